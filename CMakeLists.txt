@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS harness/python/vramlab/__init__.py version_line REGEX "^__version__")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(vramlab VERSION ${version} LANGUAGES C CXX)
+
+option(VRAMLAB_TESTS "Build the CMocka tests and the programs that the Python tests run" OFF)
+option(VRAMLAB_WERROR "Treat warnings as errors" OFF)
+option(VRAMLAB_COVERAGE "Count executed lines for lcov" OFF)
+set(VRAMLAB_SANITIZE "" CACHE STRING "A list for -fsanitize, such as address,undefined")
+
+include(cmake/Settings.cmake)
+include(cmake/CudaHeaders.cmake)
+
+add_subdirectory(harness)
+add_subdirectory(allocators)
+add_subdirectory(fixtures)
+
+if(VRAMLAB_TESTS)
+  find_package(cmocka CONFIG QUIET) # without it, the programs for the Python tests are still built
+endif()
+if(VRAMLAB_TESTS AND cmocka_FOUND)
+  enable_testing()
+  add_subdirectory(harness/core/tests)
+  add_subdirectory(harness/sim/tests)
+endif()
+
+install(DIRECTORY harness/include/vramlab allocators/include/vramlab
+        DESTINATION ${VRAMLAB_INSTALL_DIR}/include)

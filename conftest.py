@@ -1,0 +1,128 @@
+"""Fixtures for every test. The `test` preset must be built; ci/test sees to that."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+ROOT = Path(__file__).parent
+BUILD = Path(os.environ.get("VRAMLAB_BUILD", ROOT / "build/test"))
+os.environ["VRAMLAB_NATIVE"] = str(BUILD / "native")
+
+from vramlab.backend import choose_backend  # noqa: E402
+
+
+class Outcome(NamedTuple):
+    code: int
+    stdout: str
+    stderr: str
+    result: dict
+
+    @property
+    def lines(self):
+        return self.stdout.splitlines()
+
+    @property
+    def cases(self):
+        return {case["id"]: case for case in self.result["cases"]}
+
+
+class Vramlab:
+    """Runs the command line as a user would."""
+
+    def __init__(self, folder, backend):
+        self.folder = folder
+        self.backend = backend
+        self.command = [sys.executable, str(ROOT / "scripts/launch.py")]
+        self.environment = os.environ | {"PYTHONPATH": str(ROOT / "harness/python")}
+
+    def __call__(self, *words, env=None, **options):
+        done = subprocess.run(
+            [*self.command, *map(str, words)],
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+            cwd=self.folder,
+            env=self.environment | (env or {}),
+            timeout=500,
+            check=False,
+            **options,
+        )
+        saved = self.folder / "result.json"
+        result = json.loads(saved.read_text()) if saved.exists() else {}
+        saved.unlink(missing_ok=True)
+        assert "Traceback" not in done.stderr or words[0] == "run", done.stderr
+        return Outcome(done.returncode, done.stdout, done.stderr, result)
+
+    def run(self, flags, *command, **options):
+        words = ["run", "--backend", self.backend, "--json", "result.json", *flags.split()]
+        return self(*words, "--", *command, **options)
+
+    def steps(self, flags, steps, **options):
+        return self.run(flags, BUILD / "programs/steps", *steps.split(), **options)
+
+    def check(self, *words, **options):
+        return self("check", *words, "--backend", self.backend, "--json", "result.json", **options)
+
+    def shell(self, line):
+        return subprocess.run(
+            ["/bin/sh", "-c", line], capture_output=True, text=True, errors="surrogateescape", cwd="/", env=self.environment, check=False
+        )
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and choose_backend("auto").simulated:
+        pytest.skip("needs a GPU")
+
+
+@pytest.fixture
+def sim(tmp_path):
+    return Vramlab(tmp_path, "sim")
+
+
+@pytest.fixture(params=[pytest.param("gpu", marks=pytest.mark.gpu)])
+def gpu(tmp_path):
+    return Vramlab(tmp_path, "gpu")
+
+
+@pytest.fixture(params=["sim", pytest.param("gpu", marks=pytest.mark.gpu)])
+def vramlab(request, tmp_path):
+    """On each back end in turn."""
+    return Vramlab(tmp_path, request.param)
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def programs():
+    return BUILD / "programs"
+
+
+@pytest.fixture(scope="session")
+def cuda_include():
+    cache = (BUILD / "CMakeCache.txt").read_text().splitlines()
+    return Path(next(line for line in cache if line.startswith("VRAMLAB_CUDA_INCLUDE")).partition("=")[2])
+
+
+@pytest.fixture
+def compile_source(tmp_path, cuda_include):
+    """Builds C or C++ text against CUDA, as a library unless the name has no .so."""
+
+    def build(name, text, *flags, language="c", runtime=BUILD / "native/sim/libcudart.so.13"):
+        source, output = tmp_path / f"{name}.{language}", tmp_path / name
+        source.write_text(text)
+        includes = [cuda_include, ROOT / "harness/include", ROOT / "allocators/include", ROOT / "allocators"]
+        command = ["cc" if language == "c" else "c++", "-w", "-fPIC", "-o", output, source, *flags]
+        command += ["-shared"] if name.endswith(".so") else []
+        command += [f"-I{path}" for path in includes] + ([runtime] if runtime else [])
+        subprocess.run([*command, BUILD / "link_only/libcuda.so.1", "-Wl,--allow-shlib-undefined"], check=True)
+        return output
+
+    return build

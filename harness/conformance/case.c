@@ -1,0 +1,126 @@
+#include "case.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+outcome *the_outcome;
+static bool *child_ran_to_end;
+
+static void *map_shared(int file, size_t bytes) {
+    int flags = MAP_SHARED | (file < 0 ? MAP_ANONYMOUS : 0);
+    void *mapped = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, file, 0);
+    if (mapped != MAP_FAILED) return mapped;
+    perror("vramlab: cannot map a case's outcome");
+    exit(2);
+}
+
+void open_outcome(const char *path) {
+    int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (file < 0 || (errno = posix_fallocate(file, 0, sizeof(outcome)))) {
+        perror(path);
+        exit(2);
+    }
+    the_outcome = map_shared(file, sizeof(outcome));
+    child_ran_to_end = map_shared(-1, sizeof(bool));
+    close(file);
+}
+
+/* Exit handlers run, so that coverage and sanitizers report; a subject's may hang, hence the alarm. */
+static _Noreturn void leave(void) {
+    signal(SIGALRM, SIG_DFL);
+    alarm(3);
+    exit(0);
+}
+
+void conclude(const char *verdict, const char *format, ...) {
+    char message[1400];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (!the_outcome->verdict[0]) {
+        bool located = the_outcome->activity[0] && strcmp(verdict, "pass") != 0 &&
+                       strcmp(verdict, "unsupported") != 0;
+        snprintf(the_outcome->message, sizeof the_outcome->message, located ? "%s (%s)" : "%s%.0s",
+                 message, the_outcome->activity);
+        snprintf(the_outcome->verdict, sizeof the_outcome->verdict, "%s", verdict);
+    }
+    leave();
+}
+
+void set_activity(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(the_outcome->activity, sizeof the_outcome->activity, format, arguments);
+    va_end(arguments);
+}
+
+int run_in_child(void (*body)(const void *argument), const void *argument) {
+    int status = 0;
+    *child_ran_to_end = false;
+    fflush(NULL);
+    pid_t child = fork();
+    if (child < 0) UNEXERCISED("cannot fork: %s", strerror(errno));
+    if (child == 0) {
+        body(argument);
+        *child_ran_to_end = true;
+        exit(0);
+    }
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+    if (the_outcome->verdict[0]) leave();
+    /* A subject that calls exit(0) in the middle has not passed. */
+    if (status == 0 && !*child_ran_to_end) conclude("crash", "the subject ended the process");
+    return status;
+}
+
+typedef struct isolated_body {
+    void (*run)(const void *argument);
+    const void *argument;
+} isolated_body;
+
+/* How the subject behaves in exit handlers is for the alloc.exit rules to judge. */
+static void run_and_leave(const void *argument) {
+    const isolated_body *body = argument;
+    body->run(body->argument);
+    *child_ran_to_end = true;
+    leave();
+}
+
+void run_isolated(void (*body)(const void *argument), const void *argument) {
+    int status = run_in_child(run_and_leave, &(isolated_body){body, argument});
+    if (!*child_ran_to_end) conclude("crash", "the process %s", ending_text(status));
+}
+
+const char *text_of(const char *format, ...) {
+    static char texts[16][768];
+    static _Atomic unsigned next;
+    char *text = texts[next++ % VL_COUNT(texts)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof texts[0], format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *size_text(uint64_t bytes) {
+    if (bytes == SIZE_MAX) return "SIZE_MAX bytes";
+    if (bytes > SIZE_MAX - VL_GIB) return text_of("SIZE_MAX - %" PRIu64 " bytes", SIZE_MAX - bytes);
+    if (bytes && bytes % VL_GIB == 0) return text_of("%" PRIu64 " GiB", bytes / VL_GIB);
+    if (bytes && bytes % VL_MIB == 0) return text_of("%" PRIu64 " MiB", bytes / VL_MIB);
+    return text_of("%" PRIu64 " byte%s", bytes, bytes == 1 ? "" : "s");
+}
+
+const char *ending_text(int wait_status) {
+    if (WIFEXITED(wait_status)) return text_of("exited with status %d", WEXITSTATUS(wait_status));
+    return text_of("was killed by signal %d (%s)", WTERMSIG(wait_status),
+                   strsignal(WTERMSIG(wait_status)));
+}

@@ -1,0 +1,60 @@
+/* A conformance case, and how it ends. A case has its process to itself, so the suite's state is
+ * global, and a verdict ends the process wherever it is reached. */
+#ifndef VL_CASE_H
+#define VL_CASE_H
+
+#include "core/points.h"
+#include "core/util.h"
+
+#include <stddef.h>
+
+typedef enum level { MUST, SHOULD } level;
+
+typedef struct test_case {
+    const char *id;
+    level level;
+    void (*run)(void); /* passes by returning */
+    const char *rule;  /* one sentence, shown with a failure */
+} test_case;
+
+/* Each ends with an empty entry. */
+extern const test_case basic_cases[], size_cases[], failure_cases[], oom_cases[], state_cases[],
+    exit_cases[], checked_device_cases[], checked_settings_cases[], checked_host_cases[];
+
+/* A file that the driver reads afterwards, so it holds even if the case crashes or is killed.
+ * python/vramlab/check.py mirrors the layout. */
+typedef struct outcome {
+    char verdict[16]; /* empty until there is one */
+    char message[2032];
+    char activity[512]; /* what was under way */
+    struct {
+        uint64_t made, failed;
+    } calls[64]; /* the subject's, by point */
+} outcome;
+
+extern outcome *the_outcome;
+
+void open_outcome(const char *path);
+
+/* The first verdict in a case's process tree stands. The activity is added to its message. */
+VL_PRINTF(2) _Noreturn void conclude(const char *verdict, const char *format, ...);
+#define FAIL(...) conclude("fail", __VA_ARGS__)
+#define UNSUPPORTED(...) conclude("unsupported", __VA_ARGS__)
+#define UNEXERCISED(...) conclude("unexercised", __VA_ARGS__)
+#define EXPECT(condition, ...) ((condition) ? (void)0 : FAIL(__VA_ARGS__))
+
+VL_PRINTF(1) void set_activity(const char *format, ...);
+
+/* Runs `body` in a forked child that then exits normally, and returns its wait status. A verdict
+ * that the child reaches ends this process too. */
+int run_in_child(void (*body)(const void *argument), const void *argument);
+/* The same, where anything but running to the end is the verdict "crash". To give the child a CUDA
+ * and a subject that are fresh, call it before this process has used either. */
+void run_isolated(void (*body)(const void *argument), const void *argument);
+
+/* These return text that lasts for the next few calls, enough for one message. */
+VL_PRINTF(1) const char *text_of(const char *format, ...);
+const char *size_text(uint64_t bytes);
+const char *ending_text(int wait_status);
+
+#endif

@@ -1,0 +1,152 @@
+#include "device.h"
+
+#include "case.h"
+#include "core/cuda_errors.h"
+#include "core/gate.h"
+#include "core/limit.h"
+#include "subject.h"
+
+#include <cuda.h>
+
+#define EXEMPT(call) (vl_gate_begin_exempt(), end_exempt((int)(call)))
+#define MUST_WORK(call) must_work(EXEMPT(call), #call)
+
+static struct {
+    int (*peek)(void);
+    int (*clear)(void);
+    int (*allocate)(void **pointer, size_t bytes);
+    int (*release)(void *pointer);
+} runtime;
+
+static int end_exempt(int result) {
+    vl_gate_end_exempt();
+    return result;
+}
+
+static void must_work(int result, const char *call) {
+    const char *name = vl_driver_error_name(result);
+    if (result) UNEXERCISED("the suite's own %s failed with %s", call, name ? name : "an error");
+}
+
+bool is_simulated(void) { return vl_shim_session()->simulated; }
+vl_machine *simulated_machine(void) { return &vl_shim_session()->machine; }
+
+bool runtime_is_reachable(void) {
+    static bool looked;
+    if (!looked) {
+        runtime.peek = (__typeof__(runtime.peek))subject_runtime_function("cudaPeekAtLastError");
+        runtime.clear = (__typeof__(runtime.clear))subject_runtime_function("cudaGetLastError");
+        runtime.allocate = (__typeof__(runtime.allocate))subject_runtime_function("cudaMalloc");
+        runtime.release = (__typeof__(runtime.release))subject_runtime_function("cudaFree");
+        looked = true;
+    }
+    return runtime.peek && runtime.clear && runtime.allocate && runtime.release;
+}
+
+static CUcontext primary_context(int device) {
+    CUcontext context = NULL;
+    MUST_WORK(cuDevicePrimaryCtxRetain(&context, device));
+    return context;
+}
+
+void start_cuda(void) {
+    static CUcontext context;
+    bool first_time = !context;
+    if (first_time) {
+        MUST_WORK(cuInit(0));
+        context = primary_context(0);
+    }
+    MUST_WORK(cuCtxSetCurrent(context));
+    /* A runtime whose own start-up is made to fail stays broken, through no fault of the subject. */
+    if (first_time && runtime_is_reachable()) MUST_WORK(runtime.release(NULL));
+}
+
+void need_devices(int count) {
+    int present = 0;
+    simulated_machine()->device_count = count;
+    start_cuda();
+    MUST_WORK(cuDeviceGetCount(&present));
+    if (present < count) UNSUPPORTED("it needs %d devices and this machine has %d; --backend sim has them", count, present);
+    for (int device = 1; device < count; device++) primary_context(device);
+}
+
+void *current_context(void) {
+    CUcontext context = NULL;
+    cuCtxGetCurrent(&context);
+    return context;
+}
+
+void synchronize(void) { MUST_WORK(cuCtxSynchronize()); }
+
+void set_card_bytes(uint64_t bytes) {
+    vl_error error;
+    vl_session_set(vl_shim_session(), "limit", text_of("%llu", (unsigned long long)bytes), &error);
+}
+
+void leave_room(uint64_t bytes) {
+    start_cuda();
+    synchronize();
+    set_card_bytes(vl_limit_charged(0) + bytes);
+    if (free_bytes() < bytes) UNEXERCISED("the GPU has less than %s free", size_text(bytes));
+}
+
+uint64_t free_bytes(void) {
+    size_t free_now = 0, total = 0;
+    MUST_WORK(cuMemGetInfo(&free_now, &total));
+    return free_now;
+}
+
+uint64_t total_bytes(void) {
+    size_t total = 0;
+    MUST_WORK(cuDeviceTotalMem(&total, 0));
+    return total;
+}
+
+bool device_is_integrated(void) {
+    int integrated = 0;
+    MUST_WORK(cuDeviceGetAttribute(&integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED, 0));
+    return integrated;
+}
+
+uint64_t occupy(uint64_t bytes) {
+    CUdeviceptr address = 0;
+    MUST_WORK(cuMemAlloc(&address, bytes));
+    return address;
+}
+
+void vacate(uint64_t address) { MUST_WORK(cuMemFree(address)); }
+
+int copy_to_device(uint64_t address, const void *from, size_t bytes) {
+    /* The subject may have made the block ready on a stream of its own. */
+    int result = EXEMPT(cuCtxSynchronize());
+    if (!result) result = EXEMPT(cuMemcpyHtoD(address, from, bytes));
+    return result ? result : EXEMPT(cuCtxSynchronize());
+}
+
+int copy_from_device(void *to, uint64_t address, size_t bytes) {
+    int result = EXEMPT(cuCtxSynchronize());
+    return result ? result : EXEMPT(cuMemcpyDtoH(to, address, bytes));
+}
+
+static void need_runtime(void) {
+    if (!runtime_is_reachable())
+        UNSUPPORTED("the subject uses no CUDA runtime, or a static one with its symbols stripped, "
+                    "so there is no last error to read");
+}
+
+int peek_last_error(void) {
+    need_runtime();
+    return EXEMPT(runtime.peek());
+}
+
+void clear_last_error(void) {
+    need_runtime();
+    EXEMPT(runtime.clear());
+}
+
+void provoke_last_error(void) {
+    void *pointer = NULL;
+    need_runtime();
+    EXEMPT(runtime.allocate(&pointer, 2 * CARD_BYTES));
+    if (peek_last_error() != VL_CUDA_OUT_OF_MEMORY) UNEXERCISED("a failed cudaMalloc set no last error");
+}

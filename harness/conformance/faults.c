@@ -1,0 +1,119 @@
+#include "faults.h"
+
+#include "case.h"
+#include "core/cuda_errors.h"
+#include "core/gate.h"
+#include "device.h"
+
+#include <string.h>
+
+call_log calls;
+vl_event first_fault, rejected_free;
+
+/* A subject may call CUDA from threads of its own. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static fault_plan plan;
+static uint64_t counted, fired;
+static unsigned current_operation;
+static void *context_on_entry;
+
+const char *operation_name(operation which) {
+    static const char *const names[] = {"create", "allocate", "free", "release", "destroy"};
+    return names[__builtin_ctz(which)];
+}
+
+const char *call_text(const vl_event *event) {
+    if (event->point == VL_POINT_HEAP) return "the host allocator";
+    return text_of("%s (%s)", vl_call_name(event->call), vl_point_name(event->point));
+}
+
+static void announce_first_fault(const vl_event *event, int error) {
+    first_fault = *event;
+    set_activity("call %llu, %s, was made to fail during %s with %s%s", (unsigned long long)counted,
+                 call_text(event), operation_name((operation)current_operation),
+                 event->point == VL_POINT_HEAP ? "NULL" : vl_driver_error_name(error),
+                 plan.then_points ? ", and so were later calls" : "");
+}
+
+static int decide(const vl_event *event) {
+    if (!(plan.during & current_operation)) return 0;
+    bool fails = fired ? vl_point_in(event->point, plan.then_points)
+                       : vl_point_in(event->point, plan.points) && ++counted == plan.nth;
+    if (!fails) return 0;
+    int error = plan.error ? plan.error : vl_point_error(event->point);
+    if (!fired++) announce_first_fault(event, error);
+    calls.injected[event->point]++;
+    the_outcome->calls[event->point].failed++;
+    if (vl_point_in(event->point, VL_ONLY(DEVICE_GET) | VL_ONLY(DEVICE_SET)))
+        calls.restore_refused |= current_context() != context_on_entry;
+    return error;
+}
+
+static int before_call(const vl_event *event) {
+    pthread_mutex_lock(&lock);
+    int error = decide(event);
+    pthread_mutex_unlock(&lock);
+    return error;
+}
+
+static void after_call(const vl_event *event) {
+    if (event->point == VL_POINT_NONE) return;
+    pthread_mutex_lock(&lock);
+    calls.made[event->point]++;
+    calls.last[event->point] = *event;
+    calls.failures += event->result != 0;
+    the_outcome->calls[event->point].made++;
+    if (event->result && event->cause != VL_CAUSE_RULE && !rejected_free.result &&
+        vl_point_in(event->point, GIVE_BACK_POINTS))
+        rejected_free = *event;
+    pthread_mutex_unlock(&lock);
+}
+
+void watch_calls(void) {
+    static const vl_watcher watcher = {.before = before_call, .after = after_call};
+    vl_gate_watch(&watcher);
+}
+
+void reset_calls(void) {
+    pthread_mutex_lock(&lock);
+    memset(&calls, 0, sizeof calls);
+    pthread_mutex_unlock(&lock);
+}
+
+static uint64_t sum_over(const uint64_t *counts, vl_point_set points) {
+    uint64_t sum = 0;
+    for (unsigned point = 0; point < VL_POINT_COUNT; point++)
+        sum += vl_point_in(point, points) ? counts[point] : 0;
+    return sum;
+}
+
+uint64_t calls_made(vl_point_set points) { return sum_over(calls.made, points); }
+uint64_t calls_injected(vl_point_set points) { return sum_over(calls.injected, points); }
+
+void arm(fault_plan new_plan) {
+    pthread_mutex_lock(&lock);
+    plan = new_plan;
+    counted = fired = 0;
+    the_outcome->activity[0] = '\0';
+    pthread_mutex_unlock(&lock);
+}
+
+void fail_all(vl_point_set points, int error) {
+    arm((fault_plan){.during = ANY_OPERATION, .points = points, .nth = 1, .then_points = points, .error = error});
+}
+
+void disarm(void) {
+    pthread_mutex_lock(&lock);
+    plan.during = 0;
+    pthread_mutex_unlock(&lock);
+}
+
+uint64_t faults_fired(void) { return fired; }
+
+void set_operation(unsigned current) {
+    void *context = current ? current_context() : NULL;
+    pthread_mutex_lock(&lock);
+    current_operation = current;
+    context_on_entry = context;
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,63 @@
+/* Watching the subject's calls, and making chosen ones fail. */
+#ifndef VL_FAULTS_H
+#define VL_FAULTS_H
+
+#include "core/event.h"
+
+#define GIVE_BACK_POINTS                                                                           \
+    (VL_ONLY(FREE_DEVICE) | VL_ONLY(FREE_ASYNC) | VL_ONLY(FREE_VMM) | VL_ONLY(HOST_FREE) |         \
+     VL_ONLY(HOST_UNREGISTER) | VL_ONLY(VMM_UNMAP) | VL_ONLY(VMM_UNRESERVE) |                      \
+     VL_ONLY(POOL_DESTROY) | VL_ONLY(EVENT_DESTROY) | VL_ONLY(STREAM_DESTROY))
+
+/* The subject's operations, as bits. */
+typedef enum operation {
+    CREATE = 1,
+    ALLOCATE = 2,
+    FREE = 4,
+    RELEASE = 8,
+    DESTROY = 16,
+    ANY_OPERATION = 31
+} operation;
+
+typedef struct fault_plan {
+    unsigned during;          /* the operations whose calls count */
+    vl_point_set points;      /* the calls that count */
+    uint64_t nth;             /* the first of them to fail, from 1 */
+    vl_point_set then_points; /* those that keep failing after it */
+    int error;                /* 0 for each point's own */
+} fault_plan;
+
+/* What the subject has called since reset_calls(). */
+typedef struct call_log {
+    uint64_t made[VL_POINT_COUNT];
+    uint64_t injected[VL_POINT_COUNT];
+    vl_event last[VL_POINT_COUNT];
+    uint64_t failures;    /* injected or not */
+    bool restore_refused; /* a device call failed while the subject had switched device */
+} call_log;
+
+extern call_log calls;
+/* The first call of the present plan that was made to fail; valid once faults_fired() > 0. */
+extern vl_event first_fault;
+/* A free that CUDA itself rejected, if `result` is not 0. */
+extern vl_event rejected_free;
+
+void watch_calls(void);
+void reset_calls(void);
+uint64_t calls_made(vl_point_set points);
+uint64_t calls_injected(vl_point_set points);
+
+void arm(fault_plan plan);
+/* Fails every such call, until disarm(). */
+void fail_all(vl_point_set points, int error);
+/* Stops the faults, and keeps their count. */
+void disarm(void);
+uint64_t faults_fired(void);
+
+/* Marks the operation that the subject is in, or 0. */
+void set_operation(unsigned current);
+const char *operation_name(operation which);
+/* Such as "cuMemAlloc_v2 (alloc.device)". */
+const char *call_text(const vl_event *event);
+
+#endif

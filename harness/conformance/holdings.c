@@ -1,0 +1,179 @@
+#include "holdings.h"
+
+#include "case.h"
+#include "core/gate.h"
+#include "core/ledger.h"
+
+#include <inttypes.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static _Atomic uint64_t heap_count, heap_bytes;
+static struct {
+    uint64_t serial, heap_count, heap_bytes;
+} baseline;
+
+/* A copy of the ledger: first the device's address ranges in order, then the rest. */
+static vl_resource *resources;
+static size_t resource_count, range_count;
+
+static void *allocate_on_heap(void *context, size_t bytes) {
+    void *pointer = vl_gate_heap_fails(bytes) ? NULL : malloc(bytes);
+    (void)context;
+    heap_count += pointer != NULL;
+    heap_bytes += malloc_usable_size(pointer);
+    return pointer;
+}
+
+static void free_on_heap(void *context, void *pointer) {
+    (void)context;
+    heap_count -= pointer != NULL;
+    heap_bytes -= malloc_usable_size(pointer);
+    free(pointer);
+}
+
+vl_host_allocator watched_heap(void) {
+    return (vl_host_allocator){.allocate = allocate_on_heap, .deallocate = free_on_heap};
+}
+
+static bool is_device_range(const vl_resource *resource) {
+    return resource->device >= 0 &&
+           (resource->kind <= VL_KIND_POOLED || resource->kind == VL_KIND_MAPPING);
+}
+
+static int ranges_first(const void *left, const void *right) {
+    const vl_resource *a = left, *b = right;
+    if (is_device_range(a) != is_device_range(b)) return is_device_range(a) ? -1 : 1;
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+static void *resize(void *array, size_t count, size_t element_bytes) {
+    void *resized = realloc(array, count * element_bytes);
+    if (!resized) UNEXERCISED("the suite ran out of host memory");
+    return resized;
+}
+
+static void copy_ledger(void) {
+    static uint64_t copied_version;
+    static size_t capacity;
+    uint64_t version = vl_ledger_version();
+    if (version == copied_version) return;
+    copied_version = version;
+    while ((resource_count = vl_ledger_list(resources, capacity)) > capacity) {
+        capacity = 2 * resource_count;
+        resources = resize(resources, capacity, sizeof *resources);
+    }
+    if (resource_count) qsort(resources, resource_count, sizeof *resources, ranges_first);
+    range_count = 0;
+    while (range_count < resource_count && is_device_range(&resources[range_count])) range_count++;
+}
+
+void begin_holdings(void) {
+    copy_ledger();
+    for (size_t i = 0; i < resource_count; i++) baseline.serial = vl_max(baseline.serial, resources[i].serial);
+    baseline.heap_count = heap_count;
+    baseline.heap_bytes = heap_bytes;
+}
+
+holdings holdings_now(void) {
+    holdings held = {.heap_count = vl_subtract(heap_count, baseline.heap_count),
+                     .heap_bytes = vl_subtract(heap_bytes, baseline.heap_bytes)};
+    copy_ledger();
+    for (size_t i = 0; i < resource_count; i++) {
+        if (resources[i].serial <= baseline.serial) continue;
+        held.count[resources[i].kind]++;
+        held.bytes[resources[i].kind] += resources[i].bytes;
+    }
+    return held;
+}
+
+uint64_t memory_bytes(const holdings *held) {
+    uint64_t bytes = 0;
+    for (unsigned kind = 0; kind < VL_KIND_COUNT; kind++) bytes += vl_kind_is_memory(kind) ? held->bytes[kind] : 0;
+    return bytes;
+}
+
+holdings handles_of(holdings held) {
+    for (unsigned kind = 0; kind < VL_KIND_COUNT; kind++) {
+        /* Pinned memory is not what a device allocator hands out, so it is a tool like the rest. */
+        bool is_handed_out = kind <= VL_KIND_POOLED || kind == VL_KIND_MAPPING ||
+                             kind == VL_KIND_PHYSICAL || kind == VL_KIND_HANDLE;
+        if (is_handed_out) held.count[kind] = held.bytes[kind] = 0;
+    }
+    return held;
+}
+
+static const char *add_excess(const char *text, const char *noun, uint64_t count, uint64_t bytes) {
+    if (!count && !bytes) return text;
+    const char *item = !count   ? text_of("%s more in %ss", size_text(bytes), noun)
+                       : !bytes ? text_of("%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s")
+                                : text_of("%" PRIu64 " %s%s (%s)", count, noun, count == 1 ? "" : "s",
+                                          size_text(bytes));
+    return text ? text_of("%s, %s", text, item) : item;
+}
+
+const char *excess_text(const holdings *held, const holdings *allowed) {
+    static const char *const nouns[VL_KIND_COUNT] = {
+        [VL_KIND_DEVICE] = "device block",    [VL_KIND_MANAGED] = "managed block",
+        [VL_KIND_POOLED] = "pool block",      [VL_KIND_PINNED] = "pinned block",
+        [VL_KIND_REGISTERED] = "registered range", [VL_KIND_RESERVATION] = "address range",
+        [VL_KIND_MAPPING] = "mapping",        [VL_KIND_ARRAY] = "array",
+        [VL_KIND_PHYSICAL] = "physical allocation", [VL_KIND_EVENT] = "event",
+        [VL_KIND_STREAM] = "stream",          [VL_KIND_POOL] = "memory pool"};
+    const char *text = NULL;
+    for (unsigned kind = 0; kind < VL_KIND_COUNT; kind++) {
+        if (nouns[kind])
+            text = add_excess(text, nouns[kind], vl_subtract(held->count[kind], allowed->count[kind]),
+                              vl_subtract(held->bytes[kind], allowed->bytes[kind]));
+    }
+    /* malloc rounds as it likes, so bytes alone prove growth only when it is large. */
+    uint64_t records = vl_subtract(held->heap_count, allowed->heap_count);
+    uint64_t bytes = vl_subtract(held->heap_bytes, allowed->heap_bytes);
+    return records || bytes > 4 * VL_KIB ? add_excess(text, "host allocation", records, bytes) : text;
+}
+
+const vl_resource *holder_of(uint64_t address) {
+    copy_ledger();
+    size_t low = 0, high = range_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (resources[middle].key <= address) low = middle + 1;
+        else high = middle;
+    }
+    const vl_resource *below = low ? &resources[low - 1] : NULL;
+    return below && address - below->key < below->bytes ? below : NULL;
+}
+
+const char *backing_problem(uint64_t address, uint64_t bytes, int device) {
+    const vl_resource *holder = holder_of(address);
+    if (!holder) return "is not in any device memory that is allocated";
+    for (;;) {
+        if (device >= 0 && holder->device != device)
+            return text_of("is on device %d, not device %d", holder->device, device);
+        if (holder->kind == VL_KIND_MAPPING && !holder->writable)
+            return "is mapped, but cuMemSetAccess has not made it writable";
+        uint64_t end = holder->key + holder->bytes;
+        if (bytes <= end - address) return NULL;
+        /* Mappings join up. Separate allocations do not, even where they happen to be adjacent. */
+        const vl_resource *next = holder->kind == VL_KIND_MAPPING ? holder_of(end) : NULL;
+        if (!next || next->kind != VL_KIND_MAPPING)
+            return text_of("runs %s past the end of the CUDA allocation that it starts in (%s at %#" PRIx64 ")",
+                           size_text(bytes - (end - address)), size_text(holder->bytes), holder->key);
+        holder = next;
+    }
+}
+
+extent *extents_of(uint64_t address, uint64_t bytes, size_t *count) {
+    extent *extents = NULL;
+    for (*count = 0; bytes; ++*count) {
+        const vl_resource *holder = holder_of(address);
+        uint64_t offset = address - holder->key, length = vl_min(bytes, holder->bytes - offset);
+        extents = resize(extents, *count + 1, sizeof *extents);
+        extents[*count] = holder->kind == VL_KIND_MAPPING ? (extent){holder->parent, offset, length}
+                                                          : (extent){0, address, length};
+        address += length;
+        bytes -= length;
+    }
+    return extents;
+}

@@ -1,0 +1,39 @@
+/* What the subject holds, by the ledger and by the host allocator that it was given. */
+#ifndef VL_HOLDINGS_H
+#define VL_HOLDINGS_H
+
+#include "core/resource.h"
+
+#include <vramlab/allocator.h>
+
+typedef struct holdings {
+    uint64_t count[VL_KIND_COUNT], bytes[VL_KIND_COUNT];
+    uint64_t heap_count, heap_bytes;
+} holdings;
+
+/* A stretch of memory, named so that two mappings of the same bytes compare equal. */
+typedef struct extent {
+    uint64_t physical; /* 0 for memory that is not mapped, where `start` is its address */
+    uint64_t start, bytes;
+} extent;
+
+vl_host_allocator watched_heap(void);
+
+/* From here on, holdings_now() leaves out what is held already. */
+void begin_holdings(void);
+holdings holdings_now(void);
+uint64_t memory_bytes(const holdings *held);
+/* Names what `held` has beyond `allowed`, as "1 device block (3 MiB), 2 events"; NULL if nothing. */
+const char *excess_text(const holdings *held, const holdings *allowed);
+/* `held` without its memory: the events, streams, pools and address ranges. */
+holdings handles_of(holdings held);
+
+/* The live block, or mapping, of device memory that holds `address`; valid until the next call. */
+const vl_resource *holder_of(uint64_t address);
+
+/* Says why the range is not wholly in live memory of `device` (-1 for any); NULL if it is. */
+const char *backing_problem(uint64_t address, uint64_t bytes, int device);
+/* The extents of a range that is backed. The caller frees them. */
+extent *extents_of(uint64_t address, uint64_t bytes, size_t *count);
+
+#endif

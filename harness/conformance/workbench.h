@@ -1,0 +1,88 @@
+/* One instance of the subject and its live blocks. Whatever the case, every block is held to the
+ * ledger and to the other blocks after each operation: a test on top of those would mean nothing. */
+#ifndef VL_WORKBENCH_H
+#define VL_WORKBENCH_H
+
+#include "case.h"
+#include "device.h"
+#include "faults.h"
+#include "holdings.h"
+#include "subject.h"
+
+typedef struct block {
+    vl_request request;
+    vl_block given;
+    uint64_t address, bytes; /* the range that is checked */
+    uint64_t pattern;        /* 0 until filled */
+    bool filled_throughout;
+    extent *extents;
+    size_t extent_count;
+} block;
+
+/* One call into the subject. `calls` holds what it did in CUDA. */
+typedef struct step {
+    operation operation;
+    vl_request request;
+    vl_block block;
+    vl_status status;
+    vl_error error;
+} step;
+
+typedef struct workbench {
+    void *self;
+    bool created;
+    int device;               /* where blocks are asked for */
+    bool uses_reported_sizes; /* check blocks over the size reported, not that requested */
+    bool unchecked;           /* for where CUDA is gone: make calls and judge nothing */
+    void (*before_step)(const step *);
+    void (*after_step)(const step *);
+    step last;
+    block **live; /* oldest first */
+    size_t live_count;
+} workbench;
+
+extern workbench bench;
+
+/* These fail the case only for a broken block. bench.last says how the call went. */
+bool try_create(void);
+block *try_take(uint64_t bytes);
+bool try_give(block *taken);
+bool try_release(void);
+/* Makes a request that should fail; if it does not, the block is neither checked nor kept. */
+vl_status try_impossible(uint64_t bytes);
+
+/* These must work, or the case ends. */
+void create(void);
+block *take(uint64_t bytes);
+void give(block *taken);
+void give_all(void);
+/* Does nothing for a subject with no release. */
+void release(void);
+/* Frees the live blocks first, whatever that returns. */
+void destroy(void);
+
+/* Writes a pattern of the block's own, all over it or only at its ends. */
+void fill(block *taken);
+void fill_ends(block *taken);
+void expect_intact(const block *taken);
+void expect_all_intact(void);
+
+/* Whether the subject keeps statistics; if so, fills *stats. */
+bool read_stats(vl_allocator_stats *stats);
+/* Whether a block that allocate() was to fill still holds what the suite put there. */
+bool is_untouched(const vl_block *given);
+
+/* Such as "allocate(3 MiB)", and "OOM: it returned NULL". */
+const char *step_text(const step *done);
+const char *status_text(const step *done);
+const char *block_text(const block *taken);
+
+/* Seeded, with sizes spread evenly over their orders of magnitude, up to 2^bits. */
+uint64_t random_below(uint64_t bound);
+uint64_t random_size(unsigned bits);
+/* Random takes and gives, with a release now and then; `on_take` sees each new block. */
+void churn(unsigned steps, unsigned size_bits, void (*on_take)(block *));
+/* Takes ever larger blocks until one is refused, and gives those back. */
+void run_out_of_memory(void);
+
+#endif

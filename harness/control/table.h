@@ -1,0 +1,29 @@
+/* libvramlab.so holds no state: it finds these in the shim, if the process has one. */
+#ifndef VL_CONTROL_TABLE_H
+#define VL_CONTROL_TABLE_H
+
+#include <vramlab/control.h>
+
+/* The device model's part. Those that return an int return a CUresult. */
+typedef struct vl_model_controls {
+    int (*hold_stream)(void *stream, void **token);
+    void (*release_hold)(void *token);
+    int (*queue_work)(void *stream, const vl_range *ranges, size_t count);
+    void (*set_placement)(vl_placement placement);
+    void (*recycle_stream_handles)(bool recycle);
+    void (*set_compute_capability)(int capability);
+} vl_model_controls;
+
+/* A program may be built against an older libvramlab.so, so both tables only grow. */
+typedef struct vl_controls {
+    const vl_model_controls *model; /* NULL on a real GPU */
+    __typeof__(&vl_hold_stream) hold_stream;
+    __typeof__(&vl_release_hold) release_hold;
+    __typeof__(&vl_pause_at) pause_at;
+    __typeof__(&vl_wait_until_paused) wait_until_paused;
+    __typeof__(&vl_resume) resume;
+} vl_controls;
+
+VL_API const vl_controls *vl_shim_controls(void);
+
+#endif

@@ -1,0 +1,267 @@
+#include "ledger.h"
+
+#include "limit.h"
+#include "process.h"
+#include "util.h"
+
+#include <errno.h>
+
+/* A second free is told from a foreign one for this many frees after the first. */
+enum { REMEMBERED_FREES = 16384 };
+
+static void (*reclaimer)(int device);
+static uint64_t recent_frees[REMEMBERED_FREES], free_count, version;
+
+void vl_ledger_set_reclaimer(void (*reclaim)(int device)) { reclaimer = reclaim; }
+
+static bool shares_a_page(const vl_resource *resource) {
+    return resource->bytes && resource->bytes < VL_PAGE_BYTES &&
+           (resource->kind <= VL_KIND_MANAGED || resource->kind == VL_KIND_ARRAY);
+}
+
+static uint64_t own_charge(const vl_resource *resource) {
+    if (resource->device < 0 || shares_a_page(resource)) return 0;
+    switch (resource->kind) {
+    case VL_KIND_DEVICE:
+    case VL_KIND_MANAGED:
+    case VL_KIND_ARRAY:
+    case VL_KIND_PHYSICAL: return vl_round_up(resource->bytes, VL_PAGE_BYTES);
+    case VL_KIND_CONTEXT: return resource->bytes;
+    default: return 0;
+    }
+}
+
+bool vl_ledger_prepare(vl_event *event, vl_resource *resource) {
+    resource->charge = own_charge(resource);
+    if (!resource->charge || vl_limit_reserve(event, resource->charge)) return true;
+    if (reclaimer) reclaimer(resource->device);
+    return vl_limit_reserve(event, resource->charge);
+}
+
+void vl_ledger_cancel(const vl_resource *resource) {
+    if (resource->charge) vl_limit_cancel(resource->device, resource->charge);
+}
+
+static vl_resource *insert(const vl_resource *resource) {
+    vl_resource *entry = vl_table_insert(&vl_self.ledger, resource);
+    if (!entry) vl_session_fail(vl_the_session, ENOMEM);
+    version++;
+    return entry;
+}
+
+static void erase(vl_resource *entry) {
+    vl_table_remove(&vl_self.ledger, entry);
+    version++;
+}
+
+/* `direction` is 1 or -1. */
+static void count_held(const vl_resource *resource, int direction) {
+    vl_self.tally->held[resource->kind].count += (uint64_t)direction;
+    vl_self.tally->held[resource->kind].bytes += (uint64_t)direction * resource->bytes;
+}
+
+/* An array's address is hidden, so a device's small arrays are taken to pack into one run of pages. */
+static uint64_t page_key(const vl_resource *block) {
+    uint64_t address = block->kind == VL_KIND_ARRAY ? 0 : block->key;
+    return address - address % VL_PAGE_BYTES + (uint64_t)block->device;
+}
+
+static uint64_t page_charge(const vl_resource *block, uint64_t page_bytes) {
+    uint64_t charge = vl_round_up(page_bytes, VL_PAGE_BYTES);
+    return block->kind == VL_KIND_ARRAY ? charge : vl_min(charge, VL_PAGE_BYTES);
+}
+
+static bool enter_page(vl_event *event, const vl_resource *block) {
+    vl_resource fresh = {.kind = VL_KIND_PAGE, .key = page_key(block), .device = block->device};
+    vl_resource *page = vl_table_find(&vl_self.ledger, VL_KIND_PAGE, fresh.key);
+    if (!page) page = &fresh;
+    uint64_t growth = page_charge(block, page->bytes + block->bytes) - page->charge;
+    if (growth) {
+        if (!vl_limit_reserve(event, growth)) return false;
+        event->charged = vl_limit_settle(block->device, growth);
+    }
+    page->bytes += block->bytes;
+    page->charge += growth;
+    if (page == &fresh) insert(page);
+    return true;
+}
+
+static uint64_t leave_page(const vl_resource *block) {
+    vl_resource *page = vl_table_find(&vl_self.ledger, VL_KIND_PAGE, page_key(block));
+    if (!page) return 0;
+    page->bytes -= block->bytes;
+    uint64_t refund = page->charge - page_charge(block, page->bytes);
+    page->charge -= refund;
+    if (!page->bytes) erase(page);
+    return refund;
+}
+
+static bool names_physical(const vl_resource *resource) {
+    return resource->kind == VL_KIND_HANDLE || resource->kind == VL_KIND_MAPPING;
+}
+
+static bool try_commit(vl_event *event, vl_resource *resource) {
+    vl_process_lock();
+    bool fits = !shares_a_page(resource) || enter_page(event, resource);
+    if (fits) {
+        resource->serial = ++vl_self.serial;
+        if (resource->kind == VL_KIND_PHYSICAL) resource->key = resource->serial;
+        vl_resource *physical = names_physical(resource)
+                                    ? vl_table_find(&vl_self.ledger, VL_KIND_PHYSICAL, resource->parent)
+                                    : NULL;
+        if (physical) physical->references++;
+        insert(resource);
+        count_held(resource, 1);
+        vl_self.tally->granted += event->ordinal && vl_kind_is_memory(resource->kind);
+    }
+    vl_process_unlock();
+    return fits;
+}
+
+bool vl_ledger_commit(vl_event *event, vl_resource *resource) {
+    if (resource->charge) event->charged = vl_limit_settle(resource->device, resource->charge);
+    if (try_commit(event, resource)) return true;
+    if (reclaimer) reclaimer(resource->device);
+    return try_commit(event, resource);
+}
+
+bool vl_ledger_detach(vl_kind kind, uint64_t key, vl_resource *resource) {
+    vl_process_lock();
+    vl_resource *entry = vl_table_find(&vl_self.ledger, kind, key);
+    if (entry) {
+        *resource = *entry;
+        erase(entry);
+        count_held(resource, -1);
+        recent_frees[free_count++ % REMEMBERED_FREES] = key;
+    }
+    vl_process_unlock();
+    return entry != NULL;
+}
+
+void vl_ledger_reattach(const vl_resource *resource) {
+    vl_process_lock();
+    insert(resource);
+    count_held(resource, 1);
+    vl_process_unlock();
+}
+
+/* Physical memory returns when its last handle and its last mapping have both gone. */
+static void leave_physical(vl_event *event, uint64_t key) {
+    vl_resource *physical = vl_table_find(&vl_self.ledger, VL_KIND_PHYSICAL, key);
+    if (!physical || --physical->references) return;
+    event->charged = vl_limit_refund(physical->device, physical->charge);
+    count_held(physical, -1);
+    erase(physical);
+}
+
+void vl_ledger_retire(vl_event *event, const vl_resource *resource) {
+    uint64_t refund = resource->charge;
+    if (shares_a_page(resource) || names_physical(resource)) {
+        vl_process_lock();
+        if (names_physical(resource)) leave_physical(event, resource->parent);
+        else refund = leave_page(resource);
+        vl_process_unlock();
+    }
+    if (refund) event->charged = vl_limit_refund(resource->device, refund);
+}
+
+static bool was_freed(uint64_t key) {
+    for (uint64_t i = 0; i < vl_min(free_count, REMEMBERED_FREES); i++) {
+        if (recent_frees[i] == key) return true;
+    }
+    return false;
+}
+
+static const vl_resource *find_holder(uint64_t key, uint64_t kinds) {
+    const vl_resource *holder = NULL;
+    for (const vl_resource *entry = NULL; (entry = vl_table_next(&vl_self.ledger, entry));) {
+        if (!(kinds >> entry->kind & 1)) continue;
+        if (entry->key == key) return entry;
+        if (vl_kind_has_address(entry->kind) && key - entry->key < entry->bytes) holder = entry;
+    }
+    return holder;
+}
+
+void vl_ledger_diagnose_free(vl_event *event, vl_kind kind) {
+    const uint64_t internal = 1U << VL_KIND_PAGE | 1U << VL_KIND_PHYSICAL;
+    vl_process_lock();
+    const vl_resource *holder = find_holder(event->handle, ~internal);
+    if (holder && holder->key == event->handle) {
+        /* The right call on the right thing can still fail, as with a wrong size. */
+        if (holder != vl_table_find(&vl_self.ledger, kind, event->handle))
+            event->cause = VL_CAUSE_WRONG_KIND_FREE;
+    } else if (was_freed(event->handle)) {
+        event->cause = VL_CAUSE_DOUBLE_FREE;
+    } else {
+        event->cause = holder ? VL_CAUSE_INTERIOR_FREE : VL_CAUSE_FOREIGN_FREE;
+    }
+    if (holder) {
+        event->detail = holder->key;
+        event->bytes = holder->bytes;
+        event->which = holder->kind;
+    }
+    vl_process_unlock();
+}
+
+void vl_ledger_drop_context(uint64_t context, bool abandoned) {
+    vl_table *ledger = &vl_self.ledger;
+    vl_process_lock();
+    /* Pages go in a pass of their own: erasing one could pull the next entry from under us. */
+    for (const vl_resource *entry = NULL; (entry = vl_table_next(ledger, entry));) {
+        uint64_t refund = entry->context == context && shares_a_page(entry) ? leave_page(entry) : 0;
+        if (refund) vl_limit_refund(entry->device, refund);
+    }
+    for (vl_resource *entry = vl_table_next(ledger, NULL), *next = NULL; entry; entry = next) {
+        next = vl_table_next(ledger, entry);
+        if (entry->context != context) continue;
+        if (entry->charge) vl_limit_refund(entry->device, entry->charge);
+        if (!abandoned || entry->kind == VL_KIND_CONTEXT) count_held(entry, -1);
+        recent_frees[free_count++ % REMEMBERED_FREES] = entry->key;
+        erase(entry);
+    }
+    vl_process_unlock();
+}
+
+bool vl_ledger_find(vl_kind kind, uint64_t key, vl_resource *resource) {
+    vl_process_lock();
+    const vl_resource *entry = vl_table_find(&vl_self.ledger, kind, key);
+    if (entry) *resource = *entry;
+    vl_process_unlock();
+    return entry != NULL;
+}
+
+bool vl_ledger_find_mapping(uint64_t address, vl_resource *resource) {
+    if (vl_ledger_find(VL_KIND_MAPPING, address, resource)) return true;
+    vl_process_lock();
+    const vl_resource *entry = find_holder(address, 1U << VL_KIND_MAPPING);
+    if (entry) *resource = *entry;
+    vl_process_unlock();
+    return entry != NULL;
+}
+
+void vl_ledger_set_writable(uint64_t mapping, bool writable) {
+    vl_process_lock();
+    vl_resource *entry = vl_table_find(&vl_self.ledger, VL_KIND_MAPPING, mapping);
+    if (entry) entry->writable = writable;
+    version++;
+    vl_process_unlock();
+}
+
+size_t vl_ledger_list(vl_resource *resources, size_t capacity) {
+    size_t count = 0;
+    vl_process_lock();
+    for (const vl_resource *entry = NULL; (entry = vl_table_next(&vl_self.ledger, entry));) {
+        if (entry->kind == VL_KIND_PAGE || entry->kind == VL_KIND_CONTEXT) continue;
+        if (count < capacity) resources[count] = *entry;
+        count++;
+    }
+    vl_process_unlock();
+    return count;
+}
+
+uint64_t vl_ledger_version(void) {
+    vl_process_lock();
+    uint64_t current = version;
+    vl_process_unlock();
+    return current;
+}

@@ -1,0 +1,132 @@
+#include "rule.h"
+
+#include "cuda_errors.h"
+#include "text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { LONGEST_RULE = 1023 };
+enum key { NTH, FROM, EVERY, P, COUNT, MIN, MAX, DEVICE, PROCESS, STACK, ERROR, STICKY, KEY_COUNT };
+
+static const char *const keys[KEY_COUNT] = {"nth", "from",   "every",   "p",     "count", "min",
+                                            "max", "device", "process", "stack", "error", "sticky"};
+
+static vl_status parse_whole(enum key key, const char *text, uint64_t least, uint64_t most,
+                             uint64_t *value, vl_error *error) {
+    char *end = NULL;
+    errno = 0;
+    *value = strtoull(text, &end, 10);
+    if (isdigit((unsigned char)*text) && !*end && !errno && *value >= least && *value <= most)
+        return VL_OK;
+    return vl_invalid(error, "'%s' takes a whole number from %u, not '%.80s'", keys[key],
+                      (unsigned)least, text);
+}
+
+static vl_status parse_chance(const char *text, uint64_t *chance, vl_error *error) {
+    const char *digit = text;
+    *chance = *digit == '1' ? VL_CERTAIN : 0;
+    if (*digit == '0' || *digit == '1') digit++;
+    if (*digit == '.') {
+        uint64_t place = VL_CERTAIN;
+        while (isdigit((unsigned char)*++digit)) *chance += (place /= 10) * (uint64_t)(*digit - '0');
+    }
+    if (!*digit && *chance > 0 && *chance <= VL_CERTAIN) return VL_OK;
+    return vl_invalid(error, "'p' takes a probability above 0 and at most 1, such as 0.1, not "
+                      "'%.80s'", text);
+}
+
+static vl_status parse_switch(const char *text, bool *value, vl_error *error) {
+    static const char *const words[] = {"0", "1", "false", "true", "no", "yes"};
+    for (size_t i = 0; i < VL_COUNT(words); i++) {
+        *value = i % 2;
+        if (!strcasecmp(text, words[i])) return VL_OK;
+    }
+    return vl_invalid(error, "'sticky' takes true or false, not '%.80s'", text);
+}
+
+static vl_status parse_value(enum key key, const char *value, vl_rule *rule, vl_error *error) {
+    uint64_t device = 0;
+    vl_status status = VL_OK;
+    switch (key) {
+    case NTH: return parse_whole(key, value, 1, UINT64_MAX, &rule->nth, error);
+    case FROM: return parse_whole(key, value, 1, UINT64_MAX, &rule->from, error);
+    case EVERY: return parse_whole(key, value, 1, UINT64_MAX, &rule->every, error);
+    case COUNT: return parse_whole(key, value, 1, UINT64_MAX, &rule->count, error);
+    case P: return parse_chance(value, &rule->chance, error);
+    case MIN: return vl_size_parse(value, &rule->min, error);
+    case MAX: return vl_size_parse(value, &rule->max, error);
+    case ERROR: return vl_cuda_error_parse(value, &rule->error, error);
+    case STICKY: return parse_switch(value, &rule->sticky, error);
+    case DEVICE:
+        status = parse_whole(key, value, 0, INT16_MAX, &device, error);
+        rule->device = (int)device;
+        return status;
+    case PROCESS:
+        if (snprintf(rule->process, sizeof rule->process, "%s", value) < (int)sizeof rule->process)
+            return VL_OK;
+        return vl_invalid(error, "'process' takes at most %zu bytes; shorten it with *",
+                          sizeof rule->process - 1);
+    default:
+        vl_invalid(error, "'%s' is not implemented: no stacks are recorded. Narrow the rule with "
+                   "min, max or nth", keys[key]);
+        return VL_ERR_UNSUPPORTED;
+    }
+}
+
+static vl_status parse_setting(char *setting, vl_rule *rule, bool *given, vl_error *error) {
+    char *value = strchr(setting, '=');
+    if (value) *value++ = '\0';
+    vl_speller speller = {.given = vl_trim(setting)};
+    if (!*speller.given) return vl_invalid(error, "a key is missing: write POINT:KEY=VALUE,...");
+    if (!value && isdigit((unsigned char)*speller.given))
+        return vl_invalid(error, "'%.40s' has no key; did you mean 'nth=%.40s'?", speller.given,
+                          speller.given);
+    for (enum key key = 0; key < KEY_COUNT; key++) {
+        vl_speller_offer(&speller, keys[key]);
+        if (strcmp(speller.given, keys[key]) != 0) continue;
+        if (given[key]) return vl_invalid(error, "'%s' is given twice; use two rules", keys[key]);
+        given[key] = true;
+        if (!value && key == STICKY) return parse_value(key, "true", rule, error);
+        if (!value || !*(value = vl_trim(value)))
+            return vl_invalid(error, "'%s' needs a value: write %s=VALUE", keys[key], keys[key]);
+        return parse_value(key, value, rule, error);
+    }
+    return vl_invalid(error, "unknown key '%.80s'; did you mean '%s'? The keys are nth, from, "
+                      "every, p, count, min, max, device, process, error and sticky",
+                      speller.given, speller.nearest);
+}
+
+vl_status vl_rule_parse(const char *text, vl_rule *rule, vl_error *error) {
+    char copy[LONGEST_RULE + 1], *rest = copy;
+    bool given[KEY_COUNT] = {false};
+    if (snprintf(copy, sizeof copy, "%s", text) > LONGEST_RULE)
+        return vl_invalid(error, "a rule has at most %d bytes", LONGEST_RULE);
+    *rule = (vl_rule){.max = {.bytes = UINT64_MAX}, .device = -1, .chance = VL_CERTAIN};
+
+    const char *point = vl_trim(strsep(&rest, ":"));
+    if (!*point || strchr(point, '='))
+        return vl_invalid(error, "a rule starts with a point and a colon, as in alloc:nth=3");
+    vl_status status = vl_points_parse(point, &rule->points, error);
+    while (status == VL_OK && rest) status = parse_setting(strsep(&rest, ","), rule, given, error);
+    if (status != VL_OK) return status;
+
+    if (rule->nth && (rule->from || rule->every))
+        return vl_invalid(error, "'nth' picks one call, so it cannot go with 'from' or 'every'");
+    if (!rule->min.share && !rule->max.share && rule->min.bytes > rule->max.bytes)
+        return vl_invalid(error, "'min' is above 'max', so no call can match; swap them");
+    return VL_OK;
+}
+
+bool vl_rule_chooses(const vl_rule *rule, uint64_t ordinal, uint64_t seed) {
+    if (rule->nth && ordinal != rule->nth) return false;
+    if (ordinal < rule->from) return false;
+    if (rule->every && (ordinal - rule->from) % rule->every) return false;
+    uint64_t state = vl_mix(seed) ^ vl_mix(~ordinal);
+    __extension__ unsigned __int128 draw = (unsigned __int128)vl_random(&state) * VL_CERTAIN;
+    return (uint64_t)(draw >> 64) < rule->chance;
+}

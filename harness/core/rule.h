@@ -1,0 +1,30 @@
+/* A fault rule: POINT[:KEY=VALUE,...]. Plain data, so that processes can share it. */
+#ifndef VL_RULE_H
+#define VL_RULE_H
+
+#include "points.h"
+#include "size.h"
+
+typedef struct vl_rule {
+    /* Which calls match. */
+    vl_point_set points;
+    vl_size min, max;
+    int device;        /* -1 for any */
+    char process[256]; /* a glob on the command line, or a rank; empty for any */
+    /* Which of the matching calls fail; 0 means not given. */
+    uint64_t nth, from, every, count;
+    uint64_t chance; /* out of VL_CERTAIN */
+    /* How they fail. */
+    int error; /* 0 for the point's own */
+    bool sticky;
+} vl_rule;
+
+#define VL_CERTAIN ((uint64_t)1000000000000000000U)
+
+vl_status vl_rule_parse(const char *text, vl_rule *rule, vl_error *error);
+
+/* Whether the `ordinal`-th matching call, from 1, is chosen; `count` is the caller's to apply.
+ * The answer depends on the arguments alone, so that a seed always picks the same calls. */
+bool vl_rule_chooses(const vl_rule *rule, uint64_t ordinal, uint64_t seed);
+
+#endif

@@ -1,0 +1,177 @@
+#include "session.h"
+
+#include "capture.h"
+#include "text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static vl_session *map_session(const char *directory, bool create, vl_error *error) {
+    char path[PATH_MAX + 16];
+    void *mapped = MAP_FAILED;
+    snprintf(path, sizeof path, "%s/session", directory);
+    int file = open(path, O_RDWR | O_CLOEXEC | (create ? O_CREAT | O_EXCL : 0), 0600);
+    /* Taking the space now makes a full disk an error here, not a SIGBUS in the program. */
+    int failure = file < 0 ? errno : create ? posix_fallocate(file, 0, sizeof(vl_session)) : 0;
+    if (!failure) {
+        mapped = mmap(NULL, sizeof(vl_session), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        failure = mapped == MAP_FAILED ? errno : 0;
+    }
+    if (file >= 0) close(file);
+    if (!failure) return mapped;
+    vl_invalid(error, "cannot %s %.300s: %s", create ? "create" : "open", path, strerror(failure));
+    return NULL;
+}
+
+vl_session *vl_session_create(const char *directory, const char *capture_path,
+                              const char *description, vl_error *error) {
+    vl_session *session = map_session(directory, true, error);
+    if (!session) return NULL;
+    session->layout_bytes = sizeof *session;
+    session->records_every_call = capture_path != NULL;
+    snprintf(session->directory, PATH_MAX, "%s", directory);
+    snprintf(session->capture_path, PATH_MAX, "%s%s", capture_path ? capture_path : directory,
+             capture_path ? "" : "/capture");
+    session->machine = (vl_machine){.card_name = "vramlab simulated GPU",
+                                    .memory_bytes = 80 * VL_GIB,
+                                    .device_count = 1,
+                                    .compute_capability = 90};
+
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&session->lock, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+
+    if (vl_capture_create(session, description, error) == VL_OK) return session;
+    vl_session_close(session);
+    return NULL;
+}
+
+vl_session *vl_session_open(const char *directory, vl_error *error) {
+    vl_session *session = map_session(directory, false, error);
+    if (!session || session->layout_bytes == sizeof *session) return session;
+    vl_invalid(error, "%.300s was made by another build of vramlab", directory);
+    vl_session_close(session);
+    return NULL;
+}
+
+void vl_session_close(vl_session *session) { munmap(session, sizeof *session); }
+
+/* A holder that died may have changed its share and not the device's sum, or the reverse. */
+static void recount(vl_session *session) {
+    for (uint32_t device = 0; device < session->device_count; device++) {
+        vl_usage sum = {0};
+        for (uint32_t i = 0; i < session->share_count; i++) {
+            sum.held += session->shares[i].usage[device].held;
+            sum.pending += session->shares[i].usage[device].pending;
+        }
+        session->devices[device].usage = sum;
+    }
+}
+
+void vl_session_lock(vl_session *session) {
+    if (pthread_mutex_lock(&session->lock) != EOWNERDEAD) return;
+    recount(session);
+    pthread_mutex_consistent(&session->lock);
+}
+
+void vl_session_unlock(vl_session *session) { pthread_mutex_unlock(&session->lock); }
+
+void vl_session_fail(vl_session *session, int error_number) {
+    int none = 0;
+    atomic_compare_exchange_strong(&session->first_errno, &none, error_number);
+}
+
+static vl_status set_number(vl_session *session, const char *name, const char *text,
+                            vl_error *error) {
+    char *end = NULL;
+    errno = 0;
+    uint64_t value = strtoull(text, &end, 10);
+    uint64_t most = !strcmp(name, "seed") ? UINT64_MAX : !strcmp(name, "devices") ? VL_MAX_DEVICES : 999;
+    if (!isdigit((unsigned char)*text) || *end || errno || value > most)
+        return vl_invalid(error, "'%.80s' is not a whole number from 0 to %" PRIu64, text, most);
+    if (!strcmp(name, "seed")) session->seed = value;
+    else if (!strcmp(name, "devices")) session->machine.device_count = (int)value;
+    else if (!strcmp(name, "compute-capability")) session->machine.compute_capability = (int)value;
+    else if (!strcmp(name, "integrated")) session->machine.integrated = value != 0;
+    else return vl_invalid(error, "unknown setting '%.80s'", name);
+    return VL_OK;
+}
+
+static vl_status set_bytes(uint64_t *bytes, const char *text, vl_error *error) {
+    vl_size size;
+    if (vl_size_parse(text, &size, error) != VL_OK) return VL_ERR_INVALID;
+    if (size.share) return vl_invalid(error, "a share makes no sense here: write bytes, as in 512M");
+    *bytes = size.bytes;
+    return VL_OK;
+}
+
+vl_status vl_session_set(vl_session *session, const char *name, const char *value,
+                         vl_error *error) {
+    vl_machine *machine = &session->machine;
+    vl_status status = VL_OK;
+    vl_session_lock(session);
+    if (!strcmp(name, "limit")) {
+        status = vl_size_parse(value, &session->limit, error);
+        session->has_limit |= status == VL_OK;
+    } else if (!strcmp(name, "backend")) {
+        session->simulated = !strcmp(value, "sim");
+    } else if (!strcmp(name, "context-cost")) {
+        status = set_bytes(&session->context_cost, value, error);
+    } else if (!strcmp(name, "card-memory")) {
+        status = set_bytes(&machine->memory_bytes, value, error);
+    } else if (!strcmp(name, "card-name")) {
+        snprintf(machine->card_name, sizeof machine->card_name, "%s", value);
+    } else {
+        status = set_number(session, name, value, error);
+    }
+    vl_session_unlock(session);
+    return status;
+}
+
+vl_status vl_session_arm(vl_session *session, const char *text, vl_error *error) {
+    vl_rule rule;
+    vl_status status = vl_rule_parse(text, &rule, error);
+    if (status != VL_OK) return status;
+    vl_session_lock(session);
+    if (session->rule_count < VL_MAX_RULES) {
+        session->rules[session->rule_count++] = (vl_armed_rule){.rule = rule};
+        session->armed_points |= rule.points;
+    } else {
+        status = vl_invalid(error, "a run has at most %d rules; use from, every or p to cover "
+                            "many calls with one", VL_MAX_RULES);
+    }
+    vl_session_unlock(session);
+    return status;
+}
+
+void vl_session_status(vl_session *session, char *json) {
+    vl_session_lock(session);
+    json += sprintf(json, "{\"allocations\":%" PRIu64 ",\"processes\":%u,\"errno\":%d,\"rules\":[",
+                    (uint64_t)session->allocations, (unsigned)session->processes,
+                    (int)session->first_errno);
+    for (uint32_t i = 0; i < session->rule_count; i++) {
+        json += sprintf(json, "%s{\"matched\":%" PRIu64 ",\"fired\":%" PRIu64 "}", i ? "," : "",
+                        session->rules[i].matched, session->rules[i].fired);
+    }
+    json += sprintf(json, "],\"devices\":[");
+    for (uint32_t i = 0; i < session->device_count; i++) {
+        const vl_device *device = &session->devices[i];
+        json += sprintf(json, "%s{\"total_bytes\":%" PRIu64 ",\"peak_bytes\":%" PRIu64,
+                        i ? "," : "", device->total, device->peak);
+        json += session->has_limit ? sprintf(json, ",\"limit_bytes\":%" PRIu64 "}",
+                                             vl_size_bytes(session->limit, device->total))
+                                   : sprintf(json, ",\"limit_bytes\":null}");
+    }
+    sprintf(json, "]}");
+    vl_session_unlock(session);
+}

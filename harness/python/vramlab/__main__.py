@@ -1,0 +1,5 @@
+import sys
+
+from vramlab.cli import main
+
+sys.exit(main())

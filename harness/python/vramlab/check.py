@@ -1,0 +1,198 @@
+"""`vramlab check`: runs each conformance case in a process and a session of its own."""
+
+import fnmatch
+import os
+import struct
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+from vramlab import errors, native, process_tree
+from vramlab.errors import UnexercisedError, VramlabError, did_you_mean
+from vramlab.results import Result, new_result, obstacles, repro_command
+from vramlab.session import Plan, Session
+from vramlab.subjects import Subject
+from vramlab.trial import run_detached
+
+BROKEN = ("fail", "crash", "timeout")
+
+_OUTCOME = struct.Struct("<16s2032s512s128Q")  # `outcome` in conformance/case.h
+_LOAD_SECONDS = 60
+
+CaseResult = dict[str, Any]
+
+
+class Settings(NamedTuple):
+    plan: Plan
+    declarations: str = ""
+    options: tuple[str, ...] = ()
+    globs: tuple[str, ...] = ()
+    timeout: float | None = None
+    jobs: int | None = None
+
+    @property
+    def case_seconds(self) -> float:
+        return self.timeout or (30 if self.plan.backend.simulated else 300)
+
+
+class Case(NamedTuple):
+    subject: Subject
+    id: str
+    level: str
+    rule: str
+
+
+class Answer(NamedTuple):
+    verdict: str
+    message: str
+    seconds: float
+    output: str
+    calls: dict[str, tuple[int, int]]  # by point: made, and made to fail
+    kernels_skipped: int
+    unimplemented: list[str]
+    description: str
+
+
+def _ask_runner(task: str, subject: Subject, settings: Settings, seconds: float) -> Answer:
+    symbols = (*subject.symbols, "", "", "")[:3]
+    runner = str(native.directory() / "bin/vramlab-case")
+    command = [runner, task, str(subject.library), *symbols, settings.declarations, *settings.options]
+    with Session(settings.plan._replace(needs_runtime=subject.built_in), command) as session:
+        ending = run_detached(command, session, seconds)
+        capture, status = session.read_capture(), session.status()
+        outcome, description = session.directory / "outcome", session.directory / "description"
+        if not outcome.exists():
+            raise UnexercisedError(f"the case runner did not start: it {ending}. {ending.output}")
+        fields = _OUTCOME.unpack(outcome.read_bytes().ljust(_OUTCOME.size, b"\0"))
+        described = description.read_text() if description.exists() else ""
+
+    verdict, message, activity = (os.fsdecode(text.partition(b"\0")[0]) for text in fields[:3])
+    if not verdict:
+        verdict = "timeout" if ending.timed_out else "crash"
+        message = f"it had not ended after {seconds:g} s" if ending.timed_out else f"the process {ending}"
+        message += f" ({activity})" if activity else ""
+    if verdict != "error" and (in_the_way := obstacles(capture, status)):
+        verdict, message = "unexercised", "; ".join(in_the_way)
+    counts = zip(native.point_names(), fields[3::2], fields[4::2], strict=False)
+    return Answer(
+        verdict,
+        message,
+        ending.seconds,
+        ending.output,
+        {point: (made, failed) for point, made, failed in counts if made or failed},
+        sum(process.launches_skipped for process in capture.processes.values()),
+        capture.noted("unimplemented"),
+        described,
+    )
+
+
+def _describe(subject: Subject, settings: Settings) -> tuple[list[str], list[Case]]:
+    """The subject's capabilities, and the cases that bind it."""
+    answer = _ask_runner("describe", subject, settings, max(settings.case_seconds, _LOAD_SECONDS))
+    if answer.verdict != "pass":
+        kind = UnexercisedError if answer.verdict == "unexercised" else VramlabError
+        raise kind(f"{subject.name}: {answer.message}\n{answer.output}".strip())
+    rows = [line.split("\t") for line in answer.description.splitlines()]
+    capabilities = [row[1] for row in rows if row[0] == "capability"]
+    return capabilities, [Case(subject, *row[1:]) for row in rows if row[0] == "case"]
+
+
+def _select(cases: list[Case], globs: tuple[str, ...]) -> list[Case]:
+    def matches(case: Case, glob: str) -> bool:
+        return fnmatch.fnmatchcase(case.id, glob) or fnmatch.fnmatchcase(case.id.split("/")[0], glob)
+
+    for glob in globs:
+        if not any(matches(case, glob) for case in cases):
+            families = [case.id.rpartition(".")[0] + ".*" for case in cases]
+            hint = did_you_mean(glob, [*families, *(case.id for case in cases)], cutoff=0)
+            raise VramlabError(f"--case {glob}: no case matches{hint}")
+    return [case for case in cases if not globs or any(matches(case, glob) for glob in globs)]
+
+
+def _repro(case: Case, settings: Settings) -> str:
+    words = ["check", "allocator", case.subject.argument, "--case", case.id]
+    words += ["--backend", settings.plan.backend.name]
+    words += ["--seed", settings.plan.seed] if settings.plan.seed != "0" else []
+    words += ["--declare", settings.declarations] if settings.declarations else []
+    words += [word for option in settings.options for word in ("--option", option)]
+    words += ["--timeout", f"{settings.timeout:g}"] if settings.timeout else []
+    return repro_command(words)
+
+
+def _case_result(case: Case, answer: Answer, settings: Settings) -> CaseResult:
+    verdict = "unexercised" if answer.verdict == "error" else answer.verdict
+    row: CaseResult = {
+        "id": case.id,
+        "subject": case.subject.name,
+        "level": case.level,
+        "verdict": verdict,
+        "message": answer.message,
+        "rule": case.rule,
+        "faults_fired": sum(failed for _, failed in answer.calls.values()),
+        "seconds": round(answer.seconds, 3),
+    }
+    if verdict not in ("pass", "unsupported"):
+        row |= {"repro": _repro(case, settings), "output": answer.output}
+    return row
+
+
+def _coverage(answers: list[Answer]) -> list[dict[str, Any]]:
+    """For each point that the subject reached, how often, and how often it was made to fail."""
+    made, failed = Counter[str](), Counter[str]()
+    for answer in answers:
+        for point, counts in answer.calls.items():
+            made[point] += counts[0]
+            failed[point] += counts[1]
+    return [{"point": point, "calls": made[point], "failed": failed[point]} for point in native.point_names() if point in made]
+
+
+def _exit_code(cases: list[CaseResult]) -> int:
+    required = {case["verdict"] for case in cases if case["level"] == "must"}
+    if required.intersection(BROKEN):
+        return errors.FINDINGS
+    judged = any(case["verdict"] in ("pass", *BROKEN) for case in cases)
+    return errors.OK if judged and "unexercised" not in required else errors.UNEXERCISED
+
+
+def check(
+    subjects: list[Subject],
+    settings: Settings,
+    on_case: Callable[[CaseResult], None] = lambda _: None,
+) -> Result:
+    """`on_case` sees each case's result, in order, as soon as there is one."""
+    process_tree.adopt_orphans()
+    result = new_result("check", settings.plan.backend)
+    # Cases that share a real card could starve each other of memory.
+    jobs = settings.jobs or (len(os.sched_getaffinity(0)) if settings.plan.backend.simulated else 1)
+    pool = ThreadPoolExecutor(jobs)
+    rows, answers = [], []
+    try:
+        described = list(pool.map(lambda subject: _describe(subject, settings), subjects))
+        cases = _select([case for _, cases in described for case in cases], settings.globs)
+        pending = pool.map(lambda case: _ask_runner(case.id, case.subject, settings, settings.case_seconds), cases)
+        for case, answer in zip(cases, pending, strict=True):
+            answers.append(answer)
+            rows.append(_case_result(case, answer, settings))
+            on_case(rows[-1])
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        process_tree.end_descendants()
+        pool.shutdown()
+
+    result["subjects"] = [
+        {
+            "name": subject.name,
+            "capabilities": capabilities,
+            "coverage": _coverage([answer for case, answer in zip(cases, answers, strict=True) if case.subject == subject]),
+        }
+        for subject, (capabilities, _) in zip(subjects, described, strict=True)
+        if any(case.subject == subject for case in cases)
+    ]
+    return result | {
+        "seed": int(settings.plan.seed),
+        "cases": rows,
+        "kernels_skipped": sum(answer.kernels_skipped for answer in answers),
+        "unimplemented": sorted({name for answer in answers for name in answer.unimplemented}),
+        "exit_code": _exit_code(rows),
+    }

@@ -1,0 +1,64 @@
+"""Where the compiled parts are, and the core's functions that Python calls."""
+
+import ctypes
+import functools
+import itertools
+import os
+from pathlib import Path
+
+from vramlab.errors import VramlabError
+
+STATUS_BYTES = 16384
+
+
+class Error(ctypes.Structure):
+    _fields_ = (("native", ctypes.c_int), ("message", ctypes.c_char * 508))
+
+    def __str__(self) -> str:
+        return os.fsdecode(self.message)
+
+
+def directory() -> Path:
+    """A wheel carries it. In a checkout, scripts/vramlab names the one in the build tree."""
+    return Path(os.environ.get("VRAMLAB_NATIVE") or Path(__file__).parent / "_native").absolute()
+
+
+@functools.cache
+def core() -> ctypes.CDLL:
+    path = directory() / "lib/libvramlab_session.so"
+    if not path.exists():
+        raise VramlabError(f"{path} is missing: use scripts/vramlab in a checkout, or reinstall")
+    library = ctypes.CDLL(str(path))
+    text, session, error = ctypes.c_char_p, ctypes.c_void_p, ctypes.POINTER(Error)
+    for name, result, arguments in (
+        ("vl_session_create", session, [text, text, text, error]),
+        ("vl_session_close", None, [session]),
+        ("vl_session_set", ctypes.c_int, [session, text, text, error]),
+        ("vl_session_arm", ctypes.c_int, [session, text, error]),
+        ("vl_session_status", None, [session, text]),
+        ("vl_point_name", text, [ctypes.c_uint]),
+        ("vl_call_name", text, [ctypes.c_uint]),
+        ("vl_driver_error_name", text, [ctypes.c_int]),
+    ):
+        function = getattr(library, name)
+        function.restype, function.argtypes = result, arguments
+    return library
+
+
+@functools.cache
+def _names(function: str) -> list[str]:
+    names = itertools.takewhile(bool, map(getattr(core(), function), itertools.count()))
+    return [name.decode() for name in names]
+
+
+def point_names() -> list[str]:
+    return _names("vl_point_name")
+
+
+def call_names() -> list[str]:
+    return _names("vl_call_name")
+
+
+def error_name(code: int) -> str:
+    name = core().vl_driver_error_name(code)
+    return name.decode() if name else f"error {code}"

@@ -1,0 +1,109 @@
+"""What every command's result has in common, and writing files safely."""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from vramlab import __version__
+from vramlab.backend import Backend
+from vramlab.capture import Capture
+from vramlab.errors import VramlabError
+from vramlab.text import shell_command
+
+SCHEMA = 1
+
+# A result is the JSON object that docs/formats.md describes. Every report is drawn from one.
+Result = dict[str, Any]
+
+
+def _driver_version() -> str | None:
+    try:
+        words = Path("/proc/driver/nvidia/version").read_text().split()
+    except OSError:
+        return None
+    return next((word for word in words if word[0].isdigit() and "." in word), None)
+
+
+def new_result(kind: str, backend: Backend) -> Result:
+    return {
+        "schema": SCHEMA,
+        "kind": kind,
+        "backend": backend.name,
+        "versions": {
+            "vramlab": __version__,
+            "python": sys.version.split()[0],
+            "driver": None if backend.simulated else _driver_version(),
+        },
+        "started": time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime()),
+    }
+
+
+def repro_command(arguments: list[str]) -> str:
+    """A command that runs this very vramlab, whatever is on the PATH."""
+    launcher = Path(os.environ.get("VRAMLAB_LAUNCHER") or sys.argv[0])
+    words = [str(launcher.absolute())] if launcher.name == "vramlab" else [sys.executable, "-m", "vramlab"]
+    return shell_command(words + arguments)
+
+
+def obstacles(capture: Capture, status: dict[str, Any]) -> list[str]:
+    """Why a trial shows nothing either way, whatever else happened in it."""
+    found = []
+    for path in capture.noted("unintercepted"):
+        if Path(path).name.startswith(("libcu", "libnv", "libnpp", "libnccl")):
+            found.append(f"the simulator cannot run NVIDIA's {Path(path).name}; use --backend gpu")
+        else:
+            found.append(
+                f"{path} has a static CUDA runtime with its symbols stripped, which the simulator "
+                "cannot reach; relink it with `-cudart shared` (in CMake, "
+                "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared), leave it unstripped, or use --backend gpu"
+            )
+    if names := capture.noted("unimplemented"):
+        found.append(f"the simulator does not implement {', '.join(names)}; use --backend gpu")
+    if status["errno"]:
+        found.append(
+            f"vramlab's own records are incomplete: {os.strerror(status['errno'])}; make room for "
+            "the capture and in TMPDIR, and use at most 32 devices and 512 CUDA processes at once"
+        )
+    return found
+
+
+def check_writable(flag: str, path: Path) -> None:
+    """Finds out before a long run that its result would be lost."""
+    folder = path.absolute().parent
+    if path.is_dir():
+        raise VramlabError(f"{flag} {path}: that is a directory; name a file")
+    if not folder.is_dir():
+        raise VramlabError(f"{flag} {path}: the directory {folder} does not exist; create it first")
+    if not os.access(path if _is_stream(path) else folder, os.W_OK):
+        raise VramlabError(f"{flag} {path}: permission denied; choose another place")
+
+
+def _is_stream(path: Path) -> bool:
+    return str(path).startswith(("/dev/std", "/dev/fd/")) or (path.exists() and not path.is_file())
+
+
+def write_atomically(path: Path, text: str) -> None:
+    target = path.resolve()
+    draft = target.with_name(f".vramlab-{os.getpid()}.tmp")
+    try:
+        if _is_stream(path):
+            with path.open("a", encoding="utf-8") as file:
+                file.write(text)
+            return
+        try:
+            with draft.open("w", encoding="utf-8") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise VramlabError(f"cannot write {path}: {error.strerror}") from error
+
+
+def render_json(result: Result) -> str:
+    return json.dumps(result, indent=2) + "\n"

@@ -1,0 +1,172 @@
+"""A session: the private directory through which one run's processes are intercepted.
+
+It holds the shared settings and counters, and a link for each library that stands in for one of
+NVIDIA's. The libraries find each other, and the settings, by lying in the same directory.
+"""
+
+import ctypes
+import fcntl
+import json
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vramlab import __version__, native
+from vramlab.backend import Backend, find_library, find_runtime
+from vramlab.capture import Capture
+from vramlab.cards import find_card
+from vramlab.errors import VramlabError
+
+_PREFIX = "vramlab-"
+
+
+class Plan(NamedTuple):
+    """What a trial runs under. Values are as the user wrote them; the core parses them."""
+
+    backend: Backend
+    limit: str | None = None
+    rules: tuple[str, ...] = ()
+    seed: str = "0"
+    devices: str | None = None
+    card: str | None = None
+    context_cost: str | None = None
+    capture: Path | None = None
+    needs_runtime: bool = False  # the command is ours, and comes with no CUDA runtime of its own
+
+
+def _make_directory() -> Path:
+    # The loader splits its variables at spaces and colons, and expands `$`.
+    for parent in (os.environ.get("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"):
+        if parent and parent.startswith("/") and not re.search(r"[\s:;$]", parent):
+            try:
+                return Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
+            except OSError:
+                continue
+    raise VramlabError("no temporary directory can be made; set TMPDIR to one with no space in its path")
+
+
+def _libraries(plan: Plan) -> dict[str, Path]:
+    ours = native.directory()
+    libraries = {path.name: path for path in (ours / "front").iterdir()}
+    if plan.backend.simulated:
+        return libraries | {path.name: path for path in (ours / "sim").iterdir()}
+    if driver := find_library("libcuda.so.1"):
+        libraries["libvramlab_driver.so"] = driver
+    if nvml := find_library("libnvidia-ml.so.1"):
+        libraries["libvramlab_nvml_driver.so"] = nvml
+    else:
+        del libraries["libnvidia-ml.so.1"]
+    if plan.needs_runtime:
+        libraries["libcudart.so.13"] = find_runtime()
+    return libraries
+
+
+class Session:
+    def __init__(self, plan: Plan, command: list[str]) -> None:
+        self.plan = plan
+        self._core = native.core()
+        self._handle: int | None = None
+        self.directory = _make_directory()
+        try:
+            self._start(command)
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._handle:
+            self._core.vl_session_close(self._handle)
+            self._handle = None
+        shutil.rmtree(self.directory, ignore_errors=True)
+
+    def _start(self, command: list[str]) -> None:
+        plan, error = self.plan, native.Error()
+        for name, target in _libraries(plan).items():
+            (self.directory / name).symlink_to(target)
+        description = {
+            "vramlab": __version__,
+            "backend": plan.backend.name,
+            "command": command,
+            "limit": plan.limit,
+            "rules": plan.rules,
+            "seed": plan.seed,
+            "calls": native.call_names(),
+            "points": native.point_names(),
+        }
+        capture = os.fsencode(plan.capture.absolute()) if plan.capture else None
+        self._handle = self._core.vl_session_create(
+            os.fsencode(self.directory), capture, json.dumps(description).encode(), error
+        )
+        if not self._handle:
+            raise VramlabError(str(error))
+        self._apply_plan()
+
+    def _apply_plan(self) -> None:
+        plan, error = self.plan, native.Error()
+        settings = {
+            "backend": plan.backend.name,
+            "limit": plan.limit,
+            "seed": plan.seed,
+            "devices": plan.devices,
+            "context-cost": plan.context_cost,
+        }
+        if plan.card is not None:
+            card = find_card(plan.card)
+            settings["card-name"], settings["card-memory"] = card.name, card.memory
+            settings["compute-capability"] = str(card.compute_capability)
+        for name, value in settings.items():
+            if value is not None and self._core.vl_session_set(self._handle, name.encode(), os.fsencode(value), error):
+                raise VramlabError(f"--{name}: {error}")
+        for rule in plan.rules:
+            if self._core.vl_session_arm(self._handle, os.fsencode(rule), error):
+                raise VramlabError(f"--fail {rule[:120]}: {error}")
+
+    def environment(self) -> dict[str, str]:
+        environment = dict(os.environ)
+
+        def append(variable: str, *names: str) -> None:
+            # The user's own come first, and so sit above us. Those of an enclosing run are dropped.
+            present = re.split("[: ]" if variable == "LD_PRELOAD" else ":", environment.get(variable, ""))
+            kept = [path for path in present if path and not Path(path).parent.name.startswith(_PREFIX)]
+            environment[variable] = ":".join(kept + [str(self.directory / name) for name in names])
+
+        runtimes = ("libcudart.so.13", "libcudart.so.12") if self.plan.backend.simulated else ()
+        append("LD_PRELOAD", *runtimes, "libcuda.so.1")
+        append("LD_AUDIT", "libvramlab_audit.so")
+        # AddressSanitizer refuses to start behind a preloaded library, lest that replace malloc.
+        options = ["verify_asan_link_order=0", environment.get("ASAN_OPTIONS")]
+        environment["ASAN_OPTIONS"] = ":".join(filter(None, options))
+        return environment
+
+    def status(self) -> dict[str, Any]:
+        text = ctypes.create_string_buffer(native.STATUS_BYTES)
+        self._core.vl_session_status(self._handle, text)
+        status: dict[str, Any] = json.loads(text.value)
+        return status
+
+    def read_capture(self) -> Capture:
+        return Capture(self.plan.capture or self.directory / "capture")
+
+    def is_in_use(self) -> bool:
+        """Whether a process that has used CUDA is still alive: each holds a lock until it ends."""
+        for path in self.directory.glob("process-*"):
+            with path.open("rb") as file:
+                try:
+                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    return True
+        return False
+
+
+def validate(plan: Plan) -> None:
+    """Raises for a bad plan without touching its capture file."""
+    Session(plan._replace(capture=None), []).close()

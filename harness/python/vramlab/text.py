@@ -1,0 +1,46 @@
+"""Numbers and other people's text, made fit to show."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable
+
+# Control codes, bytes that were not UTF-8, and what else XML forbids.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def size(count: int) -> str:
+    for unit, shift in (("TiB", 40), ("GiB", 30), ("MiB", 20), ("KiB", 10)):
+        if count >> shift and not count >> 60:
+            return f"{count / (1 << shift):.2f}".rstrip("0").rstrip(".") + f" {unit}"
+    return plural(count, "byte")
+
+
+def plural(count: int, noun: str) -> str:
+    ending = "" if count == 1 else "es" if noun.endswith(("s", "ch")) else "s"
+    return f"{count} {noun}{ending}"
+
+
+def _escape_bytes(text: str) -> str:
+    return "".join(f"\\x{byte:02x}" for byte in os.fsencode(text))
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: _escape_bytes(match[0]), text)
+
+
+def shell_command(words: Iterable[str]) -> str:
+    """One printable line that any POSIX shell reads back as exactly these words."""
+
+    def quote(word: str) -> str:
+        # Odd pieces are unprintable. A newline stays as it is, since $(...) would drop it.
+        pieces = re.split(f"({_UNPRINTABLE.pattern}+)", word)
+        for index, piece in enumerate(pieces):
+            if index % 2:
+                octal = "".join(f"\\{byte:03o}" for byte in os.fsencode(piece))
+                pieces[index] = f"\"$(printf '{octal}')\""
+            elif piece or not word:
+                pieces[index] = shlex.quote(piece)
+        return "".join(pieces)
+
+    return " ".join(map(quote, words))

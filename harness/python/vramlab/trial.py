@@ -1,0 +1,159 @@
+"""One isolated trial: a command, a session and a deadline in; how it ended out."""
+
+import contextlib
+import errno
+import os
+import select
+import signal
+import subprocess
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from vramlab import process_tree
+from vramlab.errors import VramlabError, did_you_mean
+from vramlab.session import Session
+
+_FORWARDED = {signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2}
+_SENT_BY_TERMINAL = 0x80  # SI_KERNEL; the program has been sent that one too
+_KEPT_OUTPUT_BYTES = 8192
+_POLL_SECONDS = 0.05
+_STRAGGLER_SECONDS = 1.0
+_GRACE_SECONDS = 2.0
+
+
+class Ending(NamedTuple):
+    status: int  # the exit code, or minus the signal
+    timed_out: bool
+    seconds: float
+    output: str = ""  # the end of it, for a detached trial
+    stragglers: int = 0  # processes left running, for an attached one
+
+    @property
+    def shell_code(self) -> int:
+        return self.status if self.status >= 0 else 128 - self.status
+
+    def __str__(self) -> str:
+        if self.status >= 0:
+            return f"exited with code {self.status}"
+        return f"was killed by signal {-self.status} ({signal.strsignal(-self.status)})"
+
+
+def _cannot_start(program: str, error: OSError) -> VramlabError:
+    if error.errno == errno.ENOEXEC:
+        return VramlabError(f"'{program}' is not a program: give it a #! line, or name its interpreter")
+    if error.errno != errno.ENOENT:
+        cure = "it is a directory" if Path(program).is_dir() else "is it executable?"
+        return VramlabError(f"cannot run '{program}': {error.strerror}; {cure}")
+    if Path(program).is_file():
+        cure = "the interpreter that it names is missing" if "/" in program else f"did you mean './{program}'?"
+        return VramlabError(f"cannot run '{program}'; {cure}")
+    folder, slash, _ = program.rpartition("/")
+    names: list[str] = []
+    for directory in [folder or "/"] if slash else os.get_exec_path():
+        with contextlib.suppress(OSError):
+            names += [folder + slash + entry.name for entry in Path(directory).iterdir()]
+    hint = did_you_mean(program, names, cutoff=0.7) or "; check its path, and PATH"
+    return VramlabError(f"the program '{program}' was not found{hint}")
+
+
+class _AttachedProgram:
+    """Runs with signals blocked, taking them one at a time, so that their senders are known."""
+
+    def __init__(self, command: list[str], environment: dict[str, str], mask: set[int]) -> None:
+        try:
+            self.pid = os.posix_spawnp(
+                command[0],
+                command,
+                environment,
+                setsigmask=mask,
+                setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),  # Python ignores these
+            )
+        except OSError as error:
+            raise _cannot_start(command[0], error) from error
+        self.status: int | None = None
+        self.interrupted = False
+
+    def reap(self) -> bool:
+        """Returns whether any child is left."""
+        try:
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                if ended[0] == self.pid:
+                    self.status = os.waitstatus_to_exitcode(ended[1])
+        except ChildProcessError:
+            return False
+        return True
+
+    def wait_for_signal(self, seconds: float) -> None:
+        received = signal.sigtimedwait(_FORWARDED | {signal.SIGCHLD}, max(seconds, 0))
+        if not received or received.si_signo == signal.SIGCHLD:
+            return
+        if self.status is not None:
+            self.interrupted = True
+        elif received.si_code != _SENT_BY_TERMINAL:
+            os.kill(self.pid, received.si_signo)
+
+
+def run_attached(command: list[str], session: Session, timeout: float | None) -> Ending:
+    """Runs with our standard streams, terminal and signals, as if we were not there.
+
+    It ends when the program has, and every process of its tree that has used CUDA.
+    """
+    process_tree.adopt_orphans()
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if ignored, exit codes are lost
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, _FORWARDED | {signal.SIGCHLD})
+    try:
+        start = time.monotonic()
+        deadline = start + timeout if timeout else float("inf")
+        program = _AttachedProgram(command, session.environment(), set(mask))
+        while program.reap() and program.status is None and time.monotonic() < deadline:
+            program.wait_for_signal(min(deadline - time.monotonic(), 3600))
+
+        # A process in the background may be yet to make its first CUDA call.
+        patience = min(time.monotonic() + _STRAGGLER_SECONDS, deadline)
+        while program.reap() and not program.interrupted and time.monotonic() < deadline:
+            if time.monotonic() > patience and not session.is_in_use():
+                break
+            program.wait_for_signal(_POLL_SECONDS)
+
+        timed_out = program.status is None or (not program.interrupted and session.is_in_use() and program.reap())
+        if timed_out or program.interrupted:
+            process_tree.end_descendants(_GRACE_SECONDS)
+        stragglers = len(process_tree.descendants()) if program.reap() else 0
+        status = -signal.SIGKILL if program.status is None else program.status
+        if program.interrupted and not status:
+            status = -signal.SIGINT
+        return Ending(status, timed_out, time.monotonic() - start, stragglers=stragglers)
+    finally:
+        while signal.sigtimedwait(_FORWARDED, 0):
+            pass  # meant for a program that is gone
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def run_detached(command: list[str], session: Session, timeout: float) -> Ending:
+    """Runs with no input in a process group of its own, which is killed afterwards. Thread-safe."""
+    start, output = time.monotonic(), b""
+    with subprocess.Popen(
+        command,
+        env=session.environment(),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    ) as process:
+        assert process.stdout
+        pipe = process.stdout.fileno()
+        while (left := start + timeout - time.monotonic()) > 0:
+            if select.select([pipe], [], [], min(left, _POLL_SECONDS))[0]:
+                piece = os.read(pipe, 65536)
+                output = (output + piece)[-_KEPT_OUTPUT_BYTES:]
+                if not piece:
+                    with contextlib.suppress(subprocess.TimeoutExpired):
+                        process.wait(left)
+                    break
+            elif process.poll() is not None:
+                break
+        timed_out = process.poll() is None
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    return Ending(process.returncode, timed_out, time.monotonic() - start, os.fsdecode(output))

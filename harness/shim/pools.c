@@ -1,0 +1,261 @@
+/* Stream-ordered pools, charged by what they reserve. Only the driver knows when a pool grows, so
+ * it is asked after each allocation, and growth past the limit is undone. */
+#include "shim.h"
+
+#include "core/limit.h"
+#include "core/process.h"
+#include "core/util.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* Records are reused and never freed, so the list can be walked with no lock. */
+typedef struct pool {
+    struct pool *next;
+    CUmemoryPool _Atomic handle; /* NULL once destroyed */
+    _Atomic uint64_t used;       /* by live blocks; they can outlast the pool's handle */
+    pthread_mutex_t lock; /* held from an allocation to its charge, so none lands in doomed growth */
+    _Atomic uint64_t charged;
+    int16_t device; /* -1 for a pool of host memory */
+} pool;
+
+static pthread_mutex_t pools_lock = PTHREAD_MUTEX_INITIALIZER;
+static pool *_Atomic pools;
+static pool *_Atomic current_pools[VL_MAX_DEVICES];
+
+void shim_forget_pools(void) {
+    pthread_mutex_init(&pools_lock, NULL);
+    pools = NULL;
+    shim_after_pool_switch(CUDA_SUCCESS);
+}
+
+static pool *find_pool(CUmemoryPool handle) {
+    pool *found = pools;
+    while (found && found->handle != handle) found = found->next;
+    return found;
+}
+
+static pool *unused_record(void) {
+    for (pool *record = pools; record; record = record->next) {
+        if (!record->handle && !record->used && !record->charged) return record;
+    }
+    pool *record = calloc(1, sizeof *record);
+    if (!record) return NULL;
+    pthread_mutex_init(&record->lock, NULL);
+    record->next = pools;
+    return pools = record;
+}
+
+static pool *enter_pool(CUmemoryPool handle, int device) {
+    pthread_mutex_lock(&pools_lock);
+    pool *record = find_pool(handle);
+    if (!record && (record = unused_record())) {
+        pthread_mutex_lock(&record->lock);
+        record->device = (int16_t)device;
+        record->handle = handle;
+        pthread_mutex_unlock(&record->lock);
+    }
+    pthread_mutex_unlock(&pools_lock);
+    if (!record) vl_session_fail(vl_the_session, ENOMEM);
+    return record;
+}
+
+static uint64_t reserved_bytes(const pool *record) {
+    cuuint64_t reserved = record->charged;
+    if (!record->handle) return record->used ? reserved : 0;
+    CUstreamCaptureMode mode = shim_begin_own_calls();
+    driver.cuMemPoolGetAttribute(record->handle, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved);
+    shim_end_own_calls(mode);
+    return reserved;
+}
+
+static void refund_shrinkage(pool *record, uint64_t reserved) {
+    if (reserved >= record->charged) return;
+    vl_limit_refund(record->device, record->charged - reserved);
+    record->charged = reserved;
+}
+
+/* Reads every pool's charge again, after trimming the pools of `trimmed_device`, if not -1. */
+static void refresh_pools(int trimmed_device) {
+    for (pool *record = pools; record; record = record->next) {
+        if (!record->charged) continue;
+        pthread_mutex_lock(&record->lock);
+        if (record->handle && record->device == trimmed_device)
+            driver.cuMemPoolTrimTo(record->handle, 0);
+        refund_shrinkage(record, reserved_bytes(record));
+        pthread_mutex_unlock(&record->lock);
+    }
+}
+
+CUresult shim_after_sync(CUresult result) {
+    refresh_pools(-1);
+    shim_refresh_graph_charges();
+    return result;
+}
+
+void shim_trim_pools(int device) {
+    CUstreamCaptureMode mode = shim_begin_own_calls();
+    refresh_pools(device);
+    shim_trim_graph_memory(device);
+    shim_end_own_calls(mode);
+}
+
+void shim_pool_block_freed(const vl_event *event, const vl_resource *block) {
+    pool *record = (pool *)(uintptr_t)block->parent;
+    record->used -= block->bytes;
+    if (event->point != VL_POINT_FREE_ASYNC || !record->handle) refresh_pools(-1);
+}
+
+typedef struct request {
+    vl_event *event;
+    pool *from;
+    __typeof__(driver.cuMemAllocAsync) from_current; /* one of these two is set */
+    __typeof__(driver.cuMemAllocFromPoolAsync) from_named;
+    CUdeviceptr *address;
+} request;
+
+static CUresult call_driver(const request *asked) {
+    CUstream stream = shim_event_stream(asked->event);
+    size_t bytes = asked->event->bytes;
+    return asked->from_current
+               ? asked->from_current(asked->address, bytes, stream)
+               : asked->from_named(asked->address, bytes, asked->from->handle, stream);
+}
+
+/* The free must have happened on the device before the pool lets go of the memory. */
+static void undo_growth(const request *asked) {
+    CUstream stream = shim_event_stream(asked->event);
+    CUstreamCaptureMode mode = shim_begin_own_calls();
+    driver.cuMemFreeAsync(*asked->address, stream);
+    driver.cuStreamSynchronize(stream);
+    driver.cuMemPoolTrimTo(asked->from->handle, asked->from->charged);
+    shim_end_own_calls(mode);
+}
+
+/* With the pool's lock held. event->cause is set when it is the limit that refuses. */
+static CUresult try_allocation(const request *asked) {
+    pool *record = asked->from;
+    vl_event *event = asked->event;
+    /* What cannot fit even in perfectly packed memory is refused without the overshoot. */
+    uint64_t certain_growth = vl_subtract(vl_add(record->used, event->bytes), record->charged);
+    if (certain_growth) {
+        if (!vl_limit_reserve(event, certain_growth)) return CUDA_ERROR_OUT_OF_MEMORY;
+        vl_limit_cancel(record->device, certain_growth);
+    }
+    CUresult result = call_driver(asked);
+    if (result != CUDA_SUCCESS) return result;
+
+    uint64_t reserved = reserved_bytes(record), growth = vl_subtract(reserved, record->charged);
+    if (growth && !vl_limit_reserve(event, growth)) {
+        undo_growth(asked);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    if (growth) {
+        event->charged = vl_limit_settle(record->device, growth);
+        record->charged = reserved;
+    }
+    refund_shrinkage(record, reserved);
+    record->used += event->bytes;
+    return CUDA_SUCCESS;
+}
+
+static CUresult allocate_within_limit(const request *asked) {
+    for (int attempt = 0;; attempt++) {
+        asked->event->cause = VL_CAUSE_NONE;
+        pthread_mutex_lock(&asked->from->lock);
+        CUresult result = try_allocation(asked);
+        pthread_mutex_unlock(&asked->from->lock);
+        if (result == CUDA_SUCCESS || !asked->event->cause || attempt) return result;
+        shim_trim_pools(asked->from->device);
+    }
+}
+
+static CUresult allocate(const request *asked) {
+    vl_event *event = asked->event;
+    pool *record = asked->from;
+    if (!record || !asked->address || !event->bytes) {
+        event->point = VL_POINT_NONE;
+        return call_driver(asked);
+    }
+    event->device = record->device;
+    event->detail = (uintptr_t)record->handle;
+    if (record->device < 0) event->point = VL_POINT_HOST_ALLOC;
+    CUresult result = (CUresult)vl_gate_enter(event);
+    /* A captured allocation belongs to its graph, and takes memory when that is launched. */
+    if (result == CUDA_SUCCESS && shim_is_capturing(shim_event_stream(event)))
+        return shim_note_graph_memory(call_driver(asked), true);
+    if (result == CUDA_SUCCESS) result = allocate_within_limit(asked);
+    if (result != CUDA_SUCCESS) {
+        *asked->address = 0;
+        return result;
+    }
+    vl_resource block = {.kind = VL_KIND_POOLED,
+                         .bytes = event->bytes,
+                         .parent = (uintptr_t)record,
+                         .device = record->device};
+    return shim_commit(event, &block, result, *asked->address);
+}
+
+static pool *current_pool(int device) {
+    CUmemoryPool handle = NULL;
+    if (device < 0 || device >= VL_MAX_DEVICES) return NULL;
+    pool *record = current_pools[device];
+    if (record || driver.cuDeviceGetMemPool(&handle, device) != CUDA_SUCCESS) return record;
+    return current_pools[device] = enter_pool(handle, device);
+}
+
+CUresult shim_allocate_async(vl_event *event, REAL(cuMemAllocAsync), CUdeviceptr *address) {
+    shim_learn_devices();
+    pool *record = current_pool(shim_stream_device(shim_event_stream(event)));
+    return allocate(&(request){.event = event, .from = record, .from_current = real, .address = address});
+}
+
+CUresult shim_allocate_from_pool(vl_event *event, REAL(cuMemAllocFromPoolAsync),
+                                 CUdeviceptr *address, CUmemoryPool handle) {
+    CUstream stream = shim_event_stream(event);
+    shim_learn_devices();
+    int device = shim_stream_device(stream);
+    pool *record = handle && device >= 0 ? find_pool(handle) : NULL;
+    if (handle && device >= 0 && !record) record = enter_pool(handle, device);
+    if (!record) return real(address, event->bytes, handle, stream);
+    return allocate(&(request){.event = event, .from = record, .from_named = real, .address = address});
+}
+
+CUresult shim_note_pool(CUresult result, const CUmemoryPool *handle, const CUmemLocation *location) {
+    if (result == CUDA_SUCCESS) enter_pool(*handle, shim_location_device(location));
+    return result;
+}
+
+CUresult shim_note_device_pool(CUresult result, const CUmemoryPool *handle, CUdevice device) {
+    if (result == CUDA_SUCCESS) enter_pool(*handle, device);
+    return result;
+}
+
+CUresult shim_after_pool_switch(CUresult result) {
+    for (int device = 0; device < VL_MAX_DEVICES; device++) current_pools[device] = NULL;
+    return result;
+}
+
+CUresult shim_create_pool(vl_event *event, REAL(cuMemPoolCreate), CUmemoryPool *handle,
+                          const CUmemPoolProps *properties) {
+    if (properties) event->device = shim_location_device(&properties->location);
+    CUresult result = shim_admit(event);
+    if (result == CUDA_SUCCESS) result = real(handle, properties);
+    if (result != CUDA_SUCCESS || !properties) return result;
+    shim_note_pool(result, handle, &properties->location);
+    vl_resource resource = {.kind = VL_KIND_POOL, .device = event->device};
+    return shim_commit(event, &resource, result, (uintptr_t)*handle);
+}
+
+CUresult shim_destroy_pool(vl_event *event, REAL(cuMemPoolDestroy), CUmemoryPool handle) {
+    vl_resource resource;
+    pool *record = handle ? find_pool(handle) : NULL;
+    CUresult result = shim_begin_free(event, VL_KIND_POOL, &resource);
+    if (result != CUDA_SUCCESS) return result;
+    if (record) pthread_mutex_lock(&record->lock);
+    result = real(handle);
+    if (record && result == CUDA_SUCCESS) record->handle = NULL;
+    if (record) pthread_mutex_unlock(&record->lock);
+    if (result != CUDA_SUCCESS && resource.key) vl_ledger_reattach(&resource);
+    return shim_after_sync(shim_after_pool_switch(result));
+}

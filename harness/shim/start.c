@@ -1,0 +1,106 @@
+/* Finds the session and the driver. Both lie in the directory that this library was loaded from, so
+ * no environment variable has to reach the program beside those that load us. */
+#include "shim.h"
+
+#include "core/limit.h"
+#include "core/process.h"
+#include "sim/model_host.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+shim_driver driver;
+_Atomic bool shim_started;
+
+static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic bool devices_known;
+
+static void lock_devices(void) { pthread_mutex_lock(&devices_lock); }
+static void unlock_devices(void) { pthread_mutex_unlock(&devices_lock); }
+
+static void in_forked_child(void) {
+    devices_known = false;
+    shim_forget_pools();
+    shim_forget_graph_memory();
+    unlock_devices();
+}
+
+static void count_skipped_launch(void) {
+    vl_process_join();
+    vl_self.tally->launches++;
+}
+
+static void note_unimplemented(const char *name) { vl_record_text(VL_RECORD_UNIMPLEMENTED, name); }
+static void note_unintercepted(const char *path) { vl_record_text(VL_RECORD_UNINTERCEPTED, path); }
+static void note_race(const char *message) { vl_record_text(VL_RECORD_RACE, message); }
+
+static void attach_model(void *library) {
+    static vl_model_host host = {.skipped_launch = count_skipped_launch,
+                                 .unimplemented = note_unimplemented,
+                                 .unintercepted = note_unintercepted,
+                                 .race = note_race};
+    __typeof__(&vl_model_attach) attach = (__typeof__(attach))dlsym(library, "vl_model_attach");
+    host.machine = &vl_the_session->machine;
+    shim_start_controls(attach ? attach(&host) : NULL);
+}
+
+static void start_once(void) {
+    char directory[PATH_MAX] = "";
+    vl_error error = {.message = "the driver is not loaded"};
+    Dl_info self;
+    if (dladdr(&driver, &self)) snprintf(directory, sizeof directory, "%s", self.dli_fname);
+    char *last_slash = strrchr(directory, '/');
+    if (last_slash) *last_slash = '\0';
+
+    void *library = dlopen("libvramlab_driver.so", RTLD_NOW | RTLD_NOLOAD);
+    if (!library || vl_process_attach(directory, &error) != VL_OK) {
+        fprintf(stderr, "vramlab: CUDA is off for this process, which is outside a run: %s\n",
+                error.message);
+        return;
+    }
+#define VL_SYMBOL(symbol, ...) driver.symbol = (__typeof__(driver.symbol))dlsym(library, #symbol);
+#include "core/calls.def"
+    SHIM_HELPERS(VL_SYMBOL)
+#undef VL_SYMBOL
+    dlerror(); /* a symbol that this driver lacks is not the program's error to find */
+    attach_model(library);
+    vl_ledger_set_reclaimer(shim_trim_pools);
+    pthread_atfork(lock_devices, unlock_devices, in_forked_child);
+    shim_started = true;
+}
+
+bool shim_start(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_once);
+    return shim_started;
+}
+
+/* Other libraries' constructors may run, and call CUDA, before this does; so wrappers check too. */
+__attribute__((constructor)) static void start_on_load(void) { shim_start(); }
+
+VL_API vl_session *vl_shim_session(void) { return shim_start() ? vl_the_session : NULL; }
+
+void shim_learn_devices(void) {
+    int count = 0;
+    if (devices_known) return;
+    lock_devices();
+    if (!devices_known && driver.cuDeviceGetCount(&count) == CUDA_SUCCESS) {
+        for (int device = 0; device < count; device++) {
+            CUuuid uuid = {{(char)device}};
+            size_t total = 0;
+            if (driver.cuDeviceGetUuid_v2) driver.cuDeviceGetUuid_v2(&uuid, device);
+            driver.cuDeviceTotalMem_v2(&total, device);
+            vl_limit_add_device(device, (const uint8_t *)uuid.bytes, total);
+        }
+        devices_known = true;
+    }
+    unlock_devices();
+}
+
+CUresult shim_init(vl_event *event, REAL(cuInit), unsigned flags) {
+    CUresult result = (CUresult)vl_gate_enter(event);
+    if (result == CUDA_SUCCESS) result = real(flags);
+    if (result == CUDA_SUCCESS) shim_learn_devices();
+    return result;
+}

@@ -1,0 +1,161 @@
+"""The limit, by every route and across threads and processes."""
+
+import contextlib
+import os
+import signal
+import subprocess
+
+import pytest
+from vramlab.backend import find_library
+
+MIB = 1 << 20
+CHUNK = 16 * MIB
+LIMIT = 256 * MIB
+ROUTES = "plain pitched driver dlsym lookup managed array async per-thread pool mapped graph".split()
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_route_gets_exactly_the_limit_and_gets_it_again_after_freeing(vramlab, route):
+    run = vramlab.steps("--limit 256M", f"start {route} fill={CHUNK} memory give-all fill={CHUNK} give-all")
+    assert run.lines == ["16 then 2", f"0 free of {LIMIT}", "16 then 2"]
+    assert (run.code, run.result["peak_bytes"], run.result["leaked_bytes"]) == (0, LIMIT, 0)
+    assert [refusal["reason"] for refusal in run.result["refusals"]] == ["limit", "limit"]
+
+
+def test_loading_the_driver_by_its_full_path_does_not_get_around_the_limit(vramlab):
+    path = find_library("libcuda.so.1") or "/usr/lib/libcuda.so.580.178.04"
+    run = vramlab.steps("--limit 256M", f"start path fill={CHUNK}", env={"DRIVER_PATH": str(path)})
+    assert run.lines == ["16 then 2"]
+
+
+def test_every_query_agrees_with_the_limit(vramlab):
+    run = vramlab.steps("--limit 256M", f"take={CHUNK} memory totals nvml")
+    free = LIMIT - CHUNK
+    assert run.lines[1:] == [
+        f"{free} free of {LIMIT}",
+        f"{LIMIT} {LIMIT} {LIMIT}",
+        f"{free} free of {LIMIT}, {CHUNK} used; {free} free of {LIMIT}",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("size", "count"),
+    [(4096, 2048), (MIB, 8), (MIB + 1, 4), (2 * MIB + 1, 2), (700 << 10, 8)],
+)
+def test_blocks_are_charged_by_the_page(vramlab, size, count):
+    run = vramlab.steps("--limit 8M", f"fill={size} give-all memory")
+    assert run.lines == [f"{count} then 2", f"{8 * MIB} free of {8 * MIB}"]
+
+
+def test_a_small_block_fits_in_the_rest_of_a_page(vramlab):
+    run = vramlab.steps("--limit 2M", f"take={MIB + 1} take=1000 take={MIB}")
+    assert run.lines == ["0", "0", "2"]
+
+
+def test_a_pool_is_charged_for_what_it_reserves(vramlab):
+    run = vramlab.steps("--limit 48M", f"async take=1 memory take={30 * MIB} take={4 * MIB} memory")
+    assert run.lines == ["0", f"{16 * MIB} free of {48 * MIB}", "0", "2", f"{16 * MIB} free of {48 * MIB}"]
+
+
+def test_idle_pool_memory_is_given_up_for_a_plain_allocation(vramlab):
+    run = vramlab.steps("--limit 256M", f"keep-pool async fill={CHUNK} give-all memory plain fill={CHUNK}")
+    assert run.lines == ["16 then 2", f"0 free of {LIMIT}", "16 then 2"]
+
+
+def test_pinned_memory_is_not_charged(vramlab):
+    run = vramlab.steps("--limit 2M", f"pinned take={CHUNK} memory")
+    assert run.lines == ["0", f"{2 * MIB} free of {2 * MIB}"]
+    assert run.result["held"] == [{"kind": "pinned", "count": 1, "bytes": CHUNK}]
+
+
+def test_a_huge_request_wraps_nothing(vramlab):
+    run = vramlab.steps("--limit 8M", f"take={2**64 - 1} async take={2**64 - 1} memory")
+    assert run.lines == ["2", "2", f"{8 * MIB} free of {8 * MIB}"]
+    assert run.result["peak_bytes"] == 0
+
+
+def test_a_reset_returns_the_memory(vramlab):
+    run = vramlab.steps("--limit 256M", f"take=1 fill={CHUNK} reset memory")
+    assert run.lines[-1] == f"{LIMIT} free of {LIMIT}"
+    assert run.result["leaked_bytes"] == 0
+
+
+def test_the_context_is_charged_on_request(vramlab):
+    assert vramlab.steps("--limit 256M --context-cost 64M", f"fill={CHUNK}").lines == ["12 then 2"]
+    assert vramlab.steps("--limit 32M --context-cost 64M", "take=1").lines == ["2"]
+
+
+def test_a_limit_above_the_card_acts_as_the_card(vramlab):
+    run = vramlab.steps("--limit 100T", "memory")
+    assert int(run.stdout.split()[-1]) == run.result["devices"][0]["total_bytes"]
+    assert "the card is the limit" in run.stderr
+
+
+def test_a_share_is_of_each_device(sim):
+    run = sim.steps("--limit 50% --card t4 --devices 2", f"card fill={1 << 30} device=1 fill={1 << 30}")
+    assert run.lines == ["2 x Tesla T4 7.5", "8 then 2", "8 then 2"]
+
+
+def test_processes_that_number_devices_differently_share_the_right_one(sim, programs):
+    other = f"CUDA_VISIBLE_DEVICES=1 {programs}/steps memory"
+    script = f"mkfifo f; {programs}/steps device=1 take={CHUNK} wait <f | (read -r _; {other}; echo >&3) 3>f"
+    run = sim.run("--limit 256M --devices 2", "sh", "-c", script)
+    assert run.lines == [f"{LIMIT - CHUNK} free of {LIMIT}"]
+
+
+@pytest.mark.parametrize(("route", "size"), [("plain", 2 * MIB), ("plain", MIB // 2), ("async", CHUNK), ("mapped", 2 * MIB)])
+def test_eight_threads_never_pass_the_limit(vramlab, route, size):
+    run = vramlab.steps("--limit 256M", f"start {route} race={size}")
+    assert run.lines == [str(LIMIT // size)]
+    assert run.result["peak_bytes"] == LIMIT
+
+
+@contextlib.contextmanager
+def talking_to(vramlab, script):
+    command = [*vramlab.command, "run", "--backend", vramlab.backend, "--limit", "256M", "--", "bash", "-c", script]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
+        yield run
+        run.stdin.close()
+        assert "peak         256 MiB" in run.stderr.read()
+
+
+def test_four_processes_never_pass_the_limit(vramlab, programs):
+    racer = f"{programs}/steps start memory wait race={2 * MIB} sleep=60000 < <(sleep 2) &"
+    with talking_to(vramlab, f"{racer * 4} read -r; kill $(jobs -p)") as run:
+        lines = [run.stdout.readline() for _ in range(8)]
+        assert sum(int(line) for line in lines if "free" not in line) == 128
+
+
+def test_the_share_of_a_killed_process_returns(vramlab, programs):
+    holder = f"{programs}/steps close-files fill={CHUNK} sleep=60000 & echo pid $!"
+    with talking_to(vramlab, f"{holder}; {programs}/steps wait fill={CHUNK} wait fill={CHUNK}") as run:
+        filled, pid = sorted(run.stdout.readline() for _ in range(2))
+        assert filled == "16 then 2\n"
+        print(file=run.stdin, flush=True)
+        assert run.stdout.readline() == "0 then 2\n"
+        os.kill(int(pid.split()[1]), signal.SIGKILL)
+        subprocess.run(["tail", "--pid", pid.split()[1], "-s", "0.05", "-f", "/dev/null"], timeout=5, check=False)
+        print(file=run.stdin, flush=True)
+        assert run.stdout.readline() == "16 then 2\n"
+
+
+def test_the_share_of_a_replaced_image_returns(vramlab):
+    assert vramlab.steps("--limit 256M", f"fill={CHUNK} exec fill={CHUNK}").lines == ["16 then 2"] * 2
+
+
+def test_dead_processes_do_not_add_to_the_peak(vramlab):
+    run = vramlab.steps("", f"fork take={CHUNK} end fork take={CHUNK} end")
+    assert (run.result["peak_bytes"], run.result["leaked_bytes"]) == (CHUNK, 2 * CHUNK)
+
+
+def test_a_forked_child_cannot_use_cuda_and_harms_nothing(vramlab):
+    run = vramlab.steps("--limit 256M", f"take={CHUNK} fork take=1 give end memory give")
+    assert run.lines == ["0", "3", "3", f"{LIMIT - CHUNK} free of {LIMIT}", "0"]
+    assert (run.code, run.result["leaked_bytes"]) == (0, 0)
+
+
+def test_processes_share_a_simulated_card_with_no_limit(sim, programs):
+    script = f"mkfifo f; {programs}/steps take={10 << 30} wait <f | (read -r _; {programs}/steps take={10 << 30}; echo >&3) 3>f"
+    run = sim.run("--card T4", "sh", "-c", script)
+    assert run.lines == ["2"]
+    assert run.result["refusals"][0]["reason"] == "device"

@@ -1,0 +1,146 @@
+"""Programs as people build them, and the frameworks."""
+
+import importlib.util
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+FILL = """
+#include <cuda_runtime_api.h>
+#include <stdio.h>
+void fill(void) {
+    void *block;
+    int count = 0;
+    while (count < 99 && cudaMalloc(&block, 16 << 20) == cudaSuccess) count++;
+    printf("%d\\n", count);
+}
+"""
+MAIN = FILL + "int main(void) { fill(); }"
+ON_LOAD = FILL + "__attribute__((constructor)) static void on_load(void) { fill(); }"
+LOADER = "#include <dlfcn.h>\nint main(int n, char **a) { return !dlopen(a[1], RTLD_NOW); }"
+TORCH = ["torch", "torch-expandable", "torch-async"]
+
+
+@pytest.fixture
+def nvidia_library(cuda_include):
+    def find(name):
+        return next(path for path in (cuda_include.parent / folder / name for folder in ("lib64", "lib")) if path.exists())
+
+    return find
+
+
+@pytest.fixture
+def static_runtime(nvidia_library):
+    return nvidia_library("libcudart_static.a")
+
+
+@pytest.mark.parametrize("flags", [[], ["-no-pie", "-O2", "-Wl,--gc-sections"], ["-DCUDA_API_PER_THREAD_DEFAULT_STREAM"], ["-fsanitize=address"]])
+def test_a_static_runtime_is_reached(vramlab, compile_source, static_runtime, flags):
+    program = compile_source("static", MAIN, *flags, runtime=static_runtime)
+    run = vramlab.run("--limit 256M", program, env={"ASAN_OPTIONS": "protect_shadow_gap=0:detect_leaks=0"})
+    assert (run.code, run.lines) == (0, ["16"]), run.stderr
+
+
+def test_a_static_runtime_in_a_library_loaded_later_is_reached_before_its_constructors(vramlab, compile_source, static_runtime):
+    library = compile_source("late.so", ON_LOAD, runtime=static_runtime)
+    run = vramlab.run("--limit 256M", compile_source("loader", LOADER, runtime=None), library)
+    assert (run.code, run.lines) == (0, ["16"]), run.stderr
+
+
+def test_cuda_calls_in_a_needed_librarys_constructor_are_seen(vramlab, compile_source, static_runtime):
+    library = compile_source("early.so", ON_LOAD, runtime=static_runtime)
+    program = compile_source("empty", "int main(void) {}", "-Wl,--no-as-needed", library, runtime=None)
+    run = vramlab.run("--limit 256M", program)
+    assert (run.code, run.lines) == (0, ["16"]), run.stderr
+
+
+def test_a_real_runtime_on_the_programs_own_search_path_is_no_way_around(vramlab, compile_source, nvidia_library):
+    runtime = nvidia_library("libcudart.so.13")
+    program = compile_source("shared", MAIN, f"-Wl,--disable-new-dtags,-rpath,{runtime.parent}", runtime=runtime)
+    assert vramlab.run("--limit 256M", program).lines == ["16"]
+
+
+def test_a_stripped_static_runtime_is_reached_on_a_gpu(gpu, compile_source, static_runtime):
+    run = gpu.run("--limit 256M", compile_source("stripped", MAIN, "-s", runtime=static_runtime))
+    assert (run.code, run.lines) == (0, ["16"])
+
+
+@pytest.mark.parametrize("how", ["-s", "-Wl,-x"])
+def test_a_stripped_static_runtime_is_refused_by_the_simulator(sim, compile_source, static_runtime, how):
+    run = sim.run("--allow-unexercised", compile_source("stripped", MAIN, how, runtime=static_runtime))
+    assert run.code == 3
+    assert "stripped has a static CUDA runtime" in run.stderr
+    assert "-cudart shared" in run.stderr
+
+
+def test_a_library_that_the_simulator_cannot_run_is_named(sim, compile_source, cuda_include):
+    cublas = next(cuda_include.parent.glob("lib*/libcublas.so.13"), None) or pytest.skip("needs cuBLAS")
+    text = "int cublasCreate_v2(void **); int main(void) { void *handle; return cublasCreate_v2(&handle); }"
+    run = sim.run("", compile_source("blas", text, cublas, f"-Wl,-rpath,{cublas.parent}", runtime=None))
+    assert run.code == 3
+    assert "cannot run NVIDIA's libcublas" in run.stderr
+    assert "--backend gpu" in run.stderr
+
+
+def test_an_unimplemented_call_fails_and_is_named(sim):
+    run = sim.steps("--allow-unexercised", "texture last-error")
+    assert (run.code, run.lines) == (3, ["801", "801"])
+    assert run.result["unimplemented"] == ["cudaDestroyTextureObject"]
+
+
+def test_a_call_that_is_not_intercepted_passes_through(gpu):
+    assert gpu.steps("", "texture").lines == ["0"]
+
+
+def test_the_users_own_preload_sits_above_ours(vramlab, compile_source, programs):
+    text = """#define _GNU_SOURCE
+        #include <dlfcn.h>
+        int cuMemAlloc_v2(void *block, unsigned long bytes) {
+            return ((int (*)(void *, unsigned long))dlsym(RTLD_NEXT, __func__))(block, 2 * bytes);
+        }"""
+    preload = compile_source("doubler.so", text, runtime=None)
+    steps = f"LD_PRELOAD={preload}:$LD_PRELOAD {programs}/steps start driver fill={16 << 20}"
+    assert vramlab.run("--limit 256M", "sh", "-c", steps).lines == ["8 then 2"]
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+def test_thrust_built_with_plain_nvcc_runs_out_and_recovers(vramlab, root, tmp_path):
+    subprocess.run(["nvcc", root / "fixtures/frameworks/thrust_vectors.cu", "-o", tmp_path / "thrust"], check=True)
+    run = vramlab.run("--limit 256M --fail-on leak", tmp_path / "thrust")
+    assert (run.code, run.lines) == (0, ["bad_alloc after 16 vectors", "recovered with 42"]), run.stderr
+    assert (run.result["kernels_skipped"] > 16) == (vramlab.backend == "sim")
+    assert (f"{run.result['kernels_skipped']} kernel launches skipped" in run.stderr) == (vramlab.backend == "sim")
+
+
+def need(framework):
+    if not importlib.util.find_spec(framework.partition("-")[0]):
+        pytest.skip(f"needs {framework}; ci/test --frameworks installs it")
+
+
+@pytest.mark.parametrize("framework", [*TORCH, "cupy", "cupy-async", "rmm-pool", "rmm-arena", "rmm-async"])
+def test_a_framework_meets_its_own_out_of_memory_error_and_recovers(vramlab, root, framework):
+    need(framework)
+    run = vramlab.run("--limit 1G", sys.executable, root / "fixtures/frameworks/exhaust.py", framework)
+    assert (run.code, run.lines[-1:]) == (0, ["recovered"]), run.stderr
+    assert run.result["peak_bytes"] <= 1 << 30
+    assert run.result["leaked_bytes"] == 0
+    if framework in TORCH:
+        assert "total capacity of 1024.00 MiB" in run.stdout or "Device limit            : 1024.00 MiB" in run.stdout
+
+
+def test_jax_meets_its_own_out_of_memory_error(gpu, root):
+    need("jax")
+    run = gpu.run("--limit 1G", sys.executable, root / "fixtures/frameworks/exhaust.py", "jax")
+    assert (run.code, run.lines[-1:]) == (0, ["recovered"]), run.stderr
+    assert "RESOURCE_EXHAUSTED" in run.stdout
+
+
+@pytest.mark.parametrize("framework", [*TORCH, "cupy", "jax"])
+def test_with_no_limit_or_fault_a_frameworks_output_is_unchanged(gpu, root, framework):
+    need(framework)
+    command = [sys.executable, root / "fixtures/frameworks/compute.py", framework]
+    run = gpu.run("", *command)
+    assert (run.code, run.stdout) == (0, subprocess.check_output(command, text=True)), run.stderr
+    assert run.result["allocations"] > 0

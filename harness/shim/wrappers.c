@@ -1,0 +1,62 @@
+/* The exported driver functions, one for each symbol of core/calls.def. */
+#include "shim.h"
+
+#include "core/util.h"
+
+/* Event fields. */
+#define OF(value) .handle = (uint64_t)(uintptr_t)(value)
+#define ON(value) .stream = explicit_stream(value, per_thread)
+#define COPIES(to, from, count) OF(to), .detail = (uint64_t)(uintptr_t)(from), .bytes = (count)
+
+/* Bodies. Each makes its driver call only if the gate lets it. */
+#define GATED(call) ((result = shim_admit(&event)) ? result : (call))
+#define MAKES(kind, key, call)                                                                     \
+    ((result = GATED(call)) ? result                                                               \
+                            : shim_note_made(&event, VL_KIND_##kind, (uint64_t)(uintptr_t)(key)))
+#define GIVES_BACK(kind, call)                                                                     \
+    ((result = shim_begin_free(&event, VL_KIND_##kind, &given_back))                               \
+         ? result                                                                                  \
+         : shim_end_free(&event, VL_KIND_##kind, &given_back, call))
+
+/* Stream 0 means one of two streams, by the symbol that was called. Events name the one meant. */
+static uint64_t explicit_stream(CUstream stream, bool per_thread) {
+    return (uintptr_t)(stream ? stream : per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY);
+}
+
+#pragma GCC diagnostic ignored "-Woverride-init" /* a row may name the device */
+#define VL_SYMBOL(symbol, is_per_thread, point_id, parameters, body, ...)                          \
+    VL_API CUresult symbol parameters {                                                            \
+        if (!shim_started && !shim_start()) return CUDA_ERROR_NOT_INITIALIZED;                     \
+        CUresult(*real) parameters = driver.symbol;                                                \
+        if (!real) return CUDA_ERROR_NOT_SUPPORTED;                                                \
+        __attribute__((unused)) const bool per_thread = is_per_thread;                             \
+        __attribute__((unused)) vl_resource given_back;                                            \
+        vl_event event = {                                                                         \
+            .call = VL_CALL_##symbol, .point = VL_POINT_##point_id, .device = -1, __VA_ARGS__};    \
+        CUresult result = CUDA_SUCCESS;                                                            \
+        const CUresult outcome = (body);                                                           \
+        (void)result;                                                                              \
+        vl_gate_leave(&event, (int)outcome);                                                       \
+        return outcome;                                                                            \
+    }
+#include "core/calls.def"
+#undef VL_SYMBOL
+
+/* Matching by address picks the right version and stream variant, whatever name was asked for,
+ * and lets a call that is newer than our table pass through. */
+CUresult shim_redirect(CUresult result, void **function) {
+    static const struct {
+        void *const *real;
+        void *ours;
+    } twins[] = {
+#define VL_SYMBOL(symbol, ...) {(void *const *)&driver.symbol, (void *)(symbol)},
+#include "core/calls.def"
+#undef VL_SYMBOL
+    };
+    if (result != CUDA_SUCCESS || !*function) return result;
+    /* Backwards: where two versions are one function, the newer name is the one to report. */
+    for (size_t i = VL_COUNT(twins); i-- > 0;) {
+        if (*function == *twins[i].real) *function = twins[i].ours;
+    }
+    return result;
+}

@@ -1,0 +1,115 @@
+/* Memory that graphs allocate. Its address is fixed at capture; the device backs it at launch, from
+ * a store that all graphs share and that shrinks only when it is trimmed. */
+#include "graphs.h"
+#include "memory.h"
+
+#define GROWTH_BYTES (32 * VL_MIB)
+
+static uint64_t backed_bytes(const block *of) { return vl_round_up(of->bytes, VL_PAGE_BYTES); }
+
+void retain_graph_block(uint64_t address) { block_at(address)->graph_references++; }
+
+static void remove_if_unused(block *unused) {
+    span *addresses = unused->span;
+    if (unused->graph_references || unused->launched) return;
+    remove_block(unused);
+    give_addresses(addresses);
+}
+
+void release_graph_block(uint64_t address) {
+    block *released = block_at(address);
+    released->graph_references--;
+    remove_if_unused(released);
+}
+
+CUresult capture_allocation(stream *on, device *from, uint64_t bytes, CUdeviceptr *address) {
+    span *addresses = bytes <= machine.memory_bytes ? take_addresses(bytes) : NULL;
+    REQUIRE(addresses, OUT_OF_MEMORY);
+    block *made = add_block((block){.address = addresses->start, .bytes = bytes, .kind = BLOCK_GRAPH, .device = from, .span = addresses});
+    CUresult result = capture_work(on, &(work){.kind = WORK_ALLOCATE, .to.address = made->address});
+    if (result == CUDA_SUCCESS) *address = made->address;
+    remove_if_unused(made);
+    return result;
+}
+
+CUresult capture_free(stream *on, block *freed) {
+    REQUIRE(freed->kind == BLOCK_GRAPH, INVALID_VALUE);
+    return capture_work(on, &(work){.kind = WORK_FREE, .to.address = freed->address});
+}
+
+static void set_launched(block *changed, bool launched) {
+    if (changed->launched == launched) return;
+    changed->launched = launched;
+    changed->device->graph_used += launched ? backed_bytes(changed) : -backed_bytes(changed);
+}
+
+CUresult free_graph_block(block *freed) {
+    REQUIRE(freed->launched, INVALID_VALUE);
+    set_launched(freed, false);
+    remove_if_unused(freed);
+    return CUDA_SUCCESS;
+}
+
+void run_memory_node(stream *on, const work *node) {
+    block *changed = block_at(node->to.address);
+    bool allocates = node->kind == WORK_ALLOCATE;
+    note_block_change(changed, allocates ? "a graph's allocation" : "a graph's free", mark_stream(on), &on->after);
+    set_launched(changed, allocates);
+}
+
+bool has_unfreed_allocation(const graph *executable) {
+    for (size_t i = 0; i < executable->count; i++) {
+        const work *node = &executable->nodes[i];
+        if (node->kind == WORK_ALLOCATE && block_at(node->to.address)->launched) return true;
+    }
+    return false;
+}
+
+static uint64_t peak_during(const graph *executable, const device *on) {
+    uint64_t used = on->graph_used, peak = used;
+    for (size_t i = 0; i < executable->count; i++) {
+        const work *node = &executable->nodes[i];
+        const block *changed = node->kind >= WORK_ALLOCATE ? block_at(node->to.address) : NULL;
+        if (!changed || changed->device != on) continue;
+        if (node->kind == WORK_FREE) used = vl_subtract(used, backed_bytes(changed));
+        else if (!changed->launched) used += backed_bytes(changed);
+        peak = vl_max(peak, used);
+    }
+    return peak;
+}
+
+CUresult reserve_graph_memory(const graph *executable) {
+    for (device *on = devices; on < devices + device_count; on++) {
+        uint64_t needed = vl_round_up(peak_during(executable, on), GROWTH_BYTES);
+        if (needed <= on->graph_reserved) continue;
+        trim_graph_memory(on); /* first, since taking memory may trim it too */
+        TRY(take_physical(on, needed - on->graph_reserved));
+        on->graph_reserved = needed;
+    }
+    return CUDA_SUCCESS;
+}
+
+void trim_graph_memory(device *on) {
+    uint64_t kept = vl_min(vl_round_up(on->graph_used, GROWTH_BYTES), on->graph_reserved);
+    on->used -= on->graph_reserved - kept;
+    on->graph_reserved = kept;
+}
+
+CUresult cuDeviceGraphMemTrim(CUdevice ordinal) {
+    ENTER();
+    device *on = NULL;
+    TRY(find_device(ordinal, &on));
+    trim_graph_memory(on);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetGraphMemAttribute(CUdevice ordinal, CUgraphMem_attribute attribute, void *value) {
+    ENTER();
+    device *on = NULL;
+    TRY(find_device(ordinal, &on));
+    REQUIRE(value, INVALID_VALUE);
+    if (attribute != CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT && attribute != CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT)
+        return (CUresult)vl_model_unimplemented("the high-water marks of graph memory");
+    *(uint64_t *)value = on->graph_reserved;
+    return CUDA_SUCCESS;
+}

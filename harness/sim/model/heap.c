@@ -1,0 +1,91 @@
+#include "heap.h"
+
+#include "model.h"
+
+#include <search.h>
+
+static int by_size_and_age(const void *left, const void *right) {
+    const span *a = left, *b = right;
+    if (a->bytes != b->bytes) return a->bytes < b->bytes ? -1 : 1;
+    return (a->free_since > b->free_since) - (a->free_since < b->free_since);
+}
+
+typedef struct search {
+    uint64_t bytes;
+    const span *best;
+} search;
+
+/* tfind() has no lower bound, so this matches nothing and notes the last hole that would fit. */
+static int towards_best_fit(const void *key, const void *hole) {
+    search *wanted = *(search *const *)key;
+    if (((const span *)hole)->bytes < wanted->bytes) return 1;
+    wanted->best = hole;
+    return -1;
+}
+
+static void list_hole(heap *into, span *hole) {
+    hole->free_since = ++into->clock;
+    if (!tsearch(hole, &into->holes, by_size_and_age)) model_out_of_memory();
+}
+
+static void unlist_hole(heap *from, span *hole) {
+    tdelete(hole, &from->holes, by_size_and_age);
+    hole->free_since = 0;
+}
+
+void heap_add(heap *into, uint64_t start, uint64_t bytes, void *range) {
+    span *hole = NEW(span);
+    *hole = (span){.start = start, .bytes = bytes, .range = range};
+    list_hole(into, hole);
+}
+
+span *heap_take(heap *from, uint64_t bytes) {
+    search wanted = {.bytes = bytes}, *key = &wanted;
+    tfind((void *)&key, &from->holes, towards_best_fit);
+    span *taken = (span *)wanted.best;
+    if (!taken) return NULL;
+    unlist_hole(from, taken);
+    if (taken->bytes == bytes) return taken;
+    span *rest = NEW(span);
+    *rest = (span){.start = taken->start + bytes,
+                   .bytes = taken->bytes - bytes,
+                   .below = taken,
+                   .above = taken->above,
+                   .range = taken->range};
+    if (rest->above) rest->above->below = rest;
+    taken->above = rest;
+    taken->bytes = bytes;
+    list_hole(from, rest);
+    return taken;
+}
+
+static void absorb_above(span *lower) {
+    span *upper = lower->above;
+    lower->bytes += upper->bytes;
+    lower->above = upper->above;
+    if (lower->above) lower->above->below = lower;
+    free(upper);
+}
+
+bool heap_give(heap *to, span *used) {
+    if (used->above && used->above->free_since) {
+        unlist_hole(to, used->above);
+        absorb_above(used);
+    }
+    if (used->below && used->below->free_since) {
+        used = used->below;
+        unlist_hole(to, used);
+        absorb_above(used);
+    }
+    if (used->below || used->above || !used->range) {
+        list_hole(to, used);
+        return false;
+    }
+    free(used);
+    return true;
+}
+
+void heap_clear(heap *unused) {
+    tdestroy(unused->holes, free);
+    unused->holes = NULL;
+}

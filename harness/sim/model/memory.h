@@ -1,0 +1,89 @@
+/* Blocks: every range of addresses that the driver knows. Device addresses are reserved from the
+ * host with no access, so touching one faults as it does beside a real card. */
+#ifndef VL_MEMORY_H
+#define VL_MEMORY_H
+
+#include "heap.h"
+#include "ordering.h"
+#include "storage.h"
+
+#include <vramlab/control.h>
+
+typedef enum block_kind {
+    BLOCK_DEVICE,
+    BLOCK_MANAGED,
+    BLOCK_PINNED,
+    BLOCK_REGISTERED,
+    BLOCK_POOLED,
+    BLOCK_GRAPH,    /* allocated by a graph */
+    BLOCK_MAPPING,
+    BLOCK_IMPORTED, /* another process's */
+    BLOCK_INTERNAL  /* behind an array or a variable; the program cannot free it */
+} block_kind;
+
+typedef struct block {
+    uint64_t address, bytes; /* first, so that a block is its own key */
+    block_kind kind;
+    unsigned flags;
+    device *device;
+    context *context; /* NULL for what outlives contexts */
+    storage *storage; /* NULL until a device block is used */
+    span *span;
+    uint64_t id;
+    union {
+        struct pool *pool;
+        struct {
+            struct physical *physical;
+            uint32_t readers, writers; /* a bit for each device */
+        };
+        struct {
+            unsigned graph_references;
+            bool launched; /* allocated by a launch and not yet freed */
+        };
+        unsigned times_opened;
+    };
+} block;
+
+extern vl_placement placement;
+
+/* blocks.c */
+block *add_block(block made);
+void remove_block(block *removed);
+block *block_overlapping(uint64_t address, uint64_t bytes);
+block *block_at(uint64_t address); /* that holds it */
+block *block_starting_at(uint64_t address, block_kind kind);
+storage *storage_of(block *used);
+/* Of a range that holds one of a search tree's ranges; each begins with its address and size. */
+int compare_ranges(const void *left, const void *right);
+
+/* Takes whole pages of address space. NULL if the host has none left. */
+span *take_addresses(uint64_t bytes);
+void give_addresses(span *used);
+/* Whether it is in the device's address space, in a live block or not. */
+bool is_device_address(uint64_t address);
+
+/* device_memory.c */
+/* Counts memory as used, first having pools give up what is idle if need be. */
+CUresult take_physical(device *from, uint64_t bytes);
+CUresult allocate_on_device(context *owner, uint64_t bytes, block_kind kind, block **made);
+/* For any block that its context owns. */
+void free_block(block *freed);
+/* The same, after waiting for its device as a plain free does. */
+CUresult free_after_synchronizing(block *freed);
+/* Reports a race if work that `after` does not follow still uses the block. */
+void note_block_change(block *changed, const char *what, moment when, const clock_set *after);
+
+/* host_memory.c */
+void free_host_block(block *freed);
+
+/* pools.c */
+void trim_pools(device *on);
+CUmemoryPool pool_handle(const struct pool *of);
+/* By cuMemFree, which has no stream. */
+void free_pooled_block_now(block *freed);
+
+/* graph_memory.c */
+CUresult free_graph_block(block *freed);
+void trim_graph_memory(device *on);
+
+#endif

@@ -1,0 +1,195 @@
+/* Modules and their variables. Only a module's names are read: from PTX, or from a cubin's symbols.
+ * A fat binary is compressed, so any kernel is taken to be in one, and no variable can be found. */
+#include "core/elf_file.h"
+#include "memory.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define FAT_BINARY_MAGIC 0xba55ed50U
+#define FAT_WRAPPER_MAGIC 0x466243b1U
+
+typedef struct variable {
+    struct variable *next;
+    const void *key;
+    block *block;
+} variable;
+
+typedef struct symbol {
+    struct symbol *next;
+    uint64_t bytes; /* 0 for a kernel */
+    char name[];
+} symbol;
+
+typedef struct module {
+    bool opaque;
+    symbol *symbols;
+} module;
+
+void destroy_variables_of(context *owner) {
+    for (variable *next = NULL; owner->variables; owner->variables = next) {
+        next = owner->variables->next;
+        free(owner->variables); /* its block goes with the context's others */
+    }
+}
+
+static CUresult find_variable(context *owner, const void *key, uint64_t bytes, uint64_t *address) {
+    variable *found = owner->variables;
+    while (found && found->key != key) found = found->next;
+    if (!found) {
+        block *made = NULL;
+        TRY(allocate_on_device(owner, vl_max(bytes, 1), BLOCK_INTERNAL, &made));
+        found = NEW(variable);
+        *found = (variable){owner->variables, key, made};
+        owner->variables = found;
+    }
+    *address = found->block->address;
+    return CUDA_SUCCESS;
+}
+
+static CUresult variable_in_current_context(const void *key, size_t bytes, uint64_t *address) {
+    ENTER_CONTEXT();
+    return find_variable(context, key, bytes, address);
+}
+
+int vl_model_variable(const void *key, size_t bytes, uint64_t *address) {
+    return (int)variable_in_current_context(key, bytes, address);
+}
+
+static void add_symbol(module *to, const char *name, size_t length, uint64_t bytes) {
+    symbol *added = model_allocate(sizeof *added + length + 1);
+    memcpy(added->name, name, length);
+    added->bytes = bytes;
+    added->next = to->symbols;
+    to->symbols = added;
+}
+
+static void read_cubin(module *into, const void *image) {
+    const Elf64_Ehdr *header = image;
+    vl_elf elf;
+    /* No size is given, but the tables of sections and segments come last. */
+    size_t size = vl_max(header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr), header->e_phoff);
+    vl_elf_read(&elf, image, size);
+    for (size_t i = 0; i < elf.symbol_count; i++) {
+        const Elf64_Sym *entry = &elf.symbols[i];
+        const char *name = entry->st_name < elf.names_size ? elf.names + entry->st_name : "";
+        unsigned type = ELF64_ST_TYPE(entry->st_info);
+        if (type != STT_SECTION && entry->st_size) add_symbol(into, name, strlen(name), type == STT_FUNC ? 0 : entry->st_size);
+    }
+}
+
+/* Reads a line such as ".visible .entry add(" or ".global .align 4 .b8 table[64];". */
+static void read_ptx_line(module *into, const char *word) {
+    uint64_t bytes = 0;
+    bool is_kernel = false, is_variable = false;
+    for (word += strspn(word, " \t"); *word == '.' || isdigit((unsigned char)*word); word += strspn(word, " \t")) {
+        is_kernel |= !strncmp(word, ".entry", 6);
+        is_variable |= !strncmp(word, ".global", 7) || !strncmp(word, ".const", 6);
+        if (word[0] == '.' && word[1] && isdigit((unsigned char)word[2]) && word[1] != 'v')
+            bytes = strtoull(word + 2, NULL, 10) / 8;
+        word += strcspn(word, " \t\n");
+    }
+    size_t length = strcspn(word, " \t\r\n([;=");
+    for (const char *index = word + length; *index == '['; index += strcspn(index, "]\n") + (strchr(index, ']') != NULL))
+        bytes *= strtoull(index + 1, NULL, 10);
+    if (length && (is_kernel || (is_variable && bytes))) add_symbol(into, word, length, is_kernel ? 0 : bytes);
+}
+
+CUresult cuModuleLoadData(CUmodule *handle, const void *image) {
+    ENTER_CONTEXT();
+    uint32_t magic = 0;
+    REQUIRE(handle && image, INVALID_VALUE);
+    memcpy(&magic, image, strnlen(image, sizeof magic));
+    bool opaque = magic == FAT_BINARY_MAGIC || magic == FAT_WRAPPER_MAGIC, is_cubin = !memcmp(&magic, ELFMAG, SELFMAG);
+    REQUIRE(opaque || is_cubin || strstr(image, ".version"), INVALID_IMAGE);
+    module *loaded = NEW(module);
+    loaded->opaque = opaque;
+    if (is_cubin) read_cubin(loaded, image);
+    for (const char *line = image; line && !opaque && !is_cubin; line = strchr(line, '\n'))
+        read_ptx_line(loaded, line += *line == '\n');
+    *handle = open_handle(HANDLE_MODULE, loaded);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoadFatBinary(CUmodule *handle, const void *image) { return cuModuleLoadData(handle, image); }
+
+CUresult cuModuleLoadDataEx(CUmodule *handle, const void *image, unsigned count, CUjit_option *options, void **values) {
+    REQUIRE(!count || (options && values), INVALID_VALUE);
+    return cuModuleLoadData(handle, image);
+}
+
+CUresult cuModuleLoad(CUmodule *handle, const char *path) {
+    REQUIRE(path, INVALID_VALUE);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    REQUIRE(file >= 0, FILE_NOT_FOUND);
+    off_t size = lseek(file, 0, SEEK_END);
+    char *image = size >= 0 && size < INT32_MAX ? model_allocate((size_t)size + 1) : NULL;
+    bool whole = image && pread(file, image, (size_t)size, 0) == size;
+    CUresult result = whole ? cuModuleLoadData(handle, image) : CUDA_ERROR_INVALID_IMAGE;
+    close(file);
+    free(image);
+    return result;
+}
+
+static void free_variable(context *owner, const void *key) {
+    variable **link = &owner->variables;
+    while (*link && (*link)->key != key) link = &(*link)->next;
+    variable *freed = *link;
+    if (!freed) return;
+    *link = freed->next;
+    free_block(freed->block);
+    free(freed);
+}
+
+CUresult cuModuleUnload(CUmodule handle) {
+    ENTER();
+    module *unloaded = object_of(HANDLE_MODULE, handle);
+    REQUIRE(unloaded, INVALID_HANDLE);
+    for (symbol *next = NULL; unloaded->symbols; unloaded->symbols = next) {
+        next = unloaded->symbols->next;
+        for (int i = 0; i < device_count && unloaded->symbols->bytes; i++) {
+            for (context *owner = devices[i].contexts; owner; owner = owner->next) free_variable(owner, unloaded->symbols);
+        }
+        free(unloaded->symbols);
+    }
+    close_handle(handle, false);
+    free(unloaded);
+    return CUDA_SUCCESS;
+}
+
+static const symbol *find_symbol(const module *in, const char *name, bool is_variable) {
+    const symbol *found = in->symbols;
+    while (found && (strcmp(found->name, name) != 0 || (found->bytes > 0) != is_variable)) found = found->next;
+    return found;
+}
+
+CUresult cuModuleGetFunction(CUfunction *kernel, CUmodule handle, const char *name) {
+    ENTER();
+    const module *in = object_of(HANDLE_MODULE, handle);
+    REQUIRE(kernel && name, INVALID_VALUE);
+    REQUIRE(in, INVALID_HANDLE);
+    *kernel = in->opaque ? (CUfunction)in : (CUfunction)find_symbol(in, name, false);
+    return *kernel ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *bytes, CUmodule handle, const char *name) {
+    ENTER_CONTEXT();
+    const module *in = object_of(HANDLE_MODULE, handle);
+    uint64_t start = 0;
+    REQUIRE(name && (address || bytes), INVALID_VALUE);
+    REQUIRE(in, INVALID_HANDLE);
+    if (in->opaque) return (CUresult)vl_model_unimplemented("cuModuleGetGlobal on a fat binary");
+    const symbol *found = find_symbol(in, name, true);
+    REQUIRE(found, NOT_FOUND);
+    TRY(find_variable(context, found, found->bytes, &start));
+    if (address) *address = start;
+    if (bytes) *bytes = found->bytes;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode *mode) {
+    REQUIRE(mode, INVALID_VALUE);
+    *mode = CU_MODULE_LAZY_LOADING;
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,128 @@
+/* Work between its submission and its end. */
+#include "view.h"
+
+#include <signal.h>
+
+typedef struct job {
+    struct job *next;
+    work work;
+    view to, from;
+    moment when;
+    clock_set after;
+    bool running; /* a callback, on its own thread */
+} job;
+
+/* In the order of submission, so whatever a job comes after is ahead of it. */
+static job *waiting, **waiting_end = &waiting;
+
+static void finish(job *ended) {
+    ended->when.lane->done = ended->when.position;
+    close_view(&ended->to);
+    close_view(&ended->from);
+    clock_clear(&ended->after);
+}
+
+/* As on hardware, a callback runs off the caller's thread: it may wait for that thread. */
+static void *run_callback(void *argument) {
+    job *running = argument;
+    running->work.callback(running->work.argument);
+    model_lock();
+    running->work.kind = WORK_NOTHING;
+    running->running = false;
+    run_ready_work();
+    model_unlock(NULL);
+    return NULL;
+}
+
+static void start_callback(job *ready) {
+    pthread_t thread = 0;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before); /* the program's signals are not for our thread */
+    if (pthread_create(&thread, NULL, run_callback, ready) != 0) model_out_of_memory();
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_detach(thread);
+    ready->running = true;
+}
+
+/* Returns whether the job has ended. */
+static bool try_to_run(job *ready) {
+    if (ready->running || !clock_is_done(&ready->after)) return false;
+    if (ready->work.kind == WORK_HOLD && !*(bool *)ready->work.argument) return false;
+    if (ready->work.kind == WORK_CALLBACK) {
+        start_callback(ready);
+        return false;
+    }
+    if (ready->work.kind == WORK_HOLD) free(ready->work.argument);
+    if (ready->work.kind == WORK_COPY) copy_views(&ready->to, &ready->from, &ready->work);
+    if (ready->work.kind == WORK_FILL) fill_view(&ready->to, &ready->work);
+    finish(ready);
+    return true;
+}
+
+void run_ready_work(void) {
+    for (waiting_end = &waiting; *waiting_end;) {
+        job *next = *waiting_end;
+        if (try_to_run(next)) {
+            *waiting_end = next->next;
+            free(next);
+        } else {
+            waiting_end = &next->next;
+        }
+    }
+    model_wake();
+}
+
+static void enqueue(stream *on, job *new_job) {
+    bool must_wait = new_job->work.kind == WORK_CALLBACK || new_job->work.kind == WORK_HOLD || !clock_is_done(&on->after);
+    if (must_wait) {
+        job *kept = NEW(job);
+        *kept = *new_job;
+        clock_join(&kept->after, &on->after);
+        if (kept->from.pageable) stage_view(&kept->from);
+        *waiting_end = kept;
+        waiting_end = &kept->next;
+        if (kept->work.kind == WORK_CALLBACK) try_to_run(kept);
+    } else {
+        try_to_run(new_job);
+    }
+    clock_add(&on->after, new_job->when);
+}
+
+moment mark_stream(stream *on) {
+    job mark = {.when = advance_stream(on)};
+    enqueue(on, &mark);
+    return mark.when;
+}
+
+static CUresult open_views(job *new_job, const device *by) {
+    const work *asked = &new_job->work;
+    if (asked->kind == WORK_COPY) TRY(open_view(&new_job->from, &asked->from, asked, by, false));
+    if (asked->kind == WORK_COPY || asked->kind == WORK_FILL) TRY(open_view(&new_job->to, &asked->to, asked, by, true));
+    return CUDA_SUCCESS;
+}
+
+CUresult submit(stream *on, const work *asked, bool blocking) {
+    job new_job = {.work = *asked};
+    CUresult result = open_views(&new_job, on->context->device);
+    if (result == CUDA_SUCCESS) result = check_implicit_capture(on);
+    if (result != CUDA_SUCCESS || on->capture) {
+        close_view(&new_job.to);
+        close_view(&new_job.from);
+        if (result != CUDA_SUCCESS) return result;
+        return blocking && asked->kind == WORK_COPY ? forbid_if_capturing(on) : capture_work(on, asked);
+    }
+    new_job.when = advance_stream(on);
+    memory_use how = {.when = new_job.when, .what = "a copy's read", .moves_data = true};
+    if (new_job.from.count) note_view_access(&new_job.from, asked, how, &on->after);
+    how.what = asked->kind == WORK_COPY ? "a copy's write" : "a memset";
+    how.writes = true;
+    if (new_job.to.count) note_view_access(&new_job.to, asked, how, &on->after);
+    if (asked->kind == WORK_KERNEL) host->skipped_launch();
+
+    /* Even an asynchronous copy into pageable memory returns only once it has ended. */
+    bool waits = new_job.to.pageable || (blocking && (new_job.to.on_host || new_job.from.on_host));
+    enqueue(on, &new_job);
+    if (waits) wait_for(&on->after);
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,153 @@
+#include "storage.h"
+
+#include "ordering.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Below this, malloc is quicker than a mapping and wastes less. */
+#define MAPPED_FROM (64 * VL_KIB)
+
+static storage *new_storage(void *bytes, uint64_t size) {
+    storage *made = NEW(storage);
+    *made = (storage){.bytes = bytes, .size = size, .file = -1, .references = 1};
+    return made;
+}
+
+static unsigned char *map_bytes(uint64_t size, int file, int flags) {
+    flags |= file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
+    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, file, 0);
+    return bytes == MAP_FAILED ? NULL : bytes;
+}
+
+storage *storage_sparse(uint64_t size) {
+    storage *made = new_storage(NULL, size);
+    made->sparse = true;
+    return made;
+}
+
+storage *storage_on_host(uint64_t size) {
+    if (size > PTRDIFF_MAX) return NULL;
+    size = vl_round_up(size, VL_PAGE_BYTES);
+    unsigned char *start = map_bytes(size + VL_PAGE_BYTES, -1, MAP_NORESERVE);
+    if (!start) return NULL;
+    uint64_t lead = vl_round_up((uintptr_t)start, VL_PAGE_BYTES) - (uintptr_t)start;
+    if (lead) munmap(start, lead);
+    munmap(start + lead + size, VL_PAGE_BYTES - lead);
+    return new_storage(start + lead, size);
+}
+
+storage *storage_borrow(void *bytes, uint64_t size) {
+    storage *made = new_storage(bytes, size);
+    made->borrowed = true;
+    return made;
+}
+
+storage *storage_import(int file) {
+    off_t size = lseek(file, 0, SEEK_END);
+    unsigned char *bytes = size > 0 ? map_bytes((uint64_t)size, file, 0) : NULL;
+    if (!bytes) {
+        close(file);
+        return NULL;
+    }
+    storage *made = new_storage(bytes, (uint64_t)size);
+    made->file = file;
+    return made;
+}
+
+static void free_bytes(storage *dying) {
+    if (dying->sparse && dying->size < MAPPED_FROM) free(dying->bytes);
+    else if (dying->bytes && !dying->borrowed) munmap(dying->bytes, dying->size);
+    free(dying->uniform);
+    dying->uniform = NULL;
+}
+
+static int uniform_byte(const storage *of, uint64_t offset) {
+    return !of->sparse ? -1 : of->uniform ? of->uniform[offset / VL_PAGE_BYTES] : 0;
+}
+
+int storage_share(storage *shared) {
+    if (shared->file >= 0) return shared->file;
+    int file = memfd_create("vramlab", MFD_CLOEXEC);
+    if (file < 0) return -1;
+    storage *moved = ftruncate(file, (off_t)shared->size) == 0 ? storage_import(file) : NULL;
+    if (!moved) return -1;
+    for (uint64_t offset = 0; offset < shared->size; offset += VL_PAGE_BYTES) {
+        if (uniform_byte(shared, offset) != 0)
+            storage_copy(moved, offset, shared, offset, vl_min(VL_PAGE_BYTES, shared->size - offset));
+    }
+    free_bytes(shared);
+    shared->bytes = moved->bytes;
+    shared->sparse = false;
+    shared->file = file;
+    free(moved);
+    return file;
+}
+
+storage *storage_retain(storage *kept) {
+    kept->references++;
+    return kept;
+}
+
+void storage_release(storage *dropped) {
+    if (!dropped || --dropped->references) return;
+    free_bytes(dropped);
+    if (dropped->file >= 0) close(dropped->file);
+    forget_history(dropped->history);
+    free(dropped);
+}
+
+static int16_t *page_state(storage *of, uint64_t offset) {
+    if (!of->uniform) of->uniform = model_allocate((of->size / VL_PAGE_BYTES + 1) * sizeof *of->uniform);
+    return &of->uniform[offset / VL_PAGE_BYTES];
+}
+
+static uint64_t rest_of_page(const storage *of, uint64_t offset) {
+    return vl_min(VL_PAGE_BYTES - offset % VL_PAGE_BYTES, of->size - offset);
+}
+
+/* Makes the page at `offset` real. */
+static unsigned char *resident(storage *of, uint64_t offset) {
+    int byte = uniform_byte(of, offset);
+    if (byte < 0) return of->bytes + offset;
+    if (!of->bytes)
+        of->bytes = of->size < MAPPED_FROM ? model_allocate(of->size) : map_bytes(of->size, -1, MAP_NORESERVE);
+    if (!of->bytes) model_out_of_memory();
+    uint64_t page = offset - offset % VL_PAGE_BYTES;
+    if (byte) memset(of->bytes + page, byte, rest_of_page(of, page));
+    *page_state(of, offset) = -1;
+    return of->bytes + offset;
+}
+
+/* Within one page. */
+static void fill_piece(storage *to, uint64_t offset, uint64_t bytes, int byte) {
+    if (uniform_byte(to, offset) == byte) return;
+    if (!to->sparse || bytes < VL_PAGE_BYTES) {
+        memset(resident(to, offset), byte, bytes);
+        return;
+    }
+    if (uniform_byte(to, offset) < 0) madvise(to->bytes + offset, VL_PAGE_BYTES, MADV_DONTNEED);
+    *page_state(to, offset) = (int16_t)byte;
+}
+
+void storage_copy(storage *to, uint64_t to_offset, storage *from, uint64_t from_offset, uint64_t bytes) {
+    for (uint64_t piece = 0; bytes; to_offset += piece, from_offset += piece, bytes -= piece) {
+        piece = vl_min(bytes, vl_min(rest_of_page(to, to_offset), rest_of_page(from, from_offset)));
+        int byte = uniform_byte(from, from_offset);
+        if (byte >= 0) fill_piece(to, to_offset, piece, byte);
+        else memmove(resident(to, to_offset), from->bytes + from_offset, piece);
+    }
+}
+
+void storage_fill(storage *to, uint64_t offset, uint64_t bytes, uint32_t value, unsigned element_bytes) {
+    bool one_byte = !memcmp(&value, (char *)&value + 1, element_bytes - 1);
+    for (uint64_t piece = 0; bytes; offset += piece, bytes -= piece) {
+        piece = vl_min(bytes, rest_of_page(to, offset));
+        if (one_byte) {
+            fill_piece(to, offset, piece, (int)(value & 0xff));
+            continue;
+        }
+        unsigned char *start = resident(to, offset);
+        for (uint64_t i = 0; i < piece; i += element_bytes) memcpy(start + i, &value, element_bytes);
+    }
+}

@@ -1,0 +1,107 @@
+/* Streams are queues. Work runs as soon as all that it comes after has, which is at once unless a
+ * test holds a stream or a host callback is running. */
+#ifndef VL_STREAMS_H
+#define VL_STREAMS_H
+
+#include "ordering.h"
+
+enum { MOST_CAPTURED_STREAMS = 64 };
+
+typedef struct stream {
+    struct stream *next, *previous; /* in its context */
+    CUstream handle;                /* NULL once destroyed; it stays while it has unobserved work */
+    context *context;
+    lane *lane;
+    clock_set after; /* all that its next work comes after, its own earlier work included */
+    unsigned flags;
+    int priority;
+    uint64_t id, thread; /* `thread` is 0 unless it is a per-thread stream */
+    struct capture *capture;
+    unsigned capture_index;
+} stream;
+
+/* Holds the lock, and declares `stream`. */
+#define ENTER_STREAM(handle)                                                                       \
+    ENTER();                                                                                       \
+    struct stream *stream = NULL;                                                                  \
+    TRY(find_stream(handle, &stream))
+
+typedef enum side { SIDE_ANY, SIDE_HOST, SIDE_DEVICE } side;
+
+/* One end of a copy, or the target of a memset. */
+typedef struct operand {
+    uint64_t address, pitch, slice_pitch;
+    side side;
+} operand;
+
+typedef enum work_kind {
+    WORK_NOTHING,
+    WORK_COPY,
+    WORK_FILL,
+    WORK_KERNEL,
+    WORK_CALLBACK,
+    WORK_HOLD,
+    WORK_ALLOCATE, /* these two only in graphs, of the block at to.address */
+    WORK_FREE
+} work_kind;
+
+/* Work as the program described it, which is what a graph keeps. */
+typedef struct work {
+    work_kind kind;
+    operand to, from;
+    uint64_t width, height, depth; /* the width is in bytes */
+    uint32_t value;
+    unsigned element_bytes;
+    CUhostFn callback;
+    void *argument; /* of the callback; for a hold, a bool that is true once it is let go */
+} work;
+
+/* streams.c */
+extern bool recycles_stream_handles;
+CUresult find_stream(CUstream handle, stream **found);
+/* Orders new work on the stream, and gives its place there. */
+moment advance_stream(stream *on);
+/* Waits, and lets the host know. It may give up the lock. */
+void wait_for(const clock_set *after);
+void synchronize_context(context *all_of);
+void synchronize_device(const device *all_of);
+
+/* queue.c */
+/* Queues the work, or adds it to the stream's capture. With `blocking`, a copy that involves the
+ * host has ended on return. */
+CUresult submit(stream *on, const work *asked, bool blocking);
+/* Queues nothing, to give something a place in the stream's order. */
+moment mark_stream(stream *on);
+void run_ready_work(void);
+
+/* pools.c */
+/* What a synchronisation does to pools. */
+void release_pool_memory(void);
+
+/* capture.c */
+/* What a stream or event has seen of each stream in its capture. */
+typedef struct capture_clock {
+    uint64_t capture_id;
+    uint32_t seen[MOST_CAPTURED_STREAMS];
+} capture_clock;
+
+/* For calls such as cuMemAlloc, which only a relaxed capture allows. */
+CUresult forbid_unless_relaxed(void);
+CUresult forbid_while_capturing_in(const context *synchronized);
+/* For a query or synchronisation of a stream. */
+CUresult forbid_if_capturing(stream *asked);
+/* The default stream may not be used while a stream that it waits for is capturing. */
+CUresult check_implicit_capture(const stream *on);
+CUresult capture_work(stream *on, const work *asked);
+CUresult capture_record(stream *on, capture_clock *recorded);
+CUresult capture_wait(stream *on, const capture_clock *recorded);
+/* For a query or synchronisation of an event that was recorded in a capture. */
+CUresult refuse_captured_event(const capture_clock *recorded);
+void abandon_capture(stream *destroyed);
+
+/* graph_memory.c */
+struct block;
+CUresult capture_allocation(stream *on, device *from, uint64_t bytes, CUdeviceptr *address);
+CUresult capture_free(stream *on, struct block *freed);
+
+#endif

@@ -1,0 +1,48 @@
+/* What the device model exports beside the driver API, for the shim and the simulated runtime. */
+#ifndef VL_MODEL_HOST_H
+#define VL_MODEL_HOST_H
+
+#include "core/session.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* How the model learns what machine it is, and reports what makes a run less than real. */
+typedef struct vl_model_host {
+    const vl_machine *machine;
+    void (*skipped_launch)(void);
+    void (*unimplemented)(const char *name);
+    void (*unintercepted)(const char *path);
+    void (*race)(const char *message);
+} vl_model_host;
+
+/* `host` must last. */
+VL_API const struct vl_model_controls *vl_model_attach(const vl_model_host *host);
+
+/* Reports `name`, once, and returns CUDA's "not supported". `name` must last. */
+VL_API int vl_model_unimplemented(const char *name);
+
+/* cuDeviceGetAttribute, unseen by the shim. */
+VL_API int vl_model_attribute(int *value, int attribute, int device);
+
+/* The device memory behind a __device__ variable of the current context, made at first use. */
+VL_API int vl_model_variable(const void *key, size_t bytes, uint64_t *address);
+
+/* UUIDs and PCI addresses follow a card's place in the machine, whatever CUDA calls it. */
+static inline void vl_model_uuid(int card, uint8_t *uuid) {
+    static const uint8_t first[VL_UUID_BYTES] = {0x51, 0x00, 0x00, 0x00, 0x76, 0x72, 0x61, 0x6d, 0x6c, 0x61, 0x62};
+    for (int i = 0; i < VL_UUID_BYTES; i++) uuid[i] = first[i];
+    uuid[3] = (uint8_t)card;
+}
+
+#define VL_MODEL_UUID_FORMAT "GPU-510000%02x-7672-616d-6c61-620000000000"
+#define VL_MODEL_PCI_FORMAT "0000:%02x:00.0" /* of the card's number plus one */
+enum { VL_MODEL_CUDA_VERSION = 13000 };
+
+/* The card at "domain:bus:device.function" or "bus:device.function"; -1 for none. */
+static inline int vl_model_card_at(const char *pci_address) {
+    const char *first = strchr(pci_address, ':'), *last = strrchr(pci_address, ':');
+    return first ? (int)strtol(first == last ? pci_address : first + 1, NULL, 16) - 1 : -1;
+}
+
+#endif

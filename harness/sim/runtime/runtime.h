@@ -1,0 +1,54 @@
+/* The simulated CUDA runtime: a client of the driver API, as the real one is, so that each of its
+ * calls meets the same points on both back ends. It is built once for each RUNTIME_MAJOR. */
+#ifndef VL_RUNTIME_H
+#define VL_RUNTIME_H
+
+#include "core/util.h"
+#include "sim/model_host.h"
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+/* The runtime's errors have the driver's numbers, so both pass as int here. */
+
+/* Each returns 0 or an error. */
+int start_runtime(void);
+/* Also makes the thread's device's primary context current, unless some context is. */
+int bind_context(void);
+int primary_context(int device, CUcontext *context);
+
+/* Keeps a failure as the thread's last error. */
+cudaError_t finish(int error);
+
+/* What a call's stream argument means, given the symbol that the program called. */
+CUstream meant(cudaStream_t stream);
+bool uses_per_thread_stream(void);
+/* The form of a blocking driver call that uses the same default stream as the runtime call. */
+#define DECLARE_PER_THREAD(symbol) extern __typeof__(symbol) symbol##_ptds
+#define ON_DEFAULT_STREAM(symbol) (uses_per_thread_stream() ? symbol##_ptds : (symbol))
+
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        int tried = (int)(call);                                                                   \
+        if (tried) return tried;                                                                   \
+    } while (0)
+#define REQUIRE(condition, error)                                                                  \
+    do {                                                                                           \
+        if (!(condition)) return cudaError##error;                                                 \
+    } while (0)
+
+/* Defines a runtime function that prepares, then returns what `body` gives. */
+#define DEFINE_AFTER(prepare, name, parameters, body)                                              \
+    cudaError_t name parameters {                                                                  \
+        int error = prepare();                                                                     \
+        return finish(error ? error : (int)(body));                                                \
+    }
+#define WITH_CONTEXT(...) DEFINE_AFTER(bind_context, __VA_ARGS__)
+#define WITH_DRIVER(...) DEFINE_AFTER(start_runtime, __VA_ARGS__)
+
+static inline CUdeviceptr address_of(const void *pointer) { return (uintptr_t)pointer; }
+
+/* kernels.c */
+int find_symbol(const void *symbol, CUdeviceptr *address, size_t *bytes);
+
+#endif

@@ -1,0 +1,34 @@
+"""Prints the directory of NVIDIA's CUDA 13 headers, or nothing if there is none.
+
+A toolkit is preferred to the Python packages. VRAMLAB_NO_TOOLKIT=1 passes over toolkits.
+"""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+
+def candidates() -> Iterator[Path]:
+    if not os.environ.get("VRAMLAB_NO_TOOLKIT"):
+        for variable in ("CUDA_HOME", "CUDA_PATH"):
+            if os.environ.get(variable):
+                yield Path(os.environ[variable], "include")
+        if nvcc := shutil.which("nvcc"):
+            yield Path(nvcc).resolve().parent.parent / "include"
+        yield Path("/usr/local/cuda/include")
+    for entry in sys.path:
+        yield Path(entry, "nvidia/cu13/include")
+
+
+def is_usable(directory: Path) -> bool:
+    if not all((directory / name).exists() for name in ("cuda.h", "crt/host_defines.h")):
+        return False
+    header = (directory / "cuda.h").read_text(errors="replace")
+    return re.search(r"#define CUDA_VERSION 13\d{3}\b", header) is not None
+
+
+if __name__ == "__main__":
+    print(next(filter(is_usable, candidates()), ""))
