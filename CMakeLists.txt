@@ -17,9 +17,9 @@ add_subdirectory(allocators)
 add_subdirectory(fixtures)
 
 if(VRAMLAB_TESTS)
-  find_package(cmocka CONFIG QUIET) # without it, the programs for the Python tests are still built
+  find_library(CMOCKA_LIBRARY cmocka) # without it, the programs for the Python tests are still built
 endif()
-if(VRAMLAB_TESTS AND cmocka_FOUND)
+if(VRAMLAB_TESTS AND CMOCKA_LIBRARY)
   enable_testing()
   add_subdirectory(harness/core/tests)
   add_subdirectory(harness/sim/tests)

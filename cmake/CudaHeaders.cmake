@@ -1,16 +1,22 @@
 # Finds NVIDIA's CUDA 13 headers, in a toolkit or else in its Python packages. Nothing of NVIDIA's is
 # linked. Defines the target `cuda_headers`.
 
-execute_process(
-  COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/cuda_headers.py
-  OUTPUT_VARIABLE found OUTPUT_STRIP_TRAILING_WHITESPACE)
-set(VRAMLAB_CUDA_INCLUDE "${found}" CACHE PATH "The directory that holds cuda.h")
-if(NOT EXISTS "${VRAMLAB_CUDA_INCLUDE}/cuda.h")
-  unset(VRAMLAB_CUDA_INCLUDE CACHE)
-  message(FATAL_ERROR "No CUDA 13 headers were found. Set CUDA_HOME to a toolkit, or run: "
-                      "pip install -r ${PROJECT_SOURCE_DIR}/scripts/requirements-headers.txt")
-endif()
-message(STATUS "CUDA headers: ${VRAMLAB_CUDA_INCLUDE}")
+function(find_headers variable header)
+  if(NOT EXISTS "${${variable}}/${header}")
+    execute_process(
+      COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/cuda_headers.py ${ARGN}
+      OUTPUT_VARIABLE found OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(NOT found)
+      message(FATAL_ERROR "CUDA 13's ${header} was not found. Set CUDA_HOME to a toolkit, or run: "
+                          "pip install -r ${PROJECT_SOURCE_DIR}/scripts/requirements-headers.txt")
+    endif()
+    set(${variable} "${found}" CACHE PATH "The directory that holds ${header}" FORCE)
+  endif()
+  message(STATUS "${header}: ${${variable}}")
+endfunction()
+
+find_headers(VRAMLAB_CUDA_INCLUDE cuda.h)
+find_headers(VRAMLAB_NVML_INCLUDE nvml.h nvml.h)
 
 add_library(cuda_headers INTERFACE)
 target_include_directories(cuda_headers SYSTEM INTERFACE ${VRAMLAB_CUDA_INCLUDE})

@@ -33,7 +33,7 @@ def compare(title: str, unit: str, peers: dict[str, Callable[[], float]], rounds
     medians = [statistics.median(column) for column in zip(*samples, strict=True)]
     print(f"{title} (median of {rounds})")
     for name, median in zip(peers, medians, strict=True):
-        print(f"  {name:<28}{median:>10.1f} {unit:<4}{median / medians[0]:>8.3f}x", flush=True)
+        print(f"  {name:<30}{median:>10.1f} {unit:<4}{median / medians[0]:>8.3f}x", flush=True)
     return medians
 
 
@@ -105,10 +105,14 @@ def bench_start() -> None:
 
 def bench_simulator() -> None:
     peers = {
-        f"{live:,} live blocks": pair_time(*ON_SIMULATOR, PAIRS, "plain", str(live), "400000", "4096")
-        for live in (1000, 1_000_000)
+        name: pair_time(*ON_SIMULATOR, PAIRS, "plain", str(live), "400000", "4096", str(churned))
+        for name, live, churned in (
+            ("1,000 live", 1000, 1000),
+            ("1,000,000 live, 1,000 in use", 1_000_000, 1000),
+            ("1,000,000 live, all in use", 1_000_000, 1_000_000),
+        )
     }
-    compare("Simulator: cudaMalloc and free of a random block, 256 B to 4 KiB", "ns", peers, 5)
+    compare("Simulator: cudaMalloc and free, 256 B to 4 KiB", "ns", peers, 5)
 
 
 def main() -> None:

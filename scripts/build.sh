@@ -40,6 +40,8 @@ install_build_tools() {
     if [ -z "$("$python" "$root/scripts/cuda_headers.py")" ]; then
         say "there is no CUDA 13 toolkit, so NVIDIA's headers come from its Python packages"
         pip_install -r "$root/scripts/requirements-headers.txt"
+    elif [ -z "$("$python" "$root/scripts/cuda_headers.py" nvml.h)" ]; then
+        pip_install "$(grep nvml "$root/scripts/requirements-headers.txt")"
     fi
 }
 
@@ -54,9 +56,9 @@ build_preset() (
     touch "build/$1/started" # a file that changes during the build is newer than this
     install_build_tools
     say "building in $root/build/$1"
-    fresh_headers=$("$python" scripts/cuda_headers.py)
+    # A checkout that was moved or copied has a cache that points elsewhere.
     grep -qsF "=$root/build/$1" "build/$1/CMakeCache.txt" || rm -f "build/$1/CMakeCache.txt"
-    cmake --preset "$1" -DPython_EXECUTABLE="$python" -DVRAMLAB_CUDA_INCLUDE="$fresh_headers" --log-level=WARNING >&2 &&
+    cmake --preset "$1" -DPython_EXECUTABLE="$python" --log-level=WARNING >&2 &&
         cmake --build "build/$1" >&2 || die "the build failed; its output is above"
     mv "build/$1/started" "build/$1/built"
 ) </dev/null

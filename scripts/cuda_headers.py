@@ -1,4 +1,6 @@
-"""Prints the directory of NVIDIA's CUDA 13 headers, or nothing if there is none.
+"""cuda_headers.py [HEADER]: prints the directory of CUDA 13's headers, or nothing if there is none.
+
+With HEADER, it looks only for that one: many toolkits come without nvml.h.
 
 A toolkit is preferred to the Python packages. VRAMLAB_NO_TOOLKIT=1 passes over toolkits.
 """
@@ -31,4 +33,6 @@ def is_usable(directory: Path) -> bool:
 
 
 if __name__ == "__main__":
-    print(next(filter(is_usable, candidates()), ""))
+    wanted = sys.argv[1:]
+    found = (path for path in candidates() if ((path / wanted[0]).exists() if wanted else is_usable(path)))
+    print(next(found, ""))

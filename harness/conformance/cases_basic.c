@@ -110,6 +110,7 @@ static void free_null(void) {
     create();
     fill(take(1000));
     give(take(2000));
+    give(take(3 * VL_MIB));
     synchronize();
     for (int i = 0; i < 3; i++) expect_null_free_is_harmless();
     take(1); /* a null that went into a cache comes out here */

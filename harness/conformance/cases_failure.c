@@ -130,7 +130,7 @@ static void kind(void) {
 static void free_under_pressure(void) {
     mixed_scenario();
     while (bench.live_count > 1) try_give(bench.live[1]);
-    if (bench.created) try_impossible(CARD_BYTES - VL_MIB + 1);
+    if (bench.created) run_out_of_memory();
 }
 
 static void expect_usable_after_refused_free(void) {

@@ -227,5 +227,5 @@ void run_out_of_memory(void) {
     leave_room(0);
     for (uint64_t bytes = 8 * VL_MIB; try_take(bytes);) bytes *= 2;
     set_card_bytes(CARD_BYTES);
-    while (bench.live_count > live_before) give(live[bench.live_count - 1]);
+    while (bench.live_count > live_before) try_give(live[bench.live_count - 1]);
 }

@@ -1,6 +1,6 @@
 """Derives from NVIDIA's headers, at build time, the tables that must match them name for name.
 
-Usage: generate.py COMPILER INCLUDE_DIRECTORY OUTPUT_DIRECTORY
+Usage: generate.py COMPILER INCLUDE_DIRECTORY NVML_INCLUDE_DIRECTORY OUTPUT_DIRECTORY
 """
 
 import re
@@ -46,7 +46,8 @@ class Headers:
 
     def text(self, name: str) -> str:
         """The header with every version and stream variant of each function declared."""
-        command = [self.compiler, "-E", "-P", "-D__CUDA_API_VERSION_INTERNAL", "-x", "c"]
+        command = [self.compiler, "-E", "-P", "-x", "c"]
+        command += ["-D__CUDA_API_VERSION_INTERNAL", "-D__NVML_API_VERSION_INTERNAL"]
         command += ["-I", str(self.directory), str(self.directory / name)]
         return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
@@ -112,12 +113,11 @@ def entry_points(headers: Headers, functions: dict[str, str]) -> str:
     return "".join(rows)
 
 
-def main(compiler: str, include_directory: str, output_directory: str) -> None:
+def main(compiler: str, include_directory: str, nvml_directory: str, output_directory: str) -> None:
     headers = Headers(compiler, Path(include_directory))
     driver = headers.functions("cuda.h", "CUresult")
     runtime = headers.functions("cuda_runtime_api.h", "cudaError_t")
-    has_nvml = (headers.directory / "nvml.h").exists()
-    nvml = headers.functions("nvml.h", "nvmlReturn_t") if has_nvml else {}
+    nvml = Headers(compiler, Path(nvml_directory)).functions("nvml.h", "nvmlReturn_t")
 
     def plain(functions: dict[str, str], prefix: str) -> list[str]:
         names = [name for name in functions if not has_twin(name, functions)]

@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE core ${CMOCKA_LIBRARY})
+  add_test(NAME core.${name} COMMAND ${name})
+endforeach()

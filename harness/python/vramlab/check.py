@@ -184,6 +184,7 @@ def check(
         {
             "name": subject.name,
             "capabilities": capabilities,
+            "unchecked_capabilities": capabilities,  # the suite has only the required rules
             "coverage": _coverage([answer for case, answer in zip(cases, answers, strict=True) if case.subject == subject]),
         }
         for subject, (capabilities, _) in zip(subjects, described, strict=True)

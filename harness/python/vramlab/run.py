@@ -10,7 +10,7 @@ from vramlab.capture import KINDS, Capture, Event
 from vramlab.results import Result, new_result, obstacles, repro_command
 from vramlab.session import Plan, Session, validate
 from vramlab.text import plural, shell_command, size
-from vramlab.trial import Ending, run_attached
+from vramlab.trial import Ending, check_startable, run_attached
 
 FAIL_ON = ("leak", "refusal")
 
@@ -182,8 +182,9 @@ def run(
     allow_unexercised: bool = False,
 ) -> Result:
     """Runs the command in the foreground. This process becomes the reaper of its whole tree."""
-    if plan.capture:
+    if plan.capture:  # a mistake must not cost the capture that is there
         validate(plan)
+        check_startable(command[0])
     result = new_result("run", plan.backend) | {"command": command}
     with Session(plan, command) as session:
         ending = run_attached(command, session, timeout)

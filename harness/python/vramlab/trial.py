@@ -4,6 +4,7 @@ import contextlib
 import errno
 import os
 import select
+import shutil
 import signal
 import subprocess
 import time
@@ -55,6 +56,12 @@ def _cannot_start(program: str, error: OSError) -> VramlabError:
             names += [folder + slash + entry.name for entry in Path(directory).iterdir()]
     hint = did_you_mean(program, names, cutoff=0.7) or "; check its path, and PATH"
     return VramlabError(f"the program '{program}' was not found{hint}")
+
+
+def check_startable(program: str) -> None:
+    if not shutil.which(program):
+        number = errno.EACCES if "/" in program and Path(program).exists() else errno.ENOENT
+        raise _cannot_start(program, OSError(number, os.strerror(number)))
 
 
 class _AttachedProgram:

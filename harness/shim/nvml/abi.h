@@ -1,4 +1,4 @@
-/* The few parts of NVML's documented ABI that we need. Many toolkits come without nvml.h. */
+/* The few parts of NVML's documented ABI that we need. */
 #ifndef VL_NVML_ABI_H
 #define VL_NVML_ABI_H
 

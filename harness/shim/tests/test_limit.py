@@ -1,10 +1,5 @@
 """The limit, by every route and across threads and processes."""
 
-import contextlib
-import os
-import signal
-import subprocess
-
 import pytest
 from vramlab.backend import find_library
 
@@ -110,33 +105,33 @@ def test_eight_threads_never_pass_the_limit(vramlab, route, size):
     assert run.result["peak_bytes"] == LIMIT
 
 
-@contextlib.contextmanager
-def talking_to(vramlab, script):
-    command = [*vramlab.command, "run", "--backend", vramlab.backend, "--limit", "256M", "--", "bash", "-c", script]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
-        yield run
-        run.stdin.close()
-        assert "peak         256 MiB" in run.stderr.read()
-
-
 def test_four_processes_never_pass_the_limit(vramlab, programs):
-    racer = f"{programs}/steps start memory wait race={2 * MIB} sleep=60000 < <(sleep 2) &"
-    with talking_to(vramlab, f"{racer * 4} read -r; kill $(jobs -p)") as run:
-        lines = [run.stdout.readline() for _ in range(8)]
-        assert sum(int(line) for line in lines if "free" not in line) == 128
+    # Each starts CUDA, waits for the others to, races, and then keeps what it won.
+    racer = f"{programs}/steps memory wait race={2 * MIB} wait <&3 >&4 &"
+    script = f"""mkfifo go said; exec 3<>go 4<>said
+        {racer} {racer} {racer} {racer}
+        for i in 1 2 3 4; do read -r _ <&4; done; printf 1234 >&3
+        for i in 1 2 3 4; do read -r won <&4; echo $won; done; printf 1234 >&3; wait"""
+    run = vramlab.run("--limit 256M --timeout 100", "sh", "-c", script)
+    assert (run.code, sum(map(int, run.lines)), run.result["peak_bytes"]) == (0, 128, LIMIT)
 
 
 def test_the_share_of_a_killed_process_returns(vramlab, programs):
-    holder = f"{programs}/steps close-files fill={CHUNK} sleep=60000 & echo pid $!"
-    with talking_to(vramlab, f"{holder}; {programs}/steps wait fill={CHUNK} wait fill={CHUNK}") as run:
-        filled, pid = sorted(run.stdout.readline() for _ in range(2))
-        assert filled == "16 then 2\n"
-        print(file=run.stdin, flush=True)
-        assert run.stdout.readline() == "0 then 2\n"
-        os.kill(int(pid.split()[1]), signal.SIGKILL)
-        subprocess.run(["tail", "--pid", pid.split()[1], "-s", "0.05", "-f", "/dev/null"], timeout=5, check=False)
-        print(file=run.stdin, flush=True)
-        assert run.stdout.readline() == "16 then 2\n"
+    script = f"""mkfifo go said; exec 3<>go 4<>said
+        {programs}/steps fill={CHUNK} sleep=100000 >&4 & holder=$!
+        head -n1 <&4
+        {programs}/steps fill={CHUNK} wait fill={CHUNK} <&3 >&4 &
+        head -n1 <&4
+        kill -9 $holder; wait $holder; echo >&3
+        head -n1 <&4; wait"""
+    run = vramlab.run("--limit 256M --timeout 100", "sh", "-c", script)
+    assert (run.code, run.lines) == (0, ["16 then 2", "0 then 2", "16 then 2"])
+
+
+def test_a_process_that_closes_its_descriptors_keeps_its_share(sim, programs):
+    script = f"""mkfifo said; {programs}/steps fill={CHUNK} close-files memory sleep=100000 >said &
+        head -n2 said; {programs}/steps take=1; kill $!"""
+    assert sim.run("--limit 256M", "sh", "-c", script).lines[2] == "2"
 
 
 def test_the_share_of_a_replaced_image_returns(vramlab):

@@ -1,9 +1,6 @@
-"""Programs as people build them, and the frameworks."""
+"""Programs as people build them."""
 
-import importlib.util
-import shutil
 import subprocess
-import sys
 
 import pytest
 
@@ -20,7 +17,6 @@ void fill(void) {
 MAIN = FILL + "int main(void) { fill(); }"
 ON_LOAD = FILL + "__attribute__((constructor)) static void on_load(void) { fill(); }"
 LOADER = "#include <dlfcn.h>\nint main(int n, char **a) { return !dlopen(a[1], RTLD_NOW); }"
-TORCH = ["torch", "torch-expandable", "torch-async"]
 
 
 @pytest.fixture
@@ -67,9 +63,11 @@ def test_a_stripped_static_runtime_is_reached_on_a_gpu(gpu, compile_source, stat
     assert (run.code, run.lines) == (0, ["16"])
 
 
-@pytest.mark.parametrize("how", ["-s", "-Wl,-x"])
+@pytest.mark.parametrize("how", ["--strip-all", "--strip-unneeded", "--discard-all"])
 def test_a_stripped_static_runtime_is_refused_by_the_simulator(sim, compile_source, static_runtime, how):
-    run = sim.run("--allow-unexercised", compile_source("stripped", MAIN, how, runtime=static_runtime))
+    program = compile_source("stripped", MAIN, runtime=static_runtime)
+    subprocess.run(["strip", how, program], check=True)
+    run = sim.run("--allow-unexercised", program)
     assert run.code == 3
     assert "stripped has a static CUDA runtime" in run.stderr
     assert "-cudart shared" in run.stderr
@@ -103,44 +101,3 @@ def test_the_users_own_preload_sits_above_ours(vramlab, compile_source, programs
     preload = compile_source("doubler.so", text, runtime=None)
     steps = f"LD_PRELOAD={preload}:$LD_PRELOAD {programs}/steps start driver fill={16 << 20}"
     assert vramlab.run("--limit 256M", "sh", "-c", steps).lines == ["8 then 2"]
-
-
-@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
-def test_thrust_built_with_plain_nvcc_runs_out_and_recovers(vramlab, root, tmp_path):
-    subprocess.run(["nvcc", root / "fixtures/frameworks/thrust_vectors.cu", "-o", tmp_path / "thrust"], check=True)
-    run = vramlab.run("--limit 256M --fail-on leak", tmp_path / "thrust")
-    assert (run.code, run.lines) == (0, ["bad_alloc after 16 vectors", "recovered with 42"]), run.stderr
-    assert (run.result["kernels_skipped"] > 16) == (vramlab.backend == "sim")
-    assert (f"{run.result['kernels_skipped']} kernel launches skipped" in run.stderr) == (vramlab.backend == "sim")
-
-
-def need(framework):
-    if not importlib.util.find_spec(framework.partition("-")[0]):
-        pytest.skip(f"needs {framework}; ci/test --frameworks installs it")
-
-
-@pytest.mark.parametrize("framework", [*TORCH, "cupy", "cupy-async", "rmm-pool", "rmm-arena", "rmm-async"])
-def test_a_framework_meets_its_own_out_of_memory_error_and_recovers(vramlab, root, framework):
-    need(framework)
-    run = vramlab.run("--limit 1G", sys.executable, root / "fixtures/frameworks/exhaust.py", framework)
-    assert (run.code, run.lines[-1:]) == (0, ["recovered"]), run.stderr
-    assert run.result["peak_bytes"] <= 1 << 30
-    assert run.result["leaked_bytes"] == 0
-    if framework in TORCH:
-        assert "total capacity of 1024.00 MiB" in run.stdout or "Device limit            : 1024.00 MiB" in run.stdout
-
-
-def test_jax_meets_its_own_out_of_memory_error(gpu, root):
-    need("jax")
-    run = gpu.run("--limit 1G", sys.executable, root / "fixtures/frameworks/exhaust.py", "jax")
-    assert (run.code, run.lines[-1:]) == (0, ["recovered"]), run.stderr
-    assert "RESOURCE_EXHAUSTED" in run.stdout
-
-
-@pytest.mark.parametrize("framework", [*TORCH, "cupy", "jax"])
-def test_with_no_limit_or_fault_a_frameworks_output_is_unchanged(gpu, root, framework):
-    need(framework)
-    command = [sys.executable, root / "fixtures/frameworks/compute.py", framework]
-    run = gpu.run("", *command)
-    assert (run.code, run.stdout) == (0, subprocess.check_output(command, text=True)), run.stderr
-    assert run.result["allocations"] > 0

@@ -1,4 +1,5 @@
 #include "memory.h"
+#include "page_index.h"
 
 #include <search.h>
 #include <sys/mman.h>
@@ -8,15 +9,15 @@
 
 vl_placement placement;
 
-/* A small block lies in one page, so each page's small blocks have a tree of their own. That keeps
- * every search short, however many blocks there are. */
+/* One block, or a page of small ones. */
 typedef struct region {
     uint64_t address, bytes;
-    void *small_blocks; /* a tree; NULL in a region that stands for one block */
+    page_index *small_blocks;
     block *whole;
 } region;
 
 static void *regions, *arenas;
+static region *recent;
 static heap address_space;
 
 int compare_ranges(const void *left, const void *right) {
@@ -30,12 +31,21 @@ static void *find_range(void *const *tree, uint64_t address, uint64_t bytes) {
     return node ? *node : NULL;
 }
 
-static void insert_range(void **tree, void *range) {
-    if (!tsearch(range, tree, compare_ranges)) model_out_of_memory();
-}
-
 static bool shares_its_page(const block *one) {
     return one->span && one->span->bytes < VL_PAGE_BYTES && one->kind != BLOCK_POOLED;
+}
+
+/* A free looks one address up several times. */
+static region *find_region(uint64_t address, uint64_t bytes) {
+    if (recent && address - recent->address < recent->bytes) return recent;
+    return recent = find_range(&regions, address, bytes);
+}
+
+static region *add_region(void **tree, region made) {
+    region *added = NEW(region);
+    *added = made;
+    if (!tsearch(added, tree, compare_ranges)) model_out_of_memory();
+    return added;
 }
 
 block *add_block(block made) {
@@ -43,32 +53,36 @@ block *add_block(block made) {
     block *added = NEW(block);
     *added = made;
     added->id = ++ids;
-    region *holder = shares_its_page(added) ? find_range(&regions, made.address, 1) : NULL;
-    if (!holder) {
-        holder = NEW(region);
-        *holder = shares_its_page(added)
-                      ? (region){.address = made.address - made.address % VL_PAGE_BYTES, .bytes = VL_PAGE_BYTES}
-                      : (region){.address = made.address, .bytes = made.bytes, .whole = added};
-        insert_range(&regions, holder);
+    if (!shares_its_page(added)) {
+        add_region(&regions, (region){.address = made.address, .bytes = made.bytes, .whole = added});
+        return added;
     }
-    if (!holder->whole) insert_range(&holder->small_blocks, added);
+    const uint64_t offset = made.address % VL_PAGE_BYTES;
+    region *page = find_region(made.address, 1);
+    if (!page) page = add_region(&regions, (region){made.address - offset, VL_PAGE_BYTES, NEW(page_index), NULL});
+    index_add(page->small_blocks, offset, added);
     return added;
 }
 
 void remove_block(block *removed) {
-    region *holder = find_range(&regions, removed->address, 1);
-    if (!holder->whole) tdelete(removed, &holder->small_blocks, compare_ranges);
-    if (!holder->small_blocks) {
+    region *holder = find_region(removed->address, 1);
+    if (!holder->whole) index_remove(holder->small_blocks, removed->address - holder->address);
+    if (holder->whole || !holder->small_blocks->groups_in_use) {
         tdelete(holder, &regions, compare_ranges);
+        free(holder->small_blocks);
         free(holder);
+        recent = NULL;
     }
     storage_release(removed->storage);
     free(removed);
 }
 
 block *block_overlapping(uint64_t address, uint64_t bytes) {
-    region *holder = find_range(&regions, address, bytes);
-    return !holder ? NULL : holder->whole ? holder->whole : find_range(&holder->small_blocks, address, bytes);
+    const region *holder = find_region(address, bytes);
+    if (!holder || holder->whole) return holder ? holder->whole : NULL;
+    uint64_t last_offset = vl_min(vl_add(address, bytes - 1) - holder->address, VL_PAGE_BYTES - 1);
+    block *found = index_floor(holder->small_blocks, last_offset);
+    return found && compare_ranges((const uint64_t[]){address, bytes}, found) == 0 ? found : NULL;
 }
 
 block *block_at(uint64_t address) { return block_overlapping(address, 1); }
@@ -96,17 +110,16 @@ static void collect(block *candidate) {
     doomed.blocks[doomed.count++] = candidate;
 }
 
-static void visit_small_block(const void *node, VISIT order, int depth) {
-    (void)depth;
-    if (order == postorder || order == leaf) collect(*(block *const *)node);
-}
-
 static void visit_region(const void *node, VISIT order, int depth) {
     const region *holder = *(region *const *)node;
     (void)depth;
     if (order != postorder && order != leaf) return;
     if (holder->whole) collect(holder->whole);
-    else twalk(holder->small_blocks, visit_small_block);
+    for (uint64_t end = holder->whole ? 0 : VL_PAGE_BYTES; end >= VL_SMALL_STRIDE;) {
+        block *small = index_floor(holder->small_blocks, end - VL_SMALL_STRIDE);
+        if (small) collect(small);
+        end = small ? small->span->start - holder->address : 0;
+    }
 }
 
 void destroy_blocks_of(context *owner) {
@@ -122,9 +135,7 @@ static bool add_arena(uint64_t least) {
         bytes -= bytes % VL_PAGE_BYTES;
         void *start = mmap(NULL, bytes + VL_PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (start == MAP_FAILED) continue;
-        region *arena = NEW(region);
-        *arena = (region){.address = (uintptr_t)start, .bytes = bytes + VL_PAGE_BYTES};
-        insert_range(&arenas, arena);
+        add_region(&arenas, (region){.address = (uintptr_t)start, .bytes = bytes + VL_PAGE_BYTES});
         heap_add(&address_space, vl_round_up((uintptr_t)start, VL_PAGE_BYTES), bytes, NULL);
         return true;
     }

@@ -115,8 +115,8 @@ class CheckPrinter:
         for label, points in (("failed", failed), ("never failed", spared)):
             if points:
                 self._print(f"  {label:<13}{' '.join(points)}")
-        if subject["capabilities"]:
-            self._print(f"  not checked  the rules of its capabilities: {' '.join(subject['capabilities'])}")
+        if unchecked := " ".join(subject["unchecked_capabilities"]):
+            self._print(f"  not checked  the rules of its capabilities: {unchecked}")
 
     def summary(self, result: Result) -> None:
         self._print()

@@ -1,0 +1,91 @@
+"""Whatever a subject does costs one verdict, and never gives a green one."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+TEMPLATE = """
+#include <cuda_runtime_api.h>
+#include <cstdio>
+#include <cstdlib>
+#include <new>
+#include <unistd.h>
+extern "C" void *take(size_t bytes, int, cudaStream_t) {
+    void *block = nullptr;
+    %s;
+    if (cudaMalloc(&block, bytes) == cudaSuccess) return block;
+    cudaGetLastError();
+    throw std::bad_alloc();
+}
+extern "C" void give(void *block, size_t, int, cudaStream_t) { if (cudaFree(block)) cudaGetLastError(); }
+"""
+
+
+@pytest.fixture
+def check_with(sim, compile_source):
+    def check(statement, *flags):
+        library = compile_source("a subject's.so", TEMPLATE % statement, language="cpp")
+        return sim.check("allocator", f"{library}:take,give", "--junit", "report.xml", *flags)
+
+    return check
+
+
+def test_an_exception_is_a_failure_status(check_with):
+    assert check_with("").code == 0
+
+
+@pytest.mark.parametrize(
+    ("statement", "verdict", "message", "code"),
+    [
+        ("abort()", "crash", "signal 6", 1),
+        ("exit(0)", "crash", "exited with code 0", 1),
+        ("pause()", "timeout", "had not ended after 1 s", 1),
+        ('for (;;) puts("\\033[2J<flood>")', "timeout", "had not ended", 1),
+        ("return malloc(bytes)", "fail", "not in any device memory", 1),
+        ("return nullptr", "fail", "failed with nothing in its way", 1),
+        ("cudaDestroyTextureObject(0)", "unexercised", "does not implement cudaDestroyTextureObject", 3),
+    ],
+)
+def test_a_misbehaving_subject_costs_one_verdict(sim, check_with, statement, verdict, message, code):
+    run = check_with(statement, "--case", "alloc.basic.usable", "--timeout", "1")
+    case = run.cases["alloc.basic.usable"]
+    assert (run.code, case["verdict"]) == (code, verdict)
+    assert message in case["message"]
+    assert sim.shell(case["repro"]).returncode == code
+    reported = ElementTree.parse(sim.folder / "report.xml").find(".//testcase/" + ("error" if code == 3 else "failure"))
+    assert message in reported.text
+    assert "\x1b" not in run.stdout
+
+
+def test_a_daemon_that_a_subject_starts_does_not_outlive_the_check(sim, check_with):
+    daemon = 'static int once = fork() || (setsid(), symlink(realpath("/proc/self", 0), "daemon"), pause()); usleep(20000)'
+    assert check_with(daemon, "--case", "alloc.basic.usable").code == 0
+    state = Path(sim.folder / "daemon/stat")
+    assert not state.exists() or ") Z" in state.read_text()
+
+
+def test_nothing_but_unsupported_cases_is_not_a_pass(check_with):
+    run = check_with("", "--case", "alloc.fail.kind")
+    assert (run.code, run.cases["alloc.fail.kind"]["verdict"]) == (3, "unsupported")
+
+
+def test_a_declaration_changes_what_is_required(check_with):
+    assert check_with("", "--case", "alloc.align.base", "--declare", "alignment=4K").code == 1
+    assert check_with("", "--case", "alloc.zero.succeeds", "--declare", "zero=distinct").code == 1
+    slow = "if (bytes == 1) usleep(400000)"
+    assert check_with(slow, "--case", "alloc.oom.bounded", "--declare", "wait_ms=500").code == 0
+
+
+def test_capabilities_with_no_cases_are_named_as_not_checked(check_with):
+    run = check_with("", "--case", "alloc.free.null", "--declare", "streams,threads")
+    assert "not checked  the rules of its capabilities: streams threads" in run.stdout
+    assert run.result["subjects"][0]["unchecked_capabilities"] == ["streams", "threads"]
+
+
+def test_junit_counts_agree_with_the_result(sim):
+    run = sim.check("allocator", "cub", "--junit", "report.xml")
+    suite = ElementTree.parse(sim.folder / "report.xml").find("testsuite")
+    failed = [case["id"] for case in run.result["cases"] if case["verdict"] == "fail" and case["level"] == "must"]
+    assert [case.get("name") for case in suite.findall("testcase[failure]")] == failed
+    assert (suite.get("tests"), suite.get("failures"), suite.get("skipped")) == ("34", str(len(failed)), "2")
