@@ -13,7 +13,7 @@ ROOT = Path(__file__).parent
 BUILD = Path(os.environ.get("VRAMLAB_BUILD", ROOT / "build/test"))
 os.environ["VRAMLAB_NATIVE"] = str(BUILD / "native")
 
-from vramlab.backend import choose_backend  # noqa: E402
+from vramlab.backend import choose_backend, find_runtime  # noqa: E402
 
 
 class Outcome(NamedTuple):
@@ -39,6 +39,9 @@ class Vramlab:
         self.backend = backend
         self.command = [sys.executable, str(ROOT / "scripts/launch.py")]
         self.environment = os.environ | {"PYTHONPATH": str(ROOT / "harness/python")}
+        if backend == "gpu":  # the fixtures carry no search path, and need NVIDIA's runtime there
+            folders = [os.environ.get("LD_LIBRARY_PATH"), str(find_runtime().parent)]
+            self.environment["LD_LIBRARY_PATH"] = ":".join(filter(None, folders))
 
     def __call__(self, *words, env=None, **options):
         done = subprocess.run(
@@ -70,7 +73,13 @@ class Vramlab:
 
     def shell(self, line):
         return subprocess.run(
-            ["/bin/sh", "-c", line], capture_output=True, text=True, errors="surrogateescape", cwd="/", env=self.environment, check=False
+            ["/bin/sh", "-c", line],
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+            cwd="/",
+            env=self.environment,
+            check=False,
         )
 
 
@@ -108,7 +117,9 @@ def programs():
 @pytest.fixture(scope="session")
 def cuda_include():
     cache = (BUILD / "CMakeCache.txt").read_text().splitlines()
-    return Path(next(line for line in cache if line.startswith("VRAMLAB_CUDA_INCLUDE")).partition("=")[2])
+    return Path(
+        next(line for line in cache if line.startswith("VRAMLAB_CUDA_INCLUDE")).partition("=")[2]
+    )
 
 
 @pytest.fixture
@@ -118,11 +129,18 @@ def compile_source(tmp_path, cuda_include):
     def build(name, text, *flags, language="c", runtime=BUILD / "native/sim/libcudart.so.13"):
         source, output = tmp_path / f"{name}.{language}", tmp_path / name
         source.write_text(text)
-        includes = [cuda_include, ROOT / "harness/include", ROOT / "allocators/include", ROOT / "allocators"]
+        includes = [
+            cuda_include,
+            ROOT / "harness/include",
+            ROOT / "allocators/include",
+            ROOT / "allocators",
+        ]
         command = ["cc" if language == "c" else "c++", "-w", "-fPIC", "-o", output, source, *flags]
         command += ["-shared"] if name.endswith(".so") else []
         command += [f"-I{path}" for path in includes] + ([runtime] if runtime else [])
-        subprocess.run([*command, BUILD / "link_only/libcuda.so.1", "-Wl,--allow-shlib-undefined"], check=True)
+        subprocess.run(
+            [*command, BUILD / "link_only/libcuda.so.1", "-Wl,--allow-shlib-undefined"], check=True
+        )
         return output
 
     return build

@@ -35,7 +35,8 @@ static vl_status load_settings(vl_error *error) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_settings);
     if (!settings.malformed_variable) return VL_OK;
-    return vl_report(error, VL_ERR_INVALID, "%s must be decimal digits that fit 64 bits, with no unit",
+    return vl_report(error, VL_ERR_INVALID,
+                     "%s must be decimal digits that fit 64 bits, with no unit",
                      settings.malformed_variable);
 }
 
@@ -64,7 +65,8 @@ static vl_status check_room(size_t bytes, vl_error *error) {
         total = settings.limit;
         free_bytes = used < total ? total - used : 0;
     }
-    if (bytes <= SIZE_MAX - VL_CHECKED_MARGIN && bytes + VL_CHECKED_MARGIN <= free_bytes) return VL_OK;
+    if (bytes <= SIZE_MAX - VL_CHECKED_MARGIN && bytes + VL_CHECKED_MARGIN <= free_bytes)
+        return VL_OK;
     if (settings.debug) explain_refusal(total, free_bytes, bytes);
     return vl_report(error, VL_ERR_OOM, "%zu bytes and a margin of %zu do not fit in the %zu free",
                      bytes, VL_CHECKED_MARGIN, free_bytes);
@@ -103,12 +105,14 @@ static vl_status ask_if_integrated(int *integrated, vl_error *error) {
     return native == cudaSuccess ? VL_OK : vl_report_cuda(error, native, call);
 }
 
-vl_status vl_checked_allocate_host(size_t bytes, size_t alignment, void **pointer, vl_error *error) {
+vl_status vl_checked_allocate_host(size_t bytes, size_t alignment, void **pointer,
+                                   vl_error *error) {
     int integrated = 0;
     size_t with_overhead = 0;
     void *made = NULL;
     if (!alignment || alignment & (alignment - 1))
-        return vl_report(error, VL_ERR_INVALID, "the alignment %zu is not a power of two", alignment);
+        return vl_report(error, VL_ERR_INVALID, "the alignment %zu is not a power of two",
+                         alignment);
     vl_status status = load_settings(error);
     if (status == VL_OK && bytes) status = ask_if_integrated(&integrated, error);
     if (__builtin_add_overflow(bytes, alignment + sizeof(size_t), &with_overhead))
@@ -138,7 +142,8 @@ static vl_status allocate(void *self, const vl_request *request, vl_block *block
     (void)self;
     if (request->kind != VL_MEMORY_HOST)
         return vl_allocate_on_device(allocate_here, request, block, error);
-    vl_status status = vl_checked_allocate_host(request->bytes, request->alignment, &pointer, error);
+    vl_status status =
+        vl_checked_allocate_host(request->bytes, request->alignment, &pointer, error);
     if (status == VL_OK) *block = (vl_block){.pointer = pointer, .bytes = request->bytes};
     return status;
 }

@@ -47,7 +47,8 @@ static vl_status switch_device(int device, vl_error *error) {
     return vl_report(error, VL_ERR_NOT_FOUND, "there is no device %d", device);
 }
 
-vl_status vl_allocate_on_device(vl_status (*allocate)(size_t bytes, void **pointer, vl_error *error),
+vl_status vl_allocate_on_device(vl_status (*allocate)(size_t bytes, void **pointer,
+                                                      vl_error *error),
                                 const vl_request *request, vl_block *block, vl_error *error) {
     void *pointer = NULL;
     int caller_device = 0;
@@ -60,7 +61,8 @@ vl_status vl_allocate_on_device(vl_status (*allocate)(size_t bytes, void **point
     }
     cudaError_t native = cudaGetDevice(&caller_device);
     if (native != cudaSuccess) return vl_report_cuda(error, native, "cudaGetDevice");
-    vl_status status = caller_device == request->device ? VL_OK : switch_device(request->device, error);
+    vl_status status =
+        caller_device == request->device ? VL_OK : switch_device(request->device, error);
     if (status != VL_OK) return status;
 
     status = allocate(request->bytes, &pointer, error);

@@ -8,12 +8,14 @@
 __attribute__((format(printf, 3, 4))) vl_status vl_report(vl_error *error, vl_status status,
                                                           const char *format, ...);
 
-/* For a runtime call that we made and that failed. Clears the thread's last error, which is ours. */
+/* For a runtime call that we made and that failed. Clears the thread's last error, which is ours.
+ */
 vl_status vl_report_cuda(vl_error *error, cudaError_t native, const char *call);
 
 /* Runs `allocate` with the request's device current, and frees its block if the caller's device
  * cannot be made current again. Zero bytes gives a null block with no CUDA call. */
-vl_status vl_allocate_on_device(vl_status (*allocate)(size_t bytes, void **pointer, vl_error *error),
+vl_status vl_allocate_on_device(vl_status (*allocate)(size_t bytes, void **pointer,
+                                                      vl_error *error),
                                 const vl_request *request, vl_block *block, vl_error *error);
 
 vl_status vl_cuda_malloc(size_t bytes, void **pointer, vl_error *error);

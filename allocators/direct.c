@@ -7,7 +7,8 @@ static vl_status allocate_here(size_t bytes, void **pointer, vl_error *error) {
     int device = 0;
     vl_status status = vl_cuda_malloc(bytes, pointer, error);
     if (status != VL_ERR_OOM) return status;
-    if (cudaGetDevice(&device) != cudaSuccess || cudaMemGetInfo(&free_bytes, &total) != cudaSuccess) {
+    if (cudaGetDevice(&device) != cudaSuccess ||
+        cudaMemGetInfo(&free_bytes, &total) != cudaSuccess) {
         cudaGetLastError();
         return status;
     }

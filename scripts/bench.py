@@ -28,7 +28,9 @@ def output(*command: str) -> list[float]:
     return [float(word) for word in done.stdout.split()]
 
 
-def compare(title: str, unit: str, peers: dict[str, Callable[[], float]], rounds: int) -> list[float]:
+def compare(
+    title: str, unit: str, peers: dict[str, Callable[[], float]], rounds: int
+) -> list[float]:
     samples = [[measure() for measure in peers.values()] for _ in range(rounds)]
     medians = [statistics.median(column) for column in zip(*samples, strict=True)]
     print(f"{title} (median of {rounds})")
@@ -57,7 +59,14 @@ def gpu_wrappers() -> dict[str, list[str]]:
 
 def bench_async_pair() -> None:
     peers = {
-        name: pair_time(*wrapper, PAIRS, "async", "256", "30000" if wrapper is SANITIZER else "300000", str(4 << 20))
+        name: pair_time(
+            *wrapper,
+            PAIRS,
+            "async",
+            "256",
+            "30000" if wrapper is SANITIZER else "300000",
+            str(4 << 20),
+        )
         for name, wrapper in gpu_wrappers().items()
     }
     compare("cudaMallocAsync and free, 256 live blocks of 256 B to 4 MiB", "ns", peers, 5)
@@ -93,12 +102,16 @@ def bench_gpu_memory() -> None:
 
     fixed = extra_bytes(1)
     each = (extra_bytes(200_000) - fixed) / 200_000
-    print(f"Host memory that interception adds: {fixed / 2**20:.1f} MiB, and {each:.0f} bytes for each live block")
+    print(
+        f"Host memory that interception adds: {fixed / 2**20:.1f} MiB, and {each:.0f} bytes for each live block"
+    )
 
 
 def bench_start() -> None:
     peers = {"true": wall_milliseconds("true")}
-    peers["vramlab run -- true"] = wall_milliseconds(VRAMLAB, "run", "--allow-unexercised", "--", "true")
+    peers["vramlab run -- true"] = wall_milliseconds(
+        VRAMLAB, "run", "--allow-unexercised", "--", "true"
+    )
     plain, wrapped = compare("Start and exit", "ms", peers, 21)
     print(f"  added: {wrapped - plain:.0f} ms")
 

@@ -34,5 +34,9 @@ def is_usable(directory: Path) -> bool:
 
 if __name__ == "__main__":
     wanted = sys.argv[1:]
-    found = (path for path in candidates() if ((path / wanted[0]).exists() if wanted else is_usable(path)))
+    found = (
+        path
+        for path in candidates()
+        if ((path / wanted[0]).exists() if wanted else is_usable(path))
+    )
     print(next(found, ""))

@@ -34,7 +34,8 @@ void open_outcome(const char *path) {
     close(file);
 }
 
-/* Exit handlers run, so that coverage and sanitizers report; a subject's may hang, hence the alarm. */
+/* Exit handlers run, so that coverage and sanitizers report; a subject's may hang, hence the alarm.
+ */
 static _Noreturn void leave(void) {
     signal(SIGALRM, SIG_DFL);
     alarm(3);

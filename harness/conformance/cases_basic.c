@@ -4,8 +4,9 @@
 #include <inttypes.h>
 #include <signal.h>
 
-static const uint64_t edge_sizes[] = {1, 255, 256, 257, 513, VL_MIB - 1, VL_MIB, VL_MIB + 1,
-                                      2 * VL_MIB - 1, 2 * VL_MIB, 2 * VL_MIB + 1};
+static const uint64_t edge_sizes[] = {
+    1,          255,           256, 257, 513, VL_MIB - 1, VL_MIB, VL_MIB + 1, 2 * VL_MIB - 1,
+    2 * VL_MIB, 2 * VL_MIB + 1};
 
 static void usable(void) {
     create();
@@ -55,12 +56,14 @@ static void on_bad_access(int signal_number, siginfo_t *fault, void *context) {
     (void)context;
     if (holder)
         FAIL("the host touched device memory at %p, byte %" PRIu64 " of a CUDA allocation; keep "
-             "bookkeeping in host memory", fault->si_addr, (uintptr_t)fault->si_addr - holder->key);
+             "bookkeeping in host memory",
+             fault->si_addr, (uintptr_t)fault->si_addr - holder->key);
     raise(signal_number);
 }
 
 static void no_host_touch(void) {
-    struct sigaction action = {.sa_sigaction = on_bad_access, .sa_flags = SA_SIGINFO | SA_RESETHAND};
+    struct sigaction action = {.sa_sigaction = on_bad_access,
+                               .sa_flags = SA_SIGINFO | SA_RESETHAND};
     sigaction(SIGSEGV, &action, NULL);
     sigaction(SIGBUS, &action, NULL);
     create();
@@ -86,8 +89,10 @@ static void bounded(void) {
     take(1); /* keeps a page, which makes small requests quick on a GPU */
     holdings early = after_rounds(100), late = after_rounds(900);
     const char *growth = excess_text(&late, &early);
-    EXPECT(!growth, "repeating one pattern of allocations and frees, the subject gained %s between "
-           "round 100 and round 1000", growth);
+    EXPECT(!growth,
+           "repeating one pattern of allocations and frees, the subject gained %s between "
+           "round 100 and round 1000",
+           growth);
 }
 
 static void expect_null_free_is_harmless(void) {
@@ -100,8 +105,10 @@ static void expect_null_free_is_harmless(void) {
     EXPECT(status == VL_OK, "freeing null gave %s: %.400s", vl_status_name(status), error.message);
     read_stats(&after);
     holdings now = holdings_now();
-    EXPECT(!excess_text(&now, &held) && !excess_text(&held, &now), "freeing null changed what the subject holds");
-    EXPECT(before.in_use_bytes == after.in_use_bytes && before.reserved_bytes == after.reserved_bytes,
+    EXPECT(!excess_text(&now, &held) && !excess_text(&held, &now),
+           "freeing null changed what the subject holds");
+    EXPECT(before.in_use_bytes == after.in_use_bytes &&
+               before.reserved_bytes == after.reserved_bytes,
            "freeing null changed the statistics");
     expect_all_intact();
 }
@@ -119,7 +126,8 @@ static void free_null(void) {
 
 static void any_order(void) {
     enum { BLOCKS = 24 };
-    static const char *const orders[] = {"first to last", "last to first", "every other one first", "shuffled"};
+    static const char *const orders[] = {"first to last", "last to first", "every other one first",
+                                         "shuffled"};
     create();
     for (size_t order = 0; order < VL_COUNT(orders); order++) {
         set_activity("freeing %d blocks %s", BLOCKS, orders[order]);
@@ -159,12 +167,18 @@ static void matched(void) {
 
 const test_case basic_cases[] = {
     {"alloc.basic.usable", MUST, usable, "Every byte of a block can be written and read back."},
-    {"alloc.basic.backed", MUST, backed, "A live block lies wholly in device memory that is still allocated, on the device asked for."},
-    {"alloc.basic.size", MUST, size, "A reported size is at least the request, and all of it is usable."},
-    {"alloc.basic.stable", MUST, stable, "A live block never moves, and only its owner changes its bytes."},
-    {"alloc.basic.no_host_touch", MUST, no_host_touch, "The host never reads or writes device memory."},
-    {"alloc.basic.bounded", MUST, bounded, "Repeating one pattern of allocations and frees reaches a steady footprint."},
+    {"alloc.basic.backed", MUST, backed,
+     "A live block lies wholly in device memory that is still allocated, on the device asked for."},
+    {"alloc.basic.size", MUST, size,
+     "A reported size is at least the request, and all of it is usable."},
+    {"alloc.basic.stable", MUST, stable,
+     "A live block never moves, and only its owner changes its bytes."},
+    {"alloc.basic.no_host_touch", MUST, no_host_touch,
+     "The host never reads or writes device memory."},
+    {"alloc.basic.bounded", MUST, bounded,
+     "Repeating one pattern of allocations and frees reaches a steady footprint."},
     {"alloc.free.null", MUST, free_null, "Freeing null succeeds and changes nothing."},
     {"alloc.free.any_order", MUST, any_order, "Blocks may be freed in any order."},
-    {"alloc.free.matched", MUST, matched, "Memory goes back to CUDA once, by its base address, through a call that suits its kind."},
+    {"alloc.free.matched", MUST, matched,
+     "Memory goes back to CUDA once, by its base address, through a call that suits its kind."},
     {0}};

@@ -12,7 +12,8 @@ static void need_device(bool integrated) {
     simulated_machine()->integrated = integrated;
     leave_room(ROOM);
     if (device_is_integrated() != integrated)
-        UNSUPPORTED("it needs %s device; --backend sim has one", integrated ? "an integrated" : "a discrete");
+        UNSUPPORTED("it needs %s device; --backend sim has one",
+                    integrated ? "an integrated" : "a discrete");
 }
 
 static void expect_host_status(size_t bytes, vl_status expected, const char *state) {
@@ -24,7 +25,8 @@ static void expect_host_status(size_t bytes, vl_status expected, const char *sta
 static void on_integrated(void) {
     need_device(true);
     expect_host_status(LARGEST_HOST_REQUEST, VL_OK, "on an integrated device with 256 MiB free");
-    expect_host_status(LARGEST_HOST_REQUEST + 1, VL_ERR_OOM, "on an integrated device with 256 MiB free");
+    expect_host_status(LARGEST_HOST_REQUEST + 1, VL_ERR_OOM,
+                       "on an integrated device with 256 MiB free");
     fail_all(VL_ONLY(MEMINFO), CUDA_ERROR_UNKNOWN);
     expect_host_status(1000, VL_ERR_BACKEND, "when free memory cannot be read");
 }
@@ -62,7 +64,11 @@ static void host_errors(void) {
 }
 
 const test_case checked_host_cases[] = {
-    {"checked.host/integrated", MUST, on_integrated, "On an integrated device, a host request passes the same check, with its alignment and a size_t added."},
-    {"checked.host/discrete", MUST, on_discrete, "On a discrete device, a host request is not checked."},
-    {"checked.host.errors", MUST, host_errors, "With no device or driver the host check is skipped; any other failed query is BACKEND."},
+    {"checked.host/integrated", MUST, on_integrated,
+     "On an integrated device, a host request passes the same check, with its alignment and a "
+     "size_t added."},
+    {"checked.host/discrete", MUST, on_discrete,
+     "On a discrete device, a host request is not checked."},
+    {"checked.host.errors", MUST, host_errors,
+     "With no device or driver the host check is skipped; any other failed query is BACKEND."},
     {0}};

@@ -51,8 +51,10 @@ static void expect_invalid(const void *argument) {
     const setting *bad = argument;
     setenv(bad->variable, bad->value, 1);
     vl_status status = ask_device(1000, 1);
-    EXPECT(status == VL_ERR_INVALID, "%s=%s should be INVALID, but gave %s", bad->variable, bad->value, vl_status_name(status));
-    EXPECT(strstr(checked_error.message, bad->variable), "the message for a bad %s does not name it", bad->variable);
+    EXPECT(status == VL_ERR_INVALID, "%s=%s should be INVALID, but gave %s", bad->variable,
+           bad->value, vl_status_name(status));
+    EXPECT(strstr(checked_error.message, bad->variable),
+           "the message for a bad %s does not name it", bad->variable);
 }
 
 static void expect_no_limit_for_good(const void *value) {
@@ -66,13 +68,15 @@ static void expect_no_limit_for_good(const void *value) {
 }
 
 static void environment(void) {
-    static const char *const malformed[] = {"8G", "-1", "abc", "1e9", "18446744073709551616", " 1", "+1", "0x10"};
+    static const char *const malformed[] = {"8G", "-1", "abc", "1e9", "18446744073709551616",
+                                            " 1", "+1", "0x10"};
     static const char *const unlimited[] = {"", "0", "18446744073709551615"};
     for (size_t i = 0; i < VL_COUNT(malformed); i++) {
         run_isolated(expect_invalid, &(setting){LIMIT_VARIABLE, malformed[i]});
         run_isolated(expect_invalid, &(setting){DEBUG_VARIABLE, malformed[i]});
     }
-    for (size_t i = 0; i < VL_COUNT(unlimited); i++) run_isolated(expect_no_limit_for_good, unlimited[i]);
+    for (size_t i = 0; i < VL_COUNT(unlimited); i++)
+        run_isolated(expect_no_limit_for_good, unlimited[i]);
 }
 
 typedef struct output {
@@ -108,12 +112,15 @@ static void expect_reports(const void *value) {
     set_activity(DEBUG_VARIABLE "='%s'", (const char *)value);
     for (int refusal = 0; refusal < 2; refusal++) {
         int writes = output_of_request(STDERR_FILENO, ROOM).writes;
-        EXPECT(writes == expected, "a refusal should make %d write to stderr, but made %d", expected, writes);
+        EXPECT(writes == expected, "a refusal should make %d write to stderr, but made %d",
+               expected, writes);
     }
     EXPECT(!output_of_request(STDOUT_FILENO, ROOM).writes, "a refusal wrote to stdout");
-    EXPECT(!output_of_request(STDERR_FILENO, 1000).writes, "a request that succeeded wrote to stderr");
+    EXPECT(!output_of_request(STDERR_FILENO, 1000).writes,
+           "a request that succeeded wrote to stderr");
     fail_all(VL_ALLOC_POINTS, 0);
-    EXPECT(!output_of_request(STDERR_FILENO, 1000).writes, "a failure of cudaMalloc itself wrote to stderr");
+    EXPECT(!output_of_request(STDERR_FILENO, 1000).writes,
+           "a failure of cudaMalloc itself wrote to stderr");
 }
 
 static void debug(void) {
@@ -142,7 +149,8 @@ static void expect_content(const void *argument) {
         EXPECT(strstr(rest, text_of(LIMIT_VARIABLE ": %llu\n", (unsigned long long)limit)),
                "the report does not give the limit's variable and value:\n%s", rest);
     } else {
-        EXPECT(!strstr(rest, LIMIT_VARIABLE), "the report names a limit though none is set:\n%s", rest);
+        EXPECT(!strstr(rest, LIMIT_VARIABLE), "the report names a limit though none is set:\n%s",
+               rest);
     }
     expect_figure(&rest, "total", total);
     expect_figure(&rest, "free", total - USED);
@@ -156,9 +164,15 @@ static void debug_content(void) {
 }
 
 const test_case checked_settings_cases[] = {
-    {"checked.limit", MUST, limit, "C2H_DEVICE_MEMORY_LIMIT is the device's size, and all that is in use counts against it."},
-    {"checked.limit.clamp", MUST, clamp, "Nothing is free when more than the limit is in use, and a limit above the device adds no room."},
-    {"checked.env", MUST, environment, "Both variables are read once, and anything but decimal digits is INVALID and is named."},
-    {"checked.debug", MUST, debug, "With debugging on, each refusal writes one whole report to stderr, and nothing else does."},
-    {"checked.debug.content", MUST, debug_content, "The report gives the cause, any limit, and total, free, requested and padded in GiB."},
+    {"checked.limit", MUST, limit,
+     "C2H_DEVICE_MEMORY_LIMIT is the device's size, and all that is in use counts against it."},
+    {"checked.limit.clamp", MUST, clamp,
+     "Nothing is free when more than the limit is in use, and a limit above the device adds no "
+     "room."},
+    {"checked.env", MUST, environment,
+     "Both variables are read once, and anything but decimal digits is INVALID and is named."},
+    {"checked.debug", MUST, debug,
+     "With debugging on, each refusal writes one whole report to stderr, and nothing else does."},
+    {"checked.debug.content", MUST, debug_content,
+     "The report gives the cause, any limit, and total, free, requested and padded in GiB."},
     {0}};

@@ -17,14 +17,16 @@ static void destroyed(void) {
         /* Release need not end its streams and events, but they must not pile up. */
         allowed = handles_of(held);
         if (!subject.ops.release && excess_text(&held, &allowed))
-            UNSUPPORTED("the subject keeps freed memory and has no RELEASE function to give it back");
+            UNSUPPORTED(
+                "the subject keeps freed memory and has no RELEASE function to give it back");
         for (int life = 0; life < 3; life++) {
             allowed = handles_of(held);
             held = after_one_life(false);
         }
     }
     const char *left = excess_text(&held, &allowed);
-    EXPECT(!left, "with every block freed, %s left behind %s", subject.bare ? "release" : "destroy", left);
+    EXPECT(!left, "with every block freed, %s left behind %s", subject.bare ? "release" : "destroy",
+           left);
 }
 
 static void shut_cuda_down(void) {
@@ -69,16 +71,19 @@ static void end_thread_with_late_frees(const void *unused) {
     pthread_key_t key = 0;
     pthread_t thread = 0;
     (void)unused;
-    if (pthread_key_create(&key, free_as_thread_ends) || pthread_create(&thread, NULL, thread_with_late_frees, &key))
+    if (pthread_key_create(&key, free_as_thread_ends) ||
+        pthread_create(&thread, NULL, thread_with_late_frees, &key))
         UNEXERCISED("cannot start a thread");
     pthread_join(thread, NULL);
 }
 
 static void late_free(void) {
     int status = run_in_child(exit_with_late_frees, NULL);
-    EXPECT(status == 0, "freeing from an exit handler after CUDA had shut down, the process %s", ending_text(status));
+    EXPECT(status == 0, "freeing from an exit handler after CUDA had shut down, the process %s",
+           ending_text(status));
     status = run_in_child(end_thread_with_late_frees, NULL);
-    EXPECT(status == 0, "freeing from a thread's destructor after CUDA had shut down, the process %s",
+    EXPECT(status == 0,
+           "freeing from a thread's destructor after CUDA had shut down, the process %s",
            ending_text(status));
 }
 
@@ -101,7 +106,8 @@ static void allocate_in_child(const void *bytes) {
            step_text(&bench.last), status_text(&bench.last));
 }
 
-/* Finds, on an instance that is then destroyed, whether such a request leads to the driver at all. */
+/* Finds, on an instance that is then destroyed, whether such a request leads to the driver at all.
+ */
 static bool grows_for(uint64_t bytes) {
     try_take(bytes);
     bool grew = calls_made(VL_ALLOC_POINTS) > 0;
@@ -126,8 +132,12 @@ static void forked(void) {
 }
 
 const test_case exit_cases[] = {
-    {"alloc.exit.destroy", MUST, destroyed, "Destroying an allocator with no live blocks returns all that it holds."},
-    {"alloc.exit.late_free", MUST, late_free, "A free or destroy after CUDA has shut down is harmless."},
-    {"alloc.exit.live_blocks", MUST, live_blocks, "Exiting with live blocks neither crashes nor hangs."},
-    {"alloc.exit.fork", SHOULD, forked, "In a forked child, a request that needs the driver fails with BACKEND."},
+    {"alloc.exit.destroy", MUST, destroyed,
+     "Destroying an allocator with no live blocks returns all that it holds."},
+    {"alloc.exit.late_free", MUST, late_free,
+     "A free or destroy after CUDA has shut down is harmless."},
+    {"alloc.exit.live_blocks", MUST, live_blocks,
+     "Exiting with live blocks neither crashes nor hangs."},
+    {"alloc.exit.fork", SHOULD, forked,
+     "In a forked child, a request that needs the driver fails with BACKEND."},
     {0}};

@@ -13,7 +13,8 @@ enum { MOST_RETRIES = 8 };
 /* The workbench catches success without a block; the runner catches aborts, exits and hangs. */
 static void reported(void) {
     sweep_some(&(sweep){.during = ANY_OPERATION});
-    sweep_some(&(sweep){.during = CREATE | ALLOCATE, .points = VL_ALLOC_POINTS, .error = CUDA_ERROR_UNKNOWN});
+    sweep_some(&(sweep){
+        .during = CREATE | ALLOCATE, .points = VL_ALLOC_POINTS, .error = CUDA_ERROR_UNKNOWN});
 }
 
 static vl_allocator_stats stats_before;
@@ -35,7 +36,9 @@ static void expect_no_effect(const step *done) {
 }
 
 static void atomic(void) {
-    sweep_some(&(sweep){.during = CREATE | ALLOCATE, .before_step = remember_stats, .after_step = expect_no_effect});
+    sweep_some(&(sweep){.during = CREATE | ALLOCATE,
+                        .before_step = remember_stats,
+                        .after_step = expect_no_effect});
 }
 
 static bool keeps_memory_for_good(void) {
@@ -50,23 +53,28 @@ static void expect_nothing_left(const char *when) {
     const char *left = excess_text(&held, &allowed);
     if (faults_fired() && vl_point_in(first_fault.point, GIVE_BACK_POINTS)) return;
     EXPECT(!left, "%s, %s was never given back to CUDA or the host%s", when, left,
-           faults_fired() ? "; undo the earlier steps when a later one fails" : ", even with no fault");
+           faults_fired() ? "; undo the earlier steps when a later one fails"
+                          : ", even with no fault");
 }
 
 static void expect_no_leak(void) {
     if (keeps_memory_for_good())
-        UNSUPPORTED("the subject keeps freed memory, so a leak looks like its cache; name a RELEASE function");
+        UNSUPPORTED("the subject keeps freed memory, so a leak looks like its cache; name a "
+                    "RELEASE function");
     expect_nothing_left(subject.bare ? "with every block freed and the cache released"
                                      : "with every block freed and the allocator destroyed");
 }
 
 static void no_leak(void) {
-    sweep_some(&(sweep){.during = CREATE | ALLOCATE, .spared = NEEDED_TO_CLEAN_UP, .after_teardown = expect_no_leak});
+    sweep_some(&(sweep){.during = CREATE | ALLOCATE,
+                        .spared = NEEDED_TO_CLEAN_UP,
+                        .after_teardown = expect_no_leak});
 }
 
 static void expect_to_work_again(const step *failed) {
     static bool repeating;
-    if (repeating || failed->status == VL_OK || failed->operation != ALLOCATE || !faults_fired()) return;
+    if (repeating || failed->status == VL_OK || failed->operation != ALLOCATE || !faults_fired())
+        return;
     disarm();
     repeating = true;
     EXPECT(try_take(failed->request.bytes), "%s still failed (%s) after the fault had ended",
@@ -78,14 +86,17 @@ static void expect_usable(void) {
     static const uint64_t sizes[] = {1000, 1000, 300 * VL_KIB, 3 * VL_MIB, 3 * VL_MIB, 33 * VL_MIB};
     for (size_t i = 0; bench.created && i < VL_COUNT(sizes); i++) {
         block *taken = try_take(sizes[i]);
-        EXPECT(taken, "%s failed (%s) after the fault had ended", step_text(&bench.last), status_text(&bench.last));
+        EXPECT(taken, "%s failed (%s) after the fault had ended", step_text(&bench.last),
+               status_text(&bench.last));
         fill_ends(taken);
     }
     expect_all_intact();
 }
 
 static void recovers(void) {
-    sweep_some(&(sweep){.during = CREATE | ALLOCATE, .after_step = expect_to_work_again, .before_teardown = expect_usable});
+    sweep_some(&(sweep){.during = CREATE | ALLOCATE,
+                        .after_step = expect_to_work_again,
+                        .before_teardown = expect_usable});
 }
 
 static void create_and_allocate(void) {
@@ -108,11 +119,13 @@ static void failed_creation(void) {
 
 static void expect_backend_error(const step *done) {
     uint64_t attempts = calls_injected(VL_ALLOC_POINTS);
-    EXPECT(attempts <= MOST_RETRIES, "%s tried %llu allocations after an error that no retry can cure",
-           step_text(done), (unsigned long long)attempts);
+    EXPECT(attempts <= MOST_RETRIES,
+           "%s tried %llu allocations after an error that no retry can cure", step_text(done),
+           (unsigned long long)attempts);
     if (subject.bare || done->status == VL_OK || !calls_injected(VL_ALL_POINTS)) return;
-    EXPECT(done->status == VL_ERR_BACKEND, "%s should be BACKEND after an illegal address, but gave %s",
-           step_text(done), status_text(done));
+    EXPECT(done->status == VL_ERR_BACKEND,
+           "%s should be BACKEND after an illegal address, but gave %s", step_text(done),
+           status_text(done));
     EXPECT(done->error.native == CUDA_ERROR_ILLEGAL_ADDRESS, "%s gave the native error %d, not %d",
            step_text(done), done->error.native, CUDA_ERROR_ILLEGAL_ADDRESS);
 }
@@ -123,7 +136,8 @@ static void kind(void) {
                         .error = CUDA_ERROR_ILLEGAL_ADDRESS,
                         .persistent_only = true,
                         .after_step = expect_backend_error});
-    if (subject.bare) UNSUPPORTED("it starts no retry loop, but a bare subject cannot say which error it met");
+    if (subject.bare)
+        UNSUPPORTED("it starts no retry loop, but a bare subject cannot say which error it met");
 }
 
 /* A cache with no release gives memory back only when it runs out. */
@@ -150,11 +164,17 @@ static void refused_free(void) {
 }
 
 const test_case failure_cases[] = {
-    {"alloc.fail.reported", MUST, reported, "Failure is a status: no abort, exit or hang, and no success with a null block."},
-    {"alloc.fail.atomic", MUST, atomic, "A failed call hands out no block, and leaves live blocks and in-use counts as they were."},
-    {"alloc.fail.no_leak", MUST, no_leak, "Whatever a failed call acquired on the way is returned or still tracked."},
+    {"alloc.fail.reported", MUST, reported,
+     "Failure is a status: no abort, exit or hang, and no success with a null block."},
+    {"alloc.fail.atomic", MUST, atomic,
+     "A failed call hands out no block, and leaves live blocks and in-use counts as they were."},
+    {"alloc.fail.no_leak", MUST, no_leak,
+     "Whatever a failed call acquired on the way is returned or still tracked."},
     {"alloc.fail.recovers", MUST, recovers, "Once a fault ends, the same request succeeds."},
-    {"alloc.fail.create", MUST, failed_creation, "A failed start leaves nothing behind, and may be tried again."},
-    {"alloc.fail.kind", SHOULD, kind, "A CUDA error other than out-of-memory is BACKEND, keeps its code, and starts no retry loop."},
-    {"alloc.fail.free", MUST, refused_free, "When CUDA refuses a free, the allocator stays usable and hands out nothing doubtful."},
+    {"alloc.fail.create", MUST, failed_creation,
+     "A failed start leaves nothing behind, and may be tried again."},
+    {"alloc.fail.kind", SHOULD, kind,
+     "A CUDA error other than out-of-memory is BACKEND, keeps its code, and starts no retry loop."},
+    {"alloc.fail.free", MUST, refused_free,
+     "When CUDA refuses a free, the allocator stays usable and hands out nothing doubtful."},
     {0}};

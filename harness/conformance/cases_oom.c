@@ -29,7 +29,8 @@ static void live_blocks_intact(void) {
     expect_all_intact();
 
     arm((fault_plan){.during = ALLOCATE, .points = VL_ALLOC_POINTS, .nth = 1});
-    for (uint64_t bytes = 16 * VL_MIB; bytes <= VL_GIB && !faults_fired(); bytes *= 4) try_take(bytes);
+    for (uint64_t bytes = 16 * VL_MIB; bytes <= VL_GIB && !faults_fired(); bytes *= 4)
+        try_take(bytes);
     disarm();
     for (int i = 0; i < 16; i++) fill_ends(take(random_size(22)));
     expect_all_intact();
@@ -38,7 +39,8 @@ static void live_blocks_intact(void) {
 static void on_no_answer(int signal_number) {
     (void)signal_number;
     FAIL("allocate() had not returned %d s after its declared wait of %u ms, and had tried %llu "
-         "allocations", HOPELESS_SECONDS, subject.ops.oom_wait_ms,
+         "allocations",
+         HOPELESS_SECONDS, subject.ops.oom_wait_ms,
          (unsigned long long)calls_injected(VL_ALLOC_POINTS));
 }
 
@@ -66,9 +68,10 @@ static void oom_bounded(void) {
         for (int timing = 0; timing < TIMINGS && best > allowed; timing++)
             best = vl_min(best, milliseconds_to_refuse(sizes[i]));
         any_refused |= best > 0;
-        EXPECT(best <= allowed, "%s took %llu ms to fail, and the declared wait is %u ms; if it "
-               "waits by design, use --declare wait_ms=N", step_text(&bench.last),
-               (unsigned long long)best, subject.ops.oom_wait_ms);
+        EXPECT(best <= allowed,
+               "%s took %llu ms to fail, and the declared wait is %u ms; if it "
+               "waits by design, use --declare wait_ms=N",
+               step_text(&bench.last), (unsigned long long)best, subject.ops.oom_wait_ms);
     }
     if (!any_refused) UNEXERCISED("the subject served every request without CUDA");
 }
@@ -84,13 +87,18 @@ static void free_then_fit(void) {
     for (size_t i = 0; i < VL_COUNT(chosen); i++) {
         give(bench.live[chosen[i]]);
         synchronize();
-        EXPECT(try_take(bytes), "with the device full of %zu blocks of 4 MiB, one was freed, but "
-               "another of that size was refused (%s)", count, status_text(&bench.last));
+        EXPECT(try_take(bytes),
+               "with the device full of %zu blocks of 4 MiB, one was freed, but "
+               "another of that size was refused (%s)",
+               count, status_text(&bench.last));
     }
 }
 
 const test_case oom_cases[] = {
-    {"alloc.oom.live_blocks_intact", MUST, live_blocks_intact, "Handling out-of-memory never releases memory that holds a live block."},
-    {"alloc.oom.bounded", MUST, oom_bounded, "Lasting out-of-memory is reported within the declared wait."},
-    {"alloc.oom.free_then_fit", MUST, free_then_fit, "On a full device, freeing a block makes room for one of the same size."},
+    {"alloc.oom.live_blocks_intact", MUST, live_blocks_intact,
+     "Handling out-of-memory never releases memory that holds a live block."},
+    {"alloc.oom.bounded", MUST, oom_bounded,
+     "Lasting out-of-memory is reported within the declared wait."},
+    {"alloc.oom.free_then_fit", MUST, free_then_fit,
+     "On a full device, freeing a block makes room for one of the same size."},
     {0}};

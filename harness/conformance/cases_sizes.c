@@ -2,9 +2,10 @@
 #include "workbench.h"
 
 static void expect_aligned(block *taken) {
-    EXPECT(taken->address % subject.ops.base_alignment == 0,
-           "%s is not aligned to %zu bytes; if the subject promises less, use --declare alignment=N",
-           block_text(taken), subject.ops.base_alignment);
+    EXPECT(
+        taken->address % subject.ops.base_alignment == 0,
+        "%s is not aligned to %zu bytes; if the subject promises less, use --declare alignment=N",
+        block_text(taken), subject.ops.base_alignment);
 }
 
 static void aligned(void) {
@@ -74,7 +75,10 @@ static void zero_no_leak(void) {
         synchronize();
         holdings now = holdings_now();
         const char *growth = excess_text(&now, &after_one);
-        EXPECT(!growth, "after %d pairs of zero-byte allocate and free, the subject holds %s more than after one", pairs, growth);
+        EXPECT(!growth,
+               "after %d pairs of zero-byte allocate and free, the subject holds %s more than "
+               "after one",
+               pairs, growth);
     }
 }
 
@@ -128,11 +132,15 @@ static void over_4gib(void) {
 }
 
 const test_case size_cases[] = {
-    {"alloc.align.base", MUST, aligned, "Every block meets the declared alignment, also when it is split off or reused."},
-    {"alloc.overlap.none", MUST, disjoint, "Live blocks are disjoint over their reported sizes, in physical memory too."},
-    {"alloc.zero.succeeds", MUST, zero_succeeds, "Zero bytes succeeds, even on a full device, giving null or a distinct pointer as declared."},
+    {"alloc.align.base", MUST, aligned,
+     "Every block meets the declared alignment, also when it is split off or reused."},
+    {"alloc.overlap.none", MUST, disjoint,
+     "Live blocks are disjoint over their reported sizes, in physical memory too."},
+    {"alloc.zero.succeeds", MUST, zero_succeeds,
+     "Zero bytes succeeds, even on a full device, giving null or a distinct pointer as declared."},
     {"alloc.zero.no_leak", MUST, zero_no_leak, "Zero-byte requests accumulate nothing."},
     {"alloc.huge.fails", MUST, huge_fails, "A request larger than the device is OOM."},
-    {"alloc.huge.no_wrap", MUST, no_wrap, "Rounding and padding never wrap a huge size into a small one."},
+    {"alloc.huge.no_wrap", MUST, no_wrap,
+     "Rounding and padding never wrap a huge size into a small one."},
     {"alloc.huge.over_4gib", MUST, over_4gib, "Sizes and offsets have 64 bits."},
     {0}};

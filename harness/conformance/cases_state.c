@@ -11,8 +11,10 @@ static void start_with_no_error(const step *next) {
 static void expect_no_error_left(const step *done) {
     int error = peek_last_error();
     const char *name = vl_runtime_error_name(error);
-    EXPECT(!error, "%s left %s as the thread's last error, where the caller's next kernel check "
-           "will find it; call cudaGetLastError() after a failure", step_text(done), name ? name : "an error");
+    EXPECT(!error,
+           "%s left %s as the thread's last error, where the caller's next kernel check "
+           "will find it; call cudaGetLastError() after a failure",
+           step_text(done), name ? name : "an error");
 }
 
 static void no_stale(void) {
@@ -34,15 +36,18 @@ static void run_with_pending_error(void (*judge)(const step *)) {
 }
 
 static void expect_success(const step *done) {
-    EXPECT(done->status == VL_OK, "%s failed (%s) because of an error that the caller had left "
-           "unread; check each call's own result, not cudaGetLastError()", step_text(done), status_text(done));
+    EXPECT(done->status == VL_OK,
+           "%s failed (%s) because of an error that the caller had left "
+           "unread; check each call's own result, not cudaGetLastError()",
+           step_text(done), status_text(done));
 }
 
 static void not_inherited(void) { run_with_pending_error(expect_success); }
 
 static void expect_error_kept(const step *done) {
     EXPECT(calls.failures || peek_last_error() == VL_CUDA_OUT_OF_MEMORY,
-           "%s cleared the caller's last error, though none of its own calls failed", step_text(done));
+           "%s cleared the caller's last error, though none of its own calls failed",
+           step_text(done));
 }
 
 static void not_swallowed(void) { run_with_pending_error(expect_error_kept); }
@@ -61,9 +66,10 @@ static void remember_context(const step *next) {
 
 static void expect_same_context(const step *done) {
     if (current_context() == context_before) return;
-    EXPECT(calls.restore_refused, "%s on device 1 was called with device 0 current, and %s with "
-           "another device or context current; restore it on every path", step_text(done),
-           done->status == VL_OK ? "returned" : "failed");
+    EXPECT(calls.restore_refused,
+           "%s on device 1 was called with device 0 current, and %s with "
+           "another device or context current; restore it on every path",
+           step_text(done), done->status == VL_OK ? "returned" : "failed");
     start_cuda();
 }
 
@@ -75,8 +81,12 @@ static void device_preserved(void) {
 }
 
 const test_case state_cases[] = {
-    {"alloc.error.no_stale", SHOULD, no_stale, "An error that the allocator provoked is not left as the thread's last error."},
-    {"alloc.error.not_inherited", SHOULD, not_inherited, "An error left by the caller does not fail a call."},
-    {"alloc.error.not_swallowed", SHOULD, not_swallowed, "A call in which nothing fails leaves the caller's last error as it was."},
-    {"alloc.device.preserved", MUST, device_preserved, "Every call returns with the current device as it found it, on failure too."},
+    {"alloc.error.no_stale", SHOULD, no_stale,
+     "An error that the allocator provoked is not left as the thread's last error."},
+    {"alloc.error.not_inherited", SHOULD, not_inherited,
+     "An error left by the caller does not fail a call."},
+    {"alloc.error.not_swallowed", SHOULD, not_swallowed,
+     "A call in which nothing fails leaves the caller's last error as it was."},
+    {"alloc.device.preserved", MUST, device_preserved,
+     "Every call returns with the current device as it found it, on failure too."},
     {0}};

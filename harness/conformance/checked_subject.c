@@ -23,7 +23,8 @@ vl_status ask_device(size_t count, size_t element_bytes) {
     void *pointer = NULL;
     vl_error unused;
     begin_request();
-    vl_status status = FUNCTION(vl_checked_allocate)(count, element_bytes, &pointer, &checked_error);
+    vl_status status =
+        FUNCTION(vl_checked_allocate)(count, element_bytes, &pointer, &checked_error);
     set_operation(0);
     if (status == VL_OK) FUNCTION(vl_checked_deallocate)(pointer, &unused);
     return status;
@@ -32,10 +33,12 @@ vl_status ask_device(size_t count, size_t element_bytes) {
 vl_status ask_host(size_t bytes, size_t alignment) {
     char *pointer = NULL;
     begin_request();
-    vl_status status = FUNCTION(vl_checked_allocate_host)(bytes, alignment, (void **)&pointer, &checked_error);
+    vl_status status =
+        FUNCTION(vl_checked_allocate_host)(bytes, alignment, (void **)&pointer, &checked_error);
     set_operation(0);
     if (status != VL_OK) return status;
-    EXPECT(pointer && (uintptr_t)pointer % alignment == 0, "a host block aligned to %zu is at %p", alignment, (void *)pointer);
+    EXPECT(pointer && (uintptr_t)pointer % alignment == 0, "a host block aligned to %zu is at %p",
+           alignment, (void *)pointer);
     pointer[0] = pointer[bytes - 1] = 1;
     FUNCTION(vl_checked_deallocate_host)(pointer);
     return status;
@@ -51,5 +54,6 @@ void expect_refused_early(uint64_t bytes, const char *state) {
     vl_status status = ask_device(bytes, 1);
     EXPECT(status == VL_ERR_OOM, "%s, a request for %s should be OOM, but gave %s", state,
            size_text(bytes), vl_status_name(status));
-    EXPECT(!calls_made(VL_ALLOC_POINTS), "%s, a request for %s reached cudaMalloc", state, size_text(bytes));
+    EXPECT(!calls_made(VL_ALLOC_POINTS), "%s, a request for %s reached cudaMalloc", state,
+           size_text(bytes));
 }

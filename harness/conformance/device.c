@@ -57,7 +57,8 @@ void start_cuda(void) {
         context = primary_context(0);
     }
     MUST_WORK(cuCtxSetCurrent(context));
-    /* A runtime whose own start-up is made to fail stays broken, through no fault of the subject. */
+    /* A runtime whose own start-up is made to fail stays broken, through no fault of the subject.
+     */
     if (first_time && runtime_is_reachable()) MUST_WORK(runtime.release(NULL));
 }
 
@@ -66,7 +67,9 @@ void need_devices(int count) {
     simulated_machine()->device_count = count;
     start_cuda();
     MUST_WORK(cuDeviceGetCount(&present));
-    if (present < count) UNSUPPORTED("it needs %d devices and this machine has %d; --backend sim has them", count, present);
+    if (present < count)
+        UNSUPPORTED("it needs %d devices and this machine has %d; --backend sim has them", count,
+                    present);
     for (int device = 1; device < count; device++) primary_context(device);
 }
 
@@ -148,5 +151,6 @@ void provoke_last_error(void) {
     void *pointer = NULL;
     need_runtime();
     EXEMPT(runtime.allocate(&pointer, 2 * CARD_BYTES));
-    if (peek_last_error() != VL_CUDA_OUT_OF_MEMORY) UNEXERCISED("a failed cudaMalloc set no last error");
+    if (peek_last_error() != VL_CUDA_OUT_OF_MEMORY)
+        UNEXERCISED("a failed cudaMalloc set no last error");
 }

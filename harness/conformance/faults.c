@@ -99,7 +99,11 @@ void arm(fault_plan new_plan) {
 }
 
 void fail_all(vl_point_set points, int error) {
-    arm((fault_plan){.during = ANY_OPERATION, .points = points, .nth = 1, .then_points = points, .error = error});
+    arm((fault_plan){.during = ANY_OPERATION,
+                     .points = points,
+                     .nth = 1,
+                     .then_points = points,
+                     .error = error});
 }
 
 void disarm(void) {

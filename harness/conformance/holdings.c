@@ -71,7 +71,8 @@ static void copy_ledger(void) {
 
 void begin_holdings(void) {
     copy_ledger();
-    for (size_t i = 0; i < resource_count; i++) baseline.serial = vl_max(baseline.serial, resources[i].serial);
+    for (size_t i = 0; i < resource_count; i++)
+        baseline.serial = vl_max(baseline.serial, resources[i].serial);
     baseline.heap_count = heap_count;
     baseline.heap_bytes = heap_bytes;
 }
@@ -90,7 +91,8 @@ holdings holdings_now(void) {
 
 uint64_t memory_bytes(const holdings *held) {
     uint64_t bytes = 0;
-    for (unsigned kind = 0; kind < VL_KIND_COUNT; kind++) bytes += vl_kind_is_memory(kind) ? held->bytes[kind] : 0;
+    for (unsigned kind = 0; kind < VL_KIND_COUNT; kind++)
+        bytes += vl_kind_is_memory(kind) ? held->bytes[kind] : 0;
     return bytes;
 }
 
@@ -108,29 +110,36 @@ static const char *add_excess(const char *text, const char *noun, uint64_t count
     if (!count && !bytes) return text;
     const char *item = !count   ? text_of("%s more in %ss", size_text(bytes), noun)
                        : !bytes ? text_of("%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s")
-                                : text_of("%" PRIu64 " %s%s (%s)", count, noun, count == 1 ? "" : "s",
-                                          size_text(bytes));
+                                : text_of("%" PRIu64 " %s%s (%s)", count, noun,
+                                          count == 1 ? "" : "s", size_text(bytes));
     return text ? text_of("%s, %s", text, item) : item;
 }
 
 const char *excess_text(const holdings *held, const holdings *allowed) {
-    static const char *const nouns[VL_KIND_COUNT] = {
-        [VL_KIND_DEVICE] = "device block",    [VL_KIND_MANAGED] = "managed block",
-        [VL_KIND_POOLED] = "pool block",      [VL_KIND_PINNED] = "pinned block",
-        [VL_KIND_REGISTERED] = "registered range", [VL_KIND_RESERVATION] = "address range",
-        [VL_KIND_MAPPING] = "mapping",        [VL_KIND_ARRAY] = "array",
-        [VL_KIND_PHYSICAL] = "physical allocation", [VL_KIND_EVENT] = "event",
-        [VL_KIND_STREAM] = "stream",          [VL_KIND_POOL] = "memory pool"};
+    static const char *const nouns[VL_KIND_COUNT] = {[VL_KIND_DEVICE] = "device block",
+                                                     [VL_KIND_MANAGED] = "managed block",
+                                                     [VL_KIND_POOLED] = "pool block",
+                                                     [VL_KIND_PINNED] = "pinned block",
+                                                     [VL_KIND_REGISTERED] = "registered range",
+                                                     [VL_KIND_RESERVATION] = "address range",
+                                                     [VL_KIND_MAPPING] = "mapping",
+                                                     [VL_KIND_ARRAY] = "array",
+                                                     [VL_KIND_PHYSICAL] = "physical allocation",
+                                                     [VL_KIND_EVENT] = "event",
+                                                     [VL_KIND_STREAM] = "stream",
+                                                     [VL_KIND_POOL] = "memory pool"};
     const char *text = NULL;
     for (unsigned kind = 0; kind < VL_KIND_COUNT; kind++) {
         if (nouns[kind])
-            text = add_excess(text, nouns[kind], vl_subtract(held->count[kind], allowed->count[kind]),
-                              vl_subtract(held->bytes[kind], allowed->bytes[kind]));
+            text =
+                add_excess(text, nouns[kind], vl_subtract(held->count[kind], allowed->count[kind]),
+                           vl_subtract(held->bytes[kind], allowed->bytes[kind]));
     }
     /* malloc rounds as it likes, so bytes alone prove growth only when it is large. */
     uint64_t records = vl_subtract(held->heap_count, allowed->heap_count);
     uint64_t bytes = vl_subtract(held->heap_bytes, allowed->heap_bytes);
-    return records || bytes > 4 * VL_KIB ? add_excess(text, "host allocation", records, bytes) : text;
+    return records || bytes > 4 * VL_KIB ? add_excess(text, "host allocation", records, bytes)
+                                         : text;
 }
 
 const vl_resource *holder_of(uint64_t address) {
@@ -138,8 +147,10 @@ const vl_resource *holder_of(uint64_t address) {
     size_t low = 0, high = range_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (resources[middle].key <= address) low = middle + 1;
-        else high = middle;
+        if (resources[middle].key <= address)
+            low = middle + 1;
+        else
+            high = middle;
     }
     const vl_resource *below = low ? &resources[low - 1] : NULL;
     return below && address - below->key < below->bytes ? below : NULL;
@@ -158,8 +169,10 @@ const char *backing_problem(uint64_t address, uint64_t bytes, int device) {
         /* Mappings join up. Separate allocations do not, even where they happen to be adjacent. */
         const vl_resource *next = holder->kind == VL_KIND_MAPPING ? holder_of(end) : NULL;
         if (!next || next->kind != VL_KIND_MAPPING)
-            return text_of("runs %s past the end of the CUDA allocation that it starts in (%s at %#" PRIx64 ")",
-                           size_text(bytes - (end - address)), size_text(holder->bytes), holder->key);
+            return text_of(
+                "runs %s past the end of the CUDA allocation that it starts in (%s at %#" PRIx64
+                ")",
+                size_text(bytes - (end - address)), size_text(holder->bytes), holder->key);
         holder = next;
     }
 }

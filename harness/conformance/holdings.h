@@ -23,7 +23,8 @@ vl_host_allocator watched_heap(void);
 void begin_holdings(void);
 holdings holdings_now(void);
 uint64_t memory_bytes(const holdings *held);
-/* Names what `held` has beyond `allowed`, as "1 device block (3 MiB), 2 events"; NULL if nothing. */
+/* Names what `held` has beyond `allowed`, as "1 device block (3 MiB), 2 events"; NULL if nothing.
+ */
 const char *excess_text(const holdings *held, const holdings *allowed);
 /* `held` without its memory: the events, streams, pools and address ranges. */
 holdings handles_of(holdings held);

@@ -19,13 +19,15 @@ static void make_pattern(const block *taken, uint64_t offset, uint64_t bytes) {
 static void write_piece(const block *taken, uint64_t offset, uint64_t bytes) {
     make_pattern(taken, offset, bytes);
     int result = copy_to_device(taken->address + offset, expected, bytes);
-    EXPECT(!result, "%s cannot be written: a copy to it gave %s", block_text(taken), vl_driver_error_name(result));
+    EXPECT(!result, "%s cannot be written: a copy to it gave %s", block_text(taken),
+           vl_driver_error_name(result));
 }
 
 static void check_piece(const block *taken, uint64_t offset, uint64_t bytes) {
     make_pattern(taken, offset, bytes);
     int result = copy_from_device(found, taken->address + offset, bytes);
-    EXPECT(!result, "%s cannot be read: a copy from it gave %s", block_text(taken), vl_driver_error_name(result));
+    EXPECT(!result, "%s cannot be read: a copy from it gave %s", block_text(taken),
+           vl_driver_error_name(result));
     if (!memcmp(found, expected, bytes)) return;
     size_t first = 0;
     while (found[first] == ((unsigned char *)expected)[first]) first++;

@@ -34,7 +34,8 @@ static const char *in_session(const char *name) {
 static const test_case *case_at(size_t index) {
     for (size_t i = 0; i < VL_COUNT(families); i++) {
         const char *contract = families[i].contract;
-        if (contract && (!subject.ops.contract || strcmp(contract, subject.ops.contract) != 0)) continue;
+        if (contract && (!subject.ops.contract || strcmp(contract, subject.ops.contract) != 0))
+            continue;
         for (const test_case *next = families[i].cases; next->id; next++) {
             if (index-- == 0) return next;
         }
@@ -47,11 +48,13 @@ static void describe(void) {
     FILE *file = fopen(in_session("description"), "we");
     if (!file) conclude("error", "cannot write to the session's directory");
     for (unsigned bit = 0; capability_name(bit); bit++) {
-        if (subject.ops.capabilities >> bit & 1) fprintf(file, "capability\t%s\n", capability_name(bit));
+        if (subject.ops.capabilities >> bit & 1)
+            fprintf(file, "capability\t%s\n", capability_name(bit));
     }
     for (size_t i = 0; case_at(i); i++) {
         const test_case *next = case_at(i);
-        fprintf(file, "case\t%s\t%s\t%s\n", next->id, next->level == MUST ? "must" : "should", next->rule);
+        fprintf(file, "case\t%s\t%s\t%s\n", next->id, next->level == MUST ? "must" : "should",
+                next->rule);
     }
     if (fclose(file) != 0) conclude("error", "cannot write to the session's directory");
 }
@@ -87,7 +90,9 @@ int main(int count, char **arguments) {
     vl_status status = load_subject(spec, &error);
     the_outcome->activity[0] = '\0';
     if (status != VL_OK) conclude("error", "%s", error.message);
-    if (!strcmp(arguments[1], "describe")) describe();
-    else run_case(arguments[1]);
+    if (!strcmp(arguments[1], "describe"))
+        describe();
+    else
+        run_case(arguments[1]);
     conclude("pass", "%s", "");
 }

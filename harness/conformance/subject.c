@@ -18,9 +18,9 @@ static void (*bare_free)(void *pointer, size_t bytes, int device, void *stream);
 static void (*bare_release)(void);
 
 const char *capability_name(unsigned bit) {
-    static const char *const names[] = {"align",   "cache",   "release", "stats",        "limit",
-                                        "checks_free", "streams", "record", "record_late", "capture",
-                                        "threads", "multi_device", "pinned"};
+    static const char *const names[] = {
+        "align",  "cache",       "release", "stats",   "limit",        "checks_free", "streams",
+        "record", "record_late", "capture", "threads", "multi_device", "pinned"};
     return bit < VL_COUNT(names) ? names[bit] : NULL;
 }
 
@@ -84,8 +84,12 @@ static vl_status missing_symbol(const char *name, const char *advice, vl_error *
         }
         vl_elf_close(&elf);
     }
-    if (is_cxx) return vl_invalid(error, "%s has '%s' as a C++ function: declare it extern \"C\"", path, name);
-    if (hidden) return vl_invalid(error, "%s has '%s' but does not export it: give it default visibility", path, name);
+    if (is_cxx)
+        return vl_invalid(error, "%s has '%s' as a C++ function: declare it extern \"C\"", path,
+                          name);
+    if (hidden)
+        return vl_invalid(error, "%s has '%s' but does not export it: give it default visibility",
+                          path, name);
     if (advice || !speller.nearest[0])
         return vl_invalid(error, "%s exports no '%s'%s", path, name, advice ? advice : "");
     return vl_invalid(error, "%s exports no '%s'; did you mean '%s'?", path, name, speller.nearest);
@@ -94,11 +98,13 @@ static vl_status missing_symbol(const char *name, const char *advice, vl_error *
 static vl_status load_bare(const subject_spec *spec, vl_error *error) {
     bare_alloc = (__typeof__(bare_alloc))dlsym(subject.library, spec->alloc);
     bare_free = (__typeof__(bare_free))dlsym(subject.library, spec->free);
-    if (spec->release) bare_release = (__typeof__(bare_release))dlsym(subject.library, spec->release);
+    if (spec->release)
+        bare_release = (__typeof__(bare_release))dlsym(subject.library, spec->release);
     if (!bare_alloc) return missing_symbol(spec->alloc, NULL, error);
     if (!bare_free) return missing_symbol(spec->free, NULL, error);
     if (spec->release && !bare_release) return missing_symbol(spec->release, NULL, error);
-    if (spec->options[0]) return vl_invalid(error, "only a subject with an ops table takes --option");
+    if (spec->options[0])
+        return vl_invalid(error, "only a subject with an ops table takes --option");
     subject.bare = true;
     subject.ops = (vl_allocator_ops){.create = create_bare,
                                      .destroy = destroy_bare,
@@ -114,12 +120,14 @@ static vl_status load_table(vl_error *error) {
     static const char entry_name[] = "vramlab_allocator_ops";
     const vl_allocator_ops *(*entry)(void) = (__typeof__(entry))dlsym(subject.library, entry_name);
     if (!entry)
-        return missing_symbol(entry_name, "; for a pair of functions, write LIBRARY:ALLOC,FREE", error);
+        return missing_symbol(entry_name, "; for a pair of functions, write LIBRARY:ALLOC,FREE",
+                              error);
     const vl_allocator_ops *ops = entry();
     if (!ops) return vl_invalid(error, "%s returned NULL", entry_name);
     if (ops->abi_version != VL_ALLOCATOR_ABI_VERSION ||
         ops->struct_size < offsetof(vl_allocator_ops, capabilities))
-        return vl_invalid(error, "the ops table has abi_version %u and struct_size %u; set them to "
+        return vl_invalid(error,
+                          "the ops table has abi_version %u and struct_size %u; set them to "
                           "VL_ALLOCATOR_ABI_VERSION (%d) and sizeof(vl_allocator_ops)",
                           ops->abi_version, ops->struct_size, VL_ALLOCATOR_ABI_VERSION);
     memcpy(&subject.ops, ops, vl_min(ops->struct_size, sizeof subject.ops));
@@ -139,7 +147,8 @@ static vl_status declare_size(size_t *bytes, const char *value, vl_error *error)
 }
 
 static vl_status declare(char *word, vl_error *error) {
-    static const char *const settings[] = {"alignment=", "growth=", "wait_ms=", "zero=null", "zero=distinct"};
+    static const char *const settings[] = {"alignment=", "growth=", "wait_ms=", "zero=null",
+                                           "zero=distinct"};
     vl_allocator_ops *ops = &subject.ops;
     vl_speller speller = {.given = word};
     for (unsigned bit = 0; capability_name(bit); bit++) {
@@ -159,7 +168,8 @@ static vl_status declare(char *word, vl_error *error) {
         ops->zero_result = VL_ZERO_DISTINCT;
     } else {
         for (size_t i = 0; i < VL_COUNT(settings); i++) vl_speller_offer(&speller, settings[i]);
-        return vl_invalid(error, "cannot declare '%.80s'; did you mean '%s'?", word, speller.nearest);
+        return vl_invalid(error, "cannot declare '%.80s'; did you mean '%s'?", word,
+                          speller.nearest);
     }
     return VL_OK;
 }
@@ -172,8 +182,10 @@ static vl_status check_promises(vl_allocator_ops *ops, vl_error *error) {
         return vl_invalid(error, "'release' is declared, but the subject has no such function%s",
                           subject.bare ? ": write LIBRARY:ALLOC,FREE,RELEASE" : "");
     if (ops->contract && strcmp(ops->contract, "checked") != 0)
-        return vl_invalid(error, "the ops table names the unknown contract '%.80s'; the only one is "
-                          "'checked'", ops->contract);
+        return vl_invalid(error,
+                          "the ops table names the unknown contract '%.80s'; the only one is "
+                          "'checked'",
+                          ops->contract);
     return VL_OK;
 }
 

@@ -77,19 +77,24 @@ static void run_trial(const void *argument) {
 /* A bare subject starts afresh only in a new process. Others are just created again, which on a
  * GPU saves starting CUDA for each trial. */
 static bool fault_fired_in(trial now) {
-    if (subject.bare) run_isolated(run_trial, &now);
-    else run_trial(&now);
+    if (subject.bare)
+        run_isolated(run_trial, &now);
+    else
+        run_trial(&now);
     return shared->fired;
 }
 
 uint64_t run_sweep(const sweep *plan) {
     uint64_t trials = 0;
-    if (!shared) shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (!shared)
+        shared =
+            mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED) UNEXERCISED("the suite ran out of host memory");
     fault_fired_in((trial){plan, 0, false});
     for (int persistent = plan->persistent_only; persistent <= 1; persistent++) {
         for (uint64_t nth = 1; fault_fired_in((trial){plan, nth, persistent}); nth++, trials++) {
-            if (nth == MOST_TRIALS) UNEXERCISED("the subject makes over %d calls in one short scenario", MOST_TRIALS);
+            if (nth == MOST_TRIALS)
+                UNEXERCISED("the subject makes over %d calls in one short scenario", MOST_TRIALS);
         }
     }
     return trials;

@@ -52,8 +52,9 @@ static vl_status dispatch(void *argument) {
 
 static void expect_backed(const block *taken, const char *when) {
     bool device_is_known = bench.device == 0 || (subject.ops.capabilities & VL_CAP_MULTI_DEVICE);
-    const char *problem =
-        taken->bytes ? backing_problem(taken->address, taken->bytes, device_is_known ? bench.device : -1) : NULL;
+    const char *problem = taken->bytes ? backing_problem(taken->address, taken->bytes,
+                                                         device_is_known ? bench.device : -1)
+                                       : NULL;
     EXPECT(!problem, "%s %s, %s %s", when, step_text(&bench.last), block_text(taken), problem);
 }
 
@@ -62,7 +63,8 @@ static void expect_all_backed(void) {
     uint64_t version = vl_ledger_version();
     if (version == checked_version || bench.unchecked) return;
     checked_version = version;
-    for (size_t i = 0; i < bench.live_count; i++) expect_backed(live[i], "while it was still live, after");
+    for (size_t i = 0; i < bench.live_count; i++)
+        expect_backed(live[i], "while it was still live, after");
 }
 
 static vl_status perform(step now) {
@@ -93,12 +95,14 @@ bool try_create(void) {
 }
 
 vl_status try_impossible(uint64_t bytes) {
-    vl_request request = {.bytes = bytes, .alignment = subject.ops.base_alignment, .device = bench.device};
+    vl_request request = {
+        .bytes = bytes, .alignment = subject.ops.base_alignment, .device = bench.device};
     return perform((step){.operation = ALLOCATE, .request = request, .block = untouched});
 }
 
 static bool extents_meet(const extent *a, const extent *b) {
-    return a->physical == b->physical && a->start < b->start + b->bytes && b->start < a->start + a->bytes;
+    return a->physical == b->physical && a->start < b->start + b->bytes &&
+           b->start < a->start + a->bytes;
 }
 
 static bool share_memory(const block *a, const block *b) {
@@ -111,16 +115,20 @@ static bool share_memory(const block *a, const block *b) {
 }
 
 static void examine(block *taken) {
-    EXPECT(!is_untouched(&taken->given), "%s reported success without setting the block", step_text(&bench.last));
-    EXPECT(taken->address || !taken->request.bytes, "%s reported success with a null block", step_text(&bench.last));
+    EXPECT(!is_untouched(&taken->given), "%s reported success without setting the block",
+           step_text(&bench.last));
+    EXPECT(taken->address || !taken->request.bytes, "%s reported success with a null block",
+           step_text(&bench.last));
     expect_backed(taken, "as returned by");
     taken->extents = extents_of(taken->address, taken->bytes, &taken->extent_count);
-    EXPECT(!share_memory(taken, taken), "%s overlaps itself: it maps the same memory twice", block_text(taken));
+    EXPECT(!share_memory(taken, taken), "%s overlaps itself: it maps the same memory twice",
+           block_text(taken));
     for (size_t i = 0; i < bench.live_count; i++) {
         bool apart = taken->address >= live[i]->address + live[i]->bytes ||
                      live[i]->address >= taken->address + taken->bytes;
-        EXPECT(!share_memory(taken, live[i]), "%s overlaps %s, which is still live%s", block_text(taken),
-               block_text(live[i]), apart ? ": both map the same physical memory" : "");
+        EXPECT(!share_memory(taken, live[i]), "%s overlaps %s, which is still live%s",
+               block_text(taken), block_text(live[i]),
+               apart ? ": both map the same physical memory" : "");
     }
 }
 
@@ -132,7 +140,8 @@ block *try_take(uint64_t bytes) {
         taken->request = bench.last.request;
         taken->given = bench.last.block;
         taken->address = (uintptr_t)taken->given.pointer;
-        taken->bytes = bench.uses_reported_sizes && bytes ? vl_max(taken->given.bytes, bytes) : bytes;
+        taken->bytes =
+            bench.uses_reported_sizes && bytes ? vl_max(taken->given.bytes, bytes) : bytes;
         live[bench.live_count] = taken;
         if (!bench.unchecked) examine(taken);
         bench.live_count++;
@@ -144,7 +153,8 @@ block *try_take(uint64_t bytes) {
 bool try_give(block *taken) {
     size_t index = 0;
     while (live[index] != taken) index++;
-    memmove((void *)&live[index], (void *)&live[index + 1], (--bench.live_count - index) * sizeof(block *));
+    memmove((void *)&live[index], (void *)&live[index + 1],
+            (--bench.live_count - index) * sizeof(block *));
     step now = {.operation = FREE, .request = taken->request, .block = taken->given};
     free(taken->extents);
     free(taken);
@@ -159,7 +169,8 @@ bool try_release(void) {
 }
 
 void create(void) {
-    if (!try_create()) FAIL("create() failed with nothing in its way (%s)", status_text(&bench.last));
+    if (!try_create())
+        FAIL("create() failed with nothing in its way (%s)", status_text(&bench.last));
 }
 
 block *take(uint64_t bytes) {
@@ -169,11 +180,13 @@ block *take(uint64_t bytes) {
     if (bench.last.status == VL_ERR_OOM && bench.live_count)
         UNEXERCISED("%s failed (%s) with %zu blocks live; the suite needs room for 512 MiB",
                     step_text(&bench.last), status_text(&bench.last), bench.live_count);
-    FAIL("%s failed with nothing in its way (%s)", step_text(&bench.last), status_text(&bench.last));
+    FAIL("%s failed with nothing in its way (%s)", step_text(&bench.last),
+         status_text(&bench.last));
 }
 
 void give(block *taken) {
-    if (!try_give(taken)) FAIL("%s of a live block failed (%s)", step_text(&bench.last), status_text(&bench.last));
+    if (!try_give(taken))
+        FAIL("%s of a live block failed (%s)", step_text(&bench.last), status_text(&bench.last));
 }
 
 void give_all(void) {
@@ -181,7 +194,8 @@ void give_all(void) {
 }
 
 void release(void) {
-    if (!try_release()) FAIL("release() failed with nothing in its way (%s)", status_text(&bench.last));
+    if (!try_release())
+        FAIL("release() failed with nothing in its way (%s)", status_text(&bench.last));
 }
 
 void destroy(void) {
@@ -195,7 +209,8 @@ void destroy(void) {
 }
 
 bool read_stats(vl_allocator_stats *stats) {
-    return bench.created && subject.ops.stats && subject.ops.stats(bench.self, bench.device, stats) == VL_OK;
+    return bench.created && subject.ops.stats &&
+           subject.ops.stats(bench.self, bench.device, stats) == VL_OK;
 }
 
 uint64_t random_below(uint64_t bound) {
@@ -210,7 +225,8 @@ void churn(unsigned steps, unsigned size_bits, void (*on_take)(block *)) {
     for (unsigned i = 1; i <= steps; i++) {
         /* The live set swells and shrinks, so that blocks are split, merged and reused. */
         unsigned take_percent = i / 150 % 2 ? 35 : 65;
-        if (!bench.live_count || (bench.live_count < CHURN_LIVE_BLOCKS && random_below(100) < take_percent)) {
+        if (!bench.live_count ||
+            (bench.live_count < CHURN_LIVE_BLOCKS && random_below(100) < take_percent)) {
             block *taken = take(random_size(size_bits));
             if (on_take) on_take(taken);
         } else {

@@ -1,5 +1,6 @@
 /* One instance of the subject and its live blocks. Whatever the case, every block is held to the
- * ledger and to the other blocks after each operation: a test on top of those would mean nothing. */
+ * ledger and to the other blocks after each operation: a test on top of those would mean nothing.
+ */
 #ifndef VL_WORKBENCH_H
 #define VL_WORKBENCH_H
 

@@ -16,14 +16,17 @@ static vl_status report(vl_error *error, vl_status status, int native, const cha
 }
 
 static vl_status outside_a_run(vl_error *error) {
-    return report(error, VL_ERR_STATE, 0, "CUDA is not intercepted: start this program with `vramlab run --`");
+    return report(error, VL_ERR_STATE, 0,
+                  "CUDA is not intercepted: start this program with `vramlab run --`");
 }
 
 static vl_status find_model(const vl_model_controls **model, vl_error *error) {
     const vl_controls *controls = find_controls();
     if (!controls) return outside_a_run(error);
     *model = controls->model;
-    return *model ? VL_OK : report(error, VL_ERR_UNSUPPORTED, 0, "only the simulator can do this: use --backend sim");
+    return *model ? VL_OK
+                  : report(error, VL_ERR_UNSUPPORTED, 0,
+                           "only the simulator can do this: use --backend sim");
 }
 
 bool vl_kernels_run(void) {
@@ -34,7 +37,8 @@ bool vl_kernels_run(void) {
 vl_status vl_hold_stream(void *stream, vl_hold **hold, vl_error *error) {
     const vl_controls *controls = find_controls();
     vl_error unused;
-    return controls ? controls->hold_stream(stream, hold, error ? error : &unused) : outside_a_run(error);
+    return controls ? controls->hold_stream(stream, hold, error ? error : &unused)
+                    : outside_a_run(error);
 }
 
 void vl_release_hold(vl_hold *hold) {
@@ -45,7 +49,8 @@ void vl_release_hold(vl_hold *hold) {
 vl_status vl_pause_at(const char *point, vl_pause **pause, vl_error *error) {
     const vl_controls *controls = find_controls();
     vl_error unused;
-    return controls ? controls->pause_at(point, pause, error ? error : &unused) : outside_a_run(error);
+    return controls ? controls->pause_at(point, pause, error ? error : &unused)
+                    : outside_a_run(error);
 }
 
 bool vl_wait_until_paused(vl_pause *pause, unsigned milliseconds) {
@@ -63,12 +68,14 @@ vl_status vl_queue_work(void *stream, const vl_range *ranges, size_t count, vl_e
     vl_status status = find_model(&model, error);
     int native = status == VL_OK ? model->queue_work(stream, ranges, count) : 0;
     if (!native) return status;
-    return report(error, VL_ERR_INVALID, native, "the stream is not a live one, or a range is not wholly in live memory");
+    return report(error, VL_ERR_INVALID, native,
+                  "the stream is not a live one, or a range is not wholly in live memory");
 }
 
 vl_status vl_set_placement(vl_placement placement, vl_error *error) {
     const vl_model_controls *model = NULL;
-    if ((unsigned)placement > VL_PLACE_BARELY_ALIGNED) return report(error, VL_ERR_INVALID, 0, "there is no such placement");
+    if ((unsigned)placement > VL_PLACE_BARELY_ALIGNED)
+        return report(error, VL_ERR_INVALID, 0, "there is no such placement");
     vl_status status = find_model(&model, error);
     if (status == VL_OK) model->set_placement(placement);
     return status;

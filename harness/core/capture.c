@@ -37,7 +37,8 @@ vl_status vl_capture_create(vl_session *session, const char *description, vl_err
     unlink(session->capture_path);
     FILE *file = fopen(session->capture_path, "wxe");
     if (file) {
-        bool written = fwrite(&header, sizeof header, 1, file) == 1 && fputs(description, file) >= 0;
+        bool written =
+            fwrite(&header, sizeof header, 1, file) == 1 && fputs(description, file) >= 0;
         if (fclose(file) == 0 && written) return VL_OK;
     }
     return vl_invalid(error, "cannot write the capture %.300s: %s", session->capture_path,

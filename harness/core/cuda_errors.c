@@ -60,8 +60,10 @@ vl_status vl_cuda_error_parse(const char *text, int *code, vl_error *error) {
     long found = find_code(text, error);
     if (found < 0) return VL_ERR_INVALID;
     if (found == 0 || found > INT32_MAX || !vl_driver_error_name((int)found))
-        return vl_invalid(error, "'%.80s' is not an error that the CUDA driver returns; try 2 "
-                          "(oom), 700 (illegal_address) or 999 (unknown)", text);
+        return vl_invalid(error,
+                          "'%.80s' is not an error that the CUDA driver returns; try 2 "
+                          "(oom), 700 (illegal_address) or 999 (unknown)",
+                          text);
     *code = (int)found;
     return VL_OK;
 }

@@ -54,7 +54,9 @@ void vl_elf_use_exported_symbols(vl_elf *elf) { use_symbols(elf, ".dynsym"); }
 
 bool vl_elf_read(vl_elf *elf, const void *bytes, size_t size) {
     *elf = (vl_elf){.bytes = bytes, .size = size};
-    if (size < sizeof(Elf64_Ehdr) || memcmp(bytes, ELFMAG, SELFMAG) != 0 || elf->bytes[EI_CLASS] != ELFCLASS64) return false;
+    if (size < sizeof(Elf64_Ehdr) || memcmp(bytes, ELFMAG, SELFMAG) != 0 ||
+        elf->bytes[EI_CLASS] != ELFCLASS64)
+        return false;
     use_symbols(elf, ".symtab");
     return true;
 }

@@ -62,7 +62,8 @@ static int apply_rules(vl_session *session, vl_event *event) {
 
 static void number_allocation(vl_session *session, vl_event *event) {
     if (vl_point_in(event->point, VL_ALLOC_POINTS))
-        event->ordinal = atomic_fetch_add_explicit(&session->allocations, 1, memory_order_relaxed) + 1;
+        event->ordinal =
+            atomic_fetch_add_explicit(&session->allocations, 1, memory_order_relaxed) + 1;
 }
 
 int vl_gate_enter(vl_event *event) {
@@ -94,7 +95,8 @@ int vl_gate_enter(vl_event *event) {
 void vl_gate_leave(vl_event *event, int result) {
     if (event->point == VL_POINT_NONE && !event->cause) return;
     event->result = result;
-    if (result == VL_CUDA_OUT_OF_MEMORY && !event->cause && vl_point_in(event->point, VL_ALLOC_POINTS))
+    if (result == VL_CUDA_OUT_OF_MEMORY && !event->cause &&
+        vl_point_in(event->point, VL_ALLOC_POINTS))
         event->cause = VL_CAUSE_DEVICE;
     if (event->cause || vl_the_session->records_every_call) vl_record_event(event);
     const vl_watcher *watcher = the_watcher;

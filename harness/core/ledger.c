@@ -60,7 +60,8 @@ static void count_held(const vl_resource *resource, int direction) {
     vl_self.tally->held[resource->kind].bytes += (uint64_t)direction * resource->bytes;
 }
 
-/* An array's address is hidden, so a device's small arrays are taken to pack into one run of pages. */
+/* An array's address is hidden, so a device's small arrays are taken to pack into one run of pages.
+ */
 static uint64_t page_key(const vl_resource *block) {
     uint64_t address = block->kind == VL_KIND_ARRAY ? 0 : block->key;
     return address - address % VL_PAGE_BYTES + (uint64_t)block->device;
@@ -106,9 +107,10 @@ static bool try_commit(vl_event *event, vl_resource *resource) {
     if (fits) {
         resource->serial = ++vl_self.serial;
         if (resource->kind == VL_KIND_PHYSICAL) resource->key = resource->serial;
-        vl_resource *physical = names_physical(resource)
-                                    ? vl_table_find(&vl_self.ledger, VL_KIND_PHYSICAL, resource->parent)
-                                    : NULL;
+        vl_resource *physical =
+            names_physical(resource)
+                ? vl_table_find(&vl_self.ledger, VL_KIND_PHYSICAL, resource->parent)
+                : NULL;
         if (physical) physical->references++;
         insert(resource);
         count_held(resource, 1);
@@ -158,8 +160,10 @@ void vl_ledger_retire(vl_event *event, const vl_resource *resource) {
     uint64_t refund = resource->charge;
     if (shares_a_page(resource) || names_physical(resource)) {
         vl_process_lock();
-        if (names_physical(resource)) leave_physical(event, resource->parent);
-        else refund = leave_page(resource);
+        if (names_physical(resource))
+            leave_physical(event, resource->parent);
+        else
+            refund = leave_page(resource);
         vl_process_unlock();
     }
     if (refund) event->charged = vl_limit_refund(resource->device, refund);

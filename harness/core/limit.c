@@ -30,7 +30,8 @@ static uint64_t capacity_of(const vl_session *session, uint64_t total) {
 static void reap_dead_shares(vl_session *session) {
     for (uint32_t i = 0; i < session->share_count; i++) {
         vl_share *share = &session->shares[i];
-        if (!share->process || share == vl_self.share || vl_process_is_alive(share->process)) continue;
+        if (!share->process || share == vl_self.share || vl_process_is_alive(share->process))
+            continue;
         for (uint32_t device = 0; device < session->device_count; device++) {
             session->devices[device].usage.held -= share->usage[device].held;
             session->devices[device].usage.pending -= share->usage[device].pending;
@@ -63,8 +64,10 @@ void vl_limit_add_device(int ordinal, const uint8_t *uuid, uint64_t total) {
         session->device_count++;
     }
     if (!vl_self.share) vl_self.share = claim_share(session);
-    if (device && vl_self.share && ordinal < VL_MAX_DEVICES) vl_self.devices[ordinal] = device;
-    else vl_session_fail(session, EUSERS);
+    if (device && vl_self.share && ordinal < VL_MAX_DEVICES)
+        vl_self.devices[ordinal] = device;
+    else
+        vl_session_fail(session, EUSERS);
     vl_session_unlock(session);
 }
 
@@ -99,7 +102,9 @@ bool vl_limit_reserve(vl_event *event, uint64_t bytes) {
     if (bytes > room_on(device, capacity)) reap_dead_shares(session);
     bool fits = bytes <= room_on(device, capacity);
     if (fits) adjust(device, 0, bytes);
-    event->cause = fits ? VL_CAUSE_NONE : capacity < device->total ? VL_CAUSE_LIMIT : VL_CAUSE_DEVICE;
+    event->cause = fits                       ? VL_CAUSE_NONE
+                   : capacity < device->total ? VL_CAUSE_LIMIT
+                                              : VL_CAUSE_DEVICE;
     event->limit = fits ? 0 : vl_min(capacity, device->total);
     event->charged = device->usage.held + (fits ? 0 : device->usage.pending);
     vl_session_unlock(session);
@@ -120,7 +125,9 @@ static uint64_t change_charge(int ordinal, uint64_t held, uint64_t pending) {
     return charged;
 }
 
-uint64_t vl_limit_settle(int device, uint64_t bytes) { return change_charge(device, bytes, -bytes); }
+uint64_t vl_limit_settle(int device, uint64_t bytes) {
+    return change_charge(device, bytes, -bytes);
+}
 uint64_t vl_limit_refund(int device, uint64_t bytes) { return change_charge(device, -bytes, 0); }
 uint64_t vl_limit_charged(int device) { return change_charge(device, 0, 0); }
 void vl_limit_cancel(int device, uint64_t bytes) { change_charge(device, 0, -bytes); }

@@ -50,7 +50,8 @@ vl_status vl_pause_create(const char *point, vl_pause **pause, vl_error *error) 
 void vl_pause_reach(unsigned point) {
     pthread_mutex_lock(&lock);
     vl_pause *pause = unreached;
-    while (pause && (!vl_point_in(point, pause->points) || pthread_equal(pause->owner, pthread_self())))
+    while (pause &&
+           (!vl_point_in(point, pause->points) || pthread_equal(pause->owner, pthread_self())))
         pause = pause->next;
     if (pause) {
         unlist(pause);
@@ -79,7 +80,9 @@ void vl_pause_end(vl_pause *pause) {
     pthread_mutex_lock(&lock);
     unlist(pause);
     pause->ended = true;
-    if (pause->reached) pthread_cond_broadcast(&changed); /* the thread frees it */
-    else free(pause);
+    if (pause->reached)
+        pthread_cond_broadcast(&changed); /* the thread frees it */
+    else
+        free(pause);
     pthread_mutex_unlock(&lock);
 }

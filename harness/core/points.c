@@ -87,8 +87,8 @@ static vl_point_set match_points(const char *text, vl_speller *speller) {
 static bool names_function(const char *text, const char *prefix, const char *symbol,
                            vl_speller *speller) {
     char name[64];
-    size_t length = (size_t)snprintf(name, sizeof name, "%s%.*s", prefix,
-                                     (int)strcspn(symbol, "_"), symbol);
+    size_t length =
+        (size_t)snprintf(name, sizeof name, "%s%.*s", prefix, (int)strcspn(symbol, "_"), symbol);
     vl_speller_offer(speller, name);
     return !strncmp(text, name, length) &&
            (!text[length] || !fnmatch("_v[0-9]*", text + length, 0) ||

@@ -51,9 +51,12 @@ static int open_life_file(uint32_t process, int flags) {
 static void hold_life_lock(uint32_t process) {
     void *mapping = MAP_FAILED;
     int file = open_life_file(process, O_RDWR | O_CREAT);
-    if (file >= 0 && flock(file, LOCK_EX) == 0) mapping = mmap(NULL, 1, PROT_NONE, MAP_SHARED, file, 0);
-    if (mapping == MAP_FAILED) vl_session_fail(vl_the_session, errno);
-    else madvise(mapping, 1, MADV_DONTFORK);
+    if (file >= 0 && flock(file, LOCK_EX) == 0)
+        mapping = mmap(NULL, 1, PROT_NONE, MAP_SHARED, file, 0);
+    if (mapping == MAP_FAILED)
+        vl_session_fail(vl_the_session, errno);
+    else
+        madvise(mapping, 1, MADV_DONTFORK);
     if (file >= 0) close(file);
 }
 

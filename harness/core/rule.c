@@ -33,11 +33,14 @@ static vl_status parse_chance(const char *text, uint64_t *chance, vl_error *erro
     if (*digit == '0' || *digit == '1') digit++;
     if (*digit == '.') {
         uint64_t place = VL_CERTAIN;
-        while (isdigit((unsigned char)*++digit)) *chance += (place /= 10) * (uint64_t)(*digit - '0');
+        while (isdigit((unsigned char)*++digit))
+            *chance += (place /= 10) * (uint64_t)(*digit - '0');
     }
     if (!*digit && *chance > 0 && *chance <= VL_CERTAIN) return VL_OK;
-    return vl_invalid(error, "'p' takes a probability above 0 and at most 1, such as 0.1, not "
-                      "'%.80s'", text);
+    return vl_invalid(error,
+                      "'p' takes a probability above 0 and at most 1, such as 0.1, not "
+                      "'%.80s'",
+                      text);
 }
 
 static vl_status parse_switch(const char *text, bool *value, vl_error *error) {
@@ -72,8 +75,10 @@ static vl_status parse_value(enum key key, const char *value, vl_rule *rule, vl_
         return vl_invalid(error, "'process' takes at most %zu bytes; shorten it with *",
                           sizeof rule->process - 1);
     default:
-        vl_invalid(error, "'%s' is not implemented: no stacks are recorded. Narrow the rule with "
-                   "min, max or nth", keys[key]);
+        vl_invalid(error,
+                   "'%s' is not implemented: no stacks are recorded. Narrow the rule with "
+                   "min, max or nth",
+                   keys[key]);
         return VL_ERR_UNSUPPORTED;
     }
 }
@@ -96,7 +101,8 @@ static vl_status parse_setting(char *setting, vl_rule *rule, bool *given, vl_err
             return vl_invalid(error, "'%s' needs a value: write %s=VALUE", keys[key], keys[key]);
         return parse_value(key, value, rule, error);
     }
-    return vl_invalid(error, "unknown key '%.80s'; did you mean '%s'? The keys are nth, from, "
+    return vl_invalid(error,
+                      "unknown key '%.80s'; did you mean '%s'? The keys are nth, from, "
                       "every, p, count, min, max, device, process, error and sticky",
                       speller.given, speller.nearest);
 }

@@ -96,21 +96,29 @@ static vl_status set_number(vl_session *session, const char *name, const char *t
     char *end = NULL;
     errno = 0;
     uint64_t value = strtoull(text, &end, 10);
-    uint64_t most = !strcmp(name, "seed") ? UINT64_MAX : !strcmp(name, "devices") ? VL_MAX_DEVICES : 999;
+    uint64_t most = !strcmp(name, "seed")      ? UINT64_MAX
+                    : !strcmp(name, "devices") ? VL_MAX_DEVICES
+                                               : 999;
     if (!isdigit((unsigned char)*text) || *end || errno || value > most)
         return vl_invalid(error, "'%.80s' is not a whole number from 0 to %" PRIu64, text, most);
-    if (!strcmp(name, "seed")) session->seed = value;
-    else if (!strcmp(name, "devices")) session->machine.device_count = (int)value;
-    else if (!strcmp(name, "compute-capability")) session->machine.compute_capability = (int)value;
-    else if (!strcmp(name, "integrated")) session->machine.integrated = value != 0;
-    else return vl_invalid(error, "unknown setting '%.80s'", name);
+    if (!strcmp(name, "seed"))
+        session->seed = value;
+    else if (!strcmp(name, "devices"))
+        session->machine.device_count = (int)value;
+    else if (!strcmp(name, "compute-capability"))
+        session->machine.compute_capability = (int)value;
+    else if (!strcmp(name, "integrated"))
+        session->machine.integrated = value != 0;
+    else
+        return vl_invalid(error, "unknown setting '%.80s'", name);
     return VL_OK;
 }
 
 static vl_status set_bytes(uint64_t *bytes, const char *text, vl_error *error) {
     vl_size size;
     if (vl_size_parse(text, &size, error) != VL_OK) return VL_ERR_INVALID;
-    if (size.share) return vl_invalid(error, "a share makes no sense here: write bytes, as in 512M");
+    if (size.share)
+        return vl_invalid(error, "a share makes no sense here: write bytes, as in 512M");
     *bytes = size.bytes;
     return VL_OK;
 }
@@ -147,8 +155,10 @@ vl_status vl_session_arm(vl_session *session, const char *text, vl_error *error)
         session->rules[session->rule_count++] = (vl_armed_rule){.rule = rule};
         session->armed_points |= rule.points;
     } else {
-        status = vl_invalid(error, "a run has at most %d rules; use from, every or p to cover "
-                            "many calls with one", VL_MAX_RULES);
+        status = vl_invalid(error,
+                            "a run has at most %d rules; use from, every or p to cover "
+                            "many calls with one",
+                            VL_MAX_RULES);
     }
     vl_session_unlock(session);
     return status;

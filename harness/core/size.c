@@ -60,8 +60,10 @@ vl_status vl_size_parse(const char *text, vl_size *size, vl_error *error) {
     char *start = vl_trim(copy), *after_number = read_decimal(start, &number);
     if (!after_number) return vl_invalid(error, "'%s' is not a size: %s", text, forms);
     if (*after_number == ',')
-        return vl_invalid(error, "'%s' has a comma: write 1.5G for a fraction, and 1500M with no "
-                          "separator", text);
+        return vl_invalid(error,
+                          "'%s' has a comma: write 1.5G for a fraction, and 1500M with no "
+                          "separator",
+                          text);
     const char *unit = vl_trim(after_number);
 
     if (!strcmp(unit, "%")) {
@@ -78,12 +80,15 @@ vl_status vl_size_parse(const char *text, vl_size *size, vl_error *error) {
     if (shift < 0 && !isalpha((unsigned char)*unit))
         return vl_invalid(error, "'%s' is not a size: %s", text, forms);
     if (shift < 0)
-        return vl_invalid(error, "'%s' has the unknown unit '%s'; did you mean '%.*s%s'? The units "
-                          "are K, M, G and T", text, unit, (int)(after_number - start), start,
-                          speller.nearest);
+        return vl_invalid(error,
+                          "'%s' has the unknown unit '%s'; did you mean '%.*s%s'? The units "
+                          "are K, M, G and T",
+                          text, unit, (int)(after_number - start), start, speller.nearest);
     if (shift == 0 && number.numerator % number.denominator)
-        return vl_invalid(error, "'%s' is not a whole number of bytes: add a unit, as in 1.5G, or "
-                          "write a share, as in 50%%", text);
+        return vl_invalid(error,
+                          "'%s' is not a whole number of bytes: add a unit, as in 1.5G, or "
+                          "write a share, as in 50%%",
+                          text);
     wide bytes = (number.numerator << shift) / number.denominator;
     if (bytes > UINT64_MAX) return vl_invalid(error, "'%s' is too large: sizes have 64 bits", text);
     *size = (vl_size){.bytes = (uint64_t)bytes};

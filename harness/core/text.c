@@ -31,7 +31,8 @@ static unsigned edit_distance(const char *a, const char *b) {
                 best = vl_min(cost[i - 1][j], cost[i][j - 1]) + 1;
                 best = vl_min(best, cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
             }
-            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+                same_letter(a[i - 2], b[j - 1]))
                 best = vl_min(best, cost[i - 2][j - 2] + 1U);
             cost[i][j] = (uint8_t)best;
         }

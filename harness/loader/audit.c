@@ -21,7 +21,8 @@ static char *stand_in(const char *name) {
 VL_API unsigned la_version(unsigned version) {
     Dl_info self;
     if (!dladdr(directory, &self) || !strrchr(self.dli_fname, '/')) return 0;
-    snprintf(directory, sizeof directory, "%.*s", (int)(strrchr(self.dli_fname, '/') - self.dli_fname), self.dli_fname);
+    snprintf(directory, sizeof directory, "%.*s",
+             (int)(strrchr(self.dli_fname, '/') - self.dli_fname), self.dli_fname);
     /* Only the simulator has a CUDA 12 runtime to offer. */
     if (stand_in("libcudart.so.12")) expect_simulated_runtimes(directory);
     return version < LAV_CURRENT ? version : LAV_CURRENT;
@@ -29,12 +30,10 @@ VL_API unsigned la_version(unsigned version) {
 
 // NOLINTNEXTLINE(readability-non-const-parameter): glibc fixes the signature.
 VL_API char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag) {
-    static const char *const rules[][2] = {{"libcuda.so*", "libcuda.so.1"},
-                                           {"libnvidia-ml.so*", "libnvidia-ml.so.1"},
-                                           {"libcudart.so.12*", "libcudart.so.12"},
-                                           {"libcudart.so.13*", "libcudart.so.13"},
-                                           {"libcudart.so", "libcudart.so.13"},
-{"libvramlab_driver.so", "libvramlab_driver.so"}};
+    static const char *const rules[][2] = {
+        {"libcuda.so*", "libcuda.so.1"},         {"libnvidia-ml.so*", "libnvidia-ml.so.1"},
+        {"libcudart.so.12*", "libcudart.so.12"}, {"libcudart.so.13*", "libcudart.so.13"},
+        {"libcudart.so", "libcudart.so.13"},     {"libvramlab_driver.so", "libvramlab_driver.so"}};
     const char *file = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
     (void)cookie;
     for (size_t i = 0; flag == LA_SER_ORIG && i < sizeof rules / sizeof *rules; i++) {

@@ -32,7 +32,9 @@ static size_t early_count;
 
 void expect_simulated_runtimes(const char *directory) { session_directory = directory; }
 
-static int by_name(const void *a, const void *b) { return strcmp(((const target *)a)->name, ((const target *)b)->name); }
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const target *)a)->name, ((const target *)b)->name);
+}
 
 static void read_targets(runtime *of) {
     vl_elf elf; /* stays open for the names' sake */
@@ -41,7 +43,9 @@ static void read_targets(runtime *of) {
     of->targets = calloc(elf.symbol_count + 1, sizeof(target));
     for (size_t i = 0; of->targets && i < elf.symbol_count; i++) {
         const char *name = vl_elf_function_name(&elf, &elf.symbols[i]);
-        if (name) of->targets[of->target_count++] = (target){name, of->map->l_addr + elf.symbols[i].st_value};
+        if (name)
+            of->targets[of->target_count++] =
+                (target){name, of->map->l_addr + elf.symbols[i].st_value};
     }
     if (of->targets) qsort(of->targets, of->target_count, sizeof(target), by_name);
 }
@@ -50,14 +54,16 @@ static void read_targets(runtime *of) {
 static bool has_room(const vl_elf *elf, const Elf64_Sym *function) {
     for (size_t i = 0; function->st_size < JUMP_BYTES && i < elf->symbol_count; i++) {
         uint64_t distance = elf->symbols[i].st_value - function->st_value;
-        if (distance > 0 && distance < JUMP_BYTES && vl_elf_function_name(elf, &elf->symbols[i])) return false;
+        if (distance > 0 && distance < JUMP_BYTES && vl_elf_function_name(elf, &elf->symbols[i]))
+            return false;
     }
     return function->st_size >= JUMP_BYTES || function->st_value % 16 == 0;
 }
 
 static const target *target_for(const vl_elf *elf, const Elf64_Sym *symbol, const runtime *to) {
     const target key = {.name = vl_elf_function_name(elf, symbol)};
-    if (!key.name || (strncmp(key.name, "cuda", 4) != 0 && strncmp(key.name, "__cuda", 6) != 0)) return NULL;
+    if (!key.name || (strncmp(key.name, "cuda", 4) != 0 && strncmp(key.name, "__cuda", 6) != 0))
+        return NULL;
     const target *found = bsearch(&key, to->targets, to->target_count, sizeof key, by_name);
     return found && has_room(elf, symbol) ? found : NULL;
 }
@@ -93,8 +99,10 @@ static void examine(const struct link_map *map) {
     vl_elf elf;
     if (!vl_elf_open(&elf, map->l_name[0] ? map->l_name : "/proc/self/exe")) return;
     /* `strip -x` keeps most names but drops those that the program uses. */
-    if (vl_elf_find_function(&elf, "__cudaRegisterFatBinary") && vl_elf_find_function(&elf, "cudaMalloc"))
-        patch(&elf, map->l_addr, vl_elf_find_function(&elf, "cudaThreadExit") ? &runtime_12 : &runtime_13);
+    if (vl_elf_find_function(&elf, "__cudaRegisterFatBinary") &&
+        vl_elf_find_function(&elf, "cudaMalloc"))
+        patch(&elf, map->l_addr,
+              vl_elf_find_function(&elf, "cudaThreadExit") ? &runtime_12 : &runtime_13);
     vl_elf_close(&elf);
 }
 

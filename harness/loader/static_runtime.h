@@ -5,7 +5,8 @@
 
 #include <link.h>
 
-/* Turns redirection on. The simulated runtimes will be preloaded from `directory`, which must last. */
+/* Turns redirection on. The simulated runtimes will be preloaded from `directory`, which must last.
+ */
 void expect_simulated_runtimes(const char *directory);
 
 /* For each object as it is mapped, which is before its constructors run. */

@@ -55,8 +55,10 @@ CUresult shim_create_array(vl_event *event, REAL(cuArrayCreate_v2), CUarray *arr
                            const CUDA_ARRAY_DESCRIPTOR *shape) {
     vl_resource resource;
     if (!array || !shape) return real(array, shape);
-    measure(event, (CUDA_ARRAY3D_DESCRIPTOR){shape->Width, shape->Height, 0, shape->Format,
-                                             shape->NumChannels, 0}, 0);
+    measure(event,
+            (CUDA_ARRAY3D_DESCRIPTOR){shape->Width, shape->Height, 0, shape->Format,
+                                      shape->NumChannels, 0},
+            0);
     CUresult result = shim_prepare(event, VL_KIND_ARRAY, &resource);
     return result ? result : commit_array(event, &resource, real(array, shape), array);
 }

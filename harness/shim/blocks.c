@@ -9,7 +9,8 @@ CUresult shim_prepare(vl_event *event, vl_kind kind, vl_resource *resource) {
     CUresult result = shim_admit(event);
     if (result != CUDA_SUCCESS) return result;
     shim_learn_devices();
-    *resource = (vl_resource){.kind = (uint8_t)kind, .bytes = event->bytes, .device = event->device};
+    *resource =
+        (vl_resource){.kind = (uint8_t)kind, .bytes = event->bytes, .device = event->device};
     if (kind != VL_KIND_PHYSICAL) resource->context = shim_current_context();
     if (event->point == VL_POINT_HOST_ALLOC || event->point == VL_POINT_NONE) resource->device = -1;
     return vl_ledger_prepare(event, resource) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
@@ -93,11 +94,13 @@ CUresult shim_begin_free(vl_event *event, vl_kind kind, vl_resource *resource) {
         event->device = resource->device;
     }
     CUresult result = shim_admit(event);
-    if (result == CUDA_SUCCESS && !vl_ledger_detach(kind, event->handle, resource)) resource->key = 0;
+    if (result == CUDA_SUCCESS && !vl_ledger_detach(kind, event->handle, resource))
+        resource->key = 0;
     return result;
 }
 
-CUresult shim_end_free(vl_event *event, vl_kind kind, const vl_resource *resource, CUresult result) {
+CUresult shim_end_free(vl_event *event, vl_kind kind, const vl_resource *resource,
+                       CUresult result) {
     if (result == CUDA_SUCCESS && resource->key) {
         vl_ledger_retire(event, resource);
         if (resource->kind == VL_KIND_POOLED) shim_pool_block_freed(event, resource);

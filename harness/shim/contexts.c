@@ -83,8 +83,10 @@ static bool charge_context(vl_event *event, CUcontext context) {
     /* Of threads that retain a new primary context together, one pays. */
     static pthread_mutex_t first_use = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&first_use);
-    if (vl_ledger_find(VL_KIND_CONTEXT, resource.key, &known)) vl_ledger_cancel(&resource);
-    else vl_ledger_commit(event, &resource);
+    if (vl_ledger_find(VL_KIND_CONTEXT, resource.key, &known))
+        vl_ledger_cancel(&resource);
+    else
+        vl_ledger_commit(event, &resource);
     pthread_mutex_unlock(&first_use);
     return true;
 }

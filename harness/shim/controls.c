@@ -35,10 +35,13 @@ static CUresult hold_on_gpu(CUstream stream, size_t index) {
     if (!releases_at_exit) releases_at_exit = atexit(release_all) == 0;
     CUresult result = driver.cuMemHostGetDevicePointer_v2(&counter, (void *)&releases[index], 0);
     if (result != CUDA_SUCCESS) {
-        driver.cuMemHostRegister_v2((void *)releases, sizeof releases, CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
+        driver.cuMemHostRegister_v2((void *)releases, sizeof releases,
+                                    CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
         result = driver.cuMemHostGetDevicePointer_v2(&counter, (void *)&releases[index], 0);
     }
-    return result ? result : driver.cuStreamWaitValue32_v2(stream, counter, releases[index] + 1, CU_STREAM_WAIT_VALUE_GEQ);
+    return result ? result
+                  : driver.cuStreamWaitValue32_v2(stream, counter, releases[index] + 1,
+                                                  CU_STREAM_WAIT_VALUE_GEQ);
 }
 
 static vl_status hold_stream(void *stream, vl_hold **hold, vl_error *error) {
@@ -47,16 +50,19 @@ static vl_status hold_stream(void *stream, vl_hold **hold, vl_error *error) {
     pthread_mutex_lock(&lock);
     while (index < MOST_HOLDS && holds[index].taken) index++;
     if (index < MOST_HOLDS) {
-        result = controls.model ? controls.model->hold_stream(stream, &holds[index].model_token) : (int)hold_on_gpu(stream, index);
+        result = controls.model ? controls.model->hold_stream(stream, &holds[index].model_token)
+                                : (int)hold_on_gpu(stream, index);
         holds[index].taken = result == CUDA_SUCCESS;
     }
     pthread_mutex_unlock(&lock);
-    if (index == MOST_HOLDS) return vl_invalid(error, "%d holds exist already; release some", MOST_HOLDS);
+    if (index == MOST_HOLDS)
+        return vl_invalid(error, "%d holds exist already; release some", MOST_HOLDS);
     if (result == CUDA_SUCCESS) {
         *hold = &holds[index];
         return VL_OK;
     }
-    vl_invalid(error, "the stream cannot be held (%s); CUDA must have started on this thread", vl_driver_error_name(result));
+    vl_invalid(error, "the stream cannot be held (%s); CUDA must have started on this thread",
+               vl_driver_error_name(result));
     error->native = result;
     return VL_ERR_BACKEND;
 }
@@ -70,7 +76,8 @@ static void release_hold(vl_hold *hold) {
 }
 
 void shim_start_controls(const vl_model_controls *model) {
-    controls = (vl_controls){model, hold_stream, release_hold, vl_pause_create, vl_pause_wait, vl_pause_end};
+    controls = (vl_controls){model,           hold_stream,   release_hold,
+                             vl_pause_create, vl_pause_wait, vl_pause_end};
 }
 
 const vl_controls *vl_shim_controls(void) { return shim_start() ? &controls : NULL; }

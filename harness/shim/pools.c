@@ -14,7 +14,8 @@ typedef struct pool {
     struct pool *next;
     CUmemoryPool _Atomic handle; /* NULL once destroyed */
     _Atomic uint64_t used;       /* by live blocks; they can outlast the pool's handle */
-    pthread_mutex_t lock; /* held from an allocation to its charge, so none lands in doomed growth */
+    pthread_mutex_t
+        lock; /* held from an allocation to its charge, so none lands in doomed growth */
     _Atomic uint64_t charged;
     int16_t device; /* -1 for a pool of host memory */
 } pool;
@@ -207,7 +208,8 @@ static pool *current_pool(int device) {
 CUresult shim_allocate_async(vl_event *event, REAL(cuMemAllocAsync), CUdeviceptr *address) {
     shim_learn_devices();
     pool *record = current_pool(shim_stream_device(shim_event_stream(event)));
-    return allocate(&(request){.event = event, .from = record, .from_current = real, .address = address});
+    return allocate(
+        &(request){.event = event, .from = record, .from_current = real, .address = address});
 }
 
 CUresult shim_allocate_from_pool(vl_event *event, REAL(cuMemAllocFromPoolAsync),
@@ -218,10 +220,12 @@ CUresult shim_allocate_from_pool(vl_event *event, REAL(cuMemAllocFromPoolAsync),
     pool *record = handle && device >= 0 ? find_pool(handle) : NULL;
     if (handle && device >= 0 && !record) record = enter_pool(handle, device);
     if (!record) return real(address, event->bytes, handle, stream);
-    return allocate(&(request){.event = event, .from = record, .from_named = real, .address = address});
+    return allocate(
+        &(request){.event = event, .from = record, .from_named = real, .address = address});
 }
 
-CUresult shim_note_pool(CUresult result, const CUmemoryPool *handle, const CUmemLocation *location) {
+CUresult shim_note_pool(CUresult result, const CUmemoryPool *handle,
+                        const CUmemLocation *location) {
     if (result == CUDA_SUCCESS) enter_pool(*handle, shim_location_device(location));
     return result;
 }

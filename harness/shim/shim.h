@@ -25,10 +25,12 @@
 
 /* What the shim calls for its own needs, beside the intercepted calls. */
 #define SHIM_HELPERS(X)                                                                            \
-    X(cuCtxGetCurrent) X(cuDeviceGetCount) X(cuDeviceGetUuid_v2) X(cuDevicePrimaryCtxGetState)     \
-    X(cuStreamGetCtx) X(cuStreamIsCapturing) X(cuMemPoolGetAttribute)                              \
-    X(cuArrayGetMemoryRequirements) X(cuMipmappedArrayGetMemoryRequirements)                       \
-    X(cuDeviceGetGraphMemAttribute) X(cuThreadExchangeStreamCaptureMode) X(cuStreamWaitValue32_v2) X(cuMemHostGetDevicePointer_v2)
+    X(cuCtxGetCurrent)                                                                             \
+    X(cuDeviceGetCount) X(cuDeviceGetUuid_v2) X(cuDevicePrimaryCtxGetState) X(cuStreamGetCtx)      \
+        X(cuStreamIsCapturing) X(cuMemPoolGetAttribute) X(cuArrayGetMemoryRequirements)            \
+            X(cuMipmappedArrayGetMemoryRequirements) X(cuDeviceGetGraphMemAttribute)               \
+                X(cuThreadExchangeStreamCaptureMode) X(cuStreamWaitValue32_v2)                     \
+                    X(cuMemHostGetDevicePointer_v2)
 
 /* The driver underneath. An entry is NULL where the driver is older than the call. */
 typedef struct shim_driver {
@@ -64,7 +66,8 @@ uint64_t shim_current_context(void);
 /* -1 when the driver cannot say. */
 int shim_stream_device(CUstream stream);
 CUresult shim_total_memory(CUresult result, size_t *bytes, CUdevice device);
-CUresult shim_memory_info(vl_event *event, REAL(cuMemGetInfo_v2), size_t *free_bytes, size_t *total);
+CUresult shim_memory_info(vl_event *event, REAL(cuMemGetInfo_v2), size_t *free_bytes,
+                          size_t *total);
 CUresult shim_retain_primary(vl_event *event, REAL(cuDevicePrimaryCtxRetain), CUcontext *context,
                              CUdevice device);
 CUresult shim_release_primary(CUresult (*real)(CUdevice), CUdevice device);

@@ -81,7 +81,8 @@ CUresult shim_unmap(vl_event *event, REAL(cuMemUnmap)) {
     pthread_mutex_lock(&mappings_lock);
     result = real(event->handle, event->bytes);
     for (uint64_t offset = 0; result == CUDA_SUCCESS && next_mapping(event, &offset, &mapping);) {
-        if (vl_ledger_detach(VL_KIND_MAPPING, mapping.key, &mapping)) vl_ledger_retire(event, &mapping);
+        if (vl_ledger_detach(VL_KIND_MAPPING, mapping.key, &mapping))
+            vl_ledger_retire(event, &mapping);
     }
     pthread_mutex_unlock(&mappings_lock);
     return result;

@@ -58,7 +58,9 @@ class Headers:
 
 def error_names(headers: Headers) -> str:
     driver = re.findall(r"\b(CUDA_(?:SUCCESS|ERROR_\w+))\s*=\s*(\d+)", headers.text("cuda.h"))
-    runtime = re.findall(r"\b(cuda(?:Success|Error\w+))\s*=\s*(\d+)", headers.text("driver_types.h"))
+    runtime = re.findall(
+        r"\b(cuda(?:Success|Error\w+))\s*=\s*(\d+)", headers.text("driver_types.h")
+    )
     rows = [f'{{true, {code}, "{name}"}},\n' for name, code in driver]
     return "".join(rows + [f'{{false, {code}, "{name}"}},\n' for name, code in runtime])
 

@@ -30,7 +30,8 @@ VL_API int vl_model_variable(const void *key, size_t bytes, uint64_t *address);
 
 /* UUIDs and PCI addresses follow a card's place in the machine, whatever CUDA calls it. */
 static inline void vl_model_uuid(int card, uint8_t *uuid) {
-    static const uint8_t first[VL_UUID_BYTES] = {0x51, 0x00, 0x00, 0x00, 0x76, 0x72, 0x61, 0x6d, 0x6c, 0x61, 0x62};
+    static const uint8_t first[VL_UUID_BYTES] = {0x51, 0x00, 0x00, 0x00, 0x76, 0x72,
+                                                 0x61, 0x6d, 0x6c, 0x61, 0x62};
     for (int i = 0; i < VL_UUID_BYTES; i++) uuid[i] = first[i];
     uuid[3] = (uint8_t)card;
 }

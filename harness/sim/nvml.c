@@ -12,7 +12,8 @@
     } while (0)
 #define REQUIRE_CARD(device, output)                                                               \
     REQUIRE(users > 0, UNINITIALIZED);                                                             \
-    REQUIRE((output) && card_of(device) >= 0 && card_of(device) < machine()->device_count, INVALID_ARGUMENT)
+    REQUIRE((output) && card_of(device) >= 0 && card_of(device) < machine()->device_count,         \
+            INVALID_ARGUMENT)
 
 static _Atomic int users;
 
@@ -60,7 +61,9 @@ static nvml_result copy_text(char *to, unsigned size, const char *text) {
     return snprintf(to, size, "%s", text) < (int)size ? NVML_SUCCESS : NVML_ERROR_INSUFFICIENT_SIZE;
 }
 
-nvml_result nvmlSystemGetDriverVersion(char *text, unsigned size) { return copy_text(text, size, "580.0.0"); }
+nvml_result nvmlSystemGetDriverVersion(char *text, unsigned size) {
+    return copy_text(text, size, "580.0.0");
+}
 
 nvml_result nvmlSystemGetCudaDriverVersion_v2(int *version) {
     REQUIRE(version, INVALID_ARGUMENT);
@@ -68,7 +71,9 @@ nvml_result nvmlSystemGetCudaDriverVersion_v2(int *version) {
     return NVML_SUCCESS;
 }
 
-nvml_result nvmlSystemGetCudaDriverVersion(int *version) { return nvmlSystemGetCudaDriverVersion_v2(version); }
+nvml_result nvmlSystemGetCudaDriverVersion(int *version) {
+    return nvmlSystemGetCudaDriverVersion_v2(version);
+}
 
 nvml_result nvmlDeviceGetCount_v2(unsigned *count) {
     REQUIRE(users > 0, UNINITIALIZED);
@@ -102,7 +107,8 @@ nvml_result nvmlDeviceGetHandleByUUID(const char *wanted, nvml_device *device) {
     REQUIRE(users > 0, UNINITIALIZED);
     REQUIRE(wanted && device, INVALID_ARGUMENT);
     for (unsigned card = 0; nvmlDeviceGetHandleByIndex_v2(card, device) == NVML_SUCCESS; card++) {
-        if (nvmlDeviceGetUUID(*device, uuid, sizeof uuid) == NVML_SUCCESS && !strcmp(uuid, wanted)) return NVML_SUCCESS;
+        if (nvmlDeviceGetUUID(*device, uuid, sizeof uuid) == NVML_SUCCESS && !strcmp(uuid, wanted))
+            return NVML_SUCCESS;
     }
     return NVML_ERROR_NOT_FOUND;
 }
@@ -134,12 +140,15 @@ nvml_result nvmlDeviceGetMemoryInfo(nvml_device device, nvml_memory *memory) {
 nvml_result nvmlDeviceGetMemoryInfo_v2(nvml_device device, nvml_memory_v2 *memory) {
     REQUIRE_CARD(device, memory);
     REQUIRE(memory->version == NVML_MEMORY_V2, ARGUMENT_VERSION_MISMATCH);
-    *memory = (nvml_memory_v2){.version = NVML_MEMORY_V2, .total = machine()->memory_bytes, .free = machine()->memory_bytes};
+    *memory = (nvml_memory_v2){.version = NVML_MEMORY_V2,
+                               .total = machine()->memory_bytes,
+                               .free = machine()->memory_bytes};
     return NVML_SUCCESS;
 }
 
 /* As in a container, where NVML cannot see the processes. */
-nvml_result nvmlDeviceGetComputeRunningProcesses(nvml_device device, unsigned *count, void *processes) {
+nvml_result nvmlDeviceGetComputeRunningProcesses(nvml_device device, unsigned *count,
+                                                 void *processes) {
     (void)processes;
     REQUIRE_CARD(device, count);
     *count = 0;

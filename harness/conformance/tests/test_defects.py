@@ -1,6 +1,5 @@
 """Every case passes on sound allocators, and fails on a defect planted for it."""
 
-import os
 import re
 
 import pytest
@@ -19,8 +18,14 @@ def build(root, compile_source):
             pattern = r"\s+".join(map(re.escape, old.split()))
             text, count = re.subn(pattern, lambda _, new=new: new, text)
             assert count == 1, f"the patch matches {count} times: {old}"
-        rest = [root / "allocators/common.c", root / "allocators/subject.c", "-DVL_SUBJECT_OPS=vl_checked_ops"]
-        return str(compile_source("subject.so", text, *(rest if source == CHECKED else []), **options))
+        rest = [
+            root / "allocators/common.c",
+            root / "allocators/subject.c",
+            "-DVL_SUBJECT_OPS=vl_checked_ops",
+        ]
+        return str(
+            compile_source("subject.so", text, *(rest if source == CHECKED else []), **options)
+        )
 
     return build_subject
 
@@ -31,13 +36,28 @@ def verdicts_other_than_pass(run):
 
 def interfaces(defect):
     table = [] if defect.source == SIMPLE else [pytest.param(defect, "", id=defect.name)]
-    return table + ([pytest.param(defect, BARE[defect.source], id=f"{defect.name}, bare")] if defect.bare_too else [])
+    return table + (
+        [pytest.param(defect, BARE[defect.source], id=f"{defect.name}, bare")]
+        if defect.bare_too
+        else []
+    )
 
 
-@pytest.mark.parametrize(("defect", "symbols"), [row for defect in DEFECTS for row in interfaces(defect)])
+@pytest.mark.parametrize(
+    ("defect", "symbols"), [row for defect in DEFECTS for row in interfaces(defect)]
+)
 def test_a_planted_defect_is_caught_for_its_own_reason(sim, build, defect, symbols):
-    unrelated = defect.unrelated or ("alloc.free.null" if defect.case != "alloc.free.null" else "alloc.align.base")
-    run = sim.check("allocator", build(defect.source, defect.patch) + symbols, "--case", defect.case, "--case", unrelated)
+    unrelated = defect.unrelated or (
+        "alloc.free.null" if defect.case != "alloc.free.null" else "alloc.align.base"
+    )
+    run = sim.check(
+        "allocator",
+        build(defect.source, defect.patch) + symbols,
+        "--case",
+        defect.case,
+        "--case",
+        unrelated,
+    )
     case = run.cases[defect.case]
     assert case["verdict"] in ("fail", "crash"), case
     assert re.search(defect.reason, case["message"]), case
@@ -54,19 +74,17 @@ def test_our_own_allocators_pass(vramlab):
     assert run.code == 0, run.stdout
     assert {case["subject"] for case in run.result["cases"]} == {"direct", "checked"}
     not_passed = {case["id"] for case in run.result["cases"] if case["verdict"] != "pass"}
-    assert not_passed <= (set() if vramlab.backend == "sim" else {"alloc.device.preserved", "checked.host/integrated"})
+    assert not_passed <= (
+        set() if vramlab.backend == "sim" else {"alloc.device.preserved", "checked.host/integrated"}
+    )
 
 
-def test_a_sound_cache_passes(vramlab, build, real_runtime):
-    run = vramlab.check("allocator", build(CACHE), "-j", "4", env=real_runtime)
-    assert (run.code, verdicts_other_than_pass(run).keys() - {"alloc.device.preserved"}) == (0, set()), run.stdout
-
-
-@pytest.fixture
-def real_runtime(cuda_include):
-    """On a GPU, a user's subject finds its own runtime."""
-    folders = [str(cuda_include.parent / folder) for folder in ("lib64", "lib")]
-    return {"LD_LIBRARY_PATH": ":".join([os.environ.get("LD_LIBRARY_PATH", ""), *folders])}
+def test_a_sound_cache_passes(vramlab, build):
+    run = vramlab.check("allocator", build(CACHE), "-j", "4")
+    assert (run.code, verdicts_other_than_pass(run).keys() - {"alloc.device.preserved"}) == (
+        0,
+        set(),
+    ), run.stdout
 
 
 @pytest.mark.parametrize(
@@ -82,14 +100,29 @@ def real_runtime(cuda_include):
 def test_sound_bare_allocators_raise_no_alarm(sim, build, source, symbols, unsupported):
     run = sim.check("allocator", f"{build(source)}:{symbols}")
     assert run.code == 0, run.stdout
-    assert verdicts_other_than_pass(run) == dict.fromkeys({"alloc.fail.kind", *unsupported}, "unsupported")
+    assert verdicts_other_than_pass(run) == dict.fromkeys(
+        {"alloc.fail.kind", *unsupported}, "unsupported"
+    )
 
 
-def test_a_bare_allocator_with_a_static_runtime_is_judged_through_that_runtime(vramlab, build, cuda_include):
+def test_a_bare_allocator_with_a_static_runtime_is_judged_through_that_runtime(
+    vramlab, build, cuda_include
+):
     runtime = next(cuda_include.parent.glob("lib*/libcudart_static.a"))
     defect = next(defect for defect in DEFECTS if defect.case == "alloc.error.no_stale")
     subject = build(CACHE, defect.patch, runtime=runtime) + BARE[CACHE]
-    run = vramlab.check("allocator", subject, "--case", "alloc.error.*", "--case", "alloc.exit.*", "--case", "alloc.fail.create", "-j", "8")
+    run = vramlab.check(
+        "allocator",
+        subject,
+        "--case",
+        "alloc.error.*",
+        "--case",
+        "alloc.exit.*",
+        "--case",
+        "alloc.fail.create",
+        "-j",
+        "8",
+    )
     assert verdicts_other_than_pass(run) == {"alloc.error.no_stale": "fail"}, run.stdout
 
 
@@ -102,8 +135,19 @@ def test_cubs_defects_are_found_and_reproduce_as_pasted(vramlab):
     run = vramlab.check("allocator", "cub", "-j", "4")
     expected = dict.fromkeys(
         [
-            *("alloc.free.null", "alloc.zero.succeeds", "alloc.fail.reported", "alloc.fail.no_leak", "alloc.fail.create"),
-            *("alloc.fail.free", "alloc.error.not_inherited", "alloc.error.not_swallowed", "alloc.device.preserved"),
+            *(
+                "alloc.free.null",
+                "alloc.zero.succeeds",
+                "alloc.fail.reported",
+                "alloc.fail.no_leak",
+                "alloc.fail.create",
+            ),
+            *(
+                "alloc.fail.free",
+                "alloc.error.not_inherited",
+                "alloc.error.not_swallowed",
+                "alloc.device.preserved",
+            ),
         ],
         "fail",
     )
@@ -111,7 +155,10 @@ def test_cubs_defects_are_found_and_reproduce_as_pasted(vramlab):
     if vramlab.backend == "gpu" and found["alloc.device.preserved"] == "unsupported":
         expected["alloc.device.preserved"] = "unsupported"
     assert (run.code, found) == (1, expected), run.stdout
-    assert re.search("1 device block .* never given back.*cuEventCreate", run.cases["alloc.fail.no_leak"]["message"])
+    assert re.search(
+        "1 device block .* never given back.*cuEventCreate",
+        run.cases["alloc.fail.no_leak"]["message"],
+    )
     for name in ("alloc.fail.no_leak", "alloc.device.preserved"):
         if found[name] == "fail":
             again = vramlab.shell(run.cases[name]["repro"])

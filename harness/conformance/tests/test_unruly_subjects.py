@@ -44,16 +44,25 @@ def test_an_exception_is_a_failure_status(check_with):
         ('for (;;) puts("\\033[2J<flood>")', "timeout", "had not ended", 1),
         ("return malloc(bytes)", "fail", "not in any device memory", 1),
         ("return nullptr", "fail", "failed with nothing in its way", 1),
-        ("cudaDestroyTextureObject(0)", "unexercised", "does not implement cudaDestroyTextureObject", 3),
+        (
+            "cudaDestroyTextureObject(0)",
+            "unexercised",
+            "does not implement cudaDestroyTextureObject",
+            3,
+        ),
     ],
 )
-def test_a_misbehaving_subject_costs_one_verdict(sim, check_with, statement, verdict, message, code):
+def test_a_misbehaving_subject_costs_one_verdict(
+    sim, check_with, statement, verdict, message, code
+):
     run = check_with(statement, "--case", "alloc.basic.usable", "--timeout", "1")
     case = run.cases["alloc.basic.usable"]
     assert (run.code, case["verdict"]) == (code, verdict)
     assert message in case["message"]
     assert sim.shell(case["repro"]).returncode == code
-    reported = ElementTree.parse(sim.folder / "report.xml").find(".//testcase/" + ("error" if code == 3 else "failure"))
+    reported = ElementTree.parse(sim.folder / "report.xml").find(
+        ".//testcase/" + ("error" if code == 3 else "failure")
+    )
     assert message in reported.text
     assert "\x1b" not in run.stdout
 
@@ -86,6 +95,14 @@ def test_capabilities_with_no_cases_are_named_as_not_checked(check_with):
 def test_junit_counts_agree_with_the_result(sim):
     run = sim.check("allocator", "cub", "--junit", "report.xml")
     suite = ElementTree.parse(sim.folder / "report.xml").find("testsuite")
-    failed = [case["id"] for case in run.result["cases"] if case["verdict"] == "fail" and case["level"] == "must"]
+    failed = [
+        case["id"]
+        for case in run.result["cases"]
+        if case["verdict"] == "fail" and case["level"] == "must"
+    ]
     assert [case.get("name") for case in suite.findall("testcase[failure]")] == failed
-    assert (suite.get("tests"), suite.get("failures"), suite.get("skipped")) == ("34", str(len(failed)), "2")
+    assert (suite.get("tests"), suite.get("failures"), suite.get("skipped")) == (
+        "34",
+        str(len(failed)),
+        "2",
+    )

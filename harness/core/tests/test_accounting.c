@@ -23,8 +23,11 @@ static const uint8_t uuid[VL_UUID_BYTES] = {1};
 
 static int start_session(__attribute__((unused)) void **state) {
     vl_error error;
-    vl_session *session = mkdtemp(directory) ? vl_session_create(directory, NULL, "{}", &error) : NULL;
-    if (!session || vl_session_set(session, "limit", "64M", &error) || vl_process_attach(directory, &error)) return -1;
+    vl_session *session =
+        mkdtemp(directory) ? vl_session_create(directory, NULL, "{}", &error) : NULL;
+    if (!session || vl_session_set(session, "limit", "64M", &error) ||
+        vl_process_attach(directory, &error))
+        return -1;
     vl_limit_add_device(0, uuid, 80 * VL_GIB);
     return 0;
 }
@@ -34,11 +37,14 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-static int end_session(__attribute__((unused)) void **state) { return nftw(directory, remove_entry, 4, FTW_DEPTH); }
+static int end_session(__attribute__((unused)) void **state) {
+    return nftw(directory, remove_entry, 4, FTW_DEPTH);
+}
 
 static bool take(uint64_t address, uint64_t bytes) {
     vl_event event = {0};
-    vl_resource block = {.kind = VL_KIND_DEVICE, .key = address, .bytes = bytes, .context = CONTEXT};
+    vl_resource block = {
+        .kind = VL_KIND_DEVICE, .key = address, .bytes = bytes, .context = CONTEXT};
     return vl_ledger_prepare(&event, &block) && vl_ledger_commit(&event, &block);
 }
 
@@ -63,7 +69,8 @@ TEST(charges_follow_a_simple_model) {
             pages_used -= --blocks_in[page] == 0;
         } else {
             live[page][slot] = blocks_in[page] || pages_used < LIMIT / VL_PAGE_BYTES;
-            assert_int_equal(take(address, 1 + vl_random(&seed) % (VL_PAGE_BYTES / SLOTS)), live[page][slot]);
+            assert_int_equal(take(address, 1 + vl_random(&seed) % (VL_PAGE_BYTES / SLOTS)),
+                             live[page][slot]);
             if (live[page][slot]) pages_used += blocks_in[page]++ == 0;
         }
         assert_int_equal(vl_limit_charged(0), pages_used * VL_PAGE_BYTES);
@@ -128,7 +135,8 @@ TEST(physical_memory_is_charged_until_its_last_name_goes) {
     assert_true(vl_ledger_prepare(&event, &physical) && vl_ledger_commit(&event, &physical));
     const vl_kind names[] = {VL_KIND_HANDLE, VL_KIND_MAPPING, VL_KIND_MAPPING};
     for (uint64_t i = 0; i < VL_COUNT(names); i++)
-        vl_ledger_commit(&event, &(vl_resource){.kind = names[i], .key = i + 1, .parent = physical.key});
+        vl_ledger_commit(&event,
+                         &(vl_resource){.kind = names[i], .key = i + 1, .parent = physical.key});
     for (uint64_t i = 0; i < VL_COUNT(names); i++) {
         assert_int_equal(vl_limit_charged(0), 4 * VL_MIB);
         assert_true(vl_ledger_detach(names[i], i + 1, &gone));

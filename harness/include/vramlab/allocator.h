@@ -84,7 +84,8 @@ typedef struct vl_allocator_ops {
     const char *name;
 
     /* Required. A failed create() leaves nothing behind, and a failed allocate() leaves *block
-     * alone or null. After deallocate() the block is no longer the caller's, whatever it returns. */
+     * alone or null. After deallocate() the block is no longer the caller's, whatever it returns.
+     */
     vl_status (*create)(const vl_allocator_config *config, void **self, vl_error *error);
     void (*destroy)(void *self);
     vl_status (*allocate)(void *self, const vl_request *request, vl_block *block, vl_error *error);

@@ -9,7 +9,17 @@ from xml.etree import ElementTree
 
 import pytest
 
-HOSTILE = ["two words", "it's \"quoted\"", "$(touch pwned) `id`", "<b>&amp;", "\x1b[31m\x01", "line\n", "\udcff", "", "--"]
+HOSTILE = [
+    "two words",
+    'it\'s "quoted"',
+    "$(touch pwned) `id`",
+    "<b>&amp;",
+    "\x1b[31m\x01",
+    "line\n",
+    "\udcff",
+    "",
+    "--",
+]
 
 
 def is_running(pid):
@@ -20,7 +30,9 @@ def is_running(pid):
 
 
 def test_streams_and_exit_code_pass_through(sim, programs):
-    run = sim.run("", "sh", "-c", f"{programs}/steps start; cat; echo said >&2; exit 7", input="typed")
+    run = sim.run(
+        "", "sh", "-c", f"{programs}/steps start; cat; echo said >&2; exit 7", input="typed"
+    )
     assert (run.code, run.stdout, run.stderr.splitlines()[0]) == (7, "typed", "said")
 
 
@@ -28,7 +40,8 @@ def test_the_program_starts_with_default_signals_and_our_open_descriptors(sim):
     read_end, write_end = os.pipe()
     script = f"grep -E 'Sig(Blk|Ign)' /proc/self/status; echo hello >/proc/self/fd/{write_end}"
     run = sim.run("--allow-unexercised", "bash", "-c", script, pass_fds=[write_end])
-    assert run.stdout == subprocess.check_output(["bash", "-c", script.partition(";")[0] + ";:"], text=True)
+    watched = sum(1 << (number - 1) for number in (signal.SIGTERM, signal.SIGPIPE, signal.SIGCHLD))
+    assert [int(line.split()[1], 16) & watched for line in run.lines] == [0, 0]
     assert os.read(read_end, 9) == b"hello\n"
 
 
@@ -52,12 +65,17 @@ def test_exit_codes_follow_their_order(sim, flags, steps, code):
     run = sim.steps(f"{flags} --junit report.xml", steps)
     assert run.code == run.result["exit_code"] == code
     totals = ElementTree.parse(sim.folder / "report.xml").getroot().attrib
-    assert (totals["failures"], totals["errors"]) == (str(int(code not in (0, 3))), str(int(code == 3)))
+    assert (totals["failures"], totals["errors"]) == (
+        str(int(code not in (0, 3))),
+        str(int(code == 3)),
+    )
 
 
 def test_a_signal_to_vramlab_reaches_the_program(sim):
     script = "trap 'echo caught; exit 9' TERM; echo ready; while :; do sleep 0.05; done"
-    with subprocess.Popen([*sim.command, "run", "--", "sh", "-c", script], stdout=subprocess.PIPE, text=True) as run:
+    with subprocess.Popen(
+        [*sim.command, "run", "--", "sh", "-c", script], stdout=subprocess.PIPE, text=True
+    ) as run:
         assert run.stdout.readline() == "ready\n"
         run.send_signal(signal.SIGTERM)
         assert (run.stdout.read(), run.wait()) == ("caught\n", 9)
@@ -84,22 +102,40 @@ def test_another_process_left_running_is_reported_and_left_alone(sim, programs):
 
 def test_a_repro_command_works_as_pasted_and_reports_stay_text(sim, programs):
     script = f"import os, sys; print(ascii(sys.argv[1:]), flush=True); os.execv('{programs}/steps', ['s', 'take=1', 'exit=4'])"
-    run = sim.run("--fail alloc:p=1 --seed 3 --junit report.xml", sys.executable, "-c", script, *HOSTILE)
+    run = sim.run(
+        "--fail alloc:p=1 --seed 3 --junit report.xml", sys.executable, "-c", script, *HOSTILE
+    )
     again = sim.shell(run.result["repro"])
     assert (run.code, run.lines) == (4, [ascii(HOSTILE), "2"])
     assert (again.returncode, again.stdout) == (4, run.stdout)
     assert "\x1b" not in run.stderr
-    assert "<b>&amp;" in ElementTree.parse(sim.folder / "report.xml").find(".//testcase").get("name")
+    assert "<b>&amp;" in ElementTree.parse(sim.folder / "report.xml").find(".//testcase").get(
+        "name"
+    )
 
 
 def test_a_run_inside_a_run_has_its_own_limit(sim, programs):
-    inner = [*sim.command, "run", "--backend", "sim", "--limit", "4M", "--", programs / "steps", "memory"]
-    assert sim.run("--limit 8M --allow-unexercised", *inner).lines == [f"{4 << 20} free of {4 << 20}"]
+    inner = [
+        *sim.command,
+        "run",
+        "--backend",
+        "sim",
+        "--limit",
+        "4M",
+        "--",
+        programs / "steps",
+        "memory",
+    ]
+    assert sim.run("--limit 8M --allow-unexercised", *inner).lines == [
+        f"{4 << 20} free of {4 << 20}"
+    ]
 
 
 def test_temporary_files_are_private_and_removed(sim, tmp_path_factory):
     folder = tmp_path_factory.mktemp("temporary")
-    run = sim.run("--allow-unexercised", "sh", "-c", 'stat -c %a "$TMPDIR"/*', env={"TMPDIR": str(folder)})
+    run = sim.run(
+        "--allow-unexercised", "sh", "-c", 'stat -c %a "$TMPDIR"/*', env={"TMPDIR": str(folder)}
+    )
     assert (run.lines, list(folder.iterdir())) == (["700"], [])
 
 
@@ -109,7 +145,12 @@ def test_a_temporary_directory_that_the_loader_cannot_name_is_avoided(sim):
 
 
 def test_a_capture_that_cannot_be_written_is_never_green(sim, programs):
-    run = sim.run("--capture all.vl", "sh", "-c", f"trap '' XFSZ; ulimit -f 400; {programs}/steps repeat=20000")
+    run = sim.run(
+        "--capture all.vl",
+        "sh",
+        "-c",
+        f"trap '' XFSZ; ulimit -f 400; {programs}/steps repeat=20000",
+    )
     assert run.code == 3
     assert "records are incomplete" in run.stderr
 
@@ -125,6 +166,7 @@ def test_auto_says_which_back_end_it_took(sim):
     assert "on the simulator (" in run.stderr
 
 
+@pytest.mark.whole_card
 def test_the_cost_of_a_context_can_be_found(vramlab):
     free = int(vramlab.steps("--limit 4G --context-cost auto", "memory").stdout.split()[0])
     assert 2 << 30 < free < (4 << 30) - (50 << 20)

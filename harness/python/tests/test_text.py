@@ -4,6 +4,7 @@ import subprocess
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from vramlab.text import shell_command, size
 
 
@@ -14,6 +15,9 @@ def test_a_shell_reads_back_any_words(words):
     assert subprocess.check_output(["sh", "-c", line]).split(b"\0")[:-1] == words
 
 
-@pytest.mark.parametrize(("count", "text"), [(1, "1 byte"), (1023, "1023 bytes"), (100 << 20, "100 MiB"), (3 << 29, "1.5 GiB")])
+@pytest.mark.parametrize(
+    ("count", "text"),
+    [(1, "1 byte"), (1023, "1023 bytes"), (100 << 20, "100 MiB"), (3 << 29, "1.5 GiB")],
+)
 def test_sizes(count, text):
     assert size(count) == text

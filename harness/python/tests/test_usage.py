@@ -27,7 +27,10 @@ import pytest
         ("run --fail nth=3 -- true", "starts with a point"),
         ("run --fail alloc:nth=0 -- true", "a whole number from 1"),
         ("run --fail alloc:p=10 -- true", "at most 1"),
-        ("run --fail alloc:error=ilegal_address -- true", "did you mean 'CUDA_ERROR_ILLEGAL_ADDRESS'?"),
+        (
+            "run --fail alloc:error=ilegal_address -- true",
+            "did you mean 'CUDA_ERROR_ILLEGAL_ADDRESS'?",
+        ),
         ("run --fail alloc:stack=main -- true", "'stack' is not implemented"),
         ("run --fail-on leaks -- true", "did you mean 'leak'?"),
         ("run --backend simm -- true", "did you mean 'sim'?"),
@@ -91,7 +94,9 @@ def test_bad_usage_leaves_an_earlier_capture_alone(sim):
     assert earlier.read_text() == "precious"
 
 
-@pytest.mark.parametrize("size", ["1073741824", "1G", "1g", "1GB", "1GiB", "1Gi", "1024 MiB", " 1.0 gb ", "1.25%"])
+@pytest.mark.parametrize(
+    "size", ["1073741824", "1G", "1g", "1GB", "1GiB", "1Gi", "1024 MiB", " 1.0 gb ", "1.25%"]
+)
 def test_sizes_as_people_write_them(sim, programs, size):
     run = sim("run", "--backend", "sim", "--limit", size, programs / "steps", "memory")
     assert run.lines == [f"{1 << 30} free of {1 << 30}"]

@@ -33,7 +33,9 @@ def _one_of(choices: Collection[str]) -> Callable[[str], str]:
     def convert(text: str) -> str:
         if text not in choices:
             hint = did_you_mean(text, choices) or "."
-            raise argparse.ArgumentTypeError(f"unknown choice '{text}'{hint} The choices are {', '.join(choices)}")
+            raise argparse.ArgumentTypeError(
+                f"unknown choice '{text}'{hint} The choices are {', '.join(choices)}"
+            )
         return text
 
     return convert
@@ -61,8 +63,13 @@ def _count(text: str) -> int:
 
 def _add_common(parser: _Parser, timeout_help: str) -> None:
     add = parser.add_argument
-    add("--backend", type=_one_of(("auto", "gpu", "sim")), default="auto", metavar="auto|gpu|sim",
-        help="auto, the default, takes a GPU if there is one")
+    add(
+        "--backend",
+        type=_one_of(("auto", "gpu", "sim")),
+        default="auto",
+        metavar="auto|gpu|sim",
+        help="auto, the default, takes a GPU if there is one",
+    )
     add("--devices", metavar="N", help="how many devices the simulator has (default 1)")
     add("--card", metavar="NAME", help="the card that the simulator is, such as T4 or A100")
     add("--seed", default="0", metavar="N", help="decides everything random (default 0)")
@@ -81,11 +88,31 @@ def _run_parser() -> _Parser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("--limit", metavar="SIZE", help="memory per device for the whole process tree: 1G, 1.5GiB, 50%%")
-    add("--fail", action="append", default=[], metavar="RULE", help="fail the calls that RULE picks; may be repeated")
-    add("--fail-on", action="extend", type=_conditions, default=[], metavar="leak,refusal",
-        help="also exit 1 for memory held at exit, or for any refused call")
-    add("--allow-unexercised", action="store_true", help="accept a run with no CUDA call, or a rule that never fired")
+    add(
+        "--limit",
+        metavar="SIZE",
+        help="memory per device for the whole process tree: 1G, 1.5GiB, 50%%",
+    )
+    add(
+        "--fail",
+        action="append",
+        default=[],
+        metavar="RULE",
+        help="fail the calls that RULE picks; may be repeated",
+    )
+    add(
+        "--fail-on",
+        action="extend",
+        type=_conditions,
+        default=[],
+        metavar="leak,refusal",
+        help="also exit 1 for memory held at exit, or for any refused call",
+    )
+    add(
+        "--allow-unexercised",
+        action="store_true",
+        help="accept a run with no CUDA call, or a rule that never fired",
+    )
     add("--context-cost", metavar="SIZE|auto", help="charge each CUDA context this much")
     _add_common(parser, "end the whole process tree after this long")
     add("--capture", type=Path, metavar="FILE", help="record every intercepted call")
@@ -102,12 +129,40 @@ def _check_parser() -> _Parser:
     )
     add = parser.add_argument
     add("kind", nargs="?", metavar="KIND", help="allocator")
-    add("subject", nargs="?", metavar="SUBJECT", help="a built-in name, LIB.so with an ops table, or LIB.so:ALLOC,FREE[,RELEASE]")
-    add("--case", action="append", default=[], metavar="GLOB", help="run only these cases, such as 'alloc.fail.*'")
-    add("--declare", action="append", default=[], metavar="CAP,...",
-        help="capabilities, and alignment=SIZE, growth=SIZE, wait_ms=N, zero=null|distinct")
-    add("--option", action="append", default=[], metavar="NAME=VALUE", help="passed to the subject's create()")
-    add("-j", "--jobs", type=_count, metavar="N", help="cases at once (default: one a core; 1 on a GPU)")
+    add(
+        "subject",
+        nargs="?",
+        metavar="SUBJECT",
+        help="a built-in name, LIB.so with an ops table, or LIB.so:ALLOC,FREE[,RELEASE]",
+    )
+    add(
+        "--case",
+        action="append",
+        default=[],
+        metavar="GLOB",
+        help="run only these cases, such as 'alloc.fail.*'",
+    )
+    add(
+        "--declare",
+        action="append",
+        default=[],
+        metavar="CAP,...",
+        help="capabilities, and alignment=SIZE, growth=SIZE, wait_ms=N, zero=null|distinct",
+    )
+    add(
+        "--option",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="passed to the subject's create()",
+    )
+    add(
+        "-j",
+        "--jobs",
+        type=_count,
+        metavar="N",
+        help="cases at once (default: one a core; 1 on a GPU)",
+    )
     _add_common(parser, "for each case (default 30; 300 on a GPU)")
     return parser
 
@@ -132,7 +187,9 @@ def parse(words: list[str]) -> tuple[str, argparse.Namespace]:
         print(f"vramlab {__version__}" if name == "--version" else _overview())
         sys.exit(0)
     if name not in _COMMANDS:
-        raise VramlabError(f"unknown command '{name}'{did_you_mean(name, _COMMANDS)}\n{_overview()}")
+        raise VramlabError(
+            f"unknown command '{name}'{did_you_mean(name, _COMMANDS)}\n{_overview()}"
+        )
     parser = _COMMANDS[name][0]()
     parse_known = parser.parse_known_args if name == "run" else parser.parse_known_intermixed_args
     arguments, unknown = parse_known(rest)

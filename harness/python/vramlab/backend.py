@@ -57,11 +57,15 @@ def find_runtime() -> Path:
     """A real CUDA 13 runtime, for the built-in subjects to use on a GPU."""
     name = "libcudart.so.13"
     packaged = [Path(entry, "nvidia/cu13/lib", name) for entry in sys.path]
-    toolkits = [Path(root, "lib64", name) for root in (os.getenv("CUDA_HOME"), "/usr/local/cuda") if root]
+    toolkits = [
+        Path(root, "lib64", name) for root in (os.getenv("CUDA_HOME"), "/usr/local/cuda") if root
+    ]
     for path in (find_library(name), *packaged, *toolkits):
         if path and path.exists():
             return path.absolute()
-    raise VramlabError(f"on a GPU the built-in subjects need {name}: pip install nvidia-cuda-runtime")
+    raise VramlabError(
+        f"on a GPU the built-in subjects need {name}: pip install nvidia-cuda-runtime"
+    )
 
 
 def _why_no_gpu() -> str | None:

@@ -117,8 +117,14 @@ class Capture:
             raise VramlabError(f"{self.path} is not a capture; `vramlab run --capture` writes one")
         _, version, self._chunk_bytes, self._first_chunk, length = _FILE_HEADER.unpack(header)
         if version > VERSION:
-            raise VramlabError(f"{self.path} is a capture of version {version}; upgrade vramlab to read it")
-        if length > _LONGEST_DESCRIPTION or not 8 < self._chunk_bytes <= _LARGEST_CHUNK or self._first_chunk >> 32:
+            raise VramlabError(
+                f"{self.path} is a capture of version {version}; upgrade vramlab to read it"
+            )
+        if (
+            length > _LONGEST_DESCRIPTION
+            or not 8 < self._chunk_bytes <= _LARGEST_CHUNK
+            or self._first_chunk >> 32
+        ):
             raise ValueError("impossible sizes")
         self.description: dict[str, Any] = json.loads(file.read(length))
         self._calls: list[str] = list(self.description["calls"])

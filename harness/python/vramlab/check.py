@@ -57,7 +57,14 @@ class Answer(NamedTuple):
 def _ask_runner(task: str, subject: Subject, settings: Settings, seconds: float) -> Answer:
     symbols = (*subject.symbols, "", "", "")[:3]
     runner = str(native.directory() / "bin/vramlab-case")
-    command = [runner, task, str(subject.library), *symbols, settings.declarations, *settings.options]
+    command = [
+        runner,
+        task,
+        str(subject.library),
+        *symbols,
+        settings.declarations,
+        *settings.options,
+    ]
     with Session(settings.plan._replace(needs_runtime=subject.built_in), command) as session:
         ending = run_detached(command, session, seconds)
         capture, status = session.read_capture(), session.status()
@@ -70,7 +77,9 @@ def _ask_runner(task: str, subject: Subject, settings: Settings, seconds: float)
     verdict, message, activity = (os.fsdecode(text.partition(b"\0")[0]) for text in fields[:3])
     if not verdict:
         verdict = "timeout" if ending.timed_out else "crash"
-        message = f"it had not ended after {seconds:g} s" if ending.timed_out else f"the process {ending}"
+        message = (
+            f"it had not ended after {seconds:g} s" if ending.timed_out else f"the process {ending}"
+        )
         message += f" ({activity})" if activity else ""
     if verdict != "error" and (in_the_way := obstacles(capture, status)):
         verdict, message = "unexercised", "; ".join(in_the_way)
@@ -100,7 +109,9 @@ def _describe(subject: Subject, settings: Settings) -> tuple[list[str], list[Cas
 
 def _select(cases: list[Case], globs: tuple[str, ...]) -> list[Case]:
     def matches(case: Case, glob: str) -> bool:
-        return fnmatch.fnmatchcase(case.id, glob) or fnmatch.fnmatchcase(case.id.split("/")[0], glob)
+        return fnmatch.fnmatchcase(case.id, glob) or fnmatch.fnmatchcase(
+            case.id.split("/")[0], glob
+        )
 
     for glob in globs:
         if not any(matches(case, glob) for case in cases):
@@ -144,7 +155,11 @@ def _coverage(answers: list[Answer]) -> list[dict[str, Any]]:
         for point, counts in answer.calls.items():
             made[point] += counts[0]
             failed[point] += counts[1]
-    return [{"point": point, "calls": made[point], "failed": failed[point]} for point in native.point_names() if point in made]
+    return [
+        {"point": point, "calls": made[point], "failed": failed[point]}
+        for point in native.point_names()
+        if point in made
+    ]
 
 
 def _exit_code(cases: list[CaseResult]) -> int:
@@ -170,7 +185,9 @@ def check(
     try:
         described = list(pool.map(lambda subject: _describe(subject, settings), subjects))
         cases = _select([case for _, cases in described for case in cases], settings.globs)
-        pending = pool.map(lambda case: _ask_runner(case.id, case.subject, settings, settings.case_seconds), cases)
+        pending = pool.map(
+            lambda case: _ask_runner(case.id, case.subject, settings, settings.case_seconds), cases
+        )
         for case, answer in zip(cases, pending, strict=True):
             answers.append(answer)
             rows.append(_case_result(case, answer, settings))
@@ -185,7 +202,13 @@ def check(
             "name": subject.name,
             "capabilities": capabilities,
             "unchecked_capabilities": capabilities,  # the suite has only the required rules
-            "coverage": _coverage([answer for case, answer in zip(cases, answers, strict=True) if case.subject == subject]),
+            "coverage": _coverage(
+                [
+                    answer
+                    for case, answer in zip(cases, answers, strict=True)
+                    if case.subject == subject
+                ]
+            ),
         }
         for subject, (capabilities, _) in zip(subjects, described, strict=True)
         if any(case.subject == subject for case in cases)

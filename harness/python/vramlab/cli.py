@@ -16,7 +16,9 @@ from vramlab.text import printable
 
 
 def _plan(given: Namespace) -> Plan:
-    simulator_flags = [f"--{name}" for name in ("devices", "card") if getattr(given, name) is not None]
+    simulator_flags = [
+        f"--{name}" for name in ("devices", "card") if getattr(given, name) is not None
+    ]
     backend = choose_backend(given.backend, next(iter(simulator_flags), None))
     return Plan(backend, seed=given.seed, devices=given.devices, card=given.card)
 
@@ -24,17 +26,28 @@ def _plan(given: Namespace) -> Plan:
 def _run(given: Namespace) -> Result:
     command = given.command[1:] if given.command[:1] == ["--"] else given.command
     if not command or not command[0]:
-        raise VramlabError("there is no program to run: write vramlab run [OPTION]... -- COMMAND...")
+        raise VramlabError(
+            "there is no program to run: write vramlab run [OPTION]... -- COMMAND..."
+        )
     if given.capture and given.capture.exists() and not given.capture.is_file():
         raise VramlabError(f"--capture {given.capture}: a capture must be an ordinary file")
     plan = _plan(given)._replace(
-        limit=given.limit, rules=tuple(given.fail), context_cost=given.context_cost, capture=given.capture
+        limit=given.limit,
+        rules=tuple(given.fail),
+        context_cost=given.context_cost,
+        capture=given.capture,
     )
     if plan.context_cost == "auto":
         from vramlab.context_cost import context_cost
 
         plan = plan._replace(context_cost=str(context_cost(plan.backend)))
-    result = run(command, plan, timeout=given.timeout, fail_on=given.fail_on, allow_unexercised=given.allow_unexercised)
+    result = run(
+        command,
+        plan,
+        timeout=given.timeout,
+        fail_on=given.fail_on,
+        allow_unexercised=given.allow_unexercised,
+    )
     terminal.print_run(result, str(plan.backend), sys.stderr)
     return result
 
@@ -44,11 +57,21 @@ def _check(given: Namespace) -> Result:
     from vramlab.subjects import find_subject, own_subjects
 
     if given.kind not in (None, "allocator"):
-        hint = did_you_mean(given.kind, ["allocator"], cutoff=0.6) or "; the only kind is 'allocator', as in: vramlab check allocator SUBJECT"
+        hint = (
+            did_you_mean(given.kind, ["allocator"], cutoff=0.6)
+            or "; the only kind is 'allocator', as in: vramlab check allocator SUBJECT"
+        )
         raise VramlabError(f"cannot check the kind '{given.kind}'{hint}")
     subjects = own_subjects() if given.subject is None else [find_subject(given.subject)]
     plan = _plan(given)
-    settings = Settings(plan, ",".join(given.declare), tuple(given.option), tuple(given.case), given.timeout, given.jobs)
+    settings = Settings(
+        plan,
+        ",".join(given.declare),
+        tuple(given.option),
+        tuple(given.case),
+        given.timeout,
+        given.jobs,
+    )
     printer = terminal.CheckPrinter(str(plan.backend), sys.stdout)
     # As an exception, so that the cases are ended and their directories removed.
     for number in (signal.SIGTERM, signal.SIGHUP):
@@ -64,7 +87,9 @@ def _check_outputs(given: Namespace) -> None:
         if path := getattr(given, name, None):
             check_writable(f"--{name}", path)
             if seen.setdefault(os.path.realpath(path), name) != name:
-                raise VramlabError(f"--{name} {path}: another output goes there; give each its own file")
+                raise VramlabError(
+                    f"--{name} {path}: another output goes there; give each its own file"
+                )
 
 
 def _execute(words: list[str]) -> int:

@@ -14,9 +14,13 @@ def context_cost(backend: Backend) -> int:
     if backend.simulated:
         return H200_CONTEXT_BYTES
     # In a process of its own, so that ours keeps no context on the card.
-    probe = subprocess.run([sys.executable, "-m", __name__], capture_output=True, text=True, check=False)
+    probe = subprocess.run(
+        [sys.executable, "-m", __name__], capture_output=True, text=True, check=False
+    )
     if probe.returncode != 0 or int(probe.stdout) <= 0:
-        raise VramlabError("--context-cost auto: a context could not be measured; give a size, such as 512M")
+        raise VramlabError(
+            "--context-cost auto: a context could not be measured; give a size, such as 512M"
+        )
     return int(probe.stdout)
 
 

@@ -44,7 +44,11 @@ def new_result(kind: str, backend: Backend) -> Result:
 def repro_command(arguments: list[str]) -> str:
     """A command that runs this very vramlab, whatever is on the PATH."""
     launcher = Path(os.environ.get("VRAMLAB_LAUNCHER") or sys.argv[0])
-    words = [str(launcher.absolute())] if launcher.name == "vramlab" else [sys.executable, "-m", "vramlab"]
+    words = (
+        [str(launcher.absolute())]
+        if launcher.name == "vramlab"
+        else [sys.executable, "-m", "vramlab"]
+    )
     return shell_command(words + arguments)
 
 

@@ -59,7 +59,9 @@ def _refusal(event: Event, rules: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _misuse(event: Event) -> dict[str, Any]:
-    what, right_call = _MADE_AND_FREED_BY.get(KINDS[event.which], ("something else", "its own call"))
+    what, right_call = _MADE_AND_FREED_BY.get(
+        KINDS[event.which], ("something else", "its own call")
+    )
     problem = {
         "double-free": "it was freed already",
         "foreign-free": "CUDA did not give it to this process",
@@ -77,7 +79,9 @@ def _misuse(event: Event) -> dict[str, Any]:
 def _held(capture: Capture, kinds: tuple[str, ...]) -> list[dict[str, Any]]:
     rows = []
     for kind in kinds:
-        amounts = [process.held[kind] for process in capture.processes.values() if kind in process.held]
+        amounts = [
+            process.held[kind] for process in capture.processes.values() if kind in process.held
+        ]
         if amounts:
             blocks, held_bytes = map(sum, zip(*amounts, strict=True))
             rows.append({"kind": kind, "count": blocks, "bytes": held_bytes})
@@ -105,7 +109,9 @@ def _warnings(status: dict[str, Any], ending: Ending) -> list[str]:
         if (device["limit_bytes"] or 0) > device["total_bytes"]
     ][:1]
     if ending.stragglers:
-        warnings.append(f"the program left {plural(ending.stragglers, 'process')} running, outside this result")
+        warnings.append(
+            f"the program left {plural(ending.stragglers, 'process')} running, outside this result"
+        )
     return warnings
 
 
@@ -137,9 +143,14 @@ def _measurements(plan: Plan, capture: Capture, status: dict[str, Any]) -> Resul
         "allocations_granted": sum(process.granted for process in processes),
         "peak_bytes": max((device["peak_bytes"] for device in status["devices"]), default=0),
         "faults_fired": causes["rule"],
-        "rules": [{"rule": rule, **counts} for rule, counts in zip(plan.rules, status["rules"], strict=True)],
+        "rules": [
+            {"rule": rule, **counts}
+            for rule, counts in zip(plan.rules, status["rules"], strict=True)
+        ],
         "refusal_count": sum(causes[cause] for cause in _REFUSALS),
-        "refusals": [_refusal(event, plan.rules) for event in capture.failures if event.cause in _REFUSALS],
+        "refusals": [
+            _refusal(event, plan.rules) for event in capture.failures if event.cause in _REFUSALS
+        ],
         "leaked_bytes": sum(row["bytes"] for row in held),
         "held": held,
         "held_handles": _held(capture, _HANDLES),
@@ -153,9 +164,16 @@ def _findings(capture: Capture, measured: Result, fail_on: Collection[str]) -> l
     findings += [{"kind": "race", "message": message} for message in capture.noted("race")]
     if "leak" in fail_on and measured["held"]:
         blocks = plural(sum(row["count"] for row in measured["held"]), "block")
-        findings.append({"kind": "leak", "message": f"{size(measured['leaked_bytes'])} in {blocks} was never freed"})
+        findings.append(
+            {
+                "kind": "leak",
+                "message": f"{size(measured['leaked_bytes'])} in {blocks} was never freed",
+            }
+        )
     if "refusal" in fail_on and measured["refusal_count"]:
-        findings.append({"kind": "refusal", "message": f"{plural(measured['refusal_count'], 'call')} refused"})
+        findings.append(
+            {"kind": "refusal", "message": f"{plural(measured['refusal_count'], 'call')} refused"}
+        )
     return findings
 
 
@@ -196,7 +214,11 @@ def run(
     result["unexercised"] = _unexercised(plan, status)
     result["warnings"] = _warnings(status, ending)
     result["exit_code"], result["summary"] = _verdict(result, ending, allow_unexercised)
-    result |= {"program_exit_code": ending.shell_code, "timed_out": ending.timed_out, "seconds": round(ending.seconds, 3)}
+    result |= {
+        "program_exit_code": ending.shell_code,
+        "timed_out": ending.timed_out,
+        "seconds": round(ending.seconds, 3),
+    }
 
     flags = [word for choice in fail_on for word in ("--fail-on", choice)]
     flags += ["--timeout", f"{timeout:g}"] if timeout else []

@@ -45,7 +45,9 @@ def _make_directory() -> Path:
                 return Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
             except OSError:
                 continue
-    raise VramlabError("no temporary directory can be made; set TMPDIR to one with no space in its path")
+    raise VramlabError(
+        "no temporary directory can be made; set TMPDIR to one with no space in its path"
+    )
 
 
 def _libraries(plan: Plan) -> dict[str, Path]:
@@ -124,7 +126,9 @@ class Session:
             settings["card-name"], settings["card-memory"] = card.name, card.memory
             settings["compute-capability"] = str(card.compute_capability)
         for name, value in settings.items():
-            if value is not None and self._core.vl_session_set(self._handle, name.encode(), os.fsencode(value), error):
+            if value is not None and self._core.vl_session_set(
+                self._handle, name.encode(), os.fsencode(value), error
+            ):
                 raise VramlabError(f"--{name}: {error}")
         for rule in plan.rules:
             if self._core.vl_session_arm(self._handle, os.fsencode(rule), error):
@@ -135,8 +139,12 @@ class Session:
 
         def append(variable: str, *names: str) -> None:
             # The user's own come first, and so sit above us. Those of an enclosing run are dropped.
-            present = re.split("[: ]" if variable == "LD_PRELOAD" else ":", environment.get(variable, ""))
-            kept = [path for path in present if path and not Path(path).parent.name.startswith(_PREFIX)]
+            present = re.split(
+                "[: ]" if variable == "LD_PRELOAD" else ":", environment.get(variable, "")
+            )
+            kept = [
+                path for path in present if path and not Path(path).parent.name.startswith(_PREFIX)
+            ]
             environment[variable] = ":".join(kept + [str(self.directory / name) for name in names])
 
         runtimes = ("libcudart.so.13", "libcudart.so.12") if self.plan.backend.simulated else ()

@@ -40,7 +40,9 @@ def find_subject(text: str) -> Subject:
         path, colon, listed = text, "", ""
     symbols = tuple(symbol.strip() for symbol in listed.split(",")) if colon else ()
     if colon and (len(symbols) not in (2, 3) or not all(symbols)):
-        raise VramlabError(f"'{text}' needs two or three symbols: write {path}:ALLOC,FREE or {path}:ALLOC,FREE,RELEASE")
+        raise VramlabError(
+            f"'{text}' needs two or three symbols: write {path}:ALLOC,FREE or {path}:ALLOC,FREE,RELEASE"
+        )
     if not Path(path).is_file():
         nearby = [str(library) for library in Path(path).parent.glob("*.so*")]
         hint = did_you_mean(path, [*built_in, *nearby]) or "."

@@ -15,7 +15,14 @@ from vramlab import process_tree
 from vramlab.errors import VramlabError, did_you_mean
 from vramlab.session import Session
 
-_FORWARDED = {signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2}
+_FORWARDED = {
+    signal.SIGHUP,
+    signal.SIGINT,
+    signal.SIGQUIT,
+    signal.SIGTERM,
+    signal.SIGUSR1,
+    signal.SIGUSR2,
+}
 _SENT_BY_TERMINAL = 0x80  # SI_KERNEL; the program has been sent that one too
 _KEPT_OUTPUT_BYTES = 8192
 _POLL_SECONDS = 0.05
@@ -42,12 +49,18 @@ class Ending(NamedTuple):
 
 def _cannot_start(program: str, error: OSError) -> VramlabError:
     if error.errno == errno.ENOEXEC:
-        return VramlabError(f"'{program}' is not a program: give it a #! line, or name its interpreter")
+        return VramlabError(
+            f"'{program}' is not a program: give it a #! line, or name its interpreter"
+        )
     if error.errno != errno.ENOENT:
         cure = "it is a directory" if Path(program).is_dir() else "is it executable?"
         return VramlabError(f"cannot run '{program}': {error.strerror}; {cure}")
     if Path(program).is_file():
-        cure = "the interpreter that it names is missing" if "/" in program else f"did you mean './{program}'?"
+        cure = (
+            "the interpreter that it names is missing"
+            if "/" in program
+            else f"did you mean './{program}'?"
+        )
         return VramlabError(f"cannot run '{program}'; {cure}")
     folder, slash, _ = program.rpartition("/")
     names: list[str] = []
@@ -123,7 +136,9 @@ def run_attached(command: list[str], session: Session, timeout: float | None) ->
                 break
             program.wait_for_signal(_POLL_SECONDS)
 
-        timed_out = program.status is None or (not program.interrupted and session.is_in_use() and program.reap())
+        timed_out = program.status is None or (
+            not program.interrupted and session.is_in_use() and program.reap()
+        )
         if timed_out or program.interrupted:
             process_tree.end_descendants(_GRACE_SECONDS)
         stragglers = len(process_tree.descendants()) if program.reap() else 0

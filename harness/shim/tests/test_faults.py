@@ -7,7 +7,10 @@ MIB = 1 << 20
 
 def test_nth_refuses_that_allocation_alone_and_holds_nothing_for_it(vramlab):
     take = f"take={2 * MIB}"
-    run = vramlab.steps("--limit 16M --fail alloc:nth=3", f"{take} {take} last-error {take} {take} last-error last-error memory")
+    run = vramlab.steps(
+        "--limit 16M --fail alloc:nth=3",
+        f"{take} {take} last-error {take} {take} last-error last-error memory",
+    )
     assert run.lines == ["0", "0", "0", "2", "0", "2", "0", f"{10 * MIB} free of {16 * MIB}"]
     assert (run.code, run.result["allocations"], run.result["faults_fired"]) == (0, 4, 1)
     assert (run.result["peak_bytes"], run.result["leaked_bytes"]) == (6 * MIB, 6 * MIB)
@@ -15,11 +18,13 @@ def test_nth_refuses_that_allocation_alone_and_holds_nothing_for_it(vramlab):
 
 
 def test_ordinals_count_every_route_and_no_empty_request(vramlab):
-    routes = "plain pitched driver managed array async pool mapped".split()
-    steps = "take=0 async take=0 pinned take=1 " + " ".join(f"{route} take={2 * MIB}" for route in routes)
+    routes = ["plain", "pitched", "driver", "managed", "array", "async", "pool", "mapped"]
+    steps = "take=0 async take=0 pinned take=1 " + " ".join(
+        f"{route} take={2 * MIB}" for route in routes
+    )
     run = vramlab.steps("--fail alloc", steps)
     assert run.lines == ["0"] * 3 + ["2"] * 8
-    points = "device device device managed device async async vmm".split()
+    points = ["device", "device", "device", "managed", "device", "async", "async", "vmm"]
     assert [(row["ordinal"], row["point"]) for row in run.result["refusals"]] == [
         (ordinal, f"alloc.{point}") for ordinal, point in enumerate(points, 1)
     ]
@@ -45,7 +50,18 @@ def test_rules_pick_the_calls_that_they_say(sim, rules, failed):
     assert (run.code, run.stdout.strip()) == (0, failed)
 
 
-@pytest.mark.parametrize("rule", ["alloc:nth=11", "alloc:min=3M", "alloc:max=1M", "alloc:device=1", "alloc.vmm", "alloc:process=python*", "alloc:process=1"])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "alloc:nth=11",
+        "alloc:min=3M",
+        "alloc:max=1M",
+        "alloc:device=1",
+        "alloc.vmm",
+        "alloc:process=python*",
+        "alloc:process=1",
+    ],
+)
 def test_a_rule_that_never_fires_exits_3(sim, rule):
     run = sim.steps(f"--fail alloc:nth=1 --fail {rule}", "repeat=10")
     assert (run.code, run.stdout.strip()) == (3, "1")
@@ -60,8 +76,14 @@ def test_a_seed_picks_the_same_calls_every_time(sim):
 
 
 def test_a_seed_picks_the_same_calls_on_each_back_end_and_in_each_release(vramlab):
-    assert vramlab.steps("--seed 7 --fail alloc:p=0.2", "repeat=30").stdout.strip() == "5 11 13 15 23 28 30"
-    assert vramlab.steps("--seed 8 --fail alloc:p=0.2", "repeat=30").stdout.strip() == "3 4 13 16 17 21 25"
+    assert (
+        vramlab.steps("--seed 7 --fail alloc:p=0.2", "repeat=30").stdout.strip()
+        == "5 11 13 15 23 28 30"
+    )
+    assert (
+        vramlab.steps("--seed 8 --fail alloc:p=0.2", "repeat=30").stdout.strip()
+        == "3 4 13 16 17 21 25"
+    )
 
 
 def test_calls_are_counted_across_the_process_tree(vramlab):
@@ -70,17 +92,27 @@ def test_calls_are_counted_across_the_process_tree(vramlab):
 
 
 def test_a_launchers_rank_selects_a_process(sim, programs):
-    run = sim.run("--fail alloc:process=1", "sh", "-c", f"RANK=1 {programs}/steps take=1; RANK=0 {programs}/steps take=1")
+    run = sim.run(
+        "--fail alloc:process=1",
+        "sh",
+        "-c",
+        f"RANK=1 {programs}/steps take=1; RANK=0 {programs}/steps take=1",
+    )
     assert run.lines == ["2", "0"]
 
 
 def test_a_rule_names_its_error_and_may_make_it_stick(vramlab):
-    run = vramlab.steps("--fail alloc:nth=2,error=cudaErrorIllegalAddress,sticky", "take=1 take=1 event take=1 reset take=1")
+    run = vramlab.steps(
+        "--fail alloc:nth=2,error=cudaErrorIllegalAddress,sticky",
+        "take=1 take=1 event take=1 reset take=1",
+    )
     assert run.lines == ["0", "700", "700", "700", "0"]
 
 
 def test_other_points_can_be_failed(vramlab):
-    run = vramlab.steps("--fail event.create:nth=2 --fail free.*:nth=1", "event event take=1 give give-again")
+    run = vramlab.steps(
+        "--fail event.create:nth=2 --fail free.*:nth=1", "event event take=1 give give-again"
+    )
     assert run.lines == ["0", "2", "0", "999", "0"]
     assert (run.code, run.result["leaked_bytes"]) == (0, 0)
 

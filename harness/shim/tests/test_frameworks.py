@@ -13,11 +13,18 @@ TORCH = ["torch", "torch-expandable", "torch-async"]
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 def test_thrust_built_with_plain_nvcc_runs_out_and_recovers(vramlab, root, tmp_path):
-    subprocess.run(["nvcc", root / "fixtures/frameworks/thrust_vectors.cu", "-o", tmp_path / "thrust"], check=True)
+    subprocess.run(
+        ["nvcc", root / "fixtures/frameworks/thrust_vectors.cu", "-o", tmp_path / "thrust"],
+        check=True,
+    )
     run = vramlab.run("--limit 256M --fail-on leak", tmp_path / "thrust")
-    assert (run.code, run.lines) == (0, ["bad_alloc after 16 vectors", "recovered with 42"]), run.stderr
+    assert (run.code, run.lines) == (0, ["bad_alloc after 16 vectors", "recovered with 42"]), (
+        run.stderr
+    )
     assert (run.result["kernels_skipped"] > 16) == (vramlab.backend == "sim")
-    assert (f"{run.result['kernels_skipped']} kernel launches skipped" in run.stderr) == (vramlab.backend == "sim")
+    assert (f"{run.result['kernels_skipped']} kernel launches skipped" in run.stderr) == (
+        vramlab.backend == "sim"
+    )
 
 
 def need(framework):
@@ -32,12 +39,17 @@ def need(framework):
 @pytest.mark.parametrize("framework", [*TORCH, "cupy", "cupy-async"])
 def test_a_framework_meets_its_own_out_of_memory_error_and_recovers(vramlab, root, framework):
     need(framework)
-    run = vramlab.run("--limit 1G", sys.executable, root / "fixtures/frameworks/exhaust.py", framework)
+    run = vramlab.run(
+        "--limit 1G", sys.executable, root / "fixtures/frameworks/exhaust.py", framework
+    )
     assert (run.code, run.lines[-1:]) == (0, ["recovered"]), run.stderr
     assert run.result["peak_bytes"] <= 1 << 30
     assert run.result["leaked_bytes"] == 0
     if framework in TORCH:
-        assert "total capacity of 1024.00 MiB" in run.stdout or "Device limit            : 1024.00 MiB" in run.stdout
+        assert (
+            "total capacity of 1024.00 MiB" in run.stdout
+            or "Device limit            : 1024.00 MiB" in run.stdout
+        )
 
 
 def test_jax_meets_its_own_out_of_memory_error(gpu, root):
@@ -58,13 +70,23 @@ def test_with_no_limit_or_fault_a_frameworks_output_is_unchanged(gpu, root, fram
 
 def test_rmms_resources_meet_their_own_out_of_memory_error_and_recover(sim, root, compile_source):
     include = need("librmm") / "include"
-    flags = ["-std=c++17", "-DLIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE", "-DFMT_HEADER_ONLY", "-DSPDLOG_FMT_EXTERNAL"]
+    flags = [
+        "-std=c++17",
+        "-DLIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE",
+        "-DFMT_HEADER_ONLY",
+        "-DSPDLOG_FMT_EXTERNAL",
+    ]
     flags += [f"-I{include / folder}" for folder in (".", "rapids", "rapids/libcudacxx")]
     text = (root / "fixtures/frameworks/rmm_resources.cpp").read_text()
-    program = compile_source("rmm", text, include / "rmm/logger_impl/logger.cpp", *flags, language="cpp")
+    program = compile_source(
+        "rmm", text, include / "rmm/logger_impl/logger.cpp", *flags, language="cpp"
+    )
     for resource, chunks in (("pool", 16), ("arena", 8), ("async", 16)):
         run = sim.run("--limit 1G --fail-on leak", program, resource)
-        assert (run.code, run.lines) == (0, [f"out_of_memory after {chunks} chunks", "recovered"]), run.stderr
+        assert (run.code, run.lines) == (
+            0,
+            [f"out_of_memory after {chunks} chunks", "recovered"],
+        ), run.stderr
 
 
 def test_a_program_built_for_cuda_12_sees_the_same_card(sim, compile_source):
@@ -78,7 +100,7 @@ def test_a_program_built_for_cuda_12_sees_the_same_card(sim, compile_source):
             void *block;
             cudaGetDeviceProperties(&card, 0);
             printf("%d %zu %d.%d %d %d\n", CUDART_VERSION / 1000, card.totalGlobalMem, card.major,
-                   card.minor, card.multiProcessorCount, card.unifiedFunctionPointers);
+                   card.minor, card.multiProcessorCount, card.clusterLaunch);
             cudaMallocManaged(&block, 100, cudaMemAttachGlobal);
             cudaMemPrefetchAsync(block, 100, cudaCpuDeviceId, 0);
             cudaMemAdvise(block, 100, cudaMemAdviseSetPreferredLocation, 0);
@@ -86,6 +108,8 @@ def test_a_program_built_for_cuda_12_sees_the_same_card(sim, compile_source):
             return cudaGetLastError();
         }"""
     for name in ("libcudart.so.12", "libcudart_static.a"):
-        program = compile_source("twelve", text, f"-I{runtime / 'include'}", runtime=runtime / "lib" / name)
+        program = compile_source(
+            "twelve", text, f"-I{runtime / 'include'}", runtime=runtime / "lib" / name
+        )
         run = sim.run("--limit 1G --card RTX4090", program)
         assert (run.code, run.lines) == (0, [f"12 {1 << 30} 8.9 132 1"]), run.stderr

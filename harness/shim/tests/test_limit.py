@@ -1,17 +1,33 @@
 """The limit, by every route and across threads and processes."""
 
 import pytest
+
 from vramlab.backend import find_library
 
 MIB = 1 << 20
 CHUNK = 16 * MIB
 LIMIT = 256 * MIB
-ROUTES = "plain pitched driver dlsym lookup managed array async per-thread pool mapped graph".split()
+ROUTES = [
+    "plain",
+    "pitched",
+    "driver",
+    "dlsym",
+    "lookup",
+    "managed",
+    "array",
+    "async",
+    "per-thread",
+    "pool",
+    "mapped",
+    "graph",
+]
 
 
 @pytest.mark.parametrize("route", ROUTES)
 def test_a_route_gets_exactly_the_limit_and_gets_it_again_after_freeing(vramlab, route):
-    run = vramlab.steps("--limit 256M", f"start {route} fill={CHUNK} memory give-all fill={CHUNK} give-all")
+    run = vramlab.steps(
+        "--limit 256M", f"start {route} fill={CHUNK} memory give-all fill={CHUNK} give-all"
+    )
     assert run.lines == ["16 then 2", f"0 free of {LIMIT}", "16 then 2"]
     assert (run.code, run.result["peak_bytes"], run.result["leaked_bytes"]) == (0, LIMIT, 0)
     assert [refusal["reason"] for refusal in run.result["refusals"]] == ["limit", "limit"]
@@ -49,11 +65,19 @@ def test_a_small_block_fits_in_the_rest_of_a_page(vramlab):
 
 def test_a_pool_is_charged_for_what_it_reserves(vramlab):
     run = vramlab.steps("--limit 48M", f"async take=1 memory take={30 * MIB} take={4 * MIB} memory")
-    assert run.lines == ["0", f"{16 * MIB} free of {48 * MIB}", "0", "2", f"{16 * MIB} free of {48 * MIB}"]
+    assert run.lines == [
+        "0",
+        f"{16 * MIB} free of {48 * MIB}",
+        "0",
+        "2",
+        f"{16 * MIB} free of {48 * MIB}",
+    ]
 
 
 def test_idle_pool_memory_is_given_up_for_a_plain_allocation(vramlab):
-    run = vramlab.steps("--limit 256M", f"keep-pool async fill={CHUNK} give-all memory plain fill={CHUNK}")
+    run = vramlab.steps(
+        "--limit 256M", f"keep-pool async fill={CHUNK} give-all memory plain fill={CHUNK}"
+    )
     assert run.lines == ["16 then 2", f"0 free of {LIMIT}", "16 then 2"]
 
 
@@ -87,7 +111,9 @@ def test_a_limit_above_the_card_acts_as_the_card(vramlab):
 
 
 def test_a_share_is_of_each_device(sim):
-    run = sim.steps("--limit 50% --card t4 --devices 2", f"card fill={1 << 30} device=1 fill={1 << 30}")
+    run = sim.steps(
+        "--limit 50% --card t4 --devices 2", f"card fill={1 << 30} device=1 fill={1 << 30}"
+    )
     assert run.lines == ["2 x Tesla T4 7.5", "8 then 2", "8 then 2"]
 
 
@@ -98,7 +124,10 @@ def test_processes_that_number_devices_differently_share_the_right_one(sim, prog
     assert run.lines == [f"{LIMIT - CHUNK} free of {LIMIT}"]
 
 
-@pytest.mark.parametrize(("route", "size"), [("plain", 2 * MIB), ("plain", MIB // 2), ("async", CHUNK), ("mapped", 2 * MIB)])
+@pytest.mark.parametrize(
+    ("route", "size"),
+    [("plain", 2 * MIB), ("plain", MIB // 2), ("async", CHUNK), ("mapped", 2 * MIB)],
+)
 def test_eight_threads_never_pass_the_limit(vramlab, route, size):
     run = vramlab.steps("--limit 256M", f"start {route} race={size}")
     assert run.lines == [str(LIMIT // size)]
@@ -135,7 +164,9 @@ def test_a_process_that_closes_its_descriptors_keeps_its_share(sim, programs):
 
 
 def test_the_share_of_a_replaced_image_returns(vramlab):
-    assert vramlab.steps("--limit 256M", f"fill={CHUNK} exec fill={CHUNK}").lines == ["16 then 2"] * 2
+    assert (
+        vramlab.steps("--limit 256M", f"fill={CHUNK} exec fill={CHUNK}").lines == ["16 then 2"] * 2
+    )
 
 
 def test_dead_processes_do_not_add_to_the_peak(vramlab):

@@ -22,7 +22,11 @@ LOADER = "#include <dlfcn.h>\nint main(int n, char **a) { return !dlopen(a[1], R
 @pytest.fixture
 def nvidia_library(cuda_include):
     def find(name):
-        return next(path for path in (cuda_include.parent / folder / name for folder in ("lib64", "lib")) if path.exists())
+        return next(
+            path
+            for path in (cuda_include.parent / folder / name for folder in ("lib64", "lib"))
+            if path.exists()
+        )
 
     return find
 
@@ -32,29 +36,49 @@ def static_runtime(nvidia_library):
     return nvidia_library("libcudart_static.a")
 
 
-@pytest.mark.parametrize("flags", [[], ["-no-pie", "-O2", "-Wl,--gc-sections"], ["-DCUDA_API_PER_THREAD_DEFAULT_STREAM"], ["-fsanitize=address"]])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        [],
+        ["-no-pie", "-O2", "-Wl,--gc-sections"],
+        ["-DCUDA_API_PER_THREAD_DEFAULT_STREAM"],
+        ["-fsanitize=address"],
+    ],
+)
 def test_a_static_runtime_is_reached(vramlab, compile_source, static_runtime, flags):
     program = compile_source("static", MAIN, *flags, runtime=static_runtime)
-    run = vramlab.run("--limit 256M", program, env={"ASAN_OPTIONS": "protect_shadow_gap=0:detect_leaks=0"})
+    run = vramlab.run(
+        "--limit 256M", program, env={"ASAN_OPTIONS": "protect_shadow_gap=0:detect_leaks=0"}
+    )
     assert (run.code, run.lines) == (0, ["16"]), run.stderr
 
 
-def test_a_static_runtime_in_a_library_loaded_later_is_reached_before_its_constructors(vramlab, compile_source, static_runtime):
+def test_a_static_runtime_in_a_library_loaded_later_is_reached_before_its_constructors(
+    vramlab, compile_source, static_runtime
+):
     library = compile_source("late.so", ON_LOAD, runtime=static_runtime)
     run = vramlab.run("--limit 256M", compile_source("loader", LOADER, runtime=None), library)
     assert (run.code, run.lines) == (0, ["16"]), run.stderr
 
 
-def test_cuda_calls_in_a_needed_librarys_constructor_are_seen(vramlab, compile_source, static_runtime):
+def test_cuda_calls_in_a_needed_librarys_constructor_are_seen(
+    vramlab, compile_source, static_runtime
+):
     library = compile_source("early.so", ON_LOAD, runtime=static_runtime)
-    program = compile_source("empty", "int main(void) {}", "-Wl,--no-as-needed", library, runtime=None)
+    program = compile_source(
+        "empty", "int main(void) {}", "-Wl,--no-as-needed", library, runtime=None
+    )
     run = vramlab.run("--limit 256M", program)
     assert (run.code, run.lines) == (0, ["16"]), run.stderr
 
 
-def test_a_real_runtime_on_the_programs_own_search_path_is_no_way_around(vramlab, compile_source, nvidia_library):
+def test_a_real_runtime_on_the_programs_own_search_path_is_no_way_around(
+    vramlab, compile_source, nvidia_library
+):
     runtime = nvidia_library("libcudart.so.13")
-    program = compile_source("shared", MAIN, f"-Wl,--disable-new-dtags,-rpath,{runtime.parent}", runtime=runtime)
+    program = compile_source(
+        "shared", MAIN, f"-Wl,--disable-new-dtags,-rpath,{runtime.parent}", runtime=runtime
+    )
     assert vramlab.run("--limit 256M", program).lines == ["16"]
 
 
@@ -64,7 +88,9 @@ def test_a_stripped_static_runtime_is_reached_on_a_gpu(gpu, compile_source, stat
 
 
 @pytest.mark.parametrize("how", ["--strip-all", "--strip-unneeded", "--discard-all"])
-def test_a_stripped_static_runtime_is_refused_by_the_simulator(sim, compile_source, static_runtime, how):
+def test_a_stripped_static_runtime_is_refused_by_the_simulator(
+    sim, compile_source, static_runtime, how
+):
     program = compile_source("stripped", MAIN, runtime=static_runtime)
     subprocess.run(["strip", how, program], check=True)
     run = sim.run("--allow-unexercised", program)
@@ -74,9 +100,13 @@ def test_a_stripped_static_runtime_is_refused_by_the_simulator(sim, compile_sour
 
 
 def test_a_library_that_the_simulator_cannot_run_is_named(sim, compile_source, cuda_include):
-    cublas = next(cuda_include.parent.glob("lib*/libcublas.so.13"), None) or pytest.skip("needs cuBLAS")
+    cublas = next(cuda_include.parent.glob("lib*/libcublas.so.13"), None) or pytest.skip(
+        "needs cuBLAS"
+    )
     text = "int cublasCreate_v2(void **); int main(void) { void *handle; return cublasCreate_v2(&handle); }"
-    run = sim.run("", compile_source("blas", text, cublas, f"-Wl,-rpath,{cublas.parent}", runtime=None))
+    run = sim.run(
+        "", compile_source("blas", text, cublas, f"-Wl,-rpath,{cublas.parent}", runtime=None)
+    )
     assert run.code == 3
     assert "cannot run NVIDIA's libcublas" in run.stderr
     assert "--backend gpu" in run.stderr

@@ -54,10 +54,13 @@ static CUDA_ARRAY3D_DESCRIPTOR next_level(CUDA_ARRAY3D_DESCRIPTOR shape) {
 }
 
 static CUresult check_shape(const CUDA_ARRAY3D_DESCRIPTOR *shape) {
-    REQUIRE(shape && shape->Width && shape->NumChannels && shape->NumChannels != 3 && shape->NumChannels <= 4, INVALID_VALUE);
+    REQUIRE(shape && shape->Width && shape->NumChannels && shape->NumChannels != 3 &&
+                shape->NumChannels <= 4,
+            INVALID_VALUE);
     if (!element_bytes(shape)) return (CUresult)vl_model_unimplemented("arrays of this format");
     REQUIRE(shape->Width <= (is_volume(shape) ? 16384 : 131072), INVALID_VALUE);
-    REQUIRE(shape->Height <= (is_volume(shape) ? 16384 : 65536) && shape->Depth <= 32768, INVALID_VALUE);
+    REQUIRE(shape->Height <= (is_volume(shape) ? 16384 : 65536) && shape->Depth <= 32768,
+            INVALID_VALUE);
     REQUIRE(shape->Height || !is_volume(shape), INVALID_VALUE);
     return CUDA_SUCCESS;
 }
@@ -73,9 +76,11 @@ static CUresult create(void **handle, const CUDA_ARRAY3D_DESCRIPTOR *shape, unsi
     ENTER_CONTEXT();
     REQUIRE(handle, INVALID_VALUE);
     TRY(check_shape(shape));
-    array made = {.context = context, .shape = *shape, .level_count = (unsigned)vl_min(levels, MOST_LEVELS)};
+    array made = {
+        .context = context, .shape = *shape, .level_count = (unsigned)vl_min(levels, MOST_LEVELS)};
     CUDA_ARRAY3D_DESCRIPTOR level = *shape;
-    for (unsigned i = 0; i == 0 || i < made.level_count; i++, level = next_level(level)) made.bytes += tiled_bytes(&level);
+    for (unsigned i = 0; i == 0 || i < made.level_count; i++, level = next_level(level))
+        made.bytes += tiled_bytes(&level);
     if (!(shape->Flags & (CUDA_ARRAY3D_SPARSE | CUDA_ARRAY3D_DEFERRED_MAPPING))) {
         block *backing = NULL;
         TRY(forbid_unless_relaxed());
@@ -91,14 +96,19 @@ static CUresult create(void **handle, const CUDA_ARRAY3D_DESCRIPTOR *shape, unsi
     return CUDA_SUCCESS;
 }
 
-CUresult cuArray3DCreate_v2(CUarray *handle, const CUDA_ARRAY3D_DESCRIPTOR *shape) { return create((void **)handle, shape, 0); }
+CUresult cuArray3DCreate_v2(CUarray *handle, const CUDA_ARRAY3D_DESCRIPTOR *shape) {
+    return create((void **)handle, shape, 0);
+}
 
 CUresult cuArrayCreate_v2(CUarray *handle, const CUDA_ARRAY_DESCRIPTOR *shape) {
     REQUIRE(shape, INVALID_VALUE);
-    return cuArray3DCreate_v2(handle, &(CUDA_ARRAY3D_DESCRIPTOR){shape->Width, shape->Height, 0, shape->Format, shape->NumChannels, 0});
+    return cuArray3DCreate_v2(handle,
+                              &(CUDA_ARRAY3D_DESCRIPTOR){shape->Width, shape->Height, 0,
+                                                         shape->Format, shape->NumChannels, 0});
 }
 
-CUresult cuMipmappedArrayCreate(CUmipmappedArray *handle, const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned levels) {
+CUresult cuMipmappedArrayCreate(CUmipmappedArray *handle, const CUDA_ARRAY3D_DESCRIPTOR *shape,
+                                unsigned levels) {
     return create((void **)handle, shape, levels ? levels : 1);
 }
 
@@ -156,26 +166,31 @@ CUresult cuArrayGetDescriptor_v2(CUDA_ARRAY_DESCRIPTOR *shape, CUarray handle) {
 static CUresult get_needs(CUDA_ARRAY_MEMORY_REQUIREMENTS *needs, void *handle, bool mipmapped) {
     ENTER_ARRAY(handle, mipmapped);
     REQUIRE(needs && found->shape.Flags & CUDA_ARRAY3D_DEFERRED_MAPPING, INVALID_VALUE);
-    *needs = (CUDA_ARRAY_MEMORY_REQUIREMENTS){.size = vl_round_up(found->bytes, TILE_BYTES), .alignment = TILE_BYTES};
+    *needs = (CUDA_ARRAY_MEMORY_REQUIREMENTS){.size = vl_round_up(found->bytes, TILE_BYTES),
+                                              .alignment = TILE_BYTES};
     return CUDA_SUCCESS;
 }
 
-CUresult cuArrayGetMemoryRequirements(CUDA_ARRAY_MEMORY_REQUIREMENTS *needs, CUarray handle, CUdevice ordinal) {
+CUresult cuArrayGetMemoryRequirements(CUDA_ARRAY_MEMORY_REQUIREMENTS *needs, CUarray handle,
+                                      CUdevice ordinal) {
     (void)ordinal;
     return get_needs(needs, handle, false);
 }
 
-CUresult cuMipmappedArrayGetMemoryRequirements(CUDA_ARRAY_MEMORY_REQUIREMENTS *needs, CUmipmappedArray handle, CUdevice ordinal) {
+CUresult cuMipmappedArrayGetMemoryRequirements(CUDA_ARRAY_MEMORY_REQUIREMENTS *needs,
+                                               CUmipmappedArray handle, CUdevice ordinal) {
     (void)ordinal;
     return get_needs(needs, handle, true);
 }
 
-CUresult array_operand(CUarray handle, size_t x, size_t y, size_t z, const work *shape, operand *found) {
+CUresult array_operand(CUarray handle, size_t x, size_t y, size_t z, const work *shape,
+                       operand *found) {
     const array *of = object_of(HANDLE_ARRAY, handle);
     REQUIRE(of && !of->level_count, INVALID_HANDLE);
     uint64_t row = of->shape.Width * element_bytes(&of->shape), rows = vl_max(of->shape.Height, 1);
     REQUIRE(of->address && vl_add(x, shape->width) <= row && vl_add(y, shape->height) <= rows &&
-                vl_add(z, shape->depth) <= vl_max(of->shape.Depth, 1), INVALID_VALUE);
+                vl_add(z, shape->depth) <= vl_max(of->shape.Depth, 1),
+            INVALID_VALUE);
     *found = (operand){of->address + (z * rows + y) * row + x, row, row * rows, SIDE_DEVICE};
     return CUDA_SUCCESS;
 }

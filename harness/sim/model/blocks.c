@@ -54,12 +54,15 @@ block *add_block(block made) {
     *added = made;
     added->id = ++ids;
     if (!shares_its_page(added)) {
-        add_region(&regions, (region){.address = made.address, .bytes = made.bytes, .whole = added});
+        add_region(&regions,
+                   (region){.address = made.address, .bytes = made.bytes, .whole = added});
         return added;
     }
     const uint64_t offset = made.address % VL_PAGE_BYTES;
     region *page = find_region(made.address, 1);
-    if (!page) page = add_region(&regions, (region){made.address - offset, VL_PAGE_BYTES, NEW(page_index), NULL});
+    if (!page)
+        page = add_region(&regions,
+                          (region){made.address - offset, VL_PAGE_BYTES, NEW(page_index), NULL});
     index_add(page->small_blocks, offset, added);
     return added;
 }
@@ -106,7 +109,8 @@ static struct {
 static void collect(block *candidate) {
     if (candidate->context != doomed.owner) return;
     if (doomed.count == doomed.capacity)
-        doomed.blocks = (block **)model_resize((void *)doomed.blocks, doomed.capacity = 2 * doomed.count + 1, sizeof(block *));
+        doomed.blocks = (block **)model_resize(
+            (void *)doomed.blocks, doomed.capacity = 2 * doomed.count + 1, sizeof(block *));
     doomed.blocks[doomed.count++] = candidate;
 }
 
@@ -133,7 +137,8 @@ void destroy_blocks_of(context *owner) {
 static bool add_arena(uint64_t least) {
     for (uint64_t bytes = vl_max(ARENA_BYTES, least); bytes >= least; bytes /= 2) {
         bytes -= bytes % VL_PAGE_BYTES;
-        void *start = mmap(NULL, bytes + VL_PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        void *start = mmap(NULL, bytes + VL_PAGE_BYTES, PROT_NONE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (start == MAP_FAILED) continue;
         add_region(&arenas, (region){.address = (uintptr_t)start, .bytes = bytes + VL_PAGE_BYTES});
         heap_add(&address_space, vl_round_up((uintptr_t)start, VL_PAGE_BYTES), bytes, NULL);

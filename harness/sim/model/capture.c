@@ -25,10 +25,12 @@ static CUresult invalidate(capture *broken, CUresult error) {
 
 CUresult forbid_unless_relaxed(void) {
     CUresult result = CUDA_SUCCESS;
-    for (capture *next = captures; next && thread_mode != CU_STREAM_CAPTURE_MODE_RELAXED; next = next->next) {
+    for (capture *next = captures; next && thread_mode != CU_STREAM_CAPTURE_MODE_RELAXED;
+         next = next->next) {
         bool forbids = next->thread == this_thread()
                            ? next->mode != CU_STREAM_CAPTURE_MODE_RELAXED
-                           : next->mode == CU_STREAM_CAPTURE_MODE_GLOBAL && thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL;
+                           : next->mode == CU_STREAM_CAPTURE_MODE_GLOBAL &&
+                                 thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL;
         if (forbids) result = invalidate(next, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     }
     return result;
@@ -37,7 +39,8 @@ CUresult forbid_unless_relaxed(void) {
 CUresult forbid_while_capturing_in(const context *synchronized) {
     CUresult result = CUDA_SUCCESS;
     for (capture *next = captures; next; next = next->next) {
-        if (next->streams[0]->context == synchronized) result = invalidate(next, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+        if (next->streams[0]->context == synchronized)
+            result = invalidate(next, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     }
     return result;
 }
@@ -47,7 +50,9 @@ static capture *capture_blocking(const stream *on) {
     for (capture *next = captures; next; next = next->next) {
         for (unsigned i = 0; i < next->stream_count; i++) {
             const stream *member = next->streams[i];
-            if (member && member->context == on->context && !(member->flags & CU_STREAM_NON_BLOCKING)) return next;
+            if (member && member->context == on->context &&
+                !(member->flags & CU_STREAM_NON_BLOCKING))
+                return next;
         }
     }
     return NULL;
@@ -95,14 +100,16 @@ CUresult capture_wait(stream *on, const capture_clock *recorded) {
     capture *source = capture_of(recorded);
     REQUIRE(source, INVALID_VALUE);
     REQUIRE(!source->invalidated, STREAM_CAPTURE_INVALIDATED);
-    if (on == on->context->legacy_stream) return invalidate(source, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+    if (on == on->context->legacy_stream)
+        return invalidate(source, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
     if (on->capture && on->capture != source)
         return invalidate(on->capture, invalidate(source, CUDA_ERROR_STREAM_CAPTURE_MERGE));
     if (!on->capture && source->stream_count == MOST_CAPTURED_STREAMS)
         return (CUresult)vl_model_unimplemented("a capture of more than 64 streams");
     if (!on->capture) enrol(source, on);
     uint32_t *seen = source->clocks[on->capture_index].seen;
-    for (unsigned i = 0; i < source->stream_count; i++) seen[i] = (uint32_t)vl_max(seen[i], recorded->seen[i]);
+    for (unsigned i = 0; i < source->stream_count; i++)
+        seen[i] = (uint32_t)vl_max(seen[i], recorded->seen[i]);
     return CUDA_SUCCESS;
 }
 
@@ -118,7 +125,8 @@ CUresult cuStreamBeginCapture_v2(CUstream handle, CUstreamCaptureMode mode) {
     REQUIRE(stream != stream->context->legacy_stream, STREAM_CAPTURE_UNSUPPORTED);
     REQUIRE(!stream->capture, ILLEGAL_STATE);
     capture *begun = NEW(capture);
-    *begun = (capture){.next = captures, .id = ++ids, .thread = this_thread(), .mode = mode, .graph = NEW(graph)};
+    *begun = (capture){
+        .next = captures, .id = ++ids, .thread = this_thread(), .mode = mode, .graph = NEW(graph)};
     begun->handle = open_handle(HANDLE_GRAPH, begun->graph);
     enrol(captures = begun, stream);
     return CUDA_SUCCESS;
@@ -157,7 +165,8 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph *made) {
     if (made) *made = NULL;
     REQUIRE(ending, ILLEGAL_STATE);
     if (stream->capture_index) return invalidate(ending, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED);
-    bool wrong_thread = ending->mode != CU_STREAM_CAPTURE_MODE_RELAXED && ending->thread != this_thread();
+    bool wrong_thread =
+        ending->mode != CU_STREAM_CAPTURE_MODE_RELAXED && ending->thread != this_thread();
     CUresult result = wrong_thread          ? CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD
                       : ending->invalidated ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED
                       : !is_joined(ending)  ? CUDA_ERROR_STREAM_CAPTURE_UNJOINED
@@ -180,12 +189,14 @@ CUresult cuStreamGetCaptureInfo_v3(CUstream handle, CUstreamCaptureStatus *statu
     if (*status != CU_STREAM_CAPTURE_STATUS_ACTIVE) return CUDA_SUCCESS;
     if (id) *id = active->id;
     if (captured) *captured = active->handle;
-    if (after || edges || after_count) return (CUresult)vl_model_unimplemented("the nodes of a capture");
+    if (after || edges || after_count)
+        return (CUresult)vl_model_unimplemented("the nodes of a capture");
     return CUDA_SUCCESS;
 }
 
 CUresult cuStreamGetCaptureInfo_v2(CUstream handle, CUstreamCaptureStatus *status, cuuint64_t *id,
-                                   CUgraph *captured, const CUgraphNode **after, size_t *after_count) {
+                                   CUgraph *captured, const CUgraphNode **after,
+                                   size_t *after_count) {
     return cuStreamGetCaptureInfo_v3(handle, status, id, captured, after, NULL, after_count);
 }
 

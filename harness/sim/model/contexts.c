@@ -124,7 +124,8 @@ CUresult cuCtxCreate_v3(CUcontext *handle, CUexecAffinityParam *affinity, int co
     return cuCtxCreate_v2(handle, flags, ordinal);
 }
 
-CUresult cuCtxCreate_v4(CUcontext *handle, CUctxCreateParams *settings, unsigned flags, CUdevice ordinal) {
+CUresult cuCtxCreate_v4(CUcontext *handle, CUctxCreateParams *settings, unsigned flags,
+                        CUdevice ordinal) {
     return cuCtxCreate_v3(handle, settings ? settings->execAffinityParams : NULL,
                           settings ? settings->numExecAffinityParams : 0, flags, ordinal);
 }

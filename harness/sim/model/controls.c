@@ -27,9 +27,9 @@ static CUresult use_range(stream *on, const vl_range *range, const moment *when)
     CUresult result = open_view(&used, &where, &shape, on->context->device, range->written);
     if (result == CUDA_SUCCESS && when) {
         memory_use how = {.when = *when,
-                      .what = range->written ? "queued work's write" : "queued work's read",
-                      .writes = range->written,
-                      .moves_data = true};
+                          .what = range->written ? "queued work's write" : "queued work's read",
+                          .writes = range->written,
+                          .moves_data = true};
         note_view_access(&used, &shape, how, &on->after);
     }
     close_view(&used);
@@ -45,7 +45,9 @@ static CUresult queue(CUstream handle, const vl_range *ranges, size_t count) {
     return CUDA_SUCCESS;
 }
 
-static int queue_work(void *handle, const vl_range *ranges, size_t count) { return (int)queue(handle, ranges, count); }
+static int queue_work(void *handle, const vl_range *ranges, size_t count) {
+    return (int)queue(handle, ranges, count);
+}
 
 static void set_placement(vl_placement chosen) {
     model_lock();
@@ -65,4 +67,6 @@ static void set_compute_capability(int capability) {
     model_unlock(NULL);
 }
 
-const vl_model_controls model_controls = {hold_stream, release_hold, queue_work, set_placement, recycle_stream_handles, set_compute_capability};
+const vl_model_controls model_controls = {
+    hold_stream,   release_hold,           queue_work,
+    set_placement, recycle_stream_handles, set_compute_capability};

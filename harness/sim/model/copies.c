@@ -22,7 +22,8 @@ static bool is_empty(const work *shape) { return !shape->width || !shape->height
 
 static CUresult copy_line(operand to, operand from, size_t bytes, CUstream handle, bool blocking) {
     ENTER_STREAM(handle);
-    work copy = {.kind = WORK_COPY, .to = to, .from = from, .width = bytes, .height = 1, .depth = 1};
+    work copy = {
+        .kind = WORK_COPY, .to = to, .from = from, .width = bytes, .height = 1, .depth = 1};
     return is_empty(&copy) ? CUDA_SUCCESS : submit(stream, &copy, blocking);
 }
 
@@ -46,15 +47,16 @@ static CUresult synchronize_peers(CUcontext to, CUcontext from) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemcpyPeer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context, size_t bytes) {
+CUresult cuMemcpyPeer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
+                      CUcontext from_context, size_t bytes) {
     TRY(synchronize_peers(to_context, from_context));
     TRY(cuMemcpyDtoD_v2(to, from, bytes));
     TRY(cuStreamSynchronize(NULL));
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context,
-                           size_t bytes, CUstream on) {
+CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
+                           CUcontext from_context, size_t bytes, CUstream on) {
     REQUIRE(to_context && from_context, INVALID_CONTEXT);
     return cuMemcpyDtoDAsync_v2(to, from, bytes, on);
 }
@@ -69,8 +71,10 @@ typedef struct end {
 } end;
 
 static CUresult resolve(const end *given, const work *shape, operand *found) {
-    if (given->type == CU_MEMORYTYPE_ARRAY) return array_operand(given->array, given->x, given->y, given->z, shape, found);
-    REQUIRE(given->type >= CU_MEMORYTYPE_HOST && given->type <= CU_MEMORYTYPE_UNIFIED, INVALID_VALUE);
+    if (given->type == CU_MEMORYTYPE_ARRAY)
+        return array_operand(given->array, given->x, given->y, given->z, shape, found);
+    REQUIRE(given->type >= CU_MEMORYTYPE_HOST && given->type <= CU_MEMORYTYPE_UNIFIED,
+            INVALID_VALUE);
     REQUIRE(shape->height * shape->depth == 1 || given->pitch >= shape->width, INVALID_VALUE);
     REQUIRE(shape->depth == 1 || given->height >= shape->height, INVALID_VALUE);
     *found = given->type == CU_MEMORYTYPE_HOST     ? ON_HOST(given->host)
@@ -82,7 +86,8 @@ static CUresult resolve(const end *given, const work *shape, operand *found) {
     return CUDA_SUCCESS;
 }
 
-static CUresult copy_box(end to, end from, size_t width, size_t height, size_t depth, CUstream handle, bool blocking) {
+static CUresult copy_box(end to, end from, size_t width, size_t height, size_t depth,
+                         CUstream handle, bool blocking) {
     ENTER_STREAM(handle);
     work copy = {.kind = WORK_COPY, .width = width, .height = height, .depth = depth};
     if (is_empty(&copy)) return CUDA_SUCCESS;
@@ -98,7 +103,8 @@ static CUresult copy_box(end to, end from, size_t width, size_t height, size_t d
     }
 
 BOTH(cuMemcpy2D_v2, cuMemcpy2DAsync_v2, (const CUDA_MEMCPY2D *copy),
-     copy ? copy_box(END(dst, 0, 0), END(src, 0, 0), copy->WidthInBytes, copy->Height, 1, on, blocking)
+     copy ? copy_box(END(dst, 0, 0), END(src, 0, 0), copy->WidthInBytes, copy->Height, 1, on,
+                     blocking)
           : CUDA_ERROR_INVALID_VALUE)
 BOTH(cuMemcpy3D_v2, cuMemcpy3DAsync_v2, (const CUDA_MEMCPY3D *copy),
      copy ? copy_box(END(dst, copy->dstZ, copy->dstHeight), END(src, copy->srcZ, copy->srcHeight),
@@ -108,16 +114,18 @@ BOTH(cuMemcpy3D_v2, cuMemcpy3DAsync_v2, (const CUDA_MEMCPY3D *copy),
 /* Not an alias: the shim tells functions apart by their addresses. */
 CUresult cuMemcpy2DUnaligned_v2(const CUDA_MEMCPY2D *copy) { return cuMemcpy2D_v2(copy); }
 
-#define IN_ARRAY(handle, offset) ((end){.type = CU_MEMORYTYPE_ARRAY, .array = (handle), .x = (offset)})
+#define IN_ARRAY(handle, offset)                                                                   \
+    ((end){.type = CU_MEMORYTYPE_ARRAY, .array = (handle), .x = (offset)})
 #define IN_HOST(pointer) ((end){.type = CU_MEMORYTYPE_HOST, .host = (pointer)})
 
-BOTH(cuMemcpyHtoA_v2, cuMemcpyHtoAAsync_v2, (CUarray to, size_t offset, const void *from, size_t bytes),
+BOTH(cuMemcpyHtoA_v2, cuMemcpyHtoAAsync_v2,
+     (CUarray to, size_t offset, const void *from, size_t bytes),
      copy_box(IN_ARRAY(to, offset), IN_HOST(from), bytes, 1, 1, on, blocking))
 BOTH(cuMemcpyAtoH_v2, cuMemcpyAtoHAsync_v2, (void *to, CUarray from, size_t offset, size_t bytes),
      copy_box(IN_HOST(to), IN_ARRAY(from, offset), bytes, 1, 1, on, blocking))
 
-static CUresult fill(CUdeviceptr to, size_t pitch, uint32_t value, unsigned element_bytes, size_t count,
-                     size_t rows, CUstream handle, bool blocking) {
+static CUresult fill(CUdeviceptr to, size_t pitch, uint32_t value, unsigned element_bytes,
+                     size_t count, size_t rows, CUstream handle, bool blocking) {
     ENTER_STREAM(handle);
     work asked = {.kind = WORK_FILL,
                   .to = {.address = to, .pitch = pitch, .side = SIDE_DEVICE},
@@ -127,7 +135,9 @@ static CUresult fill(CUdeviceptr to, size_t pitch, uint32_t value, unsigned elem
                   .value = value,
                   .element_bytes = element_bytes};
     if (is_empty(&asked)) return CUDA_SUCCESS;
-    REQUIRE(to % element_bytes == 0 && (rows == 1 || (pitch >= asked.width && pitch % element_bytes == 0)), INVALID_VALUE);
+    REQUIRE(to % element_bytes == 0 &&
+                (rows == 1 || (pitch >= asked.width && pitch % element_bytes == 0)),
+            INVALID_VALUE);
     return submit(stream, &asked, blocking);
 }
 

@@ -33,8 +33,10 @@ CUresult allocate_on_device(context *owner, uint64_t bytes, block_kind kind, blo
     uint64_t lead = placement == VL_PLACE_BARELY_ALIGNED ? 256 : 0;
     uint64_t gap = placement == VL_PLACE_APART ? VL_SMALL_STRIDE : 0;
     uint64_t addresses = vl_round_up(vl_add(bytes, lead + gap), VL_SMALL_STRIDE);
-    if (addresses < VL_PAGE_BYTES) TRY(take_part_of_page(owner, addresses, &taken));
-    else TRY(take_pages(owner->device, vl_round_up(bytes, VL_PAGE_BYTES), addresses, &taken));
+    if (addresses < VL_PAGE_BYTES)
+        TRY(take_part_of_page(owner, addresses, &taken));
+    else
+        TRY(take_pages(owner->device, vl_round_up(bytes, VL_PAGE_BYTES), addresses, &taken));
     *made = add_block((block){.address = taken->start + lead,
                               .bytes = bytes,
                               .kind = kind,
@@ -46,7 +48,8 @@ CUresult allocate_on_device(context *owner, uint64_t bytes, block_kind kind, blo
 
 void free_block(block *freed) {
     span *used = freed->span;
-    if (freed->kind != BLOCK_DEVICE && freed->kind != BLOCK_INTERNAL && freed->kind != BLOCK_IMPORTED) {
+    if (freed->kind != BLOCK_DEVICE && freed->kind != BLOCK_INTERNAL &&
+        freed->kind != BLOCK_IMPORTED) {
         free_host_block(freed);
         return;
     }
@@ -60,10 +63,10 @@ void free_block(block *freed) {
 
 void note_block_change(block *changed, const char *what, moment when, const clock_set *after) {
     memory_use change = {.where = {.bytes = changed->bytes, .rows = 1},
-                     .address = changed->address,
-                     .when = when,
-                     .what = what,
-                     .writes = true};
+                         .address = changed->address,
+                         .when = when,
+                         .what = what,
+                         .writes = true};
     note_access(&storage_of(changed)->history, &change, after);
 }
 
@@ -80,7 +83,8 @@ CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
 
 CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width, size_t height,
                             unsigned element_bytes) {
-    REQUIRE(pitch && (element_bytes == 4 || element_bytes == 8 || element_bytes == 16), INVALID_VALUE);
+    REQUIRE(pitch && (element_bytes == 4 || element_bytes == 8 || element_bytes == 16),
+            INVALID_VALUE);
     uint64_t row = vl_round_up(width, VL_SMALL_STRIDE);
     TRY(cuMemAlloc_v2(address, vl_multiply(row, height)));
     *pitch = row;

@@ -93,8 +93,8 @@ CUresult cuGetExportTable(const void **table, const CUuuid *id) {
     (void)id;
     dladdr(__builtin_return_address(0), &caller);
     if (table) *table = NULL;
-    if (host && !strstr(caller.dli_fname, "libnvrtc") && !strstr(caller.dli_fname, "libnvJitLink") &&
-        is_first_mention(caller.dli_fname))
+    if (host && !strstr(caller.dli_fname, "libnvrtc") &&
+        !strstr(caller.dli_fname, "libnvJitLink") && is_first_mention(caller.dli_fname))
         host->unintercepted(caller.dli_fname);
     return CUDA_ERROR_NOT_SUPPORTED;
 }

@@ -17,7 +17,8 @@ CUresult cuGetProcAddress_v2(const char *name, void **function, int version, cuu
     CUdriverProcAddressQueryResult found = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
     const char *symbol = NULL;
     int best = 0;
-    REQUIRE(name && function && flags <= CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, INVALID_VALUE);
+    REQUIRE(name && function && flags <= CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM,
+            INVALID_VALUE);
     for (size_t i = 0; i < VL_COUNT(rows); i++) {
         if (strcmp(rows[i].name, name) != 0) continue;
         if (rows[i].per_thread && flags != CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) continue;

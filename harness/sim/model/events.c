@@ -68,7 +68,9 @@ CUresult cuEventRecordWithFlags(CUevent handle, CUstream stream_handle, unsigned
     return CUDA_SUCCESS;
 }
 
-CUresult cuEventRecord(CUevent handle, CUstream stream_handle) { return cuEventRecordWithFlags(handle, stream_handle, 0); }
+CUresult cuEventRecord(CUevent handle, CUstream stream_handle) {
+    return cuEventRecordWithFlags(handle, stream_handle, 0);
+}
 
 CUresult cuStreamWaitEvent(CUstream stream_handle, CUevent handle, unsigned flags) {
     ENTER_EVENT(handle);
@@ -76,7 +78,8 @@ CUresult cuStreamWaitEvent(CUstream stream_handle, CUevent handle, unsigned flag
     TRY(find_stream(stream_handle, &on));
     REQUIRE(flags <= CU_EVENT_WAIT_EXTERNAL, INVALID_VALUE);
     if (flags) return (CUresult)vl_model_unimplemented("external events in graphs");
-    if (found->captured || (on->capture && found->recorded_ns)) return capture_wait(on, found->captured);
+    if (found->captured || (on->capture && found->recorded_ns))
+        return capture_wait(on, found->captured);
     TRY(check_implicit_capture(on));
     clock_join(&on->after, &found->after);
     return CUDA_SUCCESS;

@@ -25,7 +25,11 @@ void release_graph_block(uint64_t address) {
 CUresult capture_allocation(stream *on, device *from, uint64_t bytes, CUdeviceptr *address) {
     span *addresses = bytes <= machine.memory_bytes ? take_addresses(bytes) : NULL;
     REQUIRE(addresses, OUT_OF_MEMORY);
-    block *made = add_block((block){.address = addresses->start, .bytes = bytes, .kind = BLOCK_GRAPH, .device = from, .span = addresses});
+    block *made = add_block((block){.address = addresses->start,
+                                    .bytes = bytes,
+                                    .kind = BLOCK_GRAPH,
+                                    .device = from,
+                                    .span = addresses});
     CUresult result = capture_work(on, &(work){.kind = WORK_ALLOCATE, .to.address = made->address});
     if (result == CUDA_SUCCESS) *address = made->address;
     remove_if_unused(made);
@@ -53,7 +57,8 @@ CUresult free_graph_block(block *freed) {
 void run_memory_node(stream *on, const work *node) {
     block *changed = block_at(node->to.address);
     bool allocates = node->kind == WORK_ALLOCATE;
-    note_block_change(changed, allocates ? "a graph's allocation" : "a graph's free", mark_stream(on), &on->after);
+    note_block_change(changed, allocates ? "a graph's allocation" : "a graph's free",
+                      mark_stream(on), &on->after);
     set_launched(changed, allocates);
 }
 
@@ -71,8 +76,10 @@ static uint64_t peak_during(const graph *executable, const device *on) {
         const work *node = &executable->nodes[i];
         const block *changed = node->kind >= WORK_ALLOCATE ? block_at(node->to.address) : NULL;
         if (!changed || changed->device != on) continue;
-        if (node->kind == WORK_FREE) used = vl_subtract(used, backed_bytes(changed));
-        else if (!changed->launched) used += backed_bytes(changed);
+        if (node->kind == WORK_FREE)
+            used = vl_subtract(used, backed_bytes(changed));
+        else if (!changed->launched)
+            used += backed_bytes(changed);
         peak = vl_max(peak, used);
     }
     return peak;
@@ -103,12 +110,14 @@ CUresult cuDeviceGraphMemTrim(CUdevice ordinal) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetGraphMemAttribute(CUdevice ordinal, CUgraphMem_attribute attribute, void *value) {
+CUresult cuDeviceGetGraphMemAttribute(CUdevice ordinal, CUgraphMem_attribute attribute,
+                                      void *value) {
     ENTER();
     device *on = NULL;
     TRY(find_device(ordinal, &on));
     REQUIRE(value, INVALID_VALUE);
-    if (attribute != CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT && attribute != CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT)
+    if (attribute != CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT &&
+        attribute != CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT)
         return (CUresult)vl_model_unimplemented("the high-water marks of graph memory");
     *(uint64_t *)value = on->graph_reserved;
     return CUDA_SUCCESS;

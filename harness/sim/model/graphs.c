@@ -4,17 +4,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static bool is_memory_node(const work *node) { return node->kind == WORK_ALLOCATE || node->kind == WORK_FREE; }
+static bool is_memory_node(const work *node) {
+    return node->kind == WORK_ALLOCATE || node->kind == WORK_FREE;
+}
 
 void add_node(graph *to, const work *node) {
-    if (to->count == to->capacity) to->nodes = model_resize(to->nodes, to->capacity = 2 * to->count + 4, sizeof *node);
+    if (to->count == to->capacity)
+        to->nodes = model_resize(to->nodes, to->capacity = 2 * to->count + 4, sizeof *node);
     to->nodes[to->count++] = *node;
     if (is_memory_node(node)) retain_graph_block(node->to.address);
 }
 
 void destroy_graph(graph *destroyed) {
     for (size_t i = 0; i < destroyed->count; i++) {
-        if (is_memory_node(&destroyed->nodes[i])) release_graph_block(destroyed->nodes[i].to.address);
+        if (is_memory_node(&destroyed->nodes[i]))
+            release_graph_block(destroyed->nodes[i].to.address);
     }
     free(destroyed->nodes);
     free(destroyed);
@@ -41,7 +45,8 @@ CUresult cuGraphGetNodes(CUgraph handle, CUgraphNode *nodes, size_t *count) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph handle, unsigned long long flags) {
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph handle,
+                                     unsigned long long flags) {
     ENTER_CONTEXT();
     const graph *found = object_of(HANDLE_GRAPH, handle);
     REQUIRE(executable && found, INVALID_VALUE);
@@ -62,7 +67,8 @@ CUresult cuGraphUpload(CUgraphExec executable, CUstream handle) {
 /* On hardware this faults, or lands in memory that now has another owner. */
 static void report_dangling(const work *node) {
     char message[160];
-    snprintf(message, sizeof message, "a graph's %s (to %#" PRIx64 ") uses memory that was freed after its capture",
+    snprintf(message, sizeof message,
+             "a graph's %s (to %#" PRIx64 ") uses memory that was freed after its capture",
              node->kind == WORK_COPY ? "copy" : "memset", node->to.address);
     host->race(message);
 }
@@ -77,8 +83,10 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream handle) {
     TRY(reserve_graph_memory(found));
     for (size_t i = 0; i < found->count; i++) {
         const work *node = &found->nodes[i];
-        if (is_memory_node(node)) run_memory_node(stream, node);
-        else if (submit(stream, node, false) != CUDA_SUCCESS) report_dangling(node);
+        if (is_memory_node(node))
+            run_memory_node(stream, node);
+        else if (submit(stream, node, false) != CUDA_SUCCESS)
+            report_dangling(node);
     }
     return CUDA_SUCCESS;
 }

@@ -27,7 +27,8 @@ void *open_handle(handle_type type, void *object) {
     if (index) {
         first_free = slots[index].next_free;
     } else {
-        if (slot_count >= capacity) slots = model_resize(slots, capacity = 2 * slot_count, sizeof *slots);
+        if (slot_count >= capacity)
+            slots = model_resize(slots, capacity = 2 * slot_count, sizeof *slots);
         index = slot_count++;
         slots[index].generation = 0;
     }
@@ -38,13 +39,15 @@ void *open_handle(handle_type type, void *object) {
 
 void *object_of(handle_type type, const void *handle) {
     uint32_t index = index_of(handle);
-    bool valid = index && index < slot_count && slots[index].type == type && handle_at(index) == handle;
+    bool valid =
+        index && index < slot_count && slots[index].type == type && handle_at(index) == handle;
     return valid ? slots[index].object : NULL;
 }
 
 void close_handle(const void *handle, bool recycle) {
     uint32_t index = index_of(handle);
-    slots[index] = (slot){.generation = slots[index].generation + !recycle, .next_free = first_free};
+    slots[index] =
+        (slot){.generation = slots[index].generation + !recycle, .next_free = first_free};
     first_free = index;
 }
 

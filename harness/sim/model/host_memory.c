@@ -11,10 +11,12 @@ static heap *heap_for(block_kind kind, const device *on) {
     return kind == BLOCK_MANAGED ? &small_managed[on->ordinal] : &small_pinned;
 }
 
-static CUresult allocate_on_host(context *owner, size_t bytes, block_kind kind, unsigned flags, void **pointer) {
+static CUresult allocate_on_host(context *owner, size_t bytes, block_kind kind, unsigned flags,
+                                 void **pointer) {
     heap *pages = heap_for(kind, owner->device);
     uint64_t rounded = vl_round_up(bytes, VL_SMALL_STRIDE);
-    block made = {.bytes = bytes, .kind = kind, .flags = flags, .device = owner->device, .context = owner};
+    block made = {
+        .bytes = bytes, .kind = kind, .flags = flags, .device = owner->device, .context = owner};
     *pointer = NULL;
     if (rounded < VL_PAGE_BYTES) made.span = heap_take(pages, rounded);
     if (!made.span) {
@@ -46,7 +48,8 @@ void free_host_block(block *freed) {
 CUresult cuMemAllocManaged(CUdeviceptr *address, size_t bytes, unsigned flags) {
     ENTER_CONTEXT();
     void *pointer = NULL;
-    REQUIRE(address && bytes && (flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST), INVALID_VALUE);
+    REQUIRE(address && bytes && (flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST),
+            INVALID_VALUE);
     TRY(forbid_unless_relaxed());
     CUresult result = allocate_on_host(context, bytes, BLOCK_MANAGED, flags, &pointer);
     *address = (uintptr_t)pointer;
@@ -55,17 +58,21 @@ CUresult cuMemAllocManaged(CUdeviceptr *address, size_t bytes, unsigned flags) {
 
 CUresult cuMemHostAlloc(void **pointer, size_t bytes, unsigned flags) {
     ENTER_CONTEXT();
-    const unsigned known = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED;
+    const unsigned known =
+        CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED;
     REQUIRE(pointer && !(flags & ~known), INVALID_VALUE);
     *pointer = NULL;
     if (!bytes) return CUDA_SUCCESS;
     TRY(forbid_unless_relaxed());
     /* Pinned pages cannot be swapped, so no more can be had than the host has. */
     REQUIRE(bytes / (size_t)sysconf(_SC_PAGESIZE) < (size_t)sysconf(_SC_PHYS_PAGES), OUT_OF_MEMORY);
-    return allocate_on_host(context, bytes, BLOCK_PINNED, flags | CU_MEMHOSTALLOC_DEVICEMAP, pointer);
+    return allocate_on_host(context, bytes, BLOCK_PINNED, flags | CU_MEMHOSTALLOC_DEVICEMAP,
+                            pointer);
 }
 
-CUresult cuMemAllocHost_v2(void **pointer, size_t bytes) { return cuMemHostAlloc(pointer, bytes, 0); }
+CUresult cuMemAllocHost_v2(void **pointer, size_t bytes) {
+    return cuMemHostAlloc(pointer, bytes, 0);
+}
 
 CUresult cuMemFreeHost(void *pointer) {
     ENTER();
@@ -79,7 +86,9 @@ CUresult cuMemFreeHost(void *pointer) {
 CUresult cuMemHostRegister_v2(void *pointer, size_t bytes, unsigned flags) {
     ENTER_CONTEXT();
     uint64_t address = (uintptr_t)pointer;
-    REQUIRE(pointer && bytes && bytes <= UINT64_MAX - address && flags < 2 * CU_MEMHOSTREGISTER_READ_ONLY, INVALID_VALUE);
+    REQUIRE(pointer && bytes && bytes <= UINT64_MAX - address &&
+                flags < 2 * CU_MEMHOSTREGISTER_READ_ONLY,
+            INVALID_VALUE);
     const block *known = block_overlapping(address, bytes);
     REQUIRE(!known || known->kind != BLOCK_REGISTERED, HOST_MEMORY_ALREADY_REGISTERED);
     REQUIRE(!known, INVALID_VALUE);
@@ -128,12 +137,15 @@ CUresult cuMemHostGetFlags(unsigned *flags, void *pointer) {
 static CUresult check_hint(CUdeviceptr address, size_t bytes) {
     ENTER_CONTEXT();
     const block *found = block_at(address);
-    REQUIRE(found && found->kind == BLOCK_MANAGED && bytes && bytes <= found->address + found->bytes - address, INVALID_VALUE);
+    REQUIRE(found && found->kind == BLOCK_MANAGED && bytes &&
+                bytes <= found->address + found->bytes - address,
+            INVALID_VALUE);
     return CUDA_SUCCESS;
 }
 
 static CUresult check_destination(int ordinal) {
-    return ordinal >= CU_DEVICE_CPU && ordinal < device_count ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+    return ordinal >= CU_DEVICE_CPU && ordinal < device_count ? CUDA_SUCCESS
+                                                              : CUDA_ERROR_INVALID_DEVICE;
 }
 
 CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevice ordinal, CUstream stream) {
@@ -142,23 +154,30 @@ CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevice ordinal,
     return check_destination(ordinal);
 }
 
-CUresult cuMemPrefetchAsync_v2(CUdeviceptr address, size_t bytes, CUmemLocation to, unsigned flags, CUstream stream) {
+CUresult cuMemPrefetchAsync_v2(CUdeviceptr address, size_t bytes, CUmemLocation to, unsigned flags,
+                               CUstream stream) {
     REQUIRE(!flags, INVALID_VALUE);
-    return cuMemPrefetchAsync(address, bytes, to.type == CU_MEM_LOCATION_TYPE_DEVICE ? to.id : CU_DEVICE_CPU, stream);
+    return cuMemPrefetchAsync(
+        address, bytes, to.type == CU_MEM_LOCATION_TYPE_DEVICE ? to.id : CU_DEVICE_CPU, stream);
 }
 
 CUresult cuMemAdvise(CUdeviceptr address, size_t bytes, CUmem_advise advice, CUdevice ordinal) {
-    REQUIRE(advice >= CU_MEM_ADVISE_SET_READ_MOSTLY && advice <= CU_MEM_ADVISE_UNSET_ACCESSED_BY, INVALID_VALUE);
+    REQUIRE(advice >= CU_MEM_ADVISE_SET_READ_MOSTLY && advice <= CU_MEM_ADVISE_UNSET_ACCESSED_BY,
+            INVALID_VALUE);
     TRY(check_hint(address, bytes));
     return advice <= CU_MEM_ADVISE_UNSET_READ_MOSTLY ? CUDA_SUCCESS : check_destination(ordinal);
 }
 
 CUresult cuMemAdvise_v2(CUdeviceptr address, size_t bytes, CUmem_advise advice, CUmemLocation to) {
-    return cuMemAdvise(address, bytes, advice, to.type == CU_MEM_LOCATION_TYPE_DEVICE ? to.id : CU_DEVICE_CPU);
+    return cuMemAdvise(address, bytes, advice,
+                       to.type == CU_MEM_LOCATION_TYPE_DEVICE ? to.id : CU_DEVICE_CPU);
 }
 
-CUresult cuStreamAttachMemAsync(CUstream stream, CUdeviceptr address, size_t bytes, unsigned flags) {
+CUresult cuStreamAttachMemAsync(CUstream stream, CUdeviceptr address, size_t bytes,
+                                unsigned flags) {
     (void)stream;
-    REQUIRE(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST || flags == CU_MEM_ATTACH_SINGLE, INVALID_VALUE);
+    REQUIRE(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST ||
+                flags == CU_MEM_ATTACH_SINGLE,
+            INVALID_VALUE);
     return check_hint(address, bytes ? bytes : 1);
 }

@@ -15,7 +15,7 @@ typedef enum block_kind {
     BLOCK_PINNED,
     BLOCK_REGISTERED,
     BLOCK_POOLED,
-    BLOCK_GRAPH,    /* allocated by a graph */
+    BLOCK_GRAPH, /* allocated by a graph */
     BLOCK_MAPPING,
     BLOCK_IMPORTED, /* another process's */
     BLOCK_INTERNAL  /* behind an array or a variable; the program cannot free it */

@@ -75,7 +75,8 @@ static void read_cubin(module *into, const void *image) {
         const Elf64_Sym *entry = &elf.symbols[i];
         const char *name = entry->st_name < elf.names_size ? elf.names + entry->st_name : "";
         unsigned type = ELF64_ST_TYPE(entry->st_info);
-        if (type != STT_SECTION && entry->st_size) add_symbol(into, name, strlen(name), type == STT_FUNC ? 0 : entry->st_size);
+        if (type != STT_SECTION && entry->st_size)
+            add_symbol(into, name, strlen(name), type == STT_FUNC ? 0 : entry->st_size);
     }
 }
 
@@ -83,7 +84,8 @@ static void read_cubin(module *into, const void *image) {
 static void read_ptx_line(module *into, const char *word) {
     uint64_t bytes = 0;
     bool is_kernel = false, is_variable = false;
-    for (word += strspn(word, " \t"); *word == '.' || isdigit((unsigned char)*word); word += strspn(word, " \t")) {
+    for (word += strspn(word, " \t"); *word == '.' || isdigit((unsigned char)*word);
+         word += strspn(word, " \t")) {
         is_kernel |= !strncmp(word, ".entry", 6);
         is_variable |= !strncmp(word, ".global", 7) || !strncmp(word, ".const", 6);
         if (word[0] == '.' && word[1] && isdigit((unsigned char)word[2]) && word[1] != 'v')
@@ -91,9 +93,11 @@ static void read_ptx_line(module *into, const char *word) {
         word += strcspn(word, " \t\n");
     }
     size_t length = strcspn(word, " \t\r\n([;=");
-    for (const char *index = word + length; *index == '['; index += strcspn(index, "]\n") + (strchr(index, ']') != NULL))
+    for (const char *index = word + length; *index == '[';
+         index += strcspn(index, "]\n") + (strchr(index, ']') != NULL))
         bytes *= strtoull(index + 1, NULL, 10);
-    if (length && (is_kernel || (is_variable && bytes))) add_symbol(into, word, length, is_kernel ? 0 : bytes);
+    if (length && (is_kernel || (is_variable && bytes)))
+        add_symbol(into, word, length, is_kernel ? 0 : bytes);
 }
 
 CUresult cuModuleLoadData(CUmodule *handle, const void *image) {
@@ -101,7 +105,8 @@ CUresult cuModuleLoadData(CUmodule *handle, const void *image) {
     uint32_t magic = 0;
     REQUIRE(handle && image, INVALID_VALUE);
     memcpy(&magic, image, strnlen(image, sizeof magic));
-    bool opaque = magic == FAT_BINARY_MAGIC || magic == FAT_WRAPPER_MAGIC, is_cubin = !memcmp(&magic, ELFMAG, SELFMAG);
+    bool opaque = magic == FAT_BINARY_MAGIC || magic == FAT_WRAPPER_MAGIC,
+         is_cubin = !memcmp(&magic, ELFMAG, SELFMAG);
     REQUIRE(opaque || is_cubin || strstr(image, ".version"), INVALID_IMAGE);
     module *loaded = NEW(module);
     loaded->opaque = opaque;
@@ -112,9 +117,12 @@ CUresult cuModuleLoadData(CUmodule *handle, const void *image) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuModuleLoadFatBinary(CUmodule *handle, const void *image) { return cuModuleLoadData(handle, image); }
+CUresult cuModuleLoadFatBinary(CUmodule *handle, const void *image) {
+    return cuModuleLoadData(handle, image);
+}
 
-CUresult cuModuleLoadDataEx(CUmodule *handle, const void *image, unsigned count, CUjit_option *options, void **values) {
+CUresult cuModuleLoadDataEx(CUmodule *handle, const void *image, unsigned count,
+                            CUjit_option *options, void **values) {
     REQUIRE(!count || (options && values), INVALID_VALUE);
     return cuModuleLoadData(handle, image);
 }
@@ -149,7 +157,8 @@ CUresult cuModuleUnload(CUmodule handle) {
     for (symbol *next = NULL; unloaded->symbols; unloaded->symbols = next) {
         next = unloaded->symbols->next;
         for (int i = 0; i < device_count && unloaded->symbols->bytes; i++) {
-            for (context *owner = devices[i].contexts; owner; owner = owner->next) free_variable(owner, unloaded->symbols);
+            for (context *owner = devices[i].contexts; owner; owner = owner->next)
+                free_variable(owner, unloaded->symbols);
         }
         free(unloaded->symbols);
     }
@@ -160,7 +169,8 @@ CUresult cuModuleUnload(CUmodule handle) {
 
 static const symbol *find_symbol(const module *in, const char *name, bool is_variable) {
     const symbol *found = in->symbols;
-    while (found && (strcmp(found->name, name) != 0 || (found->bytes > 0) != is_variable)) found = found->next;
+    while (found && (strcmp(found->name, name) != 0 || (found->bytes > 0) != is_variable))
+        found = found->next;
     return found;
 }
 
@@ -173,7 +183,8 @@ CUresult cuModuleGetFunction(CUfunction *kernel, CUmodule handle, const char *na
     return *kernel ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
-CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *bytes, CUmodule handle, const char *name) {
+CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *bytes, CUmodule handle,
+                              const char *name) {
     ENTER_CONTEXT();
     const module *in = object_of(HANDLE_MODULE, handle);
     uint64_t start = 0;

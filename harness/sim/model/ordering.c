@@ -19,8 +19,10 @@ static lane *unused_lanes;
 /* Counts carry on in a reused lane, so old moments in it stay observed. */
 lane *open_lane(CUstream name) {
     lane *opened = unused_lanes;
-    if (opened && opened->observed == opened->issued) unused_lanes = opened->next_unused;
-    else opened = NEW(lane);
+    if (opened && opened->observed == opened->issued)
+        unused_lanes = opened->next_unused;
+    else
+        opened = NEW(lane);
     opened->name = name;
     return opened;
 }
@@ -77,7 +79,8 @@ void clock_observe(const clock_set *seen) {
 
 static uint64_t ordered_up_to(const clock_set *after, const lane *other) {
     for (unsigned i = 0; i < after->count; i++) {
-        if (after->moments[i].lane == other) return vl_max(after->moments[i].position, other->observed);
+        if (after->moments[i].lane == other)
+            return vl_max(after->moments[i].position, other->observed);
     }
     return other->observed;
 }
@@ -93,7 +96,8 @@ static bool footprints_meet(const footprint *a, const footprint *b) {
         /* The first of the other's rows that ends after this one starts. */
         uint64_t first_end = many->start + many->bytes;
         uint64_t other = start < first_end ? 0 : (start - first_end) / vl_max(many->pitch, 1) + 1;
-        if (other < many->rows && many->start + other * many->pitch < start + few->bytes) return true;
+        if (other < many->rows && many->start + other * many->pitch < start + few->bytes)
+            return true;
     }
     return false;
 }
@@ -116,16 +120,19 @@ static void report_race(const memory_use *earlier, const memory_use *now) {
     if (reported++ >= MOST_RACES_REPORTED) return;
     describe(earlier, first, sizeof first);
     describe(now, second, sizeof second);
-    snprintf(message, sizeof message, "%s races with %s: no event or synchronisation orders them", second, first);
+    snprintf(message, sizeof message, "%s races with %s: no event or synchronisation orders them",
+             second, first);
     host->race(message);
 }
 
-static const memory_use *find_conflict(const history *other, const memory_use *now, const clock_set *after) {
+static const memory_use *find_conflict(const history *other, const memory_use *now,
+                                       const clock_set *after) {
     if (now->where.start >= other->high || other->low >= end_of(&now->where)) return NULL;
     uint64_t ordered = ordered_up_to(after, other->lane);
     for (size_t i = other->count; i-- > 0 && other->accesses[i].when.position > ordered;) {
         const memory_use *earlier = &other->accesses[i];
-        if ((earlier->writes || now->writes) && footprints_meet(&earlier->where, &now->where)) return earlier;
+        if ((earlier->writes || now->writes) && footprints_meet(&earlier->where, &now->where))
+            return earlier;
     }
     return NULL;
 }
@@ -144,12 +151,16 @@ static void remember(history *own, const memory_use *now) {
      * history of a loop short. */
     for (size_t i = own->count; i-- > 0 && own->count - i <= 8;) {
         const memory_use *recent = &own->accesses[i];
-        if (recent->address != now->address || memcmp(&recent->where, &now->where, sizeof now->where) != 0 || recent->writes > now->writes) continue;
+        if (recent->address != now->address ||
+            memcmp(&recent->where, &now->where, sizeof now->where) != 0 ||
+            recent->writes > now->writes)
+            continue;
         memmove(&own->accesses[i], &own->accesses[i + 1], (--own->count - i) * sizeof *now);
         break;
     }
     if (own->count == own->capacity)
-        own->accesses = model_resize(own->accesses, own->capacity = 2 * own->count + 1, sizeof *now);
+        own->accesses =
+            model_resize(own->accesses, own->capacity = 2 * own->count + 1, sizeof *now);
     own->accesses[own->count++] = *now;
     own->low = vl_min(own->low, now->where.start);
     own->high = vl_max(own->high, end_of(&now->where));
@@ -159,9 +170,12 @@ void note_access(history **histories, const memory_use *now, const clock_set *af
     history *own = NULL, *spare = NULL;
     const memory_use *conflict = NULL;
     for (history *past = *histories; past; past = past->next) {
-        if (past->lane == now->when.lane) own = past;
-        else if (is_all_observed(past)) spare = past;
-        else if (!conflict) conflict = find_conflict(past, now, after);
+        if (past->lane == now->when.lane)
+            own = past;
+        else if (is_all_observed(past))
+            spare = past;
+        else if (!conflict)
+            conflict = find_conflict(past, now, after);
     }
     if (conflict) report_race(conflict, now);
     if (!own) own = spare;
@@ -182,10 +196,13 @@ void forget_history(history *histories) {
 }
 
 void note_removal(const history *histories, const char *what, uint64_t address, uint64_t bytes) {
-    const memory_use removal = {.where = {.bytes = bytes, .rows = 1}, .address = address, .what = what};
+    const memory_use removal = {
+        .where = {.bytes = bytes, .rows = 1}, .address = address, .what = what};
     for (const history *past = histories; past; past = past->next) {
-        for (size_t i = past->count; i-- > 0 && past->accesses[i].when.position > past->lane->observed;) {
-            if (!past->accesses[i].moves_data || past->accesses[i].address - address >= bytes) continue;
+        for (size_t i = past->count;
+             i-- > 0 && past->accesses[i].when.position > past->lane->observed;) {
+            if (!past->accesses[i].moves_data || past->accesses[i].address - address >= bytes)
+                continue;
             report_race(&past->accesses[i], &removal);
             return;
         }

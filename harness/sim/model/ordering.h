@@ -53,11 +53,13 @@ typedef struct memory_use {
     bool moves_data; /* not so for an allocation or a free */
 } memory_use;
 
-/* Reports a race if `now` meets an earlier access that `after` does not come after; remembers it. */
+/* Reports a race if `now` meets an earlier access that `after` does not come after; remembers it.
+ */
 void note_access(struct history **history, const memory_use *now, const clock_set *after);
 /* Reports a race if the host takes away addresses that pending work reads or writes. Work that goes
  * through another mapping of the same memory is not harmed. */
-void note_removal(const struct history *history, const char *what, uint64_t address, uint64_t bytes);
+void note_removal(const struct history *history, const char *what, uint64_t address,
+                  uint64_t bytes);
 void forget_history(struct history *history);
 
 #endif

@@ -43,10 +43,13 @@ static pool *default_pool(device *on) {
     return on->default_pool;
 }
 
-static pool *current_pool(device *on) { return on->current_pool ? on->current_pool : default_pool(on); }
+static pool *current_pool(device *on) {
+    return on->current_pool ? on->current_pool : default_pool(on);
+}
 
 static void trim(pool *trimmed, uint64_t keep) {
-    for (size_t i = trimmed->chunk_count; i-- > 0 && trimmed->reserved >= vl_add(keep, CHUNK_BYTES);) {
+    for (size_t i = trimmed->chunk_count;
+         i-- > 0 && trimmed->reserved >= vl_add(keep, CHUNK_BYTES);) {
         chunk *idle = &trimmed->chunks[i];
         if (!idle->backed || idle->blocks || !clock_is_observed(&idle->frees)) continue;
         idle->backed = false;
@@ -112,7 +115,8 @@ static CUresult back_span(pool *from, span *taken) {
     }
     if (!growth) return CUDA_SUCCESS;
     if (growth > from->most_bytes - from->reserved) trim(from, 0);
-    if (growth > from->most_bytes - from->reserved || take_physical(from->device, growth) != CUDA_SUCCESS) {
+    if (growth > from->most_bytes - from->reserved ||
+        take_physical(from->device, growth) != CUDA_SUCCESS) {
         give_span(from, taken, (moment){0});
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
@@ -156,7 +160,8 @@ CUresult cuMemAllocAsync(CUdeviceptr *address, size_t bytes, CUstream handle) {
     return allocate(address, bytes, current_pool(stream->context->device), stream);
 }
 
-CUresult cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t bytes, CUmemoryPool from, CUstream handle) {
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t bytes, CUmemoryPool from,
+                                 CUstream handle) {
     ENTER_STREAM(handle);
     pool *found = object_of(HANDLE_POOL, from);
     REQUIRE(found, INVALID_VALUE);
@@ -185,12 +190,16 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle) {
     REQUIRE(freed && freed->address == address, INVALID_VALUE);
     if (stream->capture) return capture_free(stream, freed);
     TRY(check_implicit_capture(stream));
-    REQUIRE(freed->kind == BLOCK_POOLED || freed->kind == BLOCK_DEVICE || freed->kind == BLOCK_GRAPH, INVALID_VALUE);
+    REQUIRE(freed->kind == BLOCK_POOLED || freed->kind == BLOCK_DEVICE ||
+                freed->kind == BLOCK_GRAPH,
+            INVALID_VALUE);
     moment when = mark_stream(stream);
     note_block_change(freed, "a stream-ordered free", when, &stream->after);
     if (freed->kind == BLOCK_GRAPH) return free_graph_block(freed);
-    if (freed->kind == BLOCK_POOLED) free_pooled_block(freed, when);
-    else free_block(freed);
+    if (freed->kind == BLOCK_POOLED)
+        free_pooled_block(freed, when);
+    else
+        free_block(freed);
     return CUDA_SUCCESS;
 }
 
@@ -203,10 +212,13 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle) {
 CUresult cuMemPoolCreate(CUmemoryPool *handle, const CUmemPoolProps *properties) {
     ENTER();
     device *on = NULL;
-    REQUIRE(handle && properties && properties->allocType != CU_MEM_ALLOCATION_TYPE_INVALID, INVALID_VALUE);
-    if (properties->allocType != CU_MEM_ALLOCATION_TYPE_PINNED || properties->location.type > CU_MEM_LOCATION_TYPE_DEVICE)
+    REQUIRE(handle && properties && properties->allocType != CU_MEM_ALLOCATION_TYPE_INVALID,
+            INVALID_VALUE);
+    if (properties->allocType != CU_MEM_ALLOCATION_TYPE_PINNED ||
+        properties->location.type > CU_MEM_LOCATION_TYPE_DEVICE)
         return (CUresult)vl_model_unimplemented("pools of host or managed memory");
-    REQUIRE(properties->location.type && find_device(properties->location.id, &on) == CUDA_SUCCESS, INVALID_VALUE);
+    REQUIRE(properties->location.type && find_device(properties->location.id, &on) == CUDA_SUCCESS,
+            INVALID_VALUE);
     REQUIRE(!properties->handleTypes, NOT_SUPPORTED); /* as the device's attributes say */
     *handle = new_pool(on, properties->maxSize)->handle;
     return CUDA_SUCCESS;
@@ -237,22 +249,30 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribut
     const uint64_t figures[] = {[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD] = found->threshold,
                                 [CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT] = found->reserved,
                                 [CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH] = found->reserved_high,
-                                [CU_MEMPOOL_ATTR_USED_MEM_CURRENT] = found->used + found->freed_without_stream,
+                                [CU_MEMPOOL_ATTR_USED_MEM_CURRENT] =
+                                    found->used + found->freed_without_stream,
                                 [CU_MEMPOOL_ATTR_USED_MEM_HIGH] = found->used_high};
     REQUIRE(value && attribute > 0 && attribute < VL_COUNT(figures), INVALID_VALUE);
-    if (is_reuse_policy(attribute)) *(int *)value = found->reuse_policies[attribute];
-    else *(uint64_t *)value = figures[attribute];
+    if (is_reuse_policy(attribute))
+        *(int *)value = found->reuse_policies[attribute];
+    else
+        *(uint64_t *)value = figures[attribute];
     return CUDA_SUCCESS;
 }
 
 CUresult cuMemPoolSetAttribute(CUmemoryPool handle, CUmemPool_attribute attribute, void *value) {
     ENTER_POOL(handle);
     REQUIRE(value, INVALID_VALUE);
-    if (is_reuse_policy(attribute)) found->reuse_policies[attribute] = *(int *)value != 0;
-    else if (attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD) found->threshold = *(uint64_t *)value;
-    else if (attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH && !*(uint64_t *)value) found->reserved_high = found->reserved;
-    else if (attribute == CU_MEMPOOL_ATTR_USED_MEM_HIGH && !*(uint64_t *)value) found->used_high = found->used;
-    else return CUDA_ERROR_INVALID_VALUE;
+    if (is_reuse_policy(attribute))
+        found->reuse_policies[attribute] = *(int *)value != 0;
+    else if (attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD)
+        found->threshold = *(uint64_t *)value;
+    else if (attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH && !*(uint64_t *)value)
+        found->reserved_high = found->reserved;
+    else if (attribute == CU_MEMPOOL_ATTR_USED_MEM_HIGH && !*(uint64_t *)value)
+        found->used_high = found->used;
+    else
+        return CUDA_ERROR_INVALID_VALUE;
     return CUDA_SUCCESS;
 }
 
@@ -262,13 +282,16 @@ CUresult cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDesc *access, 
     for (size_t i = 0; i < count; i++) {
         device *peer = NULL;
         TRY(find_device(access[i].location.id, &peer));
-        REQUIRE(peer != found->device || access[i].flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE, INVALID_DEVICE);
-        found->peers = (found->peers & ~(1U << peer->ordinal)) | (access[i].flags ? 1U << peer->ordinal : 0);
+        REQUIRE(peer != found->device || access[i].flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
+                INVALID_DEVICE);
+        found->peers =
+            (found->peers & ~(1U << peer->ordinal)) | (access[i].flags ? 1U << peer->ordinal : 0);
     }
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemPoolGetAccess(CUmemAccess_flags *flags, CUmemoryPool handle, CUmemLocation *location) {
+CUresult cuMemPoolGetAccess(CUmemAccess_flags *flags, CUmemoryPool handle,
+                            CUmemLocation *location) {
     ENTER_POOL(handle);
     device *peer = NULL;
     REQUIRE(flags && location, INVALID_VALUE);
@@ -287,8 +310,12 @@ static CUresult get_pool(CUmemoryPool *handle, CUdevice ordinal, pool *(*choose)
     return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *handle, CUdevice ordinal) { return get_pool(handle, ordinal, default_pool); }
-CUresult cuDeviceGetMemPool(CUmemoryPool *handle, CUdevice ordinal) { return get_pool(handle, ordinal, current_pool); }
+CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *handle, CUdevice ordinal) {
+    return get_pool(handle, ordinal, default_pool);
+}
+CUresult cuDeviceGetMemPool(CUmemoryPool *handle, CUdevice ordinal) {
+    return get_pool(handle, ordinal, current_pool);
+}
 
 CUresult cuDeviceSetMemPool(CUdevice ordinal, CUmemoryPool handle) {
     ENTER_POOL(handle);
@@ -299,11 +326,13 @@ CUresult cuDeviceSetMemPool(CUdevice ordinal, CUmemoryPool handle) {
 
 static CUresult check_device_location(const CUmemLocation *location, CUmemAllocationType type) {
     REQUIRE(location, INVALID_VALUE);
-    if (location->type == CU_MEM_LOCATION_TYPE_DEVICE && type == CU_MEM_ALLOCATION_TYPE_PINNED) return CUDA_SUCCESS;
+    if (location->type == CU_MEM_LOCATION_TYPE_DEVICE && type == CU_MEM_ALLOCATION_TYPE_PINNED)
+        return CUDA_SUCCESS;
     return (CUresult)vl_model_unimplemented("pools of host or managed memory");
 }
 
-CUresult cuMemGetDefaultMemPool(CUmemoryPool *handle, CUmemLocation *location, CUmemAllocationType type) {
+CUresult cuMemGetDefaultMemPool(CUmemoryPool *handle, CUmemLocation *location,
+                                CUmemAllocationType type) {
     TRY(check_device_location(location, type));
     return cuDeviceGetDefaultMemPool(handle, location->id);
 }

@@ -74,7 +74,8 @@ void run_ready_work(void) {
 }
 
 static void enqueue(stream *on, job *new_job) {
-    bool must_wait = new_job->work.kind == WORK_CALLBACK || new_job->work.kind == WORK_HOLD || !clock_is_done(&on->after);
+    bool must_wait = new_job->work.kind == WORK_CALLBACK || new_job->work.kind == WORK_HOLD ||
+                     !clock_is_done(&on->after);
     if (must_wait) {
         job *kept = NEW(job);
         *kept = *new_job;
@@ -98,7 +99,8 @@ moment mark_stream(stream *on) {
 static CUresult open_views(job *new_job, const device *by) {
     const work *asked = &new_job->work;
     if (asked->kind == WORK_COPY) TRY(open_view(&new_job->from, &asked->from, asked, by, false));
-    if (asked->kind == WORK_COPY || asked->kind == WORK_FILL) TRY(open_view(&new_job->to, &asked->to, asked, by, true));
+    if (asked->kind == WORK_COPY || asked->kind == WORK_FILL)
+        TRY(open_view(&new_job->to, &asked->to, asked, by, true));
     return CUDA_SUCCESS;
 }
 
@@ -110,7 +112,8 @@ CUresult submit(stream *on, const work *asked, bool blocking) {
         close_view(&new_job.to);
         close_view(&new_job.from);
         if (result != CUDA_SUCCESS) return result;
-        return blocking && asked->kind == WORK_COPY ? forbid_if_capturing(on) : capture_work(on, asked);
+        return blocking && asked->kind == WORK_COPY ? forbid_if_capturing(on)
+                                                    : capture_work(on, asked);
     }
     new_job.when = advance_stream(on);
     memory_use how = {.when = new_job.when, .what = "a copy's read", .moves_data = true};

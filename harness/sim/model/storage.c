@@ -56,8 +56,10 @@ storage *storage_import(int file) {
 }
 
 static void free_bytes(storage *dying) {
-    if (dying->sparse && dying->size < MAPPED_FROM) free(dying->bytes);
-    else if (dying->bytes && !dying->borrowed) munmap(dying->bytes, dying->size);
+    if (dying->sparse && dying->size < MAPPED_FROM)
+        free(dying->bytes);
+    else if (dying->bytes && !dying->borrowed)
+        munmap(dying->bytes, dying->size);
     free(dying->uniform);
     dying->uniform = NULL;
 }
@@ -74,7 +76,8 @@ int storage_share(storage *shared) {
     if (!moved) return -1;
     for (uint64_t offset = 0; offset < shared->size; offset += VL_PAGE_BYTES) {
         if (uniform_byte(shared, offset) != 0)
-            storage_copy(moved, offset, shared, offset, vl_min(VL_PAGE_BYTES, shared->size - offset));
+            storage_copy(moved, offset, shared, offset,
+                         vl_min(VL_PAGE_BYTES, shared->size - offset));
     }
     free_bytes(shared);
     shared->bytes = moved->bytes;
@@ -98,7 +101,8 @@ void storage_release(storage *dropped) {
 }
 
 static int16_t *page_state(storage *of, uint64_t offset) {
-    if (!of->uniform) of->uniform = model_allocate((of->size / VL_PAGE_BYTES + 1) * sizeof *of->uniform);
+    if (!of->uniform)
+        of->uniform = model_allocate((of->size / VL_PAGE_BYTES + 1) * sizeof *of->uniform);
     return &of->uniform[offset / VL_PAGE_BYTES];
 }
 
@@ -111,7 +115,8 @@ static unsigned char *resident(storage *of, uint64_t offset) {
     int byte = uniform_byte(of, offset);
     if (byte < 0) return of->bytes + offset;
     if (!of->bytes)
-        of->bytes = of->size < MAPPED_FROM ? model_allocate(of->size) : map_bytes(of->size, -1, MAP_NORESERVE);
+        of->bytes = of->size < MAPPED_FROM ? model_allocate(of->size)
+                                           : map_bytes(of->size, -1, MAP_NORESERVE);
     if (!of->bytes) model_out_of_memory();
     uint64_t page = offset - offset % VL_PAGE_BYTES;
     if (byte) memset(of->bytes + page, byte, rest_of_page(of, page));
@@ -130,16 +135,20 @@ static void fill_piece(storage *to, uint64_t offset, uint64_t bytes, int byte) {
     *page_state(to, offset) = (int16_t)byte;
 }
 
-void storage_copy(storage *to, uint64_t to_offset, storage *from, uint64_t from_offset, uint64_t bytes) {
+void storage_copy(storage *to, uint64_t to_offset, storage *from, uint64_t from_offset,
+                  uint64_t bytes) {
     for (uint64_t piece = 0; bytes; to_offset += piece, from_offset += piece, bytes -= piece) {
         piece = vl_min(bytes, vl_min(rest_of_page(to, to_offset), rest_of_page(from, from_offset)));
         int byte = uniform_byte(from, from_offset);
-        if (byte >= 0) fill_piece(to, to_offset, piece, byte);
-        else memmove(resident(to, to_offset), from->bytes + from_offset, piece);
+        if (byte >= 0)
+            fill_piece(to, to_offset, piece, byte);
+        else
+            memmove(resident(to, to_offset), from->bytes + from_offset, piece);
     }
 }
 
-void storage_fill(storage *to, uint64_t offset, uint64_t bytes, uint32_t value, unsigned element_bytes) {
+void storage_fill(storage *to, uint64_t offset, uint64_t bytes, uint32_t value,
+                  unsigned element_bytes) {
     bool one_byte = !memcmp(&value, (char *)&value + 1, element_bytes - 1);
     for (uint64_t piece = 0; bytes; offset += piece, bytes -= piece) {
         piece = vl_min(bytes, rest_of_page(to, offset));
@@ -148,6 +157,7 @@ void storage_fill(storage *to, uint64_t offset, uint64_t bytes, uint32_t value, 
             continue;
         }
         unsigned char *start = resident(to, offset);
-        for (uint64_t i = 0; i < piece; i += element_bytes) memcpy(start + i, &value, element_bytes);
+        for (uint64_t i = 0; i < piece; i += element_bytes)
+            memcpy(start + i, &value, element_bytes);
     }
 }

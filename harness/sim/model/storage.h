@@ -31,8 +31,10 @@ int storage_share(storage *shared);
 storage *storage_retain(storage *kept);
 void storage_release(storage *dropped);
 
-void storage_copy(storage *to, uint64_t to_offset, storage *from, uint64_t from_offset, uint64_t bytes);
+void storage_copy(storage *to, uint64_t to_offset, storage *from, uint64_t from_offset,
+                  uint64_t bytes);
 /* Repeats the low `element_bytes` of `value`. */
-void storage_fill(storage *to, uint64_t offset, uint64_t bytes, uint32_t value, unsigned element_bytes);
+void storage_fill(storage *to, uint64_t offset, uint64_t bytes, uint32_t value,
+                  unsigned element_bytes);
 
 #endif

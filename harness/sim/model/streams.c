@@ -13,7 +13,11 @@ void vl_use_per_thread_stream(int change) { per_thread_depth += change; }
 static stream *new_stream(context *owner, CUstream handle, unsigned flags, int priority) {
     static uint64_t ids;
     stream *made = NEW(stream);
-    *made = (stream){.next = owner->streams, .context = owner, .flags = flags, .priority = priority, .id = ++ids};
+    *made = (stream){.next = owner->streams,
+                     .context = owner,
+                     .flags = flags,
+                     .priority = priority,
+                     .id = ++ids};
     made->handle = handle ? handle : open_handle(HANDLE_STREAM, made);
     made->lane = open_lane(made->handle);
     if (made->next) made->next->previous = made;
@@ -46,7 +50,8 @@ CUresult find_stream(CUstream handle, stream **found) {
         return *found ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
     }
     TRY(current_context(&current));
-    if (!current->legacy_stream) current->legacy_stream = new_stream(current, CU_STREAM_LEGACY, 0, 0);
+    if (!current->legacy_stream)
+        current->legacy_stream = new_stream(current, CU_STREAM_LEGACY, 0, 0);
     *found = handle == CU_STREAM_LEGACY ? current->legacy_stream : per_thread_stream(current);
     return CUDA_SUCCESS;
 }
@@ -57,7 +62,8 @@ static void follow_default_stream_rules(stream *on) {
     if (!legacy || on->flags & CU_STREAM_NON_BLOCKING) return;
     if (on != legacy) clock_join(&on->after, &legacy->after);
     for (const stream *other = on->context->streams; on == legacy && other; other = other->next) {
-        if (other != on && !(other->flags & CU_STREAM_NON_BLOCKING)) clock_join(&on->after, &other->after);
+        if (other != on && !(other->flags & CU_STREAM_NON_BLOCKING))
+            clock_join(&on->after, &other->after);
     }
 }
 
@@ -96,7 +102,8 @@ void synchronize_context(context *all_of) {
 
 void synchronize_device(const device *all_of) {
     clock_set work_so_far = {0};
-    for (context *next = all_of->contexts; next; next = next->next) collect_work(next, &work_so_far);
+    for (context *next = all_of->contexts; next; next = next->next)
+        collect_work(next, &work_so_far);
     wait_for(&work_so_far);
     clock_clear(&work_so_far);
 }
@@ -119,7 +126,9 @@ CUresult cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int priori
     return CUDA_SUCCESS;
 }
 
-CUresult cuStreamCreate(CUstream *handle, unsigned flags) { return cuStreamCreateWithPriority(handle, flags, 0); }
+CUresult cuStreamCreate(CUstream *handle, unsigned flags) {
+    return cuStreamCreateWithPriority(handle, flags, 0);
+}
 
 CUresult cuStreamDestroy_v2(CUstream handle) {
     ENTER();
@@ -154,7 +163,8 @@ CUresult cuStreamQuery(CUstream handle) {
 CUresult cuLaunchHostFunc(CUstream handle, CUhostFn callback, void *argument) {
     ENTER_STREAM(handle);
     REQUIRE(callback, INVALID_VALUE);
-    return submit(stream, &(work){.kind = WORK_CALLBACK, .callback = callback, .argument = argument}, false);
+    return submit(
+        stream, &(work){.kind = WORK_CALLBACK, .callback = callback, .argument = argument}, false);
 }
 
 typedef struct stream_callback {
@@ -169,13 +179,16 @@ static void call_with_stream(void *argument) {
     asked.callback(asked.handle, CUDA_SUCCESS, asked.argument);
 }
 
-CUresult cuStreamAddCallback(CUstream handle, CUstreamCallback callback, void *argument, unsigned flags) {
+CUresult cuStreamAddCallback(CUstream handle, CUstreamCallback callback, void *argument,
+                             unsigned flags) {
     ENTER_STREAM(handle);
     REQUIRE(callback && !flags, INVALID_VALUE);
     TRY(forbid_if_capturing(stream));
     stream_callback *asked = NEW(stream_callback);
     *asked = (stream_callback){callback, handle, argument};
-    return submit(stream, &(work){.kind = WORK_CALLBACK, .callback = call_with_stream, .argument = asked}, false);
+    return submit(stream,
+                  &(work){.kind = WORK_CALLBACK, .callback = call_with_stream, .argument = asked},
+                  false);
 }
 
 CUresult cuCtxGetStreamPriorityRange(int *least, int *greatest) {

@@ -1,7 +1,8 @@
 #include "view.h"
 
 static uint64_t extent_of(const operand *of, const work *shape) {
-    uint64_t rows = vl_add(vl_multiply(shape->depth - 1, of->slice_pitch), vl_multiply(shape->height - 1, of->pitch));
+    uint64_t rows = vl_add(vl_multiply(shape->depth - 1, of->slice_pitch),
+                           vl_multiply(shape->height - 1, of->pitch));
     return vl_add(rows, shape->width);
 }
 
@@ -16,7 +17,8 @@ static bool allows(const block *holder, const device *by, bool writes) {
     return holder->kind != BLOCK_MAPPING || ((writes ? holder->writers : holder->readers) & either);
 }
 
-CUresult open_view(view *opened, const operand *of, const work *shape, const device *by, bool writes) {
+CUresult open_view(view *opened, const operand *of, const work *shape, const device *by,
+                   bool writes) {
     uint64_t address = of->address, left = extent_of(of, shape);
     block *holder = block_at(address);
     *opened = (view){.operand = *of};
@@ -27,7 +29,8 @@ CUresult open_view(view *opened, const operand *of, const work *shape, const dev
         add_piece(opened, storage_borrow((void *)(uintptr_t)address, left), 0, left);
         return CUDA_SUCCESS;
     }
-    opened->on_host = holder->kind == BLOCK_PINNED || holder->kind == BLOCK_REGISTERED || holder->kind == BLOCK_MANAGED;
+    opened->on_host = holder->kind == BLOCK_PINNED || holder->kind == BLOCK_REGISTERED ||
+                      holder->kind == BLOCK_MANAGED;
     for (;;) {
         uint64_t offset = address - holder->address, bytes = vl_min(left, holder->bytes - offset);
         REQUIRE(allows(holder, by, writes), INVALID_VALUE);
@@ -73,7 +76,8 @@ void note_view_access(const view *used, const work *shape, memory_use how, const
         for (uint64_t done = 0; done < shape->width; done += how.where.bytes) {
             uint64_t offset = row_offset(used, shape, row) + done;
             piece part = part_at(used, offset, shape->width - done);
-            how.where = (footprint){part.offset, part.bytes, rows > 1 ? used->operand.pitch : 0, rows};
+            how.where =
+                (footprint){part.offset, part.bytes, rows > 1 ? used->operand.pitch : 0, rows};
             how.address = used->operand.address + offset;
             note_access(&part.storage->history, &how, after);
         }
@@ -85,7 +89,8 @@ void copy_views(const view *to, const view *from, const work *shape) {
         for (uint64_t done = 0; done < shape->width;) {
             piece target = part_at(to, row_offset(to, shape, row) + done, shape->width - done);
             piece source = part_at(from, row_offset(from, shape, row) + done, target.bytes);
-            storage_copy(target.storage, target.offset, source.storage, source.offset, source.bytes);
+            storage_copy(target.storage, target.offset, source.storage, source.offset,
+                         source.bytes);
             done += source.bytes;
         }
     }
@@ -95,7 +100,8 @@ void fill_view(const view *to, const work *shape) {
     for (uint64_t row = 0; row < shape->height * shape->depth; row++) {
         for (uint64_t done = 0; done < shape->width;) {
             piece target = part_at(to, row_offset(to, shape, row) + done, shape->width - done);
-            storage_fill(target.storage, target.offset, target.bytes, shape->value, shape->element_bytes);
+            storage_fill(target.storage, target.offset, target.bytes, shape->value,
+                         shape->element_bytes);
             done += target.bytes;
         }
     }

@@ -18,7 +18,8 @@ typedef struct view {
 } view;
 
 /* INVALID_VALUE unless every byte may be used from `by`. Close it whatever this returns. */
-CUresult open_view(view *opened, const operand *of, const work *shape, const device *by, bool writes);
+CUresult open_view(view *opened, const operand *of, const work *shape, const device *by,
+                   bool writes);
 void close_view(view *closed);
 /* Takes a copy of pageable memory, which the program may change once its call has returned. */
 void stage_view(view *staged);

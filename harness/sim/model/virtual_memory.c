@@ -34,7 +34,8 @@ static physical *physical_of(CUmemGenericAllocationHandle handle) {
 }
 
 static CUresult device_at(const CUmemLocation *location, device **found) {
-    if (location->type > CU_MEM_LOCATION_TYPE_DEVICE && location->type <= CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT)
+    if (location->type > CU_MEM_LOCATION_TYPE_DEVICE &&
+        location->type <= CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT)
         return (CUresult)vl_model_unimplemented("virtual memory on the host");
     REQUIRE(location->type == CU_MEM_LOCATION_TYPE_DEVICE, INVALID_VALUE);
     return find_device(location->id, found);
@@ -51,7 +52,9 @@ CUresult cuMemGetAllocationGranularity(size_t *bytes, const CUmemAllocationProp 
 CUresult cuMemAddressReserve(CUdeviceptr *address, size_t bytes, size_t alignment, CUdeviceptr hint,
                              unsigned long long flags) {
     ENTER();
-    REQUIRE(address && bytes && is_paged(bytes) && is_paged(hint) && !(alignment & (alignment - 1)) && !flags, INVALID_VALUE);
+    REQUIRE(address && bytes && is_paged(bytes) && is_paged(hint) &&
+                !(alignment & (alignment - 1)) && !flags,
+            INVALID_VALUE);
     alignment = vl_max(alignment, VL_PAGE_BYTES);
     span *taken = take_addresses(vl_add(bytes, alignment - VL_PAGE_BYTES));
     REQUIRE(taken, OUT_OF_MEMORY);
@@ -95,9 +98,11 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t bytes,
     REQUIRE(handle && properties && bytes && is_paged(bytes) && !flags, INVALID_VALUE);
     REQUIRE(properties->type == CU_MEM_ALLOCATION_TYPE_PINNED, INVALID_VALUE);
     TRY(device_at(&properties->location, &on));
-    REQUIRE(properties->requestedHandleTypes <= CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, NOT_SUPPORTED);
+    REQUIRE(properties->requestedHandleTypes <= CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+            NOT_SUPPORTED);
     TRY(take_physical(on, bytes));
-    *handle = add_physical((physical){.properties = *properties, .device = on, .storage = storage_sparse(bytes)});
+    *handle = add_physical(
+        (physical){.properties = *properties, .device = on, .storage = storage_sparse(bytes)});
     return CUDA_SUCCESS;
 }
 
@@ -119,7 +124,8 @@ CUresult cuMemRetainAllocationHandle(CUmemGenericAllocationHandle *handle, void 
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp *properties, CUmemGenericAllocationHandle handle) {
+CUresult cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp *properties,
+                                                CUmemGenericAllocationHandle handle) {
     ENTER();
     const physical *memory = physical_of(handle);
     REQUIRE(properties && memory, INVALID_VALUE);
@@ -131,7 +137,8 @@ CUresult cuMemExportToShareableHandle(void *shared, CUmemGenericAllocationHandle
                                       CUmemAllocationHandleType type, unsigned long long flags) {
     ENTER();
     physical *memory = physical_of(handle);
-    REQUIRE(shared && memory && !flags && type && type == memory->properties.requestedHandleTypes, INVALID_VALUE);
+    REQUIRE(shared && memory && !flags && type && type == memory->properties.requestedHandleTypes,
+            INVALID_VALUE);
     int file = storage_share(memory->storage);
     *(int *)shared = file < 0 ? -1 : fcntl(file, F_DUPFD_CLOEXEC, 0);
     return *(int *)shared < 0 ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
@@ -146,20 +153,23 @@ CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *handle, vo
     storage *bytes = file < 0 ? NULL : storage_import(file);
     REQUIRE(bytes, INVALID_VALUE);
     device *on = current_context(&current) == CUDA_SUCCESS ? current->device : &devices[0];
-    CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                      .requestedHandleTypes = type,
-                                      .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = on->ordinal}};
-    *handle = add_physical((physical){.properties = properties, .device = on, .storage = bytes, .imported = true});
+    CUmemAllocationProp properties = {
+        .type = CU_MEM_ALLOCATION_TYPE_PINNED,
+        .requestedHandleTypes = type,
+        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = on->ordinal}};
+    *handle = add_physical(
+        (physical){.properties = properties, .device = on, .storage = bytes, .imported = true});
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset, CUmemGenericAllocationHandle handle,
-                  unsigned long long flags) {
+CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset,
+                  CUmemGenericAllocationHandle handle, unsigned long long flags) {
     ENTER();
     physical *memory = physical_of(handle);
     REQUIRE(memory && bytes && is_paged(address) && is_paged(bytes) && !flags, INVALID_VALUE);
     REQUIRE(!offset && bytes == memory->storage->size, NOT_SUPPORTED);
-    REQUIRE(reservation_holding(address, bytes) && !block_overlapping(address, bytes), INVALID_VALUE);
+    REQUIRE(reservation_holding(address, bytes) && !block_overlapping(address, bytes),
+            INVALID_VALUE);
     memory->mappings++;
     add_block((block){.address = address,
                       .bytes = bytes,
@@ -172,7 +182,8 @@ CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset, CUmemGeneric
 
 /* A range may hold gaps, but may not cut a mapping. */
 static CUresult check_whole_mappings(uint64_t address, uint64_t bytes) {
-    REQUIRE(bytes && is_paged(address) && is_paged(bytes) && reservation_holding(address, bytes), INVALID_VALUE);
+    REQUIRE(bytes && is_paged(address) && is_paged(bytes) && reservation_holding(address, bytes),
+            INVALID_VALUE);
     const block *first = block_at(address), *last = block_at(address + bytes - 1);
     REQUIRE(!first || first->address == address, INVALID_VALUE);
     REQUIRE(!last || last->address + last->bytes == address + bytes, INVALID_VALUE);
@@ -196,10 +207,12 @@ CUresult cuMemUnmap(CUdeviceptr address, size_t bytes) {
 static void grant(block *mapping, const CUmemAccessDesc *access) {
     uint32_t bit = 1U << access->location.id;
     mapping->readers = (mapping->readers & ~bit) | (access->flags ? bit : 0);
-    mapping->writers = (mapping->writers & ~bit) | (access->flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE ? bit : 0);
+    mapping->writers =
+        (mapping->writers & ~bit) | (access->flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE ? bit : 0);
 }
 
-CUresult cuMemSetAccess(CUdeviceptr address, size_t bytes, const CUmemAccessDesc *access, size_t count) {
+CUresult cuMemSetAccess(CUdeviceptr address, size_t bytes, const CUmemAccessDesc *access,
+                        size_t count) {
     ENTER();
     device *unused = NULL;
     REQUIRE(access && count, INVALID_VALUE);
@@ -214,12 +227,14 @@ CUresult cuMemSetAccess(CUdeviceptr address, size_t bytes, const CUmemAccessDesc
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemGetAccess(unsigned long long *flags, const CUmemLocation *location, CUdeviceptr address) {
+CUresult cuMemGetAccess(unsigned long long *flags, const CUmemLocation *location,
+                        CUdeviceptr address) {
     ENTER();
     device *on = NULL;
     const block *mapping = block_at(address);
     REQUIRE(flags && location && mapping && mapping->kind == BLOCK_MAPPING, INVALID_VALUE);
     TRY(device_at(location, &on));
-    *flags = mapping->writers >> on->ordinal & 1 ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE : mapping->readers >> on->ordinal & 1;
+    *flags = mapping->writers >> on->ordinal & 1 ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+                                                 : mapping->readers >> on->ordinal & 1;
     return CUDA_SUCCESS;
 }

@@ -1,6 +1,7 @@
 #include "runtime.h"
 
-_Static_assert(cudaArrayLayered == CUDA_ARRAY3D_LAYERED && cudaArrayDeferredMapping == CUDA_ARRAY3D_DEFERRED_MAPPING,
+_Static_assert(cudaArrayLayered == CUDA_ARRAY3D_LAYERED &&
+                   cudaArrayDeferredMapping == CUDA_ARRAY3D_DEFERRED_MAPPING,
                "the flags are passed on as they are");
 
 static const struct {
@@ -16,27 +17,32 @@ static const struct {
                {cudaChannelFormatKindFloat, 16, CU_AD_FORMAT_HALF},
                {cudaChannelFormatKindFloat, 32, CU_AD_FORMAT_FLOAT}};
 
-struct cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, enum cudaChannelFormatKind kind) {
+struct cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w,
+                                                   enum cudaChannelFormatKind kind) {
     return (struct cudaChannelFormatDesc){x, y, z, w, kind};
 }
 
-static int describe(const struct cudaChannelFormatDesc *channels, struct cudaExtent extent, unsigned flags,
-                    CUDA_ARRAY3D_DESCRIPTOR *shape) {
+static int describe(const struct cudaChannelFormatDesc *channels, struct cudaExtent extent,
+                    unsigned flags, CUDA_ARRAY3D_DESCRIPTOR *shape) {
     REQUIRE(channels, InvalidValue);
-    if (channels->f > cudaChannelFormatKindNone) return vl_model_unimplemented("arrays of this format");
+    if (channels->f > cudaChannelFormatKindNone)
+        return vl_model_unimplemented("arrays of this format");
     const int x = channels->x;
     unsigned count = channels->w ? 4 : channels->y ? 2 : 1;
-    REQUIRE(channels->y == (count > 1 ? x : 0) && channels->z == (count > 2 ? x : 0) && channels->w == channels->z,
+    REQUIRE(channels->y == (count > 1 ? x : 0) && channels->z == (count > 2 ? x : 0) &&
+                channels->w == channels->z,
             InvalidChannelDescriptor);
     for (size_t i = 0; i < VL_COUNT(formats); i++) {
         if (formats[i].kind != channels->f || formats[i].bits != x) continue;
-        *shape = (CUDA_ARRAY3D_DESCRIPTOR){extent.width, extent.height, extent.depth, formats[i].format, count, flags};
+        *shape = (CUDA_ARRAY3D_DESCRIPTOR){extent.width,      extent.height, extent.depth,
+                                           formats[i].format, count,         flags};
         return 0;
     }
     return cudaErrorInvalidChannelDescriptor;
 }
 
-static int create_array(cudaArray_t *array, const struct cudaChannelFormatDesc *channels, struct cudaExtent extent, unsigned flags) {
+static int create_array(cudaArray_t *array, const struct cudaChannelFormatDesc *channels,
+                        struct cudaExtent extent, unsigned flags) {
     CUDA_ARRAY3D_DESCRIPTOR shape;
     TRY(describe(channels, extent, flags, &shape));
     REQUIRE(extent.width, InvalidValue);
@@ -50,29 +56,43 @@ static int create_mipmap(cudaMipmappedArray_t *array, const struct cudaChannelFo
     return (int)cuMipmappedArrayCreate((CUmipmappedArray *)array, &shape, levels);
 }
 
-static int get_info(struct cudaChannelFormatDesc *channels, struct cudaExtent *extent, unsigned *flags, cudaArray_const_t array) {
+static int get_info(struct cudaChannelFormatDesc *channels, struct cudaExtent *extent,
+                    unsigned *flags, cudaArray_const_t array) {
     CUDA_ARRAY3D_DESCRIPTOR shape;
     TRY(cuArray3DGetDescriptor(&shape, (CUarray)array));
     if (extent) *extent = (struct cudaExtent){shape.Width, shape.Height, shape.Depth};
     if (flags) *flags = shape.Flags;
     for (size_t i = 0; channels && i < VL_COUNT(formats); i++) {
-        int bits = formats[i].bits, y = shape.NumChannels > 1 ? bits : 0, rest = shape.NumChannels > 2 ? bits : 0;
-        if (formats[i].format == shape.Format) *channels = cudaCreateChannelDesc(bits, y, rest, rest, formats[i].kind);
+        int bits = formats[i].bits, y = shape.NumChannels > 1 ? bits : 0,
+            rest = shape.NumChannels > 2 ? bits : 0;
+        if (formats[i].format == shape.Format)
+            *channels = cudaCreateChannelDesc(bits, y, rest, rest, formats[i].kind);
     }
     return 0;
 }
 
-WITH_CONTEXT(cudaMallocArray, (cudaArray_t *array, const struct cudaChannelFormatDesc *channels, size_t width, size_t height, unsigned flags),
+WITH_CONTEXT(cudaMallocArray,
+             (cudaArray_t * array, const struct cudaChannelFormatDesc *channels, size_t width,
+              size_t height, unsigned flags),
              create_array(array, channels, (struct cudaExtent){width, height, 0}, flags))
-WITH_CONTEXT(cudaMalloc3DArray, (cudaArray_t *array, const struct cudaChannelFormatDesc *channels, struct cudaExtent extent, unsigned flags),
+WITH_CONTEXT(cudaMalloc3DArray,
+             (cudaArray_t * array, const struct cudaChannelFormatDesc *channels,
+              struct cudaExtent extent, unsigned flags),
              create_array(array, channels, extent, flags))
 WITH_CONTEXT(cudaMallocMipmappedArray,
-             (cudaMipmappedArray_t *array, const struct cudaChannelFormatDesc *channels, struct cudaExtent extent, unsigned levels, unsigned flags),
+             (cudaMipmappedArray_t * array, const struct cudaChannelFormatDesc *channels,
+              struct cudaExtent extent, unsigned levels, unsigned flags),
              create_mipmap(array, channels, extent, levels, flags))
-WITH_CONTEXT(cudaFreeArray, (cudaArray_t array), array ? cuArrayDestroy((CUarray)array) : CUDA_SUCCESS)
-WITH_CONTEXT(cudaFreeMipmappedArray, (cudaMipmappedArray_t array), array ? cuMipmappedArrayDestroy((CUmipmappedArray)array) : CUDA_SUCCESS)
-WITH_CONTEXT(cudaGetMipmappedArrayLevel, (cudaArray_t *level, cudaMipmappedArray_const_t array, unsigned index),
+WITH_CONTEXT(cudaFreeArray, (cudaArray_t array),
+             array ? cuArrayDestroy((CUarray)array) : CUDA_SUCCESS)
+WITH_CONTEXT(cudaFreeMipmappedArray, (cudaMipmappedArray_t array),
+             array ? cuMipmappedArrayDestroy((CUmipmappedArray)array) : CUDA_SUCCESS)
+WITH_CONTEXT(cudaGetMipmappedArrayLevel,
+             (cudaArray_t * level, cudaMipmappedArray_const_t array, unsigned index),
              cuMipmappedArrayGetLevel((CUarray *)level, (CUmipmappedArray)array, index))
-WITH_CONTEXT(cudaArrayGetInfo, (struct cudaChannelFormatDesc *channels, struct cudaExtent *extent, unsigned *flags, cudaArray_t array),
+WITH_CONTEXT(cudaArrayGetInfo,
+             (struct cudaChannelFormatDesc * channels, struct cudaExtent *extent, unsigned *flags,
+              cudaArray_t array),
              get_info(channels, extent, flags, array))
-WITH_CONTEXT(cudaGetChannelDesc, (struct cudaChannelFormatDesc *channels, cudaArray_const_t array), get_info(channels, NULL, NULL, array))
+WITH_CONTEXT(cudaGetChannelDesc, (struct cudaChannelFormatDesc * channels, cudaArray_const_t array),
+             get_info(channels, NULL, NULL, array))

@@ -43,7 +43,8 @@ static void add_registration(void **binary, registration made) {
 
 static registration find_registration(const void *host_address) {
     pthread_mutex_lock(&lock);
-    registration **node = (registration **)tfind((const void *)&host_address, &registrations, by_host_address);
+    registration **node =
+        (registration **)tfind((const void *)&host_address, &registrations, by_host_address);
     registration found = node ? **node : (registration){0};
     pthread_mutex_unlock(&lock);
     return found;
@@ -70,20 +71,26 @@ void __cudaUnregisterFatBinary(void **binary) {
     free((void *)binary);
 }
 
-void __cudaRegisterFunction(void **binary, const char *host_function, char *device_function, const char *name) {
+void __cudaRegisterFunction(void **binary, const char *host_function, char *device_function,
+                            const char *name) {
     add_registration(binary, (registration){.host_address = host_function, .name = name});
 }
 
-void __cudaRegisterVar(void **binary, char *host_variable, char *device_variable, const char *name, int external, size_t bytes) {
-    add_registration(binary, (registration){.host_address = host_variable, .name = name, .bytes = bytes});
+void __cudaRegisterVar(void **binary, char *host_variable, char *device_variable, const char *name,
+                       int external, size_t bytes) {
+    add_registration(binary,
+                     (registration){.host_address = host_variable, .name = name, .bytes = bytes});
 }
 
-void __cudaRegisterManagedVar(void **binary, void **host_pointer, char *device_variable, const char *name, int external, size_t bytes) {
+void __cudaRegisterManagedVar(void **binary, void **host_pointer, char *device_variable,
+                              const char *name, int external, size_t bytes) {
     const size_t rounded = vl_round_up(vl_max(bytes, 1), 256);
     *host_pointer = aligned_alloc(256, rounded);
     if (!*host_pointer) abort();
     memset(*host_pointer, 0, rounded);
-    add_registration(binary, (registration){.host_address = *host_pointer, .name = name, .bytes = bytes, .managed = true});
+    add_registration(
+        binary, (registration){
+                    .host_address = *host_pointer, .name = name, .bytes = bytes, .managed = true});
 }
 
 /* These prepare things for running kernels. */
@@ -92,13 +99,15 @@ void __cudaRegisterHostVar(void **binary) {}
 void __cudaRegisterUnifiedTable(void **binary) {}
 char __cudaInitModule(void **binary) { return 1; }
 
-unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
+                                     cudaStream_t stream) {
     if (push_count == VL_COUNT(pushed)) return finish(cudaErrorMemoryAllocation);
     pushed[push_count++] = (launch_shape){grid, block, shared_bytes, stream};
     return 0;
 }
 
-cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_bytes, cudaStream_t *stream) {
+cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_bytes,
+                                       cudaStream_t *stream) {
     if (!push_count) return finish(cudaErrorMissingConfiguration);
     const launch_shape *top = &pushed[--push_count];
     *grid = top->grid;
@@ -113,12 +122,15 @@ cudaError_t __cudaGetKernel(cudaKernel_t *kernel, const void *host_function) {
     return cudaSuccess;
 }
 
-cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes, cudaStream_t stream) {
+cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void **arguments,
+                               size_t shared_bytes, cudaStream_t stream) {
     return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
 }
 
-cudaError_t __cudaLaunchKernel_ptsz(cudaKernel_t kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes, cudaStream_t stream) {
-    return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream ? stream : cudaStreamPerThread);
+cudaError_t __cudaLaunchKernel_ptsz(cudaKernel_t kernel, dim3 grid, dim3 block, void **arguments,
+                                    size_t shared_bytes, cudaStream_t stream) {
+    return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes,
+                            stream ? stream : cudaStreamPerThread);
 }
 
 void *__cudaGetProcAddress(const char *name) {
@@ -129,18 +141,23 @@ void *__cudaGetProcAddress(const char *name) {
 
 static int launch(const void *kernel, launch_shape shape, void **arguments) {
     REQUIRE(kernel, InvalidDeviceFunction);
-    CUresult result = cuLaunchKernel((CUfunction)kernel, shape.grid.x, shape.grid.y, shape.grid.z, shape.block.x, shape.block.y,
-                                     shape.block.z, (unsigned)vl_min(shape.shared_bytes, UINT32_MAX), meant(shape.stream), arguments, NULL);
-    return result == CUDA_ERROR_INVALID_VALUE && RUNTIME_MAJOR == 12 ? cudaErrorInvalidConfiguration : (int)result;
+    CUresult result = cuLaunchKernel((CUfunction)kernel, shape.grid.x, shape.grid.y, shape.grid.z,
+                                     shape.block.x, shape.block.y, shape.block.z,
+                                     (unsigned)vl_min(shape.shared_bytes, UINT32_MAX),
+                                     meant(shape.stream), arguments, NULL);
+    return result == CUDA_ERROR_INVALID_VALUE && RUNTIME_MAJOR == 12 ? cudaErrorInvalidConfiguration
+                                                                     : (int)result;
 }
 
 /* CUB throws unless a kernel's PTX version is one that it was compiled for. It lists those in the
- * name of its namespace, as in CUB_300001_SM_750_900; the driver would take the newest that fits. */
+ * name of its namespace, as in CUB_300001_SM_750_900; the driver would take the newest that fits.
+ */
 static int ptx_version(const char *mangled, int capability) {
     int best = 0;
     for (char *name = (char *)mangled; name && *name;) {
         size_t length = isdigit((unsigned char)*name) ? strtoul(name, &name, 10) : 1;
-        const char *end = name + strnlen(name, length), *list = memmem(name, (size_t)(end - name), "_SM_", 4);
+        const char *end = name + strnlen(name, length),
+                   *list = memmem(name, (size_t)(end - name), "_SM_", 4);
         int version = 0;
         for (const char *digit = list ? list + 4 : end + 1; digit <= end; digit++) {
             if (digit < end && isdigit((unsigned char)*digit) && version < 10000) {
@@ -160,10 +177,12 @@ static int get_attributes(struct cudaFuncAttributes *found, const void *kernel) 
     REQUIRE(found, InvalidValue);
     REQUIRE(kernel, InvalidDeviceFunction);
     *found = (struct cudaFuncAttributes){.preferredShmemCarveout = -1};
-    TRY(cuFuncGetAttribute(&found->maxThreadsPerBlock, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function));
+    TRY(cuFuncGetAttribute(&found->maxThreadsPerBlock, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                           function));
     TRY(cuFuncGetAttribute(&found->numRegs, CU_FUNC_ATTRIBUTE_NUM_REGS, function));
     TRY(cuFuncGetAttribute(&found->binaryVersion, CU_FUNC_ATTRIBUTE_BINARY_VERSION, function));
-    TRY(cuFuncGetAttribute(&found->maxDynamicSharedSizeBytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function));
+    TRY(cuFuncGetAttribute(&found->maxDynamicSharedSizeBytes,
+                           CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function));
     found->ptxVersion = ptx_version(find_registration(kernel).name, found->binaryVersion);
     return 0;
 }
@@ -184,22 +203,41 @@ static int get_kernel(void **handle, const void *kernel) {
     return 0;
 }
 
-WITH_CONTEXT(cudaLaunchKernel, (const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes, cudaStream_t stream),
+WITH_CONTEXT(cudaLaunchKernel,
+             (const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
+              cudaStream_t stream),
              launch(kernel, (launch_shape){grid, block, shared_bytes, stream}, arguments))
-WITH_CONTEXT(cudaLaunchCooperativeKernel, (const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes, cudaStream_t stream),
+WITH_CONTEXT(cudaLaunchCooperativeKernel,
+             (const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
+              cudaStream_t stream),
              launch(kernel, (launch_shape){grid, block, shared_bytes, stream}, arguments))
-WITH_CONTEXT(cudaLaunchKernelExC, (const cudaLaunchConfig_t *config, const void *kernel, void **arguments),
-             config ? launch(kernel, (launch_shape){config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream}, arguments)
+WITH_CONTEXT(cudaLaunchKernelExC,
+             (const cudaLaunchConfig_t *config, const void *kernel, void **arguments),
+             config ? launch(kernel,
+                             (launch_shape){config->gridDim, config->blockDim,
+                                            config->dynamicSmemBytes, config->stream},
+                             arguments)
                     : cudaErrorInvalidValue)
-WITH_CONTEXT(cudaFuncGetAttributes, (struct cudaFuncAttributes *found, const void *kernel), get_attributes(found, kernel))
-WITH_CONTEXT(cudaFuncSetAttribute, (const void *kernel, enum cudaFuncAttribute attribute, int value),
+WITH_CONTEXT(cudaFuncGetAttributes, (struct cudaFuncAttributes * found, const void *kernel),
+             get_attributes(found, kernel))
+WITH_CONTEXT(cudaFuncSetAttribute,
+             (const void *kernel, enum cudaFuncAttribute attribute, int value),
              cuFuncSetAttribute((CUfunction)kernel, (CUfunction_attribute)attribute, value))
-WITH_CONTEXT(cudaFuncSetCacheConfig, (const void *kernel, enum cudaFuncCache config), cuFuncSetCacheConfig((CUfunction)kernel, (CUfunc_cache)config))
-WITH_CONTEXT(cudaOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, const void *kernel, int threads, size_t shared_bytes),
-             cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (CUfunction)kernel, threads, shared_bytes))
-WITH_CONTEXT(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, (int *blocks, const void *kernel, int threads, size_t shared_bytes, unsigned flags),
-             cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, (CUfunction)kernel, threads, shared_bytes, flags))
-WITH_CONTEXT(cudaGetKernel, (cudaKernel_t *handle, const void *kernel), get_kernel((void **)handle, kernel))
-WITH_CONTEXT(cudaGetFuncBySymbol, (cudaFunction_t *handle, const void *kernel), get_kernel((void **)handle, kernel))
-WITH_CONTEXT(cudaGetSymbolAddress, (void **pointer, const void *symbol), find_symbol(symbol, (CUdeviceptr *)pointer, &(size_t){0}))
-WITH_CONTEXT(cudaGetSymbolSize, (size_t *bytes, const void *symbol), find_symbol(symbol, &(CUdeviceptr){0}, bytes))
+WITH_CONTEXT(cudaFuncSetCacheConfig, (const void *kernel, enum cudaFuncCache config),
+             cuFuncSetCacheConfig((CUfunction)kernel, (CUfunc_cache)config))
+WITH_CONTEXT(cudaOccupancyMaxActiveBlocksPerMultiprocessor,
+             (int *blocks, const void *kernel, int threads, size_t shared_bytes),
+             cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (CUfunction)kernel, threads,
+                                                         shared_bytes))
+WITH_CONTEXT(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
+             (int *blocks, const void *kernel, int threads, size_t shared_bytes, unsigned flags),
+             cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, (CUfunction)kernel,
+                                                                  threads, shared_bytes, flags))
+WITH_CONTEXT(cudaGetKernel, (cudaKernel_t * handle, const void *kernel),
+             get_kernel((void **)handle, kernel))
+WITH_CONTEXT(cudaGetFuncBySymbol, (cudaFunction_t * handle, const void *kernel),
+             get_kernel((void **)handle, kernel))
+WITH_CONTEXT(cudaGetSymbolAddress, (void **pointer, const void *symbol),
+             find_symbol(symbol, (CUdeviceptr *)pointer, &(size_t){0}))
+WITH_CONTEXT(cudaGetSymbolSize, (size_t *bytes, const void *symbol),
+             find_symbol(symbol, &(CUdeviceptr){0}, bytes))

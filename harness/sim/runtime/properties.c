@@ -24,8 +24,10 @@ typedef struct cudaDeviceProp properties;
 #define OLD(type, name, attribute)
 #endif
 
-static int read_attributes(int *values, const CUdevice_attribute *attributes, size_t count, int device) {
-    for (size_t i = 0; i < count; i++) TRY(vl_model_attribute(&values[i], (int)attributes[i], device));
+static int read_attributes(int *values, const CUdevice_attribute *attributes, size_t count,
+                           int device) {
+    for (size_t i = 0; i < count; i++)
+        TRY(vl_model_attribute(&values[i], (int)attributes[i], device));
     return 0;
 }
 
@@ -41,12 +43,15 @@ static int get_properties(properties *filled, int device) {
     error |= vl_model_attribute(&value, attribute, device);                                        \
     filled->name = (type)value;
 #define ARRAY(name, ...)                                                                           \
-    error |= read_attributes(filled->name, (const CUdevice_attribute[]){__VA_ARGS__}, VL_COUNT(filled->name), device);
+    error |= read_attributes(filled->name, (const CUdevice_attribute[]){__VA_ARGS__},              \
+                             VL_COUNT(filled->name), device);
 #include "device_properties.def"
     return error;
 }
 
 #if RUNTIME_MAJOR == 12
-WITH_DRIVER(cudaGetDeviceProperties_v2, (properties *filled, int device), get_properties(filled, device))
+WITH_DRIVER(cudaGetDeviceProperties_v2, (properties * filled, int device),
+            get_properties(filled, device))
 #endif
-WITH_DRIVER(cudaGetDeviceProperties, (struct cudaDeviceProp *filled, int device), get_properties((properties *)filled, device))
+WITH_DRIVER(cudaGetDeviceProperties, (struct cudaDeviceProp * filled, int device),
+            get_properties((properties *)filled, device))

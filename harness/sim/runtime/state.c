@@ -16,7 +16,9 @@ static VL_THREAD_LOCAL int thread_device, per_thread_depth;
 
 void vl_use_per_thread_stream(int change) { per_thread_depth += change; }
 bool uses_per_thread_stream(void) { return per_thread_depth > 0; }
-CUstream meant(cudaStream_t stream) { return !stream && per_thread_depth ? CU_STREAM_PER_THREAD : stream; }
+CUstream meant(cudaStream_t stream) {
+    return !stream && per_thread_depth ? CU_STREAM_PER_THREAD : stream;
+}
 
 cudaError_t finish(int error) {
     if (error && error != cudaErrorNotReady) last_error = (cudaError_t)error;
@@ -83,7 +85,8 @@ static int get_device(int *device) {
     CUcontext current = NULL;
     REQUIRE(device, InvalidValue);
     CUresult result = cuCtxGetDevice(device);
-    if (result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_CONTEXT_IS_DESTROYED) return (int)result;
+    if (result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_CONTEXT_IS_DESTROYED)
+        return (int)result;
     cuCtxGetCurrent(&current);
     *device = device_with_primary(current) < 0 ? thread_device : device_with_primary(current);
     return 0;
@@ -107,7 +110,9 @@ static int set_flags(unsigned flags) {
 static int init_device(int device, unsigned device_flags, unsigned flags) {
     CUcontext context = NULL;
     TRY(primary_context(device, &context));
-    return flags & cudaInitDeviceFlagsAreValid ? (int)cuDevicePrimaryCtxSetFlags(device, device_flags) : 0;
+    return flags & cudaInitDeviceFlagsAreValid
+               ? (int)cuDevicePrimaryCtxSetFlags(device, device_flags)
+               : 0;
 }
 
 static int set_peer_access(int peer, unsigned flags, bool enabled) {
@@ -118,20 +123,27 @@ static int set_peer_access(int peer, unsigned flags, bool enabled) {
 
 WITH_DRIVER(cudaGetDevice, (int *device), get_device(device))
 WITH_DRIVER(cudaSetDevice, (int device), set_device(device))
-WITH_DRIVER(cudaInitDevice, (int device, unsigned device_flags, unsigned flags), init_device(device, device_flags, flags))
+WITH_DRIVER(cudaInitDevice, (int device, unsigned device_flags, unsigned flags),
+            init_device(device, device_flags, flags))
 WITH_DRIVER(cudaDeviceReset, (void), reset_device())
 WITH_DRIVER(cudaSetDeviceFlags, (unsigned flags), set_flags(flags))
 WITH_CONTEXT(cudaGetDeviceFlags, (unsigned *flags), cuCtxGetFlags(flags))
 WITH_CONTEXT(cudaDeviceSynchronize, (void), cuCtxSynchronize())
-WITH_CONTEXT(cudaDeviceGetLimit, (size_t *value, enum cudaLimit limit), cuCtxGetLimit(value, (CUlimit)limit))
-WITH_CONTEXT(cudaDeviceSetLimit, (enum cudaLimit limit, size_t value), cuCtxSetLimit((CUlimit)limit, value))
-WITH_DRIVER(cudaDeviceCanAccessPeer, (int *can, int device, int peer), cuDeviceCanAccessPeer(can, device, peer))
-WITH_CONTEXT(cudaDeviceEnablePeerAccess, (int peer, unsigned flags), set_peer_access(peer, flags, true))
+WITH_CONTEXT(cudaDeviceGetLimit, (size_t *value, enum cudaLimit limit),
+             cuCtxGetLimit(value, (CUlimit)limit))
+WITH_CONTEXT(cudaDeviceSetLimit, (enum cudaLimit limit, size_t value),
+             cuCtxSetLimit((CUlimit)limit, value))
+WITH_DRIVER(cudaDeviceCanAccessPeer, (int *can, int device, int peer),
+            cuDeviceCanAccessPeer(can, device, peer))
+WITH_CONTEXT(cudaDeviceEnablePeerAccess, (int peer, unsigned flags),
+             set_peer_access(peer, flags, true))
 WITH_CONTEXT(cudaDeviceDisablePeerAccess, (int peer), set_peer_access(peer, 0, false))
 WITH_DRIVER(cudaDeviceGetAttribute, (int *value, enum cudaDeviceAttr attribute, int device),
             cuDeviceGetAttribute(value, (CUdevice_attribute)attribute, device))
-WITH_DRIVER(cudaDeviceGetPCIBusId, (char *text, int size, int device), cuDeviceGetPCIBusId(text, size, device))
-WITH_DRIVER(cudaDeviceGetByPCIBusId, (int *device, const char *text), cuDeviceGetByPCIBusId(device, text))
+WITH_DRIVER(cudaDeviceGetPCIBusId, (char *text, int size, int device),
+            cuDeviceGetPCIBusId(text, size, device))
+WITH_DRIVER(cudaDeviceGetByPCIBusId, (int *device, const char *text),
+            cuDeviceGetByPCIBusId(device, text))
 
 /* With no profiler attached, these do nothing on hardware either. */
 WITH_CONTEXT(cudaProfilerStart, (void), 0)
@@ -166,9 +178,12 @@ const char *cudaGetErrorName(cudaError_t error) {
     return name ? name : "unrecognized error code";
 }
 
-const char *cudaGetErrorString(cudaError_t error) { return vl_error_text((int)error, cudaGetErrorName(error)); }
+const char *cudaGetErrorString(cudaError_t error) {
+    return vl_error_text((int)error, cudaGetErrorName(error));
+}
 
-static int find_entry_point(const char *name, void **function, unsigned version, unsigned long long flags,
+static int find_entry_point(const char *name, void **function, unsigned version,
+                            unsigned long long flags,
                             enum cudaDriverEntryPointQueryResult *status) {
     CUdriverProcAddressQueryResult found = CU_GET_PROC_ADDRESS_SUCCESS;
     if (!flags && per_thread_depth) flags = cudaEnablePerThreadDefaultStream;
@@ -178,8 +193,10 @@ static int find_entry_point(const char *name, void **function, unsigned version,
 }
 
 WITH_DRIVER(cudaGetDriverEntryPointByVersion,
-            (const char *name, void **function, unsigned version, unsigned long long flags, enum cudaDriverEntryPointQueryResult *status),
+            (const char *name, void **function, unsigned version, unsigned long long flags,
+             enum cudaDriverEntryPointQueryResult *status),
             find_entry_point(name, function, version, flags, status))
 WITH_DRIVER(cudaGetDriverEntryPoint,
-            (const char *name, void **function, unsigned long long flags, enum cudaDriverEntryPointQueryResult *status),
+            (const char *name, void **function, unsigned long long flags,
+             enum cudaDriverEntryPointQueryResult *status),
             find_entry_point(name, function, RUNTIME_MAJOR * 1000, flags, status))

@@ -10,7 +10,7 @@ from fixtures.hardware.record import CALLS_PER_SEED, RECORDED, SEEDS, answer_of
 # docs/simulator.md gives the reason for each.
 KNOWN_DIFFERENCES = {}
 
-pytestmark = pytest.mark.xdist_group("whole card")  # they watch free memory
+pytestmark = pytest.mark.whole_card
 
 
 def test_directed_observations_agree(vramlab, programs):
@@ -24,7 +24,9 @@ def test_directed_observations_agree(vramlab, programs):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_generated_calls_agree(sim, programs, seed):
-    recorded = gzip.decompress((RECORDED / f"calls-{seed}.txt.gz").read_bytes()).decode().splitlines()
+    recorded = (
+        gzip.decompress((RECORDED / f"calls-{seed}.txt.gz").read_bytes()).decode().splitlines()
+    )
     run = sim.run("", programs / "generate_calls", seed, CALLS_PER_SEED)
     assert len(run.lines) == len(recorded) == CALLS_PER_SEED
     for number, (real, line) in enumerate(zip(recorded, run.lines, strict=True), 1):

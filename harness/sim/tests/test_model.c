@@ -56,7 +56,8 @@ TEST(a_stream_allocates_from_its_own_devices_pool) {
     assert_int_equal(free_bytes(), 80 * VL_GIB);
     OK(cudaSetDevice(1));
     assert_int_equal(free_bytes(), 80 * VL_GIB - 32 * VL_MIB);
-    OK(cudaFreeAsync(block, stream) || cudaStreamSynchronize(stream) || cudaStreamDestroy(stream) || cudaSetDevice(0));
+    OK(cudaFreeAsync(block, stream) || cudaStreamSynchronize(stream) || cudaStreamDestroy(stream) ||
+       cudaSetDevice(0));
 }
 
 TEST(the_host_cannot_read_device_memory) {
@@ -73,7 +74,8 @@ TEST(sparse_storage_behaves_as_plain_bytes) {
     char *block = allocate(BYTES);
     uint64_t seed = 1;
     for (int step = 0; step < 60; step++) {
-        size_t start = step % 3 ? vl_random(&seed) % (BYTES / 2) : 0, bytes = vl_random(&seed) % (BYTES / 2);
+        size_t start = step % 3 ? vl_random(&seed) % (BYTES / 2) : 0,
+               bytes = vl_random(&seed) % (BYTES / 2);
         if (step % 4) {
             OK(cudaMemset(block + start, step % 5, bytes));
             memset(expected + start, step % 5, bytes);
@@ -95,13 +97,16 @@ static void *churn(void *seed) {
     void *blocks[16] = {0};
     cudaStream_t stream = cudaStreamPerThread;
     for (int step = 0; step < 3000; step++) {
-        size_t index = vl_random(seed) % 16, bytes = 1 + vl_random(seed) % (step % 9 ? 5000 : 5 * VL_MIB);
+        size_t index = vl_random(seed) % 16,
+               bytes = 1 + vl_random(seed) % (step % 9 ? 5000 : 5 * VL_MIB);
         unsigned char byte = 0;
         if (blocks[index]) {
-            failures += cudaMemcpyAsync(&byte, blocks[index], 1, cudaMemcpyDeviceToHost, stream) || byte != index;
+            failures += cudaMemcpyAsync(&byte, blocks[index], 1, cudaMemcpyDeviceToHost, stream) ||
+                        byte != index;
             failures += index % 2 ? cudaFree(blocks[index]) : cudaFreeAsync(blocks[index], stream);
         }
-        failures += index % 2 ? cudaMalloc(&blocks[index], bytes) : cudaMallocAsync(&blocks[index], bytes, stream);
+        failures += index % 2 ? cudaMalloc(&blocks[index], bytes)
+                              : cudaMallocAsync(&blocks[index], bytes, stream);
         failures += cudaMemsetAsync(blocks[index], (int)index, 1, stream);
     }
     failures += cudaStreamSynchronize(stream);
@@ -119,7 +124,9 @@ TEST(threads_share_the_device_and_give_it_all_back) {
     assert_int_equal(free_bytes(), 80 * VL_GIB);
 }
 
-static void wait_for_byte(void *pipe_end) { failures += read(*(int *)pipe_end, &(char){0}, 1) != 1; }
+static void wait_for_byte(void *pipe_end) {
+    failures += read(*(int *)pipe_end, &(char){0}, 1) != 1;
+}
 
 TEST(a_callback_may_wait_for_the_thread_that_queued_it) {
     char *block = allocate(1), source = 1, result = 0;
@@ -138,11 +145,13 @@ TEST(a_callback_may_wait_for_the_thread_that_queued_it) {
 
 TEST(placement_can_be_chosen) {
     for (size_t bytes = 1024; bytes <= 2 * VL_MIB; bytes *= 2048) {
-        for (vl_placement placement = VL_PLACE_ADJACENT; placement <= VL_PLACE_BARELY_ALIGNED; placement++) {
+        for (vl_placement placement = VL_PLACE_ADJACENT; placement <= VL_PLACE_BARELY_ALIGNED;
+             placement++) {
             OK(vl_set_placement(placement, NULL));
             char *first = allocate(bytes), *second = allocate(bytes);
             assert_int_equal(second == first + bytes, placement == VL_PLACE_ADJACENT);
-            assert_int_equal((uintptr_t)second % 512, placement == VL_PLACE_BARELY_ALIGNED ? 256 : 0);
+            assert_int_equal((uintptr_t)second % 512,
+                             placement == VL_PLACE_BARELY_ALIGNED ? 256 : 0);
             OK(cudaMemset(second, 1, bytes) || cudaFree(first) || cudaFree(second));
         }
     }
@@ -156,7 +165,8 @@ TEST(stream_handles_are_recycled_only_on_request) {
         OK(vl_recycle_stream_handles(recycle, NULL));
         OK(cudaStreamCreate(&first) || cudaStreamDestroy(first) || cudaStreamCreate(&second));
         assert_int_equal(first == second, recycle);
-        assert_int_equal(cudaStreamQuery(first), recycle ? cudaSuccess : cudaErrorInvalidResourceHandle);
+        assert_int_equal(cudaStreamQuery(first),
+                         recycle ? cudaSuccess : cudaErrorInvalidResourceHandle);
         OK(cudaStreamDestroy(second));
     }
 }
@@ -177,21 +187,29 @@ TEST(work_on_memory_that_is_not_live_is_refused) {
 
 TEST(exported_physical_memory_is_the_same_bytes_and_is_charged_once) {
     const CUmemLocation here = {.type = CU_MEM_LOCATION_TYPE_DEVICE};
-    const CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED, .requestedHandleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, .location = here};
+    const CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                            .requestedHandleTypes =
+                                                CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+                                            .location = here};
     CUmemGenericAllocationHandle handles[2];
     CUdeviceptr range = 0;
     int file = -1;
     char byte = 0;
     OK(cuMemCreate(&handles[0], VL_PAGE_BYTES, &properties, 0));
     OK(cuMemExportToShareableHandle(&file, handles[0], properties.requestedHandleTypes, 0));
-    OK(cuMemImportFromShareableHandle(&handles[1], (void *)(intptr_t)file, properties.requestedHandleTypes));
+    OK(cuMemImportFromShareableHandle(&handles[1], (void *)(intptr_t)file,
+                                      properties.requestedHandleTypes));
     OK(cuMemAddressReserve(&range, 2 * VL_PAGE_BYTES, 0, 0, 0));
-    for (size_t i = 0; i < 2; i++) OK(cuMemMap(range + i * VL_PAGE_BYTES, VL_PAGE_BYTES, 0, handles[i], 0) || cuMemRelease(handles[i]));
-    OK(cuMemSetAccess(range, 2 * VL_PAGE_BYTES, &(CUmemAccessDesc){here, CU_MEM_ACCESS_FLAGS_PROT_READWRITE}, 1));
+    for (size_t i = 0; i < 2; i++)
+        OK(cuMemMap(range + i * VL_PAGE_BYTES, VL_PAGE_BYTES, 0, handles[i], 0) ||
+           cuMemRelease(handles[i]));
+    OK(cuMemSetAccess(range, 2 * VL_PAGE_BYTES,
+                      &(CUmemAccessDesc){here, CU_MEM_ACCESS_FLAGS_PROT_READWRITE}, 1));
     OK(cuMemsetD8(range, 5, 1) || cuMemcpyDtoH(&byte, range + VL_PAGE_BYTES, 1));
     assert_int_equal(byte, 5);
     assert_int_equal(free_bytes(), 80 * VL_GIB - VL_PAGE_BYTES);
-    OK(cuMemUnmap(range, 2 * VL_PAGE_BYTES) || cuMemAddressFree(range, 2 * VL_PAGE_BYTES) || close(file));
+    OK(cuMemUnmap(range, 2 * VL_PAGE_BYTES) || cuMemAddressFree(range, 2 * VL_PAGE_BYTES) ||
+       close(file));
 }
 
 static void expect_unloading(void) {

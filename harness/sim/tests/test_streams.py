@@ -36,13 +36,22 @@ def test_every_scene_is_tested(sim, programs):
 
 @pytest.mark.parametrize(("twin", "code"), [("racy", 1), ("ordered", 0)])
 def test_the_verdict_does_not_depend_on_timing(sim, programs, twin, code):
-    assert {sim.run("", programs / "races", "write_then_read", twin).code for _ in range(100)} == {code}
+    assert {sim.run("", programs / "races", "write_then_read", twin).code for _ in range(100)} == {
+        code
+    }
 
 
 def test_holding_and_pausing(vramlab, programs):
     run = vramlab.run("--timeout 60", programs / "holds")
     last = "0, placement: OK" if vramlab.backend == "sim" else "1, placement: UNSUPPORTED"
-    assert run.lines == ["held: 600 --", "held: 600 -b", "released: 0 Ab", "paused: 1 0 0", "resumed: 1", f"kernels run: {last}"]
+    assert run.lines == [
+        "held: 600 --",
+        "held: 600 -b",
+        "released: 0 Ab",
+        "paused: 1 0 0",
+        "resumed: 1",
+        f"kernels run: {last}",
+    ]
     assert run.code == 0
 
 
@@ -50,7 +59,9 @@ def test_controls_fail_loudly_outside_a_run(compile_source, programs):
     text = """#include <vramlab/control.h>
         int main(void) { vl_hold *hold; return vl_hold_stream(0, &hold, 0) * 10 + vl_kernels_run(); }"""
     library = programs.parent / "native/lib/libvramlab.so"
-    program = compile_source("outside", text, library, f"-Wl,-rpath,{library.parent}", "-Wl,--as-needed", runtime=None)
+    program = compile_source(
+        "outside", text, library, f"-Wl,-rpath,{library.parent}", "-Wl,--as-needed", runtime=None
+    )
     assert subprocess.run([program], check=False).returncode == 41
 
 

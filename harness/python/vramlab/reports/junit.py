@@ -13,7 +13,13 @@ from vramlab.text import printable, shell_command
 
 
 def _add_case(suite: Element, name: str, seconds: float) -> Element:
-    return SubElement(suite, "testcase", classname=suite.attrib["name"], name=printable(name), time=f"{seconds:.3f}")
+    return SubElement(
+        suite,
+        "testcase",
+        classname=suite.attrib["name"],
+        name=printable(name),
+        time=f"{seconds:.3f}",
+    )
 
 
 def _add_outcome(case: Element, tag: str, kind: str, message: str, *details: str) -> None:
@@ -28,18 +34,30 @@ def _add_suite(root: Element, name: str, result: Result) -> Element:
     properties = SubElement(suite, "properties")
     for key in ("backend", "seed", "kernels_skipped"):
         SubElement(properties, "property", name=key, value=str(result[key]))
-    SubElement(properties, "property", name="unimplemented", value=" ".join(result["unimplemented"]))
+    SubElement(
+        properties, "property", name="unimplemented", value=" ".join(result["unimplemented"])
+    )
     return suite
 
 
 def _add_run(root: Element, result: Result) -> None:
-    case = _add_case(_add_suite(root, "vramlab.run", result), shell_command(result["command"]), result["seconds"])
+    case = _add_case(
+        _add_suite(root, "vramlab.run", result), shell_command(result["command"]), result["seconds"]
+    )
     if not result["exit_code"]:
         return
-    failed = not result["obstacles"] and (result["program_exit_code"] or result["timed_out"] or result["findings"])
+    failed = not result["obstacles"] and (
+        result["program_exit_code"] or result["timed_out"] or result["findings"]
+    )
     details = [f"{row['kind']}: {row['message']}" for row in result["findings"][:100]]
     details += [*result["obstacles"], *result["unexercised"], f"repro: {result['repro']}"]
-    _add_outcome(case, "failure" if failed else "error", f"exit {result['exit_code']}", result["summary"], *details)
+    _add_outcome(
+        case,
+        "failure" if failed else "error",
+        f"exit {result['exit_code']}",
+        result["summary"],
+        *details,
+    )
 
 
 def _add_check_case(suite: Element, row: dict[str, Any]) -> None:
@@ -47,9 +65,19 @@ def _add_check_case(suite: Element, row: dict[str, Any]) -> None:
     if row["verdict"] == "unsupported":
         _add_outcome(case, "skipped", "", f"unsupported: {row['message']}")
     elif row["verdict"] != "pass":
-        tag = "skipped" if row["level"] == "should" else "error" if row["verdict"] == "unexercised" else "failure"
-        message = f"{row['verdict']} (should): {row['message']}" if tag == "skipped" else row["message"]
-        _add_outcome(case, tag, row["verdict"], message, f"rule: {row['rule']}", f"repro: {row['repro']}")
+        tag = (
+            "skipped"
+            if row["level"] == "should"
+            else "error"
+            if row["verdict"] == "unexercised"
+            else "failure"
+        )
+        message = (
+            f"{row['verdict']} (should): {row['message']}" if tag == "skipped" else row["message"]
+        )
+        _add_outcome(
+            case, tag, row["verdict"], message, f"rule: {row['rule']}", f"repro: {row['repro']}"
+        )
         if row["output"]:
             SubElement(case, "system-out").text = printable(row["output"])
 
