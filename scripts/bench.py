@@ -103,7 +103,8 @@ def bench_gpu_memory() -> None:
     fixed = extra_bytes(1)
     each = (extra_bytes(200_000) - fixed) / 200_000
     print(
-        f"Host memory that interception adds: {fixed / 2**20:.1f} MiB, and {each:.0f} bytes for each live block"
+        f"Host memory that interception adds: {fixed / 2**20:.1f} MiB, "
+        f"and {each:.0f} bytes for each live block"
     )
 
 

@@ -36,6 +36,7 @@ static void live_blocks_intact(void) {
     expect_all_intact();
 }
 
+// NOLINTBEGIN(bugprone-signal-handler): the process ends here, and a deadline backs this up.
 static void on_no_answer(int signal_number) {
     (void)signal_number;
     FAIL("allocate() had not returned %d s after its declared wait of %u ms, and had tried %llu "
@@ -43,6 +44,7 @@ static void on_no_answer(int signal_number) {
          HOPELESS_SECONDS, subject.ops.oom_wait_ms,
          (unsigned long long)calls_injected(VL_ALLOC_POINTS));
 }
+// NOLINTEND(bugprone-signal-handler)
 
 /* Returns 0 if the request was served from memory that the subject already had. */
 static uint64_t milliseconds_to_refuse(uint64_t bytes) {

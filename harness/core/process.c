@@ -70,6 +70,7 @@ bool vl_process_is_alive(uint32_t process) {
 
 static void record_command(void) {
     int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): once, and procfs does not block.
     ssize_t length = file < 0 ? 0 : read(file, command_line, sizeof command_line - 1);
     if (file >= 0) close(file);
     if (length < 0) length = 0;

@@ -118,9 +118,10 @@ typedef struct request {
 static CUresult call_driver(const request *asked) {
     CUstream stream = shim_event_stream(asked->event);
     size_t bytes = asked->event->bytes;
-    return asked->from_current
-               ? asked->from_current(asked->address, bytes, stream)
-               : asked->from_named(asked->address, bytes, asked->from->handle, stream);
+    if (asked->from_named)
+        return asked->from_named(asked->address, bytes, asked->from->handle, stream);
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): one of the two is always set.
+    return asked->from_current(asked->address, bytes, stream);
 }
 
 /* The free must have happened on the device before the pool lets go of the memory. */
@@ -174,7 +175,7 @@ static CUresult allocate_within_limit(const request *asked) {
 static CUresult allocate(const request *asked) {
     vl_event *event = asked->event;
     pool *record = asked->from;
-    if (!record || !asked->address || !event->bytes) {
+    if (!asked->address || !event->bytes) {
         event->point = VL_POINT_NONE;
         return call_driver(asked);
     }
@@ -207,7 +208,9 @@ static pool *current_pool(int device) {
 
 CUresult shim_allocate_async(vl_event *event, REAL(cuMemAllocAsync), CUdeviceptr *address) {
     shim_learn_devices();
-    pool *record = current_pool(shim_stream_device(shim_event_stream(event)));
+    CUstream stream = shim_event_stream(event);
+    pool *record = current_pool(shim_stream_device(stream));
+    if (!record) return real(address, event->bytes, stream); /* which will say what is wrong */
     return allocate(
         &(request){.event = event, .from = record, .from_current = real, .address = address});
 }

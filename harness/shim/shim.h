@@ -26,8 +26,10 @@
 /* What the shim calls for its own needs, beside the intercepted calls. */
 #define SHIM_HELPERS(X)                                                                            \
     X(cuCtxGetCurrent)                                                                             \
-    X(cuDeviceGetCount) X(cuDeviceGetUuid_v2) X(cuDevicePrimaryCtxGetState) X(cuStreamGetCtx)      \
-        X(cuStreamIsCapturing) X(cuMemPoolGetAttribute) X(cuArrayGetMemoryRequirements)            \
+    X(cuDeviceGetCount)                                                                            \
+    X(cuDeviceGetUuid_v2)                                                                          \
+    X(cuDevicePrimaryCtxGetState) X(cuStreamGetCtx) X(cuStreamIsCapturing)                         \
+        X(cuMemPoolGetAttribute) X(cuArrayGetMemoryRequirements)                                   \
             X(cuMipmappedArrayGetMemoryRequirements) X(cuDeviceGetGraphMemAttribute)               \
                 X(cuThreadExchangeStreamCaptureMode) X(cuStreamWaitValue32_v2)                     \
                     X(cuMemHostGetDevicePointer_v2)

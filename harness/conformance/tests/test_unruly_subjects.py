@@ -18,7 +18,9 @@ extern "C" void *take(size_t bytes, int, cudaStream_t) {
     cudaGetLastError();
     throw std::bad_alloc();
 }
-extern "C" void give(void *block, size_t, int, cudaStream_t) { if (cudaFree(block)) cudaGetLastError(); }
+extern "C" void give(void *block, size_t, int, cudaStream_t) {
+    if (cudaFree(block)) cudaGetLastError();
+}
 """
 
 
@@ -68,7 +70,10 @@ def test_a_misbehaving_subject_costs_one_verdict(
 
 
 def test_a_daemon_that_a_subject_starts_does_not_outlive_the_check(sim, check_with):
-    daemon = 'static int once = fork() || (setsid(), symlink(realpath("/proc/self", 0), "daemon"), pause()); usleep(20000)'
+    daemon = (
+        'static int once = fork() || (setsid(), symlink(realpath("/proc/self", 0), "daemon"), '
+        "pause()); usleep(20000)"
+    )
     assert check_with(daemon, "--case", "alloc.basic.usable").code == 0
     state = Path(sim.folder / "daemon/stat")
     assert not state.exists() or ") Z" in state.read_text()

@@ -101,7 +101,10 @@ def test_another_process_left_running_is_reported_and_left_alone(sim, programs):
 
 
 def test_a_repro_command_works_as_pasted_and_reports_stay_text(sim, programs):
-    script = f"import os, sys; print(ascii(sys.argv[1:]), flush=True); os.execv('{programs}/steps', ['s', 'take=1', 'exit=4'])"
+    script = (
+        f"import os, sys; print(ascii(sys.argv[1:]), flush=True); os.execv('{programs}/steps', "
+        "['s', 'take=1', 'exit=4'])"
+    )
     run = sim.run(
         "--fail alloc:p=1 --seed 3 --junit report.xml", sys.executable, "-c", script, *HOSTILE
     )

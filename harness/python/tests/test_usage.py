@@ -80,7 +80,8 @@ def test_bad_usage(sim, words, message):
 )
 def test_bad_subjects(sim, compile_source, subject, message):
     text = """void mangled() {}
-        extern "C" { void my_alloc() {} void my_free() {} [[gnu::visibility("hidden")]] void hidden() {} }"""
+        extern "C" { void my_alloc() {} void my_free() {} }
+        extern "C" [[gnu::visibility("hidden")]] void hidden() {}"""
     compile_source("libpool.so", text, language="cpp")
     run = sim("check", "allocator", subject)
     assert run.code == 2

@@ -12,7 +12,7 @@ from vramlab.errors import VramlabError, did_you_mean
 from vramlab.run import FAIL_ON
 
 _RULE_HELP = """\
-A rule is POINT[:KEY=VALUE,...], such as alloc:nth=3, alloc.vmm:from=10,min=64M or event.create:p=0.1.
+A rule is POINT[:KEY=VALUE,...], such as alloc:nth=3, alloc:from=9,min=64M or event.create:p=0.1.
   points  alloc (.device .async .managed .vmm), free.*, host.*, vmm.*, pool.*, event.*, stream.*,
           device.*, meminfo, copy, memset, launch, module.*, graph.*, or a CUDA function's name
   keys    nth, from, every, p, count, min, max, device, process, error, sticky
@@ -124,7 +124,10 @@ def _check_parser() -> _Parser:
     parser = _Parser(
         prog="vramlab check",
         description="Put an allocator through the conformance suite. With no SUBJECT, check ours.",
-        epilog="Exit code: 1 if a required rule is broken, 2 for bad usage, 3 if one could not be tested.",
+        epilog=(
+            "Exit code: 1 if a required rule is broken, 2 for bad usage, "
+            "3 if one could not be tested."
+        ),
         allow_abbrev=False,
     )
     add = parser.add_argument

@@ -125,6 +125,7 @@ def _repro(case: Case, settings: Settings) -> str:
     words = ["check", "allocator", case.subject.argument, "--case", case.id]
     words += ["--backend", settings.plan.backend.name]
     words += ["--seed", settings.plan.seed] if settings.plan.seed != "0" else []
+    words += ["--card", settings.plan.card] if settings.plan.card else []
     words += ["--declare", settings.declarations] if settings.declarations else []
     words += [word for option in settings.options for word in ("--option", option)]
     words += ["--timeout", f"{settings.timeout:g}"] if settings.timeout else []

@@ -41,12 +41,14 @@ def find_subject(text: str) -> Subject:
     symbols = tuple(symbol.strip() for symbol in listed.split(",")) if colon else ()
     if colon and (len(symbols) not in (2, 3) or not all(symbols)):
         raise VramlabError(
-            f"'{text}' needs two or three symbols: write {path}:ALLOC,FREE or {path}:ALLOC,FREE,RELEASE"
+            f"'{text}' needs two or three symbols: write {path}:ALLOC,FREE or "
+            f"{path}:ALLOC,FREE,RELEASE"
         )
     if not Path(path).is_file():
         nearby = [str(library) for library in Path(path).parent.glob("*.so*")]
         hint = did_you_mean(path, [*built_in, *nearby]) or "."
         raise VramlabError(
-            f"there is no library or built-in subject '{path}'{hint} The built-in ones are {', '.join(built_in)}"
+            f"there is no library or built-in subject '{path}'{hint} The built-in ones are "
+            f"{', '.join(built_in)}"
         )
     return Subject(text, Path(path).absolute(), symbols)

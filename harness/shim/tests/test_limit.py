@@ -119,7 +119,10 @@ def test_a_share_is_of_each_device(sim):
 
 def test_processes_that_number_devices_differently_share_the_right_one(sim, programs):
     other = f"CUDA_VISIBLE_DEVICES=1 {programs}/steps memory"
-    script = f"mkfifo f; {programs}/steps device=1 take={CHUNK} wait <f | (read -r _; {other}; echo >&3) 3>f"
+    script = (
+        f"mkfifo f; {programs}/steps device=1 take={CHUNK} wait <f | (read -r _; {other}; "
+        "echo >&3) 3>f"
+    )
     run = sim.run("--limit 256M --devices 2", "sh", "-c", script)
     assert run.lines == [f"{LIMIT - CHUNK} free of {LIMIT}"]
 
@@ -181,7 +184,10 @@ def test_a_forked_child_cannot_use_cuda_and_harms_nothing(vramlab):
 
 
 def test_processes_share_a_simulated_card_with_no_limit(sim, programs):
-    script = f"mkfifo f; {programs}/steps take={10 << 30} wait <f | (read -r _; {programs}/steps take={10 << 30}; echo >&3) 3>f"
+    script = (
+        f"mkfifo f; {programs}/steps take={10 << 30} wait <f | (read -r _; "
+        f"{programs}/steps take={10 << 30}; echo >&3) 3>f"
+    )
     run = sim.run("--card T4", "sh", "-c", script)
     assert run.lines == ["2"]
     assert run.result["refusals"][0]["reason"] == "device"

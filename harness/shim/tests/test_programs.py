@@ -103,7 +103,10 @@ def test_a_library_that_the_simulator_cannot_run_is_named(sim, compile_source, c
     cublas = next(cuda_include.parent.glob("lib*/libcublas.so.13"), None) or pytest.skip(
         "needs cuBLAS"
     )
-    text = "int cublasCreate_v2(void **); int main(void) { void *handle; return cublasCreate_v2(&handle); }"
+    text = (
+        "int cublasCreate_v2(void **); int main(void) { void *handle; "
+        "return cublasCreate_v2(&handle); }"
+    )
     run = sim.run(
         "", compile_source("blas", text, cublas, f"-Wl,-rpath,{cublas.parent}", runtime=None)
     )

@@ -135,8 +135,11 @@ void destroy_blocks_of(context *owner) {
 }
 
 static bool add_arena(uint64_t least) {
-    for (uint64_t bytes = vl_max(ARENA_BYTES, least); bytes >= least; bytes /= 2) {
+    for (uint64_t bytes = vl_max(ARENA_BYTES, least); bytes >= vl_max(least, VL_PAGE_BYTES);
+         bytes /= 2) {
         bytes -= bytes % VL_PAGE_BYTES;
+        // NOLINTNEXTLINE(clang-analyzer-unix.StdCLibraryFunctions): take_addresses() bounds the
+        // sum.
         void *start = mmap(NULL, bytes + VL_PAGE_BYTES, PROT_NONE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (start == MAP_FAILED) continue;

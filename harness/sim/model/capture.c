@@ -154,8 +154,11 @@ static void end_capture(capture *ended, bool keep_graph) {
 }
 
 void abandon_capture(stream *destroyed) {
-    if (destroyed->capture && destroyed->capture_index == 0) end_capture(destroyed->capture, false);
-    if (destroyed->capture) destroyed->capture->streams[destroyed->capture_index] = NULL;
+    if (!destroyed->capture) return;
+    if (destroyed->capture_index == 0)
+        end_capture(destroyed->capture, false);
+    else
+        destroyed->capture->streams[destroyed->capture_index] = NULL;
     destroyed->capture = NULL;
 }
 

@@ -42,7 +42,7 @@ void clock_add(clock_set *to, moment later) {
         }
         if (entry->position <= entry->lane->observed) place = entry;
     }
-    if (!place && to->count == to->capacity)
+    if (!place && (!to->moments || to->count == to->capacity))
         to->moments = model_resize(to->moments, to->capacity = 2 * to->count + 2, sizeof(moment));
     *(place ? place : &to->moments[to->count++]) = later;
 }
@@ -129,8 +129,9 @@ static const memory_use *find_conflict(const history *other, const memory_use *n
                                        const clock_set *after) {
     if (now->where.start >= other->high || other->low >= end_of(&now->where)) return NULL;
     uint64_t ordered = ordered_up_to(after, other->lane);
-    for (size_t i = other->count; i-- > 0 && other->accesses[i].when.position > ordered;) {
+    for (size_t i = other->count; i-- > 0;) {
         const memory_use *earlier = &other->accesses[i];
+        if (earlier->when.position <= ordered) break;
         if ((earlier->writes || now->writes) && footprints_meet(&earlier->where, &now->where))
             return earlier;
     }
@@ -149,7 +150,7 @@ static void remember(history *own, const memory_use *now) {
     }
     /* A later access of the same kind to the same place stands for the earlier, which keeps the
      * history of a loop short. */
-    for (size_t i = own->count; i-- > 0 && own->count - i <= 8;) {
+    for (size_t i = own->count; i-- > vl_subtract(own->count, 8);) {
         const memory_use *recent = &own->accesses[i];
         if (recent->address != now->address ||
             memcmp(&recent->where, &now->where, sizeof now->where) != 0 ||
@@ -199,8 +200,8 @@ void note_removal(const history *histories, const char *what, uint64_t address, 
     const memory_use removal = {
         .where = {.bytes = bytes, .rows = 1}, .address = address, .what = what};
     for (const history *past = histories; past; past = past->next) {
-        for (size_t i = past->count;
-             i-- > 0 && past->accesses[i].when.position > past->lane->observed;) {
+        for (size_t i = past->count; i-- > 0;) {
+            if (past->accesses[i].when.position <= past->lane->observed) break;
             if (!past->accesses[i].moves_data || past->accesses[i].address - address >= bytes)
                 continue;
             report_race(&past->accesses[i], &removal);

@@ -36,7 +36,7 @@ static physical *physical_of(CUmemGenericAllocationHandle handle) {
 static CUresult device_at(const CUmemLocation *location, device **found) {
     if (location->type > CU_MEM_LOCATION_TYPE_DEVICE &&
         location->type <= CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT)
-        return (CUresult)vl_model_unimplemented("virtual memory on the host");
+        return vl_model_unimplemented("virtual memory on the host"), CUDA_ERROR_NOT_SUPPORTED;
     REQUIRE(location->type == CU_MEM_LOCATION_TYPE_DEVICE, INVALID_VALUE);
     return find_device(location->id, found);
 }

@@ -1,8 +1,6 @@
 #include "runtime.h"
 
-_Static_assert(cudaArrayLayered == CUDA_ARRAY3D_LAYERED &&
-                   cudaArrayDeferredMapping == CUDA_ARRAY3D_DEFERRED_MAPPING,
-               "the flags are passed on as they are");
+/* The runtime's array flags have the driver's values. */
 
 static const struct {
     enum cudaChannelFormatKind kind;

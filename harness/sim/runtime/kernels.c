@@ -145,8 +145,7 @@ static int launch(const void *kernel, launch_shape shape, void **arguments) {
                                      shape.block.x, shape.block.y, shape.block.z,
                                      (unsigned)vl_min(shape.shared_bytes, UINT32_MAX),
                                      meant(shape.stream), arguments, NULL);
-    return result == CUDA_ERROR_INVALID_VALUE && RUNTIME_MAJOR == 12 ? cudaErrorInvalidConfiguration
-                                                                     : (int)result;
+    return result == CUDA_ERROR_INVALID_VALUE ? BAD_LAUNCH_SHAPE : (int)result;
 }
 
 /* CUB throws unless a kernel's PTX version is one that it was compiled for. It lists those in the

@@ -11,6 +11,12 @@
 
 /* The runtime's errors have the driver's numbers, so both pass as int here. */
 
+#if RUNTIME_MAJOR == 12
+enum { RUNTIME_VERSION = 12090, BAD_LAUNCH_SHAPE = cudaErrorInvalidConfiguration };
+#else
+enum { RUNTIME_VERSION = VL_MODEL_CUDA_VERSION, BAD_LAUNCH_SHAPE = cudaErrorInvalidValue };
+#endif
+
 /* Each returns 0 or an error. */
 int start_runtime(void);
 /* Also makes the thread's device's primary context current, unless some context is. */

@@ -159,7 +159,7 @@ cudaError_t cudaGetDeviceCount(int *count) {
 cudaError_t cudaDriverGetVersion(int *version) { return finish((int)cuDriverGetVersion(version)); }
 
 cudaError_t cudaRuntimeGetVersion(int *version) {
-    if (version) *version = RUNTIME_MAJOR == 12 ? 12090 : VL_MODEL_CUDA_VERSION;
+    if (version) *version = RUNTIME_VERSION;
     return finish(version ? 0 : cudaErrorInvalidValue);
 }
 

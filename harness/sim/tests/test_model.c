@@ -172,7 +172,7 @@ TEST(stream_handles_are_recycled_only_on_request) {
 }
 
 TEST(the_compute_capability_can_be_chosen) {
-    struct cudaDeviceProp card;
+    struct cudaDeviceProp card = {0};
     assert_int_equal(vl_set_compute_capability(8, 10, NULL), VL_ERR_INVALID);
     OK(vl_set_compute_capability(8, 6, NULL) || cudaGetDeviceProperties(&card, 1));
     assert_int_equal(card.major * 10 + card.minor, 86);

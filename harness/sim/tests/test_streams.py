@@ -57,7 +57,8 @@ def test_holding_and_pausing(vramlab, programs):
 
 def test_controls_fail_loudly_outside_a_run(compile_source, programs):
     text = """#include <vramlab/control.h>
-        int main(void) { vl_hold *hold; return vl_hold_stream(0, &hold, 0) * 10 + vl_kernels_run(); }"""
+        vl_hold *hold;
+        int main(void) { return vl_hold_stream(0, &hold, 0) * 10 + vl_kernels_run(); }"""
     library = programs.parent / "native/lib/libvramlab.so"
     program = compile_source(
         "outside", text, library, f"-Wl,-rpath,{library.parent}", "-Wl,--as-needed", runtime=None

@@ -25,7 +25,10 @@ def _paint(text: str, colour: str, stream: TextIO) -> str:
 
 def _simulator_note(result: Result) -> str:
     missing = ", ".join(result["unimplemented"]) or "none"
-    return f"{plural(result['kernels_skipped'], 'kernel launch')} skipped; unimplemented calls: {missing}"
+    return (
+        f"{plural(result['kernels_skipped'], 'kernel launch')} skipped; unimplemented calls: "
+        f"{missing}"
+    )
 
 
 def _listed(label: str, messages: list[str], count: int) -> Iterator[tuple[str, str]]:
@@ -37,7 +40,10 @@ def _listed(label: str, messages: list[str], count: int) -> Iterator[tuple[str, 
 
 def _held(result: Result) -> str:
     parts = [
-        f"{size(row['bytes'])} in {plural(row['count'], _HELD_NOUNS.get(row['kind'], row['kind'] + ' block'))}"
+        (
+            f"{size(row['bytes'])} in "
+            f"{plural(row['count'], _HELD_NOUNS.get(row['kind'], row['kind'] + ' block'))}"
+        )
         for row in result["held"]
     ]
     return (
@@ -101,7 +107,8 @@ class CheckPrinter:
     def case(self, case: dict[str, Any]) -> None:
         if case["subject"] != self._subject:
             self._print(
-                f"{'' if self._subject is None else chr(10)}{printable(case['subject'])}, on {self._backend}"
+                f"{'' if self._subject is None else chr(10)}{printable(case['subject'])}, "
+                f"on {self._backend}"
             )
             self._subject = case["subject"]
         serious = case["level"] == "must" and "repro" in case
@@ -137,7 +144,8 @@ class CheckPrinter:
         spared = [row["point"] for row in subject["coverage"] if not row["failed"]]
         faults = plural(sum(row["failed"] for row in subject["coverage"]), "fault")
         self._print(
-            f"  coverage     {faults}, at {len(failed)} of the {len(subject['coverage'])} points that it reached"
+            f"  coverage     {faults}, at {len(failed)} of the {len(subject['coverage'])} "
+            "points that it reached"
         )
         for label, points in (("failed", failed), ("never failed", spared)):
             if points:
