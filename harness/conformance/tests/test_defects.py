@@ -164,3 +164,10 @@ def test_cubs_defects_are_found_and_reproduce_as_pasted(vramlab):
             again = vramlab.shell(run.cases[name]["repro"])
             assert again.returncode == 1
             assert run.cases[name]["message"] in again.stdout
+
+
+def test_the_manual_gives_every_rule_as_the_suite_does(sim, root):
+    manual = (root / "docs/check.md").read_text()
+    for name, case in sim.check("allocator", "checked").cases.items():
+        level = " *should*" if case["level"] == "should" else ""
+        assert f"| `{name}`{level} | {case['rule']} |" in manual

@@ -4,6 +4,7 @@ It holds the shared settings and counters, and a link for each library that stan
 NVIDIA's. The libraries find each other, and the settings, by lying in the same directory.
 """
 
+import contextlib
 import ctypes
 import fcntl
 import json
@@ -64,6 +65,18 @@ def _libraries(plan: Plan) -> dict[str, Path]:
     if plan.needs_runtime:
         libraries["libcudart.so.13"] = find_runtime()
     return libraries
+
+
+def _spare_tls_bytes(program: str) -> int:
+    """With an auditor, glibc sizes static thread-local storage before it has seen the libraries.
+
+    So room is added for those that need it, such as jemalloc. It comes out of each thread's stack,
+    so the great deal that two of the sanitizers need is added only for them.
+    """
+    names = os.fsencode(os.environ.get("LD_PRELOAD", ""))
+    with contextlib.suppress(OSError), Path(shutil.which(program) or "").open("rb") as file:
+        names += file.read(1 << 20)  # an executable names its libraries near its start
+    return 2 << 20 if b"libtsan.so" in names else 128 << 10 if b"liblsan.so" in names else 8 << 10
 
 
 class Session:
@@ -134,7 +147,7 @@ class Session:
             if self._core.vl_session_arm(self._handle, os.fsencode(rule), error):
                 raise VramlabError(f"--fail {rule[:120]}: {error}")
 
-    def environment(self) -> dict[str, str]:
+    def environment(self, program: str) -> dict[str, str]:
         environment = dict(os.environ)
 
         def append(variable: str, *names: str) -> None:
@@ -150,9 +163,13 @@ class Session:
         runtimes = ("libcudart.so.13", "libcudart.so.12") if self.plan.backend.simulated else ()
         append("LD_PRELOAD", *runtimes, "libcuda.so.1")
         append("LD_AUDIT", "libvramlab_audit.so")
-        # AddressSanitizer refuses to start behind a preloaded library, lest that replace malloc.
-        options = ["verify_asan_link_order=0", environment.get("ASAN_OPTIONS")]
-        environment["ASAN_OPTIONS"] = ":".join(filter(None, options))
+        defaults = {
+            # ASan refuses to start behind a preloaded library, lest that replace malloc.
+            "ASAN_OPTIONS": "verify_asan_link_order=0",
+            "GLIBC_TUNABLES": f"glibc.rtld.optional_static_tls={_spare_tls_bytes(program)}",
+        }
+        for variable, default in defaults.items():  # in both, a later setting wins
+            environment[variable] = ":".join(filter(None, (default, environment.get(variable))))
         return environment
 
     def status(self) -> dict[str, Any]:

@@ -125,7 +125,7 @@ def run_attached(command: list[str], session: Session, timeout: float | None) ->
     try:
         start = time.monotonic()
         deadline = start + timeout if timeout else float("inf")
-        program = _AttachedProgram(command, session.environment(), set(mask))
+        program = _AttachedProgram(command, session.environment(command[0]), set(mask))
         while program.reap() and program.status is None and time.monotonic() < deadline:
             program.wait_for_signal(min(deadline - time.monotonic(), 3600))
 
@@ -157,7 +157,7 @@ def run_detached(command: list[str], session: Session, timeout: float) -> Ending
     start, output = time.monotonic(), b""
     with subprocess.Popen(
         command,
-        env=session.environment(),
+        env=session.environment(command[0]),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

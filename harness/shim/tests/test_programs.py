@@ -122,7 +122,9 @@ def test_an_unimplemented_call_fails_and_is_named(sim):
 
 
 def test_a_call_that_is_not_intercepted_passes_through(gpu):
-    assert gpu.steps("", "texture").lines == ["0"]
+    run = gpu.steps("", "texture")
+    assert run.code == 0
+    assert run.lines in (["0"], ["1"])  # the driver's own answer, not "not supported"
 
 
 def test_the_users_own_preload_sits_above_ours(vramlab, compile_source, programs):
@@ -134,3 +136,10 @@ def test_the_users_own_preload_sits_above_ours(vramlab, compile_source, programs
     preload = compile_source("doubler.so", text, runtime=None)
     steps = f"LD_PRELOAD={preload}:$LD_PRELOAD {programs}/steps start driver fill={16 << 20}"
     assert vramlab.run("--limit 256M", "sh", "-c", steps).lines == ["8 then 2"]
+
+
+def test_a_library_with_much_thread_local_storage_still_loads(vramlab, compile_source):
+    text = '__thread char cache[6000] __attribute__((tls_model("initial-exec")));\n'
+    library = compile_source("tls.so", text + "char *use(void) { return cache; }", runtime=None)
+    program = compile_source("shared", MAIN, "-Wl,--no-as-needed", library)
+    assert vramlab.run("--limit 256M", program).lines == ["16"]

@@ -1,7 +1,8 @@
 # These run inside a session, so that a sanitizer build covers the shim and the simulator too.
 function(add_session_test name)
   add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/launch.py ${ARGN})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT VRAMLAB_NATIVE=${VRAMLAB_NATIVE_DIR} TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300
+    ENVIRONMENT "VRAMLAB_NATIVE=${VRAMLAB_NATIVE_DIR};TSAN_OPTIONS=halt_on_error=1")
 endfunction()
 
 add_executable(test_model test_model.c)
