@@ -23,6 +23,8 @@ static void *map_shared(int file, size_t bytes) {
     exit(2);
 }
 
+void *shared_with_children(size_t bytes) { return map_shared(-1, bytes); }
+
 void open_outcome(const char *path) {
     int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (file < 0 || (errno = posix_fallocate(file, 0, sizeof(outcome)))) {
@@ -30,7 +32,7 @@ void open_outcome(const char *path) {
         exit(2);
     }
     the_outcome = map_shared(file, sizeof(outcome));
-    child_ran_to_end = map_shared(-1, sizeof(bool));
+    child_ran_to_end = shared_with_children(sizeof(bool));
     close(file);
 }
 

@@ -35,6 +35,8 @@ typedef struct outcome {
 extern outcome *the_outcome;
 
 void open_outcome(const char *path);
+/* Zeroed, and never freed. */
+void *shared_with_children(size_t bytes);
 
 /* The first verdict in a case's process tree stands. The activity is added to its message. */
 VL_PRINTF(2) _Noreturn void conclude(const char *verdict, const char *format, ...);

@@ -95,9 +95,12 @@ static output output_of_request(int stream, uint64_t bytes) {
     fflush(NULL);
     dup2(saved, stream);
     for (size_t length = 0;; seen.writes++) {
-        ssize_t got = read(ends[1], seen.text + length, sizeof seen.text - 1 - length);
+        char piece[1024];
+        ssize_t got = read(ends[1], piece, sizeof piece);
         if (got <= 0) break;
-        length += (size_t)got;
+        size_t kept = vl_min((size_t)got, sizeof seen.text - 1 - length);
+        memcpy(seen.text + length, piece, kept);
+        length += kept;
     }
     close(saved);
     close(ends[0]);

@@ -49,6 +49,7 @@ static void free_at_exit(void) {
 
 static void exit_with_late_frees(const void *unused) {
     (void)unused;
+    load_subject();
     /* Handlers run last to first. Registered now, ours runs after the runtime has really unloaded;
      * but a bare subject's own statics would be gone by then too, which is the caller's mistake. */
     if (!subject.bare) atexit(free_at_exit);

@@ -77,8 +77,11 @@ static void expect_to_work_again(const step *failed) {
         return;
     disarm();
     repeating = true;
-    EXPECT(try_take(failed->request.bytes), "%s still failed (%s) after the fault had ended",
-           step_text(failed), status_text(&bench.last));
+    /* A subject that grows in huge steps can really fill the card. */
+    const bool may_not_fit = subject.ops.growth_step >= CARD_BYTES / 16;
+    EXPECT(try_take(failed->request.bytes) || (may_not_fit && calls.card_was_full),
+           "%s still failed (%s) after the fault had ended", step_text(failed),
+           status_text(&bench.last));
     repeating = false;
 }
 

@@ -118,7 +118,7 @@ static void over_4gib(void) {
     block *large = try_take(bytes);
     if (!large && bench.last.status == VL_ERR_OOM && !calls_made(VL_ALLOC_POINTS))
         UNSUPPORTED("the subject does not grow to 4 GiB (%s)", status_text(&bench.last));
-    if (!large && calls.failures && bench.last.status == VL_ERR_OOM)
+    if (!large && calls.card_was_full)
         UNSUPPORTED("the device is too small for what the subject asked of it");
     EXPECT(large, "%s failed (%s)", step_text(&bench.last), status_text(&bench.last));
     EXPECT(large->given.bytes >= bytes, "%s reported a size of only %s", step_text(&bench.last),

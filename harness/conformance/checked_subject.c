@@ -8,6 +8,7 @@
 vl_error checked_error;
 
 void *checked_function(const char *name) {
+    load_subject();
     void *function = dlsym(subject.library, name);
     EXPECT(function, "the subject declares the checked contract, but exports no %s", name);
     return function;

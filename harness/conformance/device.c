@@ -57,6 +57,7 @@ void start_cuda(void) {
         context = primary_context(0);
     }
     MUST_WORK(cuCtxSetCurrent(context));
+    load_subject();
     /* A runtime whose own start-up is made to fail stays broken, through no fault of the subject.
      */
     if (first_time && runtime_is_reachable()) MUST_WORK(runtime.release(NULL));
@@ -118,6 +119,12 @@ uint64_t occupy(uint64_t bytes) {
 }
 
 void vacate(uint64_t address) { MUST_WORK(cuMemFree(address)); }
+
+void free_resource(const vl_resource *held) {
+    if (held->kind <= VL_KIND_POOLED) EXEMPT(cuMemFree(held->key));
+    if (held->kind == VL_KIND_MAPPING) EXEMPT(cuMemUnmap(held->key, held->bytes));
+    if (held->kind == VL_KIND_HANDLE) EXEMPT(cuMemRelease(held->key));
+}
 
 int copy_to_device(uint64_t address, const void *from, size_t bytes) {
     /* The subject may have made the block ready on a stream of its own. */

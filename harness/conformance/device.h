@@ -3,6 +3,7 @@
 #ifndef VL_DEVICE_H
 #define VL_DEVICE_H
 
+#include "core/resource.h"
 #include "core/session.h"
 
 /* Every case's card is this large at most, so that verdicts do not depend on the real one. */
@@ -12,7 +13,7 @@ bool is_simulated(void);
 /* The simulated machine, for a case to change before CUDA starts. */
 vl_machine *simulated_machine(void);
 
-/* Makes device 0 current on this thread, starting CUDA and the subject's runtime if need be. */
+/* Makes device 0 current on this thread, starting CUDA and loading the subject if need be. */
 void start_cuda(void);
 /* Starts CUDA with so many devices, or ends the case as unsupported. */
 void need_devices(int count);
@@ -29,6 +30,8 @@ bool device_is_integrated(void);
 /* Memory that the suite holds itself, as another user of the device would. */
 uint64_t occupy(uint64_t bytes);
 void vacate(uint64_t address);
+/* Does nothing for a resource that holds no device memory. */
+void free_resource(const vl_resource *held);
 
 /* These return the driver's error. */
 int copy_to_device(uint64_t address, const void *from, size_t bytes);

@@ -62,6 +62,7 @@ static void after_call(const vl_event *event) {
     calls.made[event->point]++;
     calls.last[event->point] = *event;
     calls.failures += event->result != 0;
+    calls.card_was_full |= event->cause == VL_CAUSE_LIMIT || event->cause == VL_CAUSE_DEVICE;
     the_outcome->calls[event->point].made++;
     if (event->result && event->cause != VL_CAUSE_RULE && !rejected_free.result &&
         vl_point_in(event->point, GIVE_BACK_POINTS))

@@ -33,6 +33,7 @@ typedef struct call_log {
     uint64_t injected[VL_POINT_COUNT];
     vl_event last[VL_POINT_COUNT];
     uint64_t failures;    /* injected or not */
+    bool card_was_full;   /* an allocation failed for want of room, not by injection */
     bool restore_refused; /* a device call failed while the subject had switched device */
 } call_log;
 

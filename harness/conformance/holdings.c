@@ -3,6 +3,7 @@
 #include "case.h"
 #include "core/gate.h"
 #include "core/ledger.h"
+#include "device.h"
 
 #include <inttypes.h>
 #include <malloc.h>
@@ -87,6 +88,13 @@ holdings holdings_now(void) {
         held.bytes[resources[i].kind] += resources[i].bytes;
     }
     return held;
+}
+
+void free_what_is_held(void) {
+    copy_ledger();
+    for (size_t i = 0; i < resource_count; i++) {
+        if (resources[i].serial > baseline.serial) free_resource(&resources[i]);
+    }
 }
 
 uint64_t memory_bytes(const holdings *held) {

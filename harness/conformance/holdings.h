@@ -22,6 +22,8 @@ vl_host_allocator watched_heap(void);
 /* From here on, holdings_now() leaves out what is held already. */
 void begin_holdings(void);
 holdings holdings_now(void);
+/* Frees that device memory, for a subject that has been destroyed. */
+void free_what_is_held(void);
 uint64_t memory_bytes(const holdings *held);
 /* Names what `held` has beyond `allowed`, as "1 device block (3 MiB), 2 events"; NULL if nothing.
  */

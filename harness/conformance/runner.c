@@ -12,17 +12,13 @@
 #include <sys/resource.h>
 
 static const struct {
-    const char *contract; /* NULL for the rules that bind every allocator */
+    bool of_checked_contract; /* the rest bind every allocator */
     const test_case *cases;
-} families[] = {{NULL, basic_cases},
-                {NULL, size_cases},
-                {NULL, failure_cases},
-                {NULL, oom_cases},
-                {NULL, state_cases},
-                {NULL, exit_cases},
-                {"checked", checked_device_cases},
-                {"checked", checked_settings_cases},
-                {"checked", checked_host_cases}};
+} families[] = {{false, basic_cases},         {false, size_cases},
+                {false, failure_cases},       {false, oom_cases},
+                {false, state_cases},         {false, exit_cases},
+                {true, checked_device_cases}, {true, checked_settings_cases},
+                {true, checked_host_cases}};
 
 static const char *in_session(const char *name) {
     static char path[PATH_MAX + 16];
@@ -33,9 +29,7 @@ static const char *in_session(const char *name) {
 /* Walks the cases that bind the subject; NULL past the last. */
 static const test_case *case_at(size_t index) {
     for (size_t i = 0; i < VL_COUNT(families); i++) {
-        const char *contract = families[i].contract;
-        if (contract && (!subject.ops.contract || strcmp(contract, subject.ops.contract) != 0))
-            continue;
+        if (families[i].of_checked_contract && !subject.keeps_checked_contract) continue;
         for (const test_case *next = families[i].cases; next->id; next++) {
             if (index-- == 0) return next;
         }
@@ -63,7 +57,6 @@ static void run_case(const char *id) {
     size_t index = 0;
     while (case_at(index) && strcmp(case_at(index)->id, id) != 0) index++;
     if (!case_at(index)) conclude("error", "there is no case '%s' for this subject", id);
-    set_card_bytes(CARD_BYTES);
     watch_calls();
     case_at(index)->run();
 }
@@ -71,7 +64,6 @@ static void run_case(const char *id) {
 static const char *or_null(const char *argument) { return *argument ? argument : NULL; }
 
 int main(int count, char **arguments) {
-    vl_error error;
     if (count < 7 || !vl_shim_session()) {
         fputs("vramlab-case is run by `vramlab check`\n", stderr);
         return 2;
@@ -80,16 +72,14 @@ int main(int count, char **arguments) {
     unsetenv("C2H_DEVICE_MEMORY_LIMIT");
     unsetenv("C2H_DEBUG_CHECKED_ALLOC_FAILURES");
     open_outcome(in_session("outcome"));
-    set_activity("while it was being loaded");
+    set_card_bytes(CARD_BYTES);
     subject_spec spec = {.library = arguments[2],
                          .alloc = or_null(arguments[3]),
                          .free = arguments[4],
                          .release = or_null(arguments[5]),
                          .declarations = arguments[6],
                          .options = (const char *const *)&arguments[7]};
-    vl_status status = load_subject(spec, &error);
-    the_outcome->activity[0] = '\0';
-    if (status != VL_OK) conclude("error", "%s", error.message);
+    inspect_subject(spec);
     if (!strcmp(arguments[1], "describe"))
         describe();
     else

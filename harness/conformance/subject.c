@@ -1,8 +1,10 @@
 #include "subject.h"
 
+#include "case.h"
 #include "core/elf_file.h"
 #include "core/size.h"
 #include "core/text.h"
+#include "holdings.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -11,6 +13,7 @@
 #include <string.h>
 
 subject_info subject;
+static subject_spec spec;
 
 /* PyTorch's pluggable allocator, and a way to empty its cache. */
 static void *(*bare_alloc)(size_t bytes, int device, void *stream);
@@ -95,15 +98,14 @@ static vl_status missing_symbol(const char *name, const char *advice, vl_error *
     return vl_invalid(error, "%s exports no '%s'; did you mean '%s'?", path, name, speller.nearest);
 }
 
-static vl_status load_bare(const subject_spec *spec, vl_error *error) {
-    bare_alloc = (__typeof__(bare_alloc))dlsym(subject.library, spec->alloc);
-    bare_free = (__typeof__(bare_free))dlsym(subject.library, spec->free);
-    if (spec->release)
-        bare_release = (__typeof__(bare_release))dlsym(subject.library, spec->release);
-    if (!bare_alloc) return missing_symbol(spec->alloc, NULL, error);
-    if (!bare_free) return missing_symbol(spec->free, NULL, error);
-    if (spec->release && !bare_release) return missing_symbol(spec->release, NULL, error);
-    if (spec->options[0])
+static vl_status load_bare(vl_error *error) {
+    bare_alloc = (__typeof__(bare_alloc))dlsym(subject.library, spec.alloc);
+    bare_free = (__typeof__(bare_free))dlsym(subject.library, spec.free);
+    if (spec.release) bare_release = (__typeof__(bare_release))dlsym(subject.library, spec.release);
+    if (!bare_alloc) return missing_symbol(spec.alloc, NULL, error);
+    if (!bare_free) return missing_symbol(spec.free, NULL, error);
+    if (spec.release && !bare_release) return missing_symbol(spec.release, NULL, error);
+    if (spec.options[0])
         return vl_invalid(error, "only a subject with an ops table takes --option");
     subject.bare = true;
     subject.ops = (vl_allocator_ops){.create = create_bare,
@@ -189,19 +191,45 @@ static vl_status check_promises(vl_allocator_ops *ops, vl_error *error) {
     return VL_OK;
 }
 
-vl_status load_subject(subject_spec spec, vl_error *error) {
+static vl_status open_subject(vl_error *error) {
+    char *declarations = strdupa(spec.declarations);
     subject.options = spec.options;
     subject.library = dlopen(spec.library, RTLD_NOW | RTLD_LOCAL);
     if (!subject.library) return vl_invalid(error, "cannot load the subject: %s", dlerror());
-    vl_status status = spec.alloc ? load_bare(&spec, error) : load_table(error);
-    while (status == VL_OK && spec.declarations) {
-        char *word = vl_trim(strsep(&spec.declarations, ","));
+    vl_status status = spec.alloc ? load_bare(error) : load_table(error);
+    while (status == VL_OK && declarations) {
+        char *word = vl_trim(strsep(&declarations, ","));
         if (*word) status = declare(word, error);
     }
     return status == VL_OK ? check_promises(&subject.ops, error) : status;
 }
 
+void load_subject(void) {
+    vl_error error;
+    if (subject.library) return;
+    set_activity("while it was being loaded");
+    vl_status status = open_subject(&error);
+    the_outcome->activity[0] = '\0';
+    if (status != VL_OK) conclude("error", "%s", error.message);
+    subject.keeps_checked_contract = subject.ops.contract != NULL;
+    begin_holdings(); /* what a library takes as it loads belongs to no instance */
+}
+
+static void load_and_copy(const void *shared) {
+    load_subject();
+    *(subject_info *)shared = subject;
+}
+
+void inspect_subject(subject_spec given) {
+    subject_info *shared = shared_with_children(sizeof *shared);
+    spec = given;
+    run_isolated(load_and_copy, shared);
+    subject = *shared;
+    subject.library = NULL;
+}
+
 void *subject_runtime_function(const char *name) {
+    load_subject();
     const struct link_map *map = link_map_of_subject();
     void *function = NULL;
     bool has_own_runtime = false;

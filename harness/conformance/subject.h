@@ -8,7 +8,7 @@
 typedef struct subject_spec {
     const char *library;
     const char *alloc, *free, *release; /* symbols of a bare subject, else NULL */
-    char *declarations;                 /* comma-separated; consumed */
+    const char *declarations;           /* comma-separated */
     const char *const *options;
 } subject_spec;
 
@@ -17,12 +17,18 @@ typedef struct subject_info {
     const char *const *options;
     /* A bare subject has no statuses and one set of state for the life of its process. */
     bool bare;
-    void *library;
+    bool keeps_checked_contract;
+    void *library; /* NULL until it is loaded */
 } subject_info;
 
 extern subject_info subject;
 
-vl_status load_subject(subject_spec spec, vl_error *error);
+/* Fills in `subject` from a child process, or ends the case with the verdict "error". A library may
+ * start CUDA as it loads, and this process could then fork no more trials. Until load_subject(),
+ * the table's functions may be compared with NULL but not called. */
+void inspect_subject(subject_spec spec);
+/* Does nothing the second time. */
+void load_subject(void);
 
 /* NULL past the last. */
 const char *capability_name(unsigned bit);

@@ -1,7 +1,5 @@
 #include "sweep.h"
 
-#include <sys/mman.h>
-
 enum { MOST_TRIALS = 3000 };
 
 /* Shared with trials that run in a child. */
@@ -34,7 +32,7 @@ void mixed_scenario(void) {
     if (small) try_give(small);
     if (large) try_give(large);
     try_take_filled(1000);
-    block *growth = try_take_filled(33 * VL_MIB + subject.ops.growth_step);
+    block *growth = try_take(33 * VL_MIB + subject.ops.growth_step); /* may well not fit */
     if (growth) try_give(growth);
     try_release();
     try_take_filled(3 * VL_MIB);
@@ -70,6 +68,8 @@ static void run_trial(const void *argument) {
     disarm();
     if (!now->nth) shared->left_by_clean_run = holdings_now();
     if (plan->after_teardown) plan->after_teardown();
+    /* Memory that CUDA refused to take back must not starve the next trial. */
+    if (faults_fired() && !subject.bare) free_what_is_held();
     bench.before_step = bench.after_step = NULL;
     shared->fired = faults_fired() > 0;
 }
@@ -86,10 +86,7 @@ static bool fault_fired_in(trial now) {
 
 uint64_t run_sweep(const sweep *plan) {
     uint64_t trials = 0;
-    if (!shared)
-        shared =
-            mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED) UNEXERCISED("the suite ran out of host memory");
+    if (!shared) shared = shared_with_children(sizeof *shared);
     fault_fired_in((trial){plan, 0, false});
     for (int persistent = plan->persistent_only; persistent <= 1; persistent++) {
         for (uint64_t nth = 1; fault_fired_in((trial){plan, nth, persistent}); nth++, trials++) {

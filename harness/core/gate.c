@@ -95,6 +95,8 @@ int vl_gate_enter(vl_event *event) {
 void vl_gate_leave(vl_event *event, int result) {
     if (event->point == VL_POINT_NONE && !event->cause) return;
     event->result = result;
+    if (!result)
+        event->cause = VL_CAUSE_NONE; /* refused at first, then granted once memory was reclaimed */
     if (result == VL_CUDA_OUT_OF_MEMORY && !event->cause &&
         vl_point_in(event->point, VL_ALLOC_POINTS))
         event->cause = VL_CAUSE_DEVICE;

@@ -44,7 +44,8 @@ static pool *unused_record(void) {
     if (!record) return NULL;
     pthread_mutex_init(&record->lock, NULL);
     record->next = pools;
-    return pools = record;
+    pools = record;
+    return record;
 }
 
 static pool *enter_pool(CUmemoryPool handle, int device) {
@@ -203,7 +204,9 @@ static pool *current_pool(int device) {
     if (device < 0 || device >= VL_MAX_DEVICES) return NULL;
     pool *record = current_pools[device];
     if (record || driver.cuDeviceGetMemPool(&handle, device) != CUDA_SUCCESS) return record;
-    return current_pools[device] = enter_pool(handle, device);
+    record = enter_pool(handle, device);
+    current_pools[device] = record;
+    return record;
 }
 
 CUresult shim_allocate_async(vl_event *event, REAL(cuMemAllocAsync), CUdeviceptr *address) {

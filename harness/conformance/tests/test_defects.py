@@ -9,6 +9,9 @@ from fixtures.defects import CACHE, CHECKED, DEFECTS, SIMPLE
 BARE = {CACHE: ":cache_alloc,cache_free,cache_release", SIMPLE: ":mapped_alloc,mapped_free"}
 
 
+ON_LOAD = "__attribute__((constructor)) void on_load() { cudaMalloc(&(void *){0}, 100); }"
+
+
 @pytest.fixture
 def build(root, compile_source):
     def build_subject(source, patch=None, **options):
@@ -124,6 +127,25 @@ def test_a_bare_allocator_with_a_static_runtime_is_judged_through_that_runtime(
         "8",
     )
     assert verdicts_other_than_pass(run) == {"alloc.error.no_stale": "fail"}, run.stdout
+
+
+@pytest.mark.parametrize("symbols", ["", BARE[CACHE]])
+@pytest.mark.parametrize(
+    "patch",
+    [
+        pytest.param({"((size_t)2 << 20)": "((size_t)3 << 30)"}, id="huge chunks"),
+        pytest.param({"((size_t)256)": "((size_t)1 << 20)"}, id="coarse units"),
+        pytest.param(
+            {"static cache the_cache": ON_LOAD + "static cache the_cache"}, id="CUDA on load"
+        ),
+    ],
+)
+def test_sound_variations_raise_no_alarm(sim, build, patch, symbols):
+    run = sim.check("allocator", build(CACHE, patch) + symbols)
+    assert (run.code, set(verdicts_other_than_pass(run).values()) - {"unsupported"}) == (
+        0,
+        set(),
+    ), run.stdout
 
 
 @pytest.mark.parametrize("seed", range(1, 6))

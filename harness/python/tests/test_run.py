@@ -71,6 +71,12 @@ def test_exit_codes_follow_their_order(sim, flags, steps, code):
     )
 
 
+def test_the_program_keeps_its_locale(sim):
+    command = [*sim.command, "run", "--allow-unexercised", "--", "/usr/bin/env"]
+    bare = {"VRAMLAB_NATIVE": os.environ["VRAMLAB_NATIVE"]}
+    assert b"LC_CTYPE" not in subprocess.check_output(command, env=bare)
+
+
 def test_a_signal_to_vramlab_reaches_the_program(sim):
     script = "trap 'echo caught; exit 9' TERM; echo ready; while :; do sleep 0.05; done"
     with subprocess.Popen(

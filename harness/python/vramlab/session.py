@@ -149,6 +149,9 @@ class Session:
 
     def environment(self, program: str) -> dict[str, str]:
         environment = dict(os.environ)
+        # In the C locale Python sets this for itself, and the program must not inherit it.
+        if b"\0LC_CTYPE=" not in b"\0" + Path("/proc/self/environ").read_bytes():
+            environment.pop("LC_CTYPE", None)
 
         def append(variable: str, *names: str) -> None:
             # The user's own come first, and so sit above us. Those of an enclosing run are dropped.

@@ -144,7 +144,8 @@ CUresult cuInit(unsigned flags) {
     machine = *host->machine;
     if (chosen_capability) machine.compute_capability = chosen_capability;
     TRY(find_cards());
-    return state = CUDA_SUCCESS;
+    state = CUDA_SUCCESS;
+    return CUDA_SUCCESS;
 }
 
 CUresult find_device(int ordinal, device **found) {
