@@ -56,6 +56,13 @@ add_sources(shim shim/*.c)
 target_link_libraries(shim PRIVATE core cuda_headers model)
 vramlab_stand_in(shim front libcuda.so.1 "cu[A-Z]*;vl_*")
 
+# Inlining the core into the wrappers takes a good part off the cost of each call.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT has_ipo LANGUAGES C)
+if(has_ipo AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+  set_target_properties(core shim vramlab_session PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+endif()
+
 foreach(major 12 13)
   add_library(runtime_${major} SHARED ${generated}/runtime_stubs.c ${generated}/runtime_twins.c)
   add_sources(runtime_${major} sim/runtime/*.c)

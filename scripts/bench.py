@@ -74,7 +74,7 @@ def bench_async_pair() -> None:
 
 def bench_training_step() -> None:
     def start(wrapper: list[str], stack: contextlib.ExitStack) -> Callable[[], float]:
-        steps = "1" if wrapper is SANITIZER else "20"
+        steps = "1" if wrapper is SANITIZER else "10"
         command = [*wrapper, sys.executable, str(ROOT / "fixtures/frameworks/train_step.py"), steps]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         trainer = stack.enter_context(subprocess.Popen(command, text=True, **pipes))  # type: ignore[call-overload]
@@ -88,8 +88,18 @@ def bench_training_step() -> None:
     if not importlib.util.find_spec("torch"):
         print("PyTorch is not installed, so the training step is left out")
         return
+
+    def average(trainers: list[Callable[[], float]]) -> Callable[[], float]:
+        return lambda: statistics.mean(measure() for measure in trainers)
+
+    # Two processes of the same command differ by a few percent, so each peer has several, and a
+    # second plain peer shows what noise is left.
+    wrappers = gpu_wrappers() | {"plain, again": []}
     with contextlib.ExitStack() as stack:
-        peers = {name: start(wrapper, stack) for name, wrapper in gpu_wrappers().items()}
+        peers = {
+            name: average([start(wrapper, stack) for _ in range(1 if wrapper is SANITIZER else 5)])
+            for name, wrapper in wrappers.items()
+        }
         for warm_up in peers.values():
             warm_up()
         compare("A PyTorch training step", "ms", peers, 9)

@@ -26,6 +26,11 @@ bool vl_gate_is_watching(unsigned point) {
            vl_the_session->records_every_call;
 }
 
+bool vl_gate_is_open(unsigned point) {
+    return vl_self.joined && !vl_self.sticky_error && !vl_point_in(point, vl_paused_points) &&
+           !vl_gate_is_watching(point);
+}
+
 static bool selects_this_process(const char *pattern) {
     if (!*pattern) return true;
     if (!pattern[strspn(pattern, "0123456789")]) return strtol(pattern, NULL, 10) == vl_self.rank;

@@ -13,6 +13,9 @@ typedef struct vl_watcher {
 /* Whether anything will look at events of this point, so that details are worth finding out. */
 bool vl_gate_is_watching(unsigned point);
 
+/* Whether a call that is no allocation may skip vl_gate_enter(), since nothing would come of it. */
+bool vl_gate_is_open(unsigned point);
+
 /* Returns the error that the call must fail with, without reaching the driver, or 0. */
 int vl_gate_enter(vl_event *event);
 void vl_gate_leave(vl_event *event, int result);

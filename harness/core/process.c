@@ -16,13 +16,13 @@
 enum { EVENTS_KEPT_PER_CAUSE = 1000 };
 
 vl_session *vl_the_session;
-vl_process vl_self = {.lock = PTHREAD_MUTEX_INITIALIZER};
+vl_process vl_self;
 
 static vl_tally unsaved_tally; /* stands in when the capture cannot be written */
 static char command_line[VL_LONGEST_TEXT];
 static VL_THREAD_LOCAL uint32_t thread_id;
 
-static void before_fork(void) { pthread_mutex_lock(&vl_self.lock); }
+static void before_fork(void) { vl_lock_acquire(&vl_self.lock); }
 
 static void in_forked_child(void) {
     vl_table_destroy(&vl_self.ledger);
@@ -106,11 +106,11 @@ static void join(void) {
 }
 
 void vl_process_lock(void) {
-    pthread_mutex_lock(&vl_self.lock);
+    vl_lock_acquire(&vl_self.lock);
     if (!atomic_load_explicit(&vl_self.joined, memory_order_relaxed)) join();
 }
 
-void vl_process_unlock(void) { pthread_mutex_unlock(&vl_self.lock); }
+void vl_process_unlock(void) { vl_lock_release(&vl_self.lock); }
 
 void vl_process_join(void) {
     if (atomic_load_explicit(&vl_self.joined, memory_order_acquire)) return;

@@ -4,6 +4,7 @@
 #define VL_PROCESS_H
 
 #include "capture.h"
+#include "lock.h"
 #include "table.h"
 
 typedef struct vl_process {
@@ -12,8 +13,8 @@ typedef struct vl_process {
     int rank;
     char *command; /* arguments joined by spaces */
 
-    pthread_mutex_t lock; /* guards the rest; taken before the session's */
-    vl_writer writer;     /* writer.process is our number in the session, from 1 */
+    vl_lock lock;     /* guards the rest; taken before the session's */
+    vl_writer writer; /* writer.process is our number in the session, from 1 */
     vl_tally *tally;
     vl_table ledger;
     uint64_t serial;

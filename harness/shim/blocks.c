@@ -93,7 +93,7 @@ CUresult shim_begin_free(vl_event *event, vl_kind kind, vl_resource *resource) {
         event->bytes = resource->bytes;
         event->device = resource->device;
     }
-    CUresult result = shim_admit(event);
+    CUresult result = vl_gate_is_open(event->point) ? CUDA_SUCCESS : shim_admit(event);
     if (result == CUDA_SUCCESS && !vl_ledger_detach(kind, event->handle, resource))
         resource->key = 0;
     return result;

@@ -12,10 +12,9 @@
 /* Records are reused and never freed, so the list can be walked with no lock. */
 typedef struct pool {
     struct pool *next;
-    CUmemoryPool _Atomic handle; /* NULL once destroyed */
-    _Atomic uint64_t used;       /* by live blocks; they can outlast the pool's handle */
-    pthread_mutex_t
-        lock; /* held from an allocation to its charge, so none lands in doomed growth */
+    CUmemoryPool _Atomic handle;       /* NULL once destroyed */
+    _Atomic uint64_t allocated, freed; /* bytes of blocks, which can outlast the pool's handle */
+    vl_lock lock; /* held from an allocation to its charge, so none lands in doomed growth */
     _Atomic uint64_t charged;
     int16_t device; /* -1 for a pool of host memory */
 } pool;
@@ -30,6 +29,8 @@ void shim_forget_pools(void) {
     shim_after_pool_switch(CUDA_SUCCESS);
 }
 
+static uint64_t used_bytes(const pool *record) { return record->allocated - record->freed; }
+
 static pool *find_pool(CUmemoryPool handle) {
     pool *found = pools;
     while (found && found->handle != handle) found = found->next;
@@ -38,11 +39,10 @@ static pool *find_pool(CUmemoryPool handle) {
 
 static pool *unused_record(void) {
     for (pool *record = pools; record; record = record->next) {
-        if (!record->handle && !record->used && !record->charged) return record;
+        if (!record->handle && !used_bytes(record) && !record->charged) return record;
     }
     pool *record = calloc(1, sizeof *record);
     if (!record) return NULL;
-    pthread_mutex_init(&record->lock, NULL);
     record->next = pools;
     pools = record;
     return record;
@@ -52,10 +52,10 @@ static pool *enter_pool(CUmemoryPool handle, int device) {
     pthread_mutex_lock(&pools_lock);
     pool *record = find_pool(handle);
     if (!record && (record = unused_record())) {
-        pthread_mutex_lock(&record->lock);
+        vl_lock_acquire(&record->lock);
         record->device = (int16_t)device;
         record->handle = handle;
-        pthread_mutex_unlock(&record->lock);
+        vl_lock_release(&record->lock);
     }
     pthread_mutex_unlock(&pools_lock);
     if (!record) vl_session_fail(vl_the_session, ENOMEM);
@@ -64,7 +64,7 @@ static pool *enter_pool(CUmemoryPool handle, int device) {
 
 static uint64_t reserved_bytes(const pool *record) {
     cuuint64_t reserved = record->charged;
-    if (!record->handle) return record->used ? reserved : 0;
+    if (!record->handle) return used_bytes(record) ? reserved : 0;
     CUstreamCaptureMode mode = shim_begin_own_calls();
     driver.cuMemPoolGetAttribute(record->handle, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved);
     shim_end_own_calls(mode);
@@ -81,11 +81,11 @@ static void refund_shrinkage(pool *record, uint64_t reserved) {
 static void refresh_pools(int trimmed_device) {
     for (pool *record = pools; record; record = record->next) {
         if (!record->charged) continue;
-        pthread_mutex_lock(&record->lock);
+        vl_lock_acquire(&record->lock);
         if (record->handle && record->device == trimmed_device)
             driver.cuMemPoolTrimTo(record->handle, 0);
         refund_shrinkage(record, reserved_bytes(record));
-        pthread_mutex_unlock(&record->lock);
+        vl_lock_release(&record->lock);
     }
 }
 
@@ -104,7 +104,7 @@ void shim_trim_pools(int device) {
 
 void shim_pool_block_freed(const vl_event *event, const vl_resource *block) {
     pool *record = (pool *)(uintptr_t)block->parent;
-    record->used -= block->bytes;
+    record->freed += block->bytes;
     if (event->point != VL_POINT_FREE_ASYNC || !record->handle) refresh_pools(-1);
 }
 
@@ -140,7 +140,8 @@ static CUresult try_allocation(const request *asked) {
     pool *record = asked->from;
     vl_event *event = asked->event;
     /* What cannot fit even in perfectly packed memory is refused without the overshoot. */
-    uint64_t certain_growth = vl_subtract(vl_add(record->used, event->bytes), record->charged);
+    uint64_t certain_growth =
+        vl_subtract(vl_add(used_bytes(record), event->bytes), record->charged);
     if (certain_growth) {
         if (!vl_limit_reserve(event, certain_growth)) return CUDA_ERROR_OUT_OF_MEMORY;
         vl_limit_cancel(record->device, certain_growth);
@@ -158,16 +159,18 @@ static CUresult try_allocation(const request *asked) {
         record->charged = reserved;
     }
     refund_shrinkage(record, reserved);
-    record->used += event->bytes;
+    /* Only the holder of the lock writes this, so it needs no atomic addition. */
+    atomic_store_explicit(&record->allocated, record->allocated + event->bytes,
+                          memory_order_relaxed);
     return CUDA_SUCCESS;
 }
 
 static CUresult allocate_within_limit(const request *asked) {
     for (int attempt = 0;; attempt++) {
         asked->event->cause = VL_CAUSE_NONE;
-        pthread_mutex_lock(&asked->from->lock);
+        vl_lock_acquire(&asked->from->lock);
         CUresult result = try_allocation(asked);
-        pthread_mutex_unlock(&asked->from->lock);
+        vl_lock_release(&asked->from->lock);
         if (result == CUDA_SUCCESS || !asked->event->cause || attempt) return result;
         shim_trim_pools(asked->from->device);
     }
@@ -262,10 +265,10 @@ CUresult shim_destroy_pool(vl_event *event, REAL(cuMemPoolDestroy), CUmemoryPool
     pool *record = handle ? find_pool(handle) : NULL;
     CUresult result = shim_begin_free(event, VL_KIND_POOL, &resource);
     if (result != CUDA_SUCCESS) return result;
-    if (record) pthread_mutex_lock(&record->lock);
+    if (record) vl_lock_acquire(&record->lock);
     result = real(handle);
     if (record && result == CUDA_SUCCESS) record->handle = NULL;
-    if (record) pthread_mutex_unlock(&record->lock);
+    if (record) vl_lock_release(&record->lock);
     if (result != CUDA_SUCCESS && resource.key) vl_ledger_reattach(&resource);
     return shim_after_sync(shim_after_pool_switch(result));
 }

@@ -9,7 +9,8 @@
 #define COPIES(to, from, count) OF(to), .detail = (uint64_t)(uintptr_t)(from), .bytes = (count)
 
 /* Bodies. Each makes its driver call only if the gate lets it. */
-#define GATED(call) ((result = shim_admit(&event)) ? result : (call))
+#define GATED(call)                                                                                \
+    (!vl_gate_is_open(event.point) && (result = shim_admit(&event)) ? result : (call))
 #define MAKES(kind, key, call)                                                                     \
     ((result = GATED(call)) ? result                                                               \
                             : shim_note_made(&event, VL_KIND_##kind, (uint64_t)(uintptr_t)(key)))

@@ -11,7 +11,6 @@ import json
 import os
 import re
 import shutil
-import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,7 +42,11 @@ def _make_directory() -> Path:
     for parent in (os.environ.get("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"):
         if parent and parent.startswith("/") and not re.search(r"[\s:;$]", parent):
             try:
-                return Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
+                directory = Path(
+                    parent, _PREFIX + os.urandom(6).hex()
+                )  # tempfile is slow to import
+                directory.mkdir(mode=0o700)
+                return directory
             except OSError:
                 continue
     raise VramlabError(

@@ -3,10 +3,8 @@
 import contextlib
 import errno
 import os
-import select
 import shutil
 import signal
-import subprocess
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -154,6 +152,9 @@ def run_attached(command: list[str], session: Session, timeout: float | None) ->
 
 def run_detached(command: list[str], session: Session, timeout: float) -> Ending:
     """Runs with no input in a process group of its own, which is killed afterwards. Thread-safe."""
+    import select  # these two would slow the start of every attached run
+    import subprocess
+
     start, output = time.monotonic(), b""
     with subprocess.Popen(
         command,

@@ -19,7 +19,6 @@ ROUTES = [
     "per-thread",
     "pool",
     "mapped",
-    "graph",
 ]
 
 
@@ -31,6 +30,11 @@ def test_a_route_gets_exactly_the_limit_and_gets_it_again_after_freeing(vramlab,
     assert run.lines == ["16 then 2", f"0 free of {LIMIT}", "16 then 2"]
     assert (run.code, run.result["peak_bytes"], run.result["leaked_bytes"]) == (0, LIMIT, 0)
     assert [refusal["reason"] for refusal in run.result["refusals"]] == ["limit", "limit"]
+
+
+def test_graphs_are_charged_for_the_chunk_that_each_reserves(vramlab):
+    run = vramlab.steps("--limit 256M", f"start graph fill={CHUNK} memory give-all fill={CHUNK}")
+    assert run.lines == ["8 then 2", f"0 free of {LIMIT}", "8 then 2"]
 
 
 def test_loading_the_driver_by_its_full_path_does_not_get_around_the_limit(vramlab):

@@ -69,6 +69,8 @@ CUresult forbid_if_capturing(stream *asked) {
     return forbid_unless_relaxed();
 }
 
+uint64_t capture_id(const stream *capturing) { return capturing->capture->id; }
+
 CUresult capture_work(stream *on, const work *asked) {
     REQUIRE(!on->capture->invalidated, STREAM_CAPTURE_INVALIDATED);
     add_node(on->capture->graph, asked);

@@ -75,7 +75,8 @@ static CUresult resolve(const end *given, const work *shape, operand *found) {
         return array_operand(given->array, given->x, given->y, given->z, shape, found);
     REQUIRE(given->type >= CU_MEMORYTYPE_HOST && given->type <= CU_MEMORYTYPE_UNIFIED,
             INVALID_VALUE);
-    REQUIRE(shape->height * shape->depth == 1 || given->pitch >= shape->width, INVALID_VALUE);
+    REQUIRE(given->pitch >= shape->width || (!given->pitch && shape->height * shape->depth == 1),
+            INVALID_VALUE);
     REQUIRE(shape->depth == 1 || given->height >= shape->height, INVALID_VALUE);
     *found = given->type == CU_MEMORYTYPE_HOST     ? ON_HOST(given->host)
              : given->type == CU_MEMORYTYPE_DEVICE ? ON_DEVICE(given->device)

@@ -93,8 +93,8 @@ CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width, s
 
 CUresult cuMemFree_v2(CUdeviceptr address) {
     ENTER();
-    if (!address) return CUDA_SUCCESS;
     TRY(forbid_unless_relaxed());
+    if (!address) return CUDA_SUCCESS;
     block *freed = block_at(address);
     REQUIRE(freed && freed->address == address, INVALID_VALUE);
     if (freed->kind == BLOCK_GRAPH) return free_graph_block(freed);

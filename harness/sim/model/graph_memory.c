@@ -5,6 +5,15 @@
 
 #define GROWTH_BYTES (32 * VL_MIB)
 
+/* What one capture has allocated and not freed. Allocations of different graphs share no chunk. */
+typedef struct outstanding {
+    struct outstanding *next;
+    uint64_t capture_id, bytes;
+    const device *device;
+} outstanding;
+
+static outstanding *graphs_with_blocks;
+
 static uint64_t backed_bytes(const block *of) { return vl_round_up(of->bytes, VL_PAGE_BYTES); }
 
 void retain_graph_block(uint64_t address) { block_at(address)->graph_references++; }
@@ -29,6 +38,7 @@ CUresult capture_allocation(stream *on, device *from, uint64_t bytes, CUdevicept
                                     .bytes = bytes,
                                     .kind = BLOCK_GRAPH,
                                     .device = from,
+                                    .capture_id = capture_id(on),
                                     .span = addresses});
     CUresult result = capture_work(on, &(work){.kind = WORK_ALLOCATE, .to.address = made->address});
     if (result == CUDA_SUCCESS) *address = made->address;
@@ -44,7 +54,20 @@ CUresult capture_free(stream *on, block *freed) {
 static void set_launched(block *changed, bool launched) {
     if (changed->launched == launched) return;
     changed->launched = launched;
-    changed->device->graph_used += launched ? backed_bytes(changed) : -backed_bytes(changed);
+    outstanding **link = &graphs_with_blocks;
+    while (*link &&
+           ((*link)->capture_id != changed->capture_id || (*link)->device != changed->device))
+        link = &(*link)->next;
+    if (!*link)
+        *(*link = NEW(outstanding)) =
+            (outstanding){.capture_id = changed->capture_id, .device = changed->device};
+    outstanding *own = *link;
+    changed->device->graph_used -= vl_round_up(own->bytes, GROWTH_BYTES);
+    own->bytes += launched ? backed_bytes(changed) : -backed_bytes(changed);
+    changed->device->graph_used += vl_round_up(own->bytes, GROWTH_BYTES);
+    if (own->bytes) return;
+    *link = own->next;
+    free(own);
 }
 
 CUresult free_graph_block(block *freed) {
@@ -97,7 +120,7 @@ CUresult reserve_graph_memory(const graph *executable) {
 }
 
 void trim_graph_memory(device *on) {
-    uint64_t kept = vl_min(vl_round_up(on->graph_used, GROWTH_BYTES), on->graph_reserved);
+    uint64_t kept = vl_min(on->graph_used, on->graph_reserved);
     on->used -= on->graph_reserved - kept;
     on->graph_reserved = kept;
 }

@@ -37,6 +37,7 @@ typedef struct block {
             uint32_t readers, writers; /* a bit for each device */
         };
         struct {
+            uint64_t capture_id;
             unsigned graph_references;
             bool launched; /* allocated by a launch and not yet freed */
         };

@@ -131,7 +131,7 @@ static CUresult allocate(CUdeviceptr *address, size_t bytes, pool *from, stream 
     *address = 0;
     if (!bytes) return CUDA_SUCCESS;
     if (on->capture) return capture_allocation(on, from->device, bytes, address);
-    TRY(check_implicit_capture(on));
+    TRY(forbid_if_capturing(on));
     REQUIRE(bytes <= machine.memory_bytes, OUT_OF_MEMORY);
     if (!from->addresses) {
         /* Twice the card, so that holes do not make it run out of addresses first. */
@@ -189,7 +189,7 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle) {
     block *freed = block_at(address);
     REQUIRE(freed && freed->address == address, INVALID_VALUE);
     if (stream->capture) return capture_free(stream, freed);
-    TRY(check_implicit_capture(stream));
+    TRY(forbid_if_capturing(stream));
     REQUIRE(freed->kind == BLOCK_POOLED || freed->kind == BLOCK_DEVICE ||
                 freed->kind == BLOCK_GRAPH,
             INVALID_VALUE);

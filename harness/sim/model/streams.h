@@ -88,10 +88,12 @@ typedef struct capture_clock {
 /* For calls such as cuMemAlloc, which only a relaxed capture allows. */
 CUresult forbid_unless_relaxed(void);
 CUresult forbid_while_capturing_in(const context *synchronized);
-/* For a query or synchronisation of a stream. */
+/* For a call on a stream that cannot be captured, and that only a relaxed capture allows on others.
+ */
 CUresult forbid_if_capturing(stream *asked);
 /* The default stream may not be used while a stream that it waits for is capturing. */
 CUresult check_implicit_capture(const stream *on);
+uint64_t capture_id(const stream *capturing);
 CUresult capture_work(stream *on, const work *asked);
 CUresult capture_record(stream *on, capture_clock *recorded);
 CUresult capture_wait(stream *on, const capture_clock *recorded);
