@@ -33,9 +33,9 @@
     X(cuStreamIsCapturing)                                                                         \
     X(cuMemPoolGetAttribute)                                                                       \
     X(cuArrayGetMemoryRequirements)                                                                \
-    X(cuMipmappedArrayGetMemoryRequirements) X(cuDeviceGetGraphMemAttribute)                       \
-        X(cuThreadExchangeStreamCaptureMode) X(cuStreamWaitValue32_v2)                             \
-            X(cuMemHostGetDevicePointer_v2)
+    X(cuMipmappedArrayGetMemoryRequirements)                                                       \
+    X(cuDeviceGetGraphMemAttribute) X(cuThreadExchangeStreamCaptureMode) X(cuStreamWaitValue32_v2) \
+        X(cuMemHostGetDevicePointer_v2)
 
 /* The driver underneath. An entry is NULL where the driver is older than the call. */
 typedef struct shim_driver {

@@ -3,6 +3,7 @@
 import ctypes
 import subprocess
 import sys
+from pathlib import Path
 
 from vramlab.backend import Backend
 from vramlab.errors import VramlabError
@@ -15,7 +16,11 @@ def context_cost(backend: Backend) -> int:
         return H200_CONTEXT_BYTES
     # In a process of its own, so that ours keeps no context on the card.
     probe = subprocess.run(
-        [sys.executable, "-m", __name__], capture_output=True, text=True, check=False
+        [sys.executable, "-m", __name__],
+        cwd=Path(__file__).parent.parent,
+        capture_output=True,
+        text=True,
+        check=False,
     )
     if probe.returncode != 0 or int(probe.stdout) <= 0:
         raise VramlabError(

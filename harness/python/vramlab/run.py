@@ -91,8 +91,8 @@ def _held(capture: Capture, kinds: tuple[str, ...]) -> list[dict[str, Any]]:
 def _unexercised(plan: Plan, status: dict[str, Any]) -> list[str]:
     if not status["processes"]:
         return [
-            "no CUDA call was seen; if the program does use CUDA, it is fully static or setuid, "
-            "or it clears LD_PRELOAD and LD_AUDIT for its children"
+            "no CUDA call was seen; a program that does use CUDA is missed only if it is fully "
+            "static or setuid, or is started with LD_PRELOAD and LD_AUDIT cleared"
         ]
     return [
         f"the rule {rule} never fired: {plural(counts['matched'], 'call')} matched it"

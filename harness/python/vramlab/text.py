@@ -5,8 +5,9 @@ import re
 import shlex
 from collections.abc import Iterable
 
-# Control codes, bytes that were not UTF-8, and what else XML forbids.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# Control codes, bytes that were not UTF-8, and what else XML forbids. Compiling it takes
+# milliseconds, so ordinary text is let through first.
+_UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]"
 
 
 def size(count: int) -> str:
@@ -26,20 +27,24 @@ def _escape_bytes(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda match: _escape_bytes(match[0]), text)
+    if text.isprintable():
+        return text
+    return re.sub(_UNPRINTABLE, lambda match: _escape_bytes(match[0]), text)
 
 
 def shell_command(words: Iterable[str]) -> str:
     """One printable line that any POSIX shell reads back as exactly these words."""
 
     def quote(word: str) -> str:
+        if word.isprintable():
+            return shlex.quote(word)
         # Odd pieces are unprintable. A newline stays as it is, since $(...) would drop it.
-        pieces = re.split(f"({_UNPRINTABLE.pattern}+)", word)
+        pieces = re.split(f"({_UNPRINTABLE}+)", word)
         for index, piece in enumerate(pieces):
             if index % 2:
                 octal = "".join(f"\\{byte:03o}" for byte in os.fsencode(piece))
                 pieces[index] = f"\"$(printf '{octal}')\""
-            elif piece or not word:
+            elif piece:
                 pieces[index] = shlex.quote(piece)
         return "".join(pieces)
 
