@@ -34,8 +34,8 @@
     X(cuMemPoolGetAttribute)                                                                       \
     X(cuArrayGetMemoryRequirements)                                                                \
     X(cuMipmappedArrayGetMemoryRequirements)                                                       \
-    X(cuDeviceGetGraphMemAttribute) X(cuThreadExchangeStreamCaptureMode) X(cuStreamWaitValue32_v2) \
-        X(cuMemHostGetDevicePointer_v2)
+    X(cuDeviceGetGraphMemAttribute)                                                                \
+    X(cuThreadExchangeStreamCaptureMode) X(cuStreamWaitValue32_v2) X(cuMemHostGetDevicePointer_v2)
 
 /* The driver underneath. An entry is NULL where the driver is older than the call. */
 typedef struct shim_driver {

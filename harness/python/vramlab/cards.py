@@ -9,6 +9,7 @@ class Card(NamedTuple):
     name: str
     memory: str  # as on the box; a real card's driver keeps a little of it
     compute_capability: int
+    integrated: bool = False
 
 
 CARDS = {
@@ -24,6 +25,7 @@ CARDS = {
     "RTX3090": Card("NVIDIA GeForce RTX 3090", "24G", 86),
     "RTX4090": Card("NVIDIA GeForce RTX 4090", "24G", 89),
     "RTX5090": Card("NVIDIA GeForce RTX 5090", "32G", 120),
+    "Orin": Card("Orin", "64G", 87, integrated=True),
 }
 
 

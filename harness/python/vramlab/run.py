@@ -101,13 +101,17 @@ def _unexercised(plan: Plan, status: dict[str, Any]) -> list[str]:
     ]
 
 
-def _warnings(status: dict[str, Any], ending: Ending) -> list[str]:
+def _warnings(plan: Plan, status: dict[str, Any], ending: Ending) -> list[str]:
     warnings = [
         f"the limit of {size(device['limit_bytes'])} is above the card's "
         f"{size(device['total_bytes'])}, so the card is the limit"
         for device in status["devices"]
         if (device["limit_bytes"] or 0) > device["total_bytes"]
     ][:1]
+    if status["processes"] and not status["allocations"] and plan.limit is not None:
+        warnings.append(
+            "the program asked for no device memory, so the limit was not put to the test"
+        )
     if ending.stragglers:
         warnings.append(
             f"the program left {plural(ending.stragglers, 'process')} running, outside this result"
@@ -212,7 +216,7 @@ def run(
     result["findings"] = _findings(capture, result, fail_on)
     result["obstacles"] = obstacles(capture, status)
     result["unexercised"] = _unexercised(plan, status)
-    result["warnings"] = _warnings(status, ending)
+    result["warnings"] = _warnings(plan, status, ending)
     result["exit_code"], result["summary"] = _verdict(result, ending, allow_unexercised)
     result |= {
         "program_exit_code": ending.shell_code,

@@ -141,6 +141,7 @@ class Session:
             card = find_card(plan.card)
             settings["card-name"], settings["card-memory"] = card.name, card.memory
             settings["compute-capability"] = str(card.compute_capability)
+            settings["integrated"] = str(int(card.integrated))
         for name, value in settings.items():
             if value is not None and self._core.vl_session_set(
                 self._handle, name.encode(), os.fsencode(value), error

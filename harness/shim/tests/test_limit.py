@@ -114,6 +114,18 @@ def test_a_limit_above_the_card_acts_as_the_card(vramlab):
     assert "the card is the limit" in run.stderr
 
 
+def test_a_limit_that_nothing_tested_is_pointed_out(sim):
+    assert "not put to the test" in sim.steps("--limit 1G", "start").stderr
+    assert "not put to the test" not in sim.steps("--limit 1G", "take=1").stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "card"), [("RTX 4090", "NVIDIA GeForce RTX 4090 8.9"), ("orin", "Orin 8.7 integrated")]
+)
+def test_a_card_can_be_chosen(sim, programs, name, card):
+    assert sim("run", "--card", name, programs / "steps", "card").lines == [f"1 x {card}"]
+
+
 def test_a_share_is_of_each_device(sim):
     run = sim.steps(
         "--limit 50% --card t4 --devices 2", f"card fill={1 << 30} device=1 fill={1 << 30}"
