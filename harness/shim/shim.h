@@ -24,18 +24,22 @@
 #undef cuStreamDestroy
 
 /* What the shim calls for its own needs, beside the intercepted calls. */
-#define SHIM_HELPERS(X)                                                                            \
-    X(cuCtxGetCurrent)                                                                             \
-    X(cuDeviceGetCount)                                                                            \
-    X(cuDeviceGetUuid_v2)                                                                          \
-    X(cuDevicePrimaryCtxGetState)                                                                  \
-    X(cuStreamGetCtx)                                                                              \
-    X(cuStreamIsCapturing)                                                                         \
-    X(cuMemPoolGetAttribute)                                                                       \
-    X(cuArrayGetMemoryRequirements)                                                                \
-    X(cuMipmappedArrayGetMemoryRequirements)                                                       \
-    X(cuDeviceGetGraphMemAttribute)                                                                \
-    X(cuThreadExchangeStreamCaptureMode) X(cuStreamWaitValue32_v2) X(cuMemHostGetDevicePointer_v2)
+// clang-format off
+#define SHIM_HELPERS(X) \
+    X(cuCtxGetCurrent) \
+    X(cuDeviceGetCount) \
+    X(cuDeviceGetUuid_v2) \
+    X(cuDevicePrimaryCtxGetState) \
+    X(cuStreamGetCtx) \
+    X(cuStreamIsCapturing) \
+    X(cuMemPoolGetAttribute) \
+    X(cuArrayGetMemoryRequirements) \
+    X(cuMipmappedArrayGetMemoryRequirements) \
+    X(cuDeviceGetGraphMemAttribute) \
+    X(cuThreadExchangeStreamCaptureMode) \
+    X(cuStreamWaitValue32_v2) \
+    X(cuMemHostGetDevicePointer_v2)
+// clang-format on
 
 /* The driver underneath. An entry is NULL where the driver is older than the call. */
 typedef struct shim_driver {
