@@ -36,30 +36,10 @@ BOTH(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, (void *to, CUdeviceptr from, size_t 
 BOTH(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, (CUdeviceptr to, CUdeviceptr from, size_t bytes),
      copy_line(ON_DEVICE(to), ON_DEVICE(from), bytes, on, blocking))
 
-/* The blocking form is ordered against all work in both contexts. */
-static CUresult synchronize_peers(CUcontext to, CUcontext from) {
-    ENTER();
-    for (int i = 0; i < 2; i++) {
-        context *peer = object_of(HANDLE_CONTEXT, i ? to : from);
-        REQUIRE(peer, INVALID_CONTEXT);
-        synchronize_context(peer);
-    }
-    return CUDA_SUCCESS;
-}
-
-CUresult cuMemcpyPeer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
-                      CUcontext from_context, size_t bytes) {
-    TRY(synchronize_peers(to_context, from_context));
-    TRY(cuMemcpyDtoD_v2(to, from, bytes));
-    TRY(cuStreamSynchronize(NULL));
-    return CUDA_SUCCESS;
-}
-
-CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
-                           CUcontext from_context, size_t bytes, CUstream on) {
-    REQUIRE(to_context && from_context, INVALID_CONTEXT);
-    return cuMemcpyDtoDAsync_v2(to, from, bytes, on);
-}
+BOTH(cuMemcpyPeer, cuMemcpyPeerAsync,
+     (CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context, size_t bytes),
+     to_context &&from_context ? copy_line(ON_DEVICE(to), ON_DEVICE(from), bytes, on, blocking)
+                               : CUDA_ERROR_INVALID_CONTEXT)
 
 /* One end of a CUDA_MEMCPY3D. */
 typedef struct end {

@@ -108,11 +108,13 @@ CUresult cuMemFree_v2(CUdeviceptr address) {
 
 CUresult free_after_synchronizing(block *freed) {
     const block was = *freed;
+    clock_set uses = {0}; /* some may be on other devices */
+    if (was.storage) clock_add_history(&uses, was.storage->history);
     synchronize_device(was.device);
+    wait_for(&uses);
+    clock_clear(&uses);
     freed = block_at(was.address); /* another thread may have freed it during the wait */
     REQUIRE(freed && freed->id == was.id, INVALID_VALUE);
-    /* Work on another device is not waited for. */
-    if (freed->storage) note_removal(freed->storage->history, "a free", was.address, was.bytes);
     free_block(freed);
     return CUDA_SUCCESS;
 }

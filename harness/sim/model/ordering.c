@@ -188,6 +188,12 @@ void note_access(history **histories, const memory_use *now, const clock_set *af
     remember(own, now);
 }
 
+void clock_add_history(clock_set *to, const history *histories) {
+    for (const history *past = histories; past; past = past->next) {
+        if (past->count) clock_add(to, past->accesses[past->count - 1].when);
+    }
+}
+
 void forget_history(history *histories) {
     for (history *next = NULL; histories; histories = next) {
         next = histories->next;

@@ -60,6 +60,8 @@ void note_access(struct history **history, const memory_use *now, const clock_se
  * through another mapping of the same memory is not harmed. */
 void note_removal(const struct history *history, const char *what, uint64_t address,
                   uint64_t bytes);
+/* Adds the latest access of each lane. */
+void clock_add_history(clock_set *to, const struct history *history);
 void forget_history(struct history *history);
 
 #endif

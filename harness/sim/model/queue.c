@@ -35,6 +35,7 @@ static void *run_callback(void *argument) {
 }
 
 static void start_callback(job *ready) {
+    clock_observe(&ready->after); /* it may tell the host, by means that we cannot see */
     pthread_t thread = 0;
     sigset_t all, before;
     sigfillset(&all);
@@ -115,6 +116,14 @@ CUresult submit(stream *on, const work *asked, bool blocking) {
         return blocking && asked->kind == WORK_COPY ? forbid_if_capturing(on)
                                                     : capture_work(on, asked);
     }
+    /* On the default stream, a copy between two devices is ordered against all the work of both. */
+    const bool joins_devices = new_job.to.device && new_job.from.device &&
+                               new_job.to.device != new_job.from.device &&
+                               (blocking || on == on->context->legacy_stream);
+    if (joins_devices) {
+        synchronize_device(new_job.to.device);
+        synchronize_device(new_job.from.device);
+    }
     new_job.when = advance_stream(on);
     memory_use how = {.when = new_job.when, .what = "a copy's read", .moves_data = true};
     if (new_job.from.count) note_view_access(&new_job.from, asked, how, &on->after);
@@ -124,7 +133,8 @@ CUresult submit(stream *on, const work *asked, bool blocking) {
     if (asked->kind == WORK_KERNEL) host->skipped_launch();
 
     /* Even an asynchronous copy into pageable memory returns only once it has ended. */
-    bool waits = new_job.to.pageable || (blocking && (new_job.to.on_host || new_job.from.on_host));
+    bool waits = joins_devices || new_job.to.pageable ||
+                 (blocking && (new_job.to.on_host || new_job.from.on_host));
     enqueue(on, &new_job);
     if (waits) wait_for(&on->after);
     return CUDA_SUCCESS;

@@ -31,6 +31,7 @@ CUresult open_view(view *opened, const operand *of, const work *shape, const dev
     }
     opened->on_host = holder->kind == BLOCK_PINNED || holder->kind == BLOCK_REGISTERED ||
                       holder->kind == BLOCK_MANAGED;
+    opened->device = opened->on_host ? NULL : holder->device;
     for (;;) {
         uint64_t offset = address - holder->address, bytes = vl_min(left, holder->bytes - offset);
         REQUIRE(allows(holder, by, writes), INVALID_VALUE);

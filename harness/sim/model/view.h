@@ -15,6 +15,7 @@ typedef struct view {
     piece *pieces; /* more than one where it runs across mappings */
     size_t count;
     bool on_host, pageable;
+    device *device; /* NULL if it is on the host */
 } view;
 
 /* INVALID_VALUE unless every byte may be used from `by`. Close it whatever this returns. */

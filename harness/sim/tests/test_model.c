@@ -48,6 +48,31 @@ TEST(devices_have_their_own_memory_streams_and_events) {
     OK(cudaFree(first) || cudaFree(second) || cudaEventDestroy(event));
 }
 
+/* The run that this test is in fails if any race is reported. */
+TEST(order_that_cuda_gives_between_devices_is_no_race) {
+    cudaStream_t stream = NULL;
+    char *first = allocate(100);
+    OK(cudaSetDevice(1) || cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    char *second = allocate(100);
+    OK(cudaMemset(second, 1, 100) || cudaSetDevice(0));
+    OK(cudaMemcpy(first, second, 100, cudaMemcpyDefault));
+    OK(cudaMemcpyAsync(second, first, 100, cudaMemcpyDefault, stream));
+    OK(cudaFree(first) || cudaFree(second) || cudaStreamDestroy(stream));
+}
+
+static void set_flag(void *flag) { *(_Atomic bool *)flag = true; }
+
+TEST(work_that_a_callback_has_announced_is_no_race) {
+    static _Atomic bool announced;
+    cudaStream_t stream = NULL;
+    char *block = allocate(100);
+    OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    OK(cudaMemsetAsync(block, 1, 100, stream) ||
+       cudaLaunchHostFunc(stream, set_flag, (void *)&announced));
+    while (!announced) sched_yield();
+    OK(cudaMemset(block, 2, 100) || cudaFree(block) || cudaStreamDestroy(stream));
+}
+
 TEST(a_stream_allocates_from_its_own_devices_pool) {
     cudaStream_t stream = NULL;
     void *block = NULL;
@@ -220,6 +245,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(devices_have_their_own_memory_streams_and_events),
         cmocka_unit_test(a_stream_allocates_from_its_own_devices_pool),
+        cmocka_unit_test(order_that_cuda_gives_between_devices_is_no_race),
+        cmocka_unit_test(work_that_a_callback_has_announced_is_no_race),
         cmocka_unit_test(the_host_cannot_read_device_memory),
         cmocka_unit_test(sparse_storage_behaves_as_plain_bytes),
         cmocka_unit_test(threads_share_the_device_and_give_it_all_back),
