@@ -14,6 +14,7 @@ import pytest
         ("run --limit 256MiBs -- true", "did you mean '256MiB'?"),
         ("run --limit lots -- true", "is not a size"),
         ("run --limit=-1G -- true", "is not a size"),
+        ("run --limit -1G -- true", "needs a value that is not negative"),
         ("run --limit= -- true", "is not a size"),
         ("run --limit 1,5G -- true", "has a comma"),
         ("run --limit 0.5 -- true", "add a unit"),

@@ -23,6 +23,7 @@ exercised, and 124 at the timeout."""
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        message = message.replace("expected one argument", "needs a value that is not negative")
         raise VramlabError(f"{message} (see {self.prog} --help)")
 
     def flags(self) -> list[str]:

@@ -57,7 +57,10 @@ def find_runtime() -> Path:
     """A real CUDA 13 runtime, for the built-in subjects to use on a GPU."""
     name = "libcudart.so.13"
     # scripts/vramlab starts Python without its environment's packages on the path.
-    packages = [*sys.path, *Path(sys.executable).parent.parent.glob("lib/python3*/site-packages")]
+    packages = [
+        *map(Path, sys.path),
+        *Path(sys.executable).parent.parent.glob("lib/python3*/site-packages"),
+    ]
     packaged = [Path(entry, "nvidia/cu13/lib", name) for entry in packages]
     toolkits = [
         Path(root, "lib64", name) for root in (os.getenv("CUDA_HOME"), "/usr/local/cuda") if root

@@ -191,7 +191,7 @@ def _verdict(result: Result, ending: Ending, allow_unexercised: bool) -> tuple[i
     if result["findings"]:
         return errors.FINDINGS, plural(len(result["findings"]), "finding")
     if result["unexercised"] and not allow_unexercised:
-        return errors.UNEXERCISED, "not exercised; --allow-unexercised accepts that"
+        return errors.UNEXERCISED, "not exercised (--allow-unexercised accepts that)"
     return errors.OK, "passed"
 
 
