@@ -138,9 +138,7 @@ static bool add_arena(uint64_t least) {
     for (uint64_t bytes = vl_max(ARENA_BYTES, least); bytes >= vl_max(least, VL_PAGE_BYTES);
          bytes /= 2) {
         bytes -= bytes % VL_PAGE_BYTES;
-        // NOLINTNEXTLINE(clang-analyzer-unix.StdCLibraryFunctions): take_addresses() bounds the
-        // sum.
-        void *start = mmap(NULL, bytes + VL_PAGE_BYTES, PROT_NONE,
+        void *start = mmap(NULL, vl_add(bytes, VL_PAGE_BYTES), PROT_NONE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (start == MAP_FAILED) continue;
         add_region(&arenas, (region){.address = (uintptr_t)start, .bytes = bytes + VL_PAGE_BYTES});
