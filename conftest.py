@@ -39,6 +39,7 @@ class Vramlab:
         self.backend = backend
         self.command = [sys.executable, str(ROOT / "scripts/launch.py")]
         self.environment = os.environ | {"PYTHONPATH": str(ROOT / "harness/python")}
+        self.environment["PATH"] = f"{BUILD / 'programs'}:{os.environ['PATH']}"
         if backend == "gpu":  # the fixtures carry no search path, and need NVIDIA's runtime there
             folders = [os.environ.get("LD_LIBRARY_PATH"), str(find_runtime().parent)]
             self.environment["LD_LIBRARY_PATH"] = ":".join(filter(None, folders))

@@ -29,10 +29,8 @@ def is_running(pid):
         return False
 
 
-def test_streams_and_exit_code_pass_through(sim, programs):
-    run = sim.run(
-        "", "sh", "-c", f"{programs}/steps start; cat; echo said >&2; exit 7", input="typed"
-    )
+def test_streams_and_exit_code_pass_through(sim):
+    run = sim.run("", "sh", "-c", "steps start; cat; echo said >&2; exit 7", input="typed")
     assert (run.code, run.stdout, run.stderr.splitlines()[0]) == (7, "typed", "said")
 
 
@@ -94,21 +92,21 @@ def test_a_timeout_ends_even_a_daemon_that_ignores_sigterm(sim):
     assert not is_running(int(run.stdout))
 
 
-def test_a_cuda_process_in_the_background_is_waited_for(sim, programs):
-    run = sim.run("", "sh", "-c", f"{programs}/steps take=1 sleep=1500 give give-again &")
+def test_a_cuda_process_in_the_background_is_waited_for(sim):
+    run = sim.run("", "sh", "-c", "steps take=1 sleep=1500 give give-again &")
     assert (run.code, run.result["findings"][0]["kind"]) == (1, "double-free")
 
 
-def test_another_process_left_running_is_reported_and_left_alone(sim, programs):
-    run = sim.run("", "sh", "-c", f"sleep 60 >&- 2>&- & echo $!; {programs}/steps start")
+def test_another_process_left_running_is_reported_and_left_alone(sim):
+    run = sim.run("", "sh", "-c", "sleep 60 >&- 2>&- & echo $!; steps start")
     assert (run.code, is_running(int(run.stdout))) == (0, True)
     assert "left 1 process running" in run.stderr
     os.kill(int(run.stdout), signal.SIGKILL)
 
 
-def test_a_repro_command_works_as_pasted_and_reports_stay_text(sim, programs):
+def test_a_repro_command_works_as_pasted_and_reports_stay_text(sim):
     script = (
-        f"import os, sys; print(ascii(sys.argv[1:]), flush=True); os.execv('{programs}/steps', "
+        "import os, sys; print(ascii(sys.argv[1:]), flush=True); os.execvp('steps', "
         "['s', 'take=1', 'exit=4'])"
     )
     run = sim.run(
@@ -153,12 +151,12 @@ def test_a_temporary_directory_that_the_loader_cannot_name_is_avoided(sim):
     assert sim.steps("", "start", env={"TMPDIR": str(folder)}).code == 0
 
 
-def test_a_capture_that_cannot_be_written_is_never_green(sim, programs):
+def test_a_capture_that_cannot_be_written_is_never_green(sim):
     run = sim.run(
         "--capture all.vl",
         "sh",
         "-c",
-        f"trap '' XFSZ; ulimit -f 400; {programs}/steps repeat=20000",
+        "trap '' XFSZ; ulimit -f 400; steps repeat=20000",
     )
     assert run.code == 3
     assert "records are incomplete" in run.stderr

@@ -91,12 +91,12 @@ def test_calls_are_counted_across_the_process_tree(vramlab):
     assert [line.strip() for line in run.lines] == ["", "2"]
 
 
-def test_a_launchers_rank_selects_a_process(sim, programs):
+def test_a_launchers_rank_selects_a_process(sim):
     run = sim.run(
         "--fail alloc:process=1",
         "sh",
         "-c",
-        f"RANK=1 {programs}/steps take=1; RANK=0 {programs}/steps take=1",
+        "RANK=1 steps take=1; RANK=0 steps take=1",
     )
     assert run.lines == ["2", "0"]
 

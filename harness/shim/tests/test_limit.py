@@ -133,12 +133,9 @@ def test_a_share_is_of_each_device(sim):
     assert run.lines == ["2 x Tesla T4 7.5", "8 then 2", "8 then 2"]
 
 
-def test_processes_that_number_devices_differently_share_the_right_one(sim, programs):
-    other = f"CUDA_VISIBLE_DEVICES=1 {programs}/steps memory"
-    script = (
-        f"mkfifo f; {programs}/steps device=1 take={CHUNK} wait <f | (read -r _; {other}; "
-        "echo >&3) 3>f"
-    )
+def test_processes_that_number_devices_differently_share_the_right_one(sim):
+    other = "CUDA_VISIBLE_DEVICES=1 steps memory"
+    script = f"mkfifo f; steps device=1 take={CHUNK} wait <f | (read -r _; {other}; echo >&3) 3>f"
     run = sim.run("--limit 256M --devices 2", "sh", "-c", script)
     assert run.lines == [f"{LIMIT - CHUNK} free of {LIMIT}"]
 
@@ -153,9 +150,9 @@ def test_eight_threads_never_pass_the_limit(vramlab, route, size):
     assert run.result["peak_bytes"] == LIMIT
 
 
-def test_four_processes_never_pass_the_limit(vramlab, programs):
+def test_four_processes_never_pass_the_limit(vramlab):
     # Each starts CUDA, waits for the others to, races, and then keeps what it won.
-    racer = f"{programs}/steps memory wait race={2 * MIB} wait <&3 >&4 &"
+    racer = f"steps memory wait race={2 * MIB} wait <&3 >&4 &"
     script = f"""mkfifo go said; exec 3<>go 4<>said
         {racer} {racer} {racer} {racer}
         for i in 1 2 3 4; do read -r _ <&4; done; printf 1234 >&3
@@ -164,11 +161,11 @@ def test_four_processes_never_pass_the_limit(vramlab, programs):
     assert (run.code, sum(map(int, run.lines)), run.result["peak_bytes"]) == (0, 128, LIMIT)
 
 
-def test_the_share_of_a_killed_process_returns(vramlab, programs):
+def test_the_share_of_a_killed_process_returns(vramlab):
     script = f"""mkfifo go said; exec 3<>go 4<>said
-        {programs}/steps fill={CHUNK} sleep=100000 >&4 & holder=$!
+        steps fill={CHUNK} sleep=100000 >&4 & holder=$!
         head -n1 <&4
-        {programs}/steps fill={CHUNK} wait fill={CHUNK} <&3 >&4 &
+        steps fill={CHUNK} wait fill={CHUNK} <&3 >&4 &
         head -n1 <&4
         kill -9 $holder; wait $holder; echo >&3
         head -n1 <&4; wait"""
@@ -176,9 +173,9 @@ def test_the_share_of_a_killed_process_returns(vramlab, programs):
     assert (run.code, run.lines) == (0, ["16 then 2", "0 then 2", "16 then 2"])
 
 
-def test_a_process_that_closes_its_descriptors_keeps_its_share(sim, programs):
-    script = f"""mkfifo said; {programs}/steps fill={CHUNK} close-files memory sleep=100000 >said &
-        head -n2 said; {programs}/steps take=1; kill $!"""
+def test_a_process_that_closes_its_descriptors_keeps_its_share(sim):
+    script = f"""mkfifo said; steps fill={CHUNK} close-files memory sleep=100000 >said &
+        head -n2 said; steps take=1; kill $!"""
     assert sim.run("--limit 256M", "sh", "-c", script).lines[2] == "2"
 
 
@@ -199,10 +196,10 @@ def test_a_forked_child_cannot_use_cuda_and_harms_nothing(vramlab):
     assert (run.code, run.result["leaked_bytes"]) == (0, 0)
 
 
-def test_processes_share_a_simulated_card_with_no_limit(sim, programs):
+def test_processes_share_a_simulated_card_with_no_limit(sim):
     script = (
-        f"mkfifo f; {programs}/steps take={10 << 30} wait <f | (read -r _; "
-        f"{programs}/steps take={10 << 30}; echo >&3) 3>f"
+        f"mkfifo f; steps take={10 << 30} wait <f | (read -r _; "
+        f"steps take={10 << 30}; echo >&3) 3>f"
     )
     run = sim.run("--card T4", "sh", "-c", script)
     assert run.lines == ["2"]

@@ -127,14 +127,14 @@ def test_a_call_that_is_not_intercepted_passes_through(gpu):
     assert run.lines in (["0"], ["1"])  # the driver's own answer, not "not supported"
 
 
-def test_the_users_own_preload_sits_above_ours(vramlab, compile_source, programs):
+def test_the_users_own_preload_sits_above_ours(vramlab, compile_source):
     text = """#define _GNU_SOURCE
         #include <dlfcn.h>
         int cuMemAlloc_v2(void *block, unsigned long bytes) {
             return ((int (*)(void *, unsigned long))dlsym(RTLD_NEXT, __func__))(block, 2 * bytes);
         }"""
     preload = compile_source("doubler.so", text, runtime=None)
-    steps = f"LD_PRELOAD={preload}:$LD_PRELOAD {programs}/steps start driver fill={16 << 20}"
+    steps = f"LD_PRELOAD={preload}:$LD_PRELOAD steps start driver fill={16 << 20}"
     assert vramlab.run("--limit 256M", "sh", "-c", steps).lines == ["8 then 2"]
 
 
