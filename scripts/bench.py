@@ -92,7 +92,7 @@ def bench_training_step() -> None:
     def average(trainers: list[Callable[[], float]]) -> Callable[[], float]:
         return lambda: statistics.mean(measure() for measure in trainers)
 
-    # Two processes of the same command differ by a few percent, so each peer has several, and a
+    # Two processes of the same command may differ by a few percent, so each peer has several, and a
     # second plain peer shows what noise is left.
     wrappers = gpu_wrappers() | {"plain, again": []}
     with contextlib.ExitStack() as stack:
