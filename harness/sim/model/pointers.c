@@ -56,7 +56,7 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
 CUresult cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *bytes, CUdeviceptr address) {
     ENTER_CONTEXT();
     const block *found = block_at(address);
-    REQUIRE(found, NOT_FOUND);
+    REQUIRE(found && (found->kind != BLOCK_MAPPING || found->readers), NOT_FOUND);
     if (base) *base = found->address;
     if (bytes) *bytes = found->bytes;
     return CUDA_SUCCESS;
