@@ -65,12 +65,13 @@ def test_a_worker_that_exits_behind_a_live_parent_is_a_crash(moody, sim):
     assert sim.shell(trial["repro"]).returncode == 1
 
 
-def test_only_a_failed_probe_restarts_the_server(moody):
-    run = moody("wedge", "--trial 2 --mode both")
+def test_only_a_failed_probe_restarts_the_server_and_each_worker_is_probed(moody):
+    run = moody("break", "--trial 2 --mode both")
     assert (run.code, run.result["server"]["starts"]) == (1, 2)
     assert [trial["findings"][0]["kind"] for trial in run.result["trials"]] == ["failed-probe"] * 2
 
 
+@pytest.mark.slow
 def test_growth_with_no_fault_is_a_finding_and_not_blamed_on_a_trial(moody, sim):
     run = moody("always-grow", "--trial 1 --junit j.xml")
     assert (run.code, run.outcomes) == (1, ["error"])
@@ -78,6 +79,7 @@ def test_growth_with_no_fault_is_a_finding_and_not_blamed_on_a_trial(moody, sim)
     assert ET.parse(sim.folder / "j.xml").getroot().get("failures") == "1"
 
 
+@pytest.mark.slow
 def test_what_a_failure_path_sets_up_once_is_only_a_warning(moody):
     run = moody("set-up-once")
     assert (run.code, run.outcomes) == (0, ["error"])
@@ -90,6 +92,8 @@ def test_what_a_failure_path_sets_up_once_is_only_a_warning(moody):
     [
         ("segfault", "", ["respawn"], "crash", "by signal 11"),
         ("exit", "--mode both", ["respawn"], "crash", "1 worker died"),
+        ("exit-later", "", [], "crash", "1 worker died"),
+        ("drop-cache-and-leak", "", [], "leak", "grows by 1 MiB each time"),
         ("hang", "--timeout 2", [], "hang", "deadline"),
         ("event", "", [], "leak", "grows by 1 event"),
         ("double-free", "", [], "error", "double-free"),
@@ -100,6 +104,19 @@ def test_other_ways_in_which_a_handler_fails(moody, mood, flags, server, outcome
     run = moody(mood, f"--trial 2 {flags}", *server)
     assert (run.code, set(run.outcomes)) == (1, {outcome}), run.stdout + run.stderr
     assert words in run.stdout
+
+
+@pytest.mark.slow
+def test_a_worker_that_is_slow_to_die_is_blamed_on_its_own_trial(moody):
+    run = moody("exit-slowly", "--mode both", "respawn")
+    assert run.outcomes == ["error", "error", "crash", "crash"], run.stdout
+
+
+@pytest.mark.slow
+def test_growth_from_trial_to_trial_is_a_finding_though_no_trial_recurs(moody):
+    run = moody("remember", "")
+    assert (run.code, run.outcomes) == (1, ["error"] * 4), run.stdout
+    assert "grew from trial to trial" in run.result["findings"][0]["message"]
 
 
 @pytest.mark.slow

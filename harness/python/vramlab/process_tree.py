@@ -62,6 +62,14 @@ def descendants(spared: int = 0) -> list[int]:
     return [pid for pid in found[1:] if pid != spared]
 
 
+def is_busy(pid: int) -> bool:
+    """Whether its first thread is running, or waits for a core or for the kernel."""
+    try:
+        return _status(str(pid))[_STATE] in (b"R", b"D")
+    except (OSError, IndexError):
+        return False
+
+
 def _signal_descendants(number: int, spared: int = 0) -> bool:
     reached = False
     for pid in descendants(spared):

@@ -23,6 +23,7 @@ from vramlab.trial import Ending
 _POLL_SECONDS = 0.002
 _RETRY_SECONDS = 0.05
 _QUIET_SECONDS, _LONGEST_SETTLING = 0.025, 1.0
+_LONGEST_EXIT = 10
 _PROBE_PATIENCE = 10  # a ready command may pass on the socket that the last start left behind
 _GRACE_SECONDS = 2
 _SHOWN_LINES = 10
@@ -56,6 +57,7 @@ class Server:
         self._program = program
         self.session, self.pid = program.session, program.pid
         self.ending: Ending | None = None  # of its first process, which may have forked a daemon
+        self._spinners: set[int] = set()  # that poll for work, and so never rest
 
     def _reap(self, spared: int = 0) -> None:
         with contextlib.suppress(ChildProcessError):
@@ -92,8 +94,17 @@ class Server:
                 os.killpg(child.pid, signal.SIGKILL)
             return Reply(Ending(child.wait(), timed_out, seconds), _text(out), _text(err))
 
+    def _await_rest(self) -> None:
+        """A worker with a framework to tear down takes seconds to die."""
+        patience = time.monotonic() + _LONGEST_EXIT
+        while (busy := set(filter(process_tree.is_busy, self.processes()))) - self._spinners:
+            if time.monotonic() > patience:
+                self._spinners |= busy
+            self.pause(_QUIET_SECONDS)
+
     def settle(self) -> Capture:
         """A server may answer first and tidy up afterwards, so this waits for it to fall quiet."""
+        self._await_rest()
         path, patience = self.session.directory / "capture", time.monotonic() + _LONGEST_SETTLING
         before, now = b"", path.read_bytes()
         while now != before and time.monotonic() < patience:

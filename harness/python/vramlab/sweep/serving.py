@@ -3,6 +3,7 @@
 import contextlib
 import signal
 import sys
+from collections import Counter
 from typing import NamedTuple
 
 from vramlab import coverage, process_tree
@@ -27,7 +28,8 @@ _CLEAN = Job(0, "", 0)
 _DOUBTFUL = ("wrong-output", "hang", "unexercised")
 _MOST_WORKERS = 8  # more are taken to behave as this many do
 _QUIET_REPEATS = 3
-_LATE_FREE_SECONDS = 1.0
+_MOST_REPEATS = 40
+_LATE_SECONDS = 1.0  # for what a server does on a timer
 
 
 class _Round(NamedTuple):
@@ -35,6 +37,7 @@ class _Round(NamedTuple):
     probe: Reply
     held: Holdings
     growth: Holdings
+    shrank: bool
     death: str | None
 
 
@@ -62,8 +65,9 @@ class _Sweep:
         self._mentioned: set[RawStack] = set()
         self._usual_growth = NOTHING
         self._leaking_sites: set[str] = set()
+        self._lasting_growth = Counter[str]()  # by site: trials that left more, and did not recur
         self._probe_seconds = 0.0
-        self._workers_come_and_go = False
+        self._workers_come_and_go = self._has_failed_a_call = False
         self._starts = 0
 
     def _start(self) -> list[_Round]:
@@ -103,14 +107,22 @@ class _Sweep:
             return f"{plural(len(gone) or 1, 'worker')} died{how}, while the server lives on"
         return None
 
+    def _probe(self, timeout: float) -> Reply:
+        """Workers tend to take turns, so one probe would miss the one that met the fault."""
+        for _ in range(self._worker_count() or 1):
+            if not (reply := self._server.ask(self._serving.probe, timeout)).passed:
+                break
+        return reply
+
     def _round(self, job: Job, timeout: float | None = None) -> _Round:
         server, session = self._server, self._server.session
+        self._has_failed_a_call |= bool(job.ordinal)
         session.survey(not job.ordinal)
         session.arm(self._settings.plan_for(job).rules[0])
         work = server.ask(self._serving.workload, timeout or self._judge.deadline)
         session.disarm()
         patience = self._settings.timeout or derived_deadline(self._probe_seconds)
-        probe = server.ask(self._serving.probe, timeout or patience)
+        probe = self._probe(timeout or patience)
 
         earlier, whole = self._capture, server.settle()
         capture, status = whole.since(earlier), session.status()
@@ -122,7 +134,8 @@ class _Sweep:
         )
         self._capture, before, self._held = whole, self._held, self._measure(whole)
         death = self._death(status["crashes"], status["crash_signal"])
-        self._last = _Round(seen, probe, self._held, self._held.beyond(before), death)
+        shrank = self._held.bytes < before.bytes
+        self._last = _Round(seen, probe, self._held, self._held.beyond(before), shrank, death)
         return self._last
 
     def _clean_round(self) -> _Round:
@@ -134,11 +147,6 @@ class _Sweep:
                 f"\n  said: {line[:300]}" for line in done.seen.stderr.splitlines()[-10:]
             )
             raise self._server.give_up(f"with no fault, {what}, so nothing more was tested{said}")
-        if done.death:
-            self._workers_come_and_go = True
-            self._warnings[
-                "workers end with no fault too, so only one that a signal kills is a finding"
-            ] = None
         self._judge.learn(done.seen)
         self._probe_seconds = max(self._probe_seconds, done.probe.ending.seconds)
         return done
@@ -148,6 +156,11 @@ class _Sweep:
         rounds: list[_Round] = []
         while len(rounds) < 3 * (steady := self._worker_count() + 1) + 3:
             rounds.append(self._clean_round())
+            if rounds[-1].death and not self._has_failed_a_call:
+                self._workers_come_and_go = True
+                self._warnings[
+                    "workers end with no fault too, so only one that a signal kills is a finding"
+                ] = None
             last = rounds[-max(steady, 2) :]
             is_flat = all(one.growth.is_empty for one in last)
             if len(rounds) > 2 and is_flat and len({len(one.seen.calls) for one in last}) == 1:
@@ -169,38 +182,59 @@ class _Sweep:
     def _is_sound(self, done: _Round) -> bool:
         return done.probe.passed and not done.death
 
-    def _leak(self, job: Job, first: _Round) -> str | None:
-        """A failure path may set something up for good, once in each worker; a leak recurs."""
-        extra = self._extra(first)
-        grown, quiet, needed = 1, 0, self._worker_count() + 2
-        while grown < needed and quiet < _QUIET_REPEATS:
+    def _note_lasting(self, job: Job, extra: Holdings) -> None:
+        self._warnings[
+            f"after call {job.ordinal} failed, the server held {extra.amount} more, but did "
+            f"not go on growing when it failed again{extra.where}"
+        ] = None
+        self._lasting_growth.update(extra.by_site.keys())
+
+    def _leak(self, job: Job, first: _Round) -> Holdings | None:
+        """A failure path may set something up for good, or drop a cache and so hide a leak, once in
+        each worker. A leak recurs."""
+        growths, quiet, needed = [] if first.shrank else [first], 0, self._worker_count() + 2
+        for _ in range(_MOST_REPEATS):
+            if len(growths) == needed or quiet == _QUIET_REPEATS:
+                break
             if not self._is_sound(again := self._round(job)):
-                return f"the server kept {extra.amount}, and broke on a repeat{extra.where}"
-            grew = not self._extra(again).is_empty
-            grown, quiet = grown + grew, 0 if grew else quiet + 1
-        if grown < needed:
-            self._warnings[
-                f"after call {job.ordinal} failed, the server held {extra.amount} more, but did "
-                f"not go on growing when it failed again{extra.where}"
-            ] = None
+                return self._extra(growths[0]) if growths else None  # it may have filled the card
+            quiet = 0 if again.shrank or not self._extra(again).is_empty else quiet + 1
+            growths = [] if again.shrank else growths + [again] * (not quiet)
+        if not growths:
+            return None
+        extra = self._extra(growths[0])
+        if len(growths) < needed:
+            self._note_lasting(job, extra)
             return None
         if not extra.by_site.keys() & self._leaking_sites:
-            self._server.pause(_LATE_FREE_SECONDS)
+            self._server.pause(_LATE_SECONDS)
             self._held = self._measure(self._server.session.read_capture())
-            if self._held.beyond(first.held).is_empty:
+            if self._held.beyond(growths[0].held).is_empty:
                 return None
         self._leaking_sites |= extra.by_site.keys()
-        return f"the server grows by {extra.amount} each time{extra.where}"
+        return extra
 
-    def _verdict(self, job: Job, done: _Round) -> Verdict:
-        verdict, probe = self._judge.verdict(done.seen), done.probe
-        problems = {"crash": done.death, "hang": probe.ending.timed_out and f"the probe {probe}"}
-        if self._is_sound(done) and not self._extra(done).is_empty:
-            problems["leak"] = self._leak(job, done)
+    def _late_death(self) -> str | None:
+        self._server.pause(_LATE_SECONDS)
+        self._server.settle()
+        status = self._server.session.status()
+        return self._death(status["crashes"], status["crash_signal"])
+
+    def _verdict(self, job: Job, done: _Round, is_last: bool) -> tuple[Verdict, Holdings]:
+        """With what each such failure leaks. A repeat that breaks the server counts too."""
+        verdict, leak = self._judge.verdict(done.seen), None
+        if self._is_sound(self._last) and (done.shrank or not self._extra(done).is_empty):
+            leak = self._leak(job, done)
+        probe = self._last.probe
+        problems = {
+            "crash": self._last.death or (is_last and self._late_death()),
+            "hang": probe.ending.timed_out and verdict.outcome != "hang" and f"the probe {probe}",
+            "leak": leak and f"the server grows by {leak.amount} each time{leak.where}",
+        }
         found = [self._judge.named(outcome, text) for outcome, text in problems.items() if text]
-        return max([*found, verdict], key=lambda one: one.failed)
+        return max([*found, verdict], key=lambda one: one.failed), leak or NOTHING
 
-    def _trial(self, job: Job, clean: Observation) -> Row:
+    def _trial(self, job: Job, clean: Observation, is_last: bool) -> Row:
         if not self._last.probe.passed:
             self._start()
         elif self._last.death:
@@ -209,17 +243,17 @@ class _Sweep:
         # A busy machine, a clock or a race between requests must not decide a trial.
         first = self._judge.verdict(done.seen)
         has_findings = done.seen.findings(Explainer(done.seen.capture, self._settings.plan))
-        if first.outcome in _DOUBTFUL and self._is_sound(done) and not has_findings:
-            self._clean_round()
+        is_doubtful = first.outcome in _DOUBTFUL and self._is_sound(done) and not has_findings
+        if is_doubtful and not self._clean_round().death:
             done = self._round(job)
-        verdict = self._verdict(job, done)
+        verdict, leak = self._verdict(job, done, is_last)
         if first.failed and not verdict.failed:
             self._warnings[
                 f"call {job.ordinal}, failed {job.mode}, first came to '{first.outcome}' "
                 f"({first.message}), and to '{verdict.outcome}' when it was run again"
             ] = None
         row = trial_row(job, done.seen, verdict, clean, self._judge, self._mentioned)
-        row["leaked_bytes"] = self._extra(done).bytes if verdict.outcome == "leak" else 0
+        row["leaked_bytes"] = leak.bytes
         if not (probe := self._last.probe).passed:
             row["findings"].append({"kind": "failed-probe", "message": f"the probe {probe}"})
             row["failed"] = True
@@ -231,11 +265,18 @@ class _Sweep:
         with Progress(len(jobs), 0, "trial", sys.stderr) as progress:
             for job in jobs:
                 try:
-                    trials.append(self._trial(job, clean))
+                    trials.append(self._trial(job, clean, job == jobs[-1]))
                 except UnexercisedError as error:
                     return trials, [f"at call {job.ordinal}, {error}"]
                 progress.advance(f"{sum(trial['failed'] for trial in trials)} failed")
         return trials, []
+
+    def _note_creep(self) -> None:
+        """No one failure recurs, but more of them add to a line than set-up would explain."""
+        for site, count in self._lasting_growth.items():
+            if count > self._worker_count() + 1 and "leak" in self._settings.fail_on:
+                message = f"the server grew from trial to trial: {count} each left more from {site}"
+                self._findings.append({"kind": "leak", "message": message})
 
     def run(self) -> Result:
         settings = self._settings
@@ -246,6 +287,7 @@ class _Sweep:
         index, count = settings.shard or (1, 1)
         clean_coverage = coverage.measure(clean.capture, self._stacks)
         trials, obstacles = self._run_trials(planned[index - 1 :: count], clean)
+        self._note_creep()
         self._lives.close()
         swept = points_of(settings.point)
         return {
