@@ -1,8 +1,10 @@
 import contextlib
+import importlib.util
 import json
 import os
 import socket
 import subprocess
+import sys
 
 import pytest
 
@@ -13,13 +15,14 @@ MIB = 1 << 20
 
 
 class Live:
-    """A named run of `steps`, which prints a line before each wait."""
+    """A named run of `steps`, or of a command, which prints a line before each wait."""
 
     def __init__(self, vramlab, steps, *flags):
         self.folder = vramlab.folder
         words = ["run", "--backend", vramlab.backend, "--name", "job", "--json", "run.json", *flags]
+        command = ["steps", *steps.split()] if isinstance(steps, str) else steps
         self.process = subprocess.Popen(
-            [*vramlab.command, *words, "--", "steps", *steps.split()],
+            [*vramlab.command, *words, "--", *command],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -76,6 +79,17 @@ def test_ordinals_count_from_arming_across_the_tree(vramlab, live):
     assert [(row["matched"], row["fired"]) for row in result["rules"]] == [(5, 2), (3, 1)]
     assert [row["rule"] for row in result["refusals"]] == ["alloc:from=4"] * 2 + ["alloc:nth=1"]
     assert [row["order"] for row in result["orders"]] == ["arm", "disarm", "arm"]
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs torch")
+def test_a_warm_training_loop_fails_at_the_chosen_tensor(vramlab, live, root):
+    command = [sys.executable, root / "fixtures/frameworks/tensors.py", "train", "torch"]
+    run = live(vramlab, command + ["matmul"] * (vramlab.backend == "gpu"))
+    assert run.read() == ["warm"]
+    for nth in range(30, 42):  # more than a whole step, forward and backward
+        control.send("job", "arm", f"tensor:nth={nth}")
+        assert run.go(2) == [f"{nth - 1} 0", "warm"]
+    assert run.finish()["exit_code"] == 0
 
 
 def test_a_lower_limit_acts_as_a_neighbour_would(vramlab, live):

@@ -145,6 +145,17 @@ def test_only_what_keeps_growing_is_said_to(explain, kept):
     assert (lines(result["holders"])[0], result["history"]["cut_off"]) == (10, bool(kept))
 
 
+def test_an_optimisers_first_step_is_not_growth(explain):
+    history, sizes = History(1 << 40), [MIB, 3 * MIB, 1000] * 10
+    for line in (10, 20):  # the parameters, and then their state
+        for size in sizes:
+            history.take(size, line)
+    assert explain(history.snapshot())["growing"] == []
+    for size in sizes:
+        history.take(size, 20)
+    assert lines(explain(history.snapshot())["growing"]) == [20]
+
+
 def test_a_snapshot_with_no_history_gives_its_holders(explain):
     result = explain(with_holes().snapshot()["segments"])
     assert (result["exit_code"], result["failure"], lines(result["holders"])) == (0, None, [7])

@@ -1,7 +1,8 @@
 """What each stack holds at the end of a trace, and whether that keeps growing."""
 
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from vramlab.traces.builder import Trace
@@ -26,6 +27,7 @@ class _Stack:
         self.longest_life = 0  # of the blocks that it has freed
         self.peaks = [0] * _SPANS  # in equal spans of the history
         self.births: list[int] = []  # of the blocks that it still holds
+        self.sizes = Counter[int]()  # of the same
 
     def _piling_up_for(self, end: int) -> int:
         """The span, if it has kept blocks from every part of the time since its oldest."""
@@ -43,29 +45,39 @@ class _Stack:
         return 1.0 if self._swells() else self._piling_up_for(end) / (end + 1)
 
 
+def _mirrors_older(stack: _Stack, live: Iterable[tuple[_Stack, int, int]]) -> bool:
+    """An optimiser's state is made in its first step, with one block for each parameter."""
+    first = min(stack.births)
+    older = Counter(size for _, birth, size in live if birth < first)
+    return len(stack.sizes) > 1 and stack.sizes <= older
+
+
 def holdings(trace: Trace) -> list[Holding]:
     """Of a trace by stack; largest first."""
     count = trace.totals.events
     end = trace.event(count - 1).place >> STACK_BITS if count else 0
     stacks: dict[int, _Stack] = defaultdict(_Stack)
-    live: dict[int, tuple[_Stack, int]] = {}
+    live: dict[int, tuple[_Stack, int, int]] = {}
     for size, place, slot, _, _, is_free in trace.events():
         clock = place >> STACK_BITS
         if is_free:
-            stack, birth = live.pop(slot)
+            stack, birth, _ = live.pop(slot)
             stack.level -= size
             stack.longest_life = max(stack.longest_life, clock - birth)
         else:
             stack = stacks[place - (clock << STACK_BITS)]
-            live[slot] = stack, clock
+            live[slot] = stack, clock, size
             stack.level += size
             span = min(clock * _SPANS // (end + 1), _SPANS - 1)
             stack.peaks[span] = max(stack.peaks[span], stack.level)
-    for stack, birth in live.values():
+    for stack, birth, size in live.values():
         stack.births.append(birth)
-    found = [
-        Holding(number, len(stack.births), stack.level, stack.growing_for(end))
-        for number, stack in stacks.items()
-        if stack.births
-    ]
+        stack.sizes[size] += 1
+    found = []
+    for number, stack in stacks.items():
+        share = stack.growing_for(end) if stack.births else 0
+        if share and _mirrors_older(stack, live.values()):
+            share = 0
+        if stack.births:
+            found.append(Holding(number, len(stack.births), stack.level, share))
     return sorted(found, key=lambda holding: -holding.bytes)
