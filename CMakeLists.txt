@@ -36,6 +36,7 @@ if(VRAMLAB_TESTS AND CMOCKA_LIBRARY)
   add_subdirectory(harness/sim/tests)
   add_subdirectory(allocators/tests)
   add_subdirectory(harness/control/tests)
+  add_subdirectory(harness/fuzz)
 endif()
 
 install(DIRECTORY harness/include/vramlab allocators/include/vramlab

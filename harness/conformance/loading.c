@@ -197,7 +197,7 @@ static vl_status check_promises(vl_allocator_ops *ops, vl_error *error) {
     return VL_OK;
 }
 
-static vl_status declare_all(const char *list, vl_error *error) {
+vl_status read_declarations(const char *list, vl_error *error) {
     char *rest = strdupa(list ? list : "");
     vl_status status = VL_OK;
     while (status == VL_OK && rest) {
@@ -215,7 +215,7 @@ vl_status open_subject(subject_spec given, vl_error *error) {
     vl_status status = spec.alloc ? load_bare(error) : load_table(error);
     __typeof__(&vramlab_allocator_declarations) own =
         (__typeof__(own))dlsym(subject.library, "vramlab_allocator_declarations");
-    if (status == VL_OK && own) status = declare_all(own(), error);
-    if (status == VL_OK) status = declare_all(spec.declarations, error);
+    if (status == VL_OK && own) status = read_declarations(own(), error);
+    if (status == VL_OK) status = read_declarations(spec.declarations, error);
     return status == VL_OK ? check_promises(&subject.ops, error) : status;
 }

@@ -28,6 +28,8 @@ extern subject_info subject;
 
 /* loading.c: fills in `subject`. */
 vl_status open_subject(subject_spec given, vl_error *error);
+/* Its part for a list such as --declare takes, or NULL. */
+vl_status read_declarations(const char *list, vl_error *error);
 struct link_map *link_map_of_subject(void);
 
 /* Fills in `subject` from a child process, or ends the case with the verdict "error". A library may

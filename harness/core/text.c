@@ -41,6 +41,10 @@ static unsigned edit_distance(const char *a, const char *b) {
 }
 
 void vl_speller_offer(vl_speller *speller, const char *word) {
+    const size_t given = strnlen(speller->given, COMPARED_LETTERS),
+                 offered = strnlen(word, COMPARED_LETTERS);
+    const size_t least = given > offered ? given - offered : offered - given;
+    if (speller->nearest[0] && least >= speller->distance) return;
     unsigned distance = edit_distance(speller->given, word);
     if (speller->nearest[0] && distance >= speller->distance) return;
     speller->distance = distance;

@@ -1,25 +1,15 @@
-/* Reads delimited text that is as a program would write it. Whatever else it meets, it leaves to
- * python/vramlab/traces/table.py, which also words the errors. */
+#include "columns.h"
+
 #include "builder.h"
 #include "core/util.h"
 
 #include <string.h>
 
-/* Mirrored in table.py. */
-typedef enum field_kind { IGNORED, EMPTY, WORD, NAME, SIZE, SIGNED, HANDLE, ADDRESS } field_kind;
-
-typedef struct column {
-    field_kind kind;
-    const char *const *words; /* of a WORD, whose value is its index; ended by NULL */
-    uint64_t *values;
-} column;
-
 typedef struct field {
     const char *start, *end;
 } field;
 
-/* A name may be any text. Its hash need only differ from those of the other live blocks. */
-VL_API uint64_t vl_hash_name(const char *text, size_t length) {
+uint64_t vl_hash_name(const char *text, size_t length) {
     uint64_t hash = length;
     for (size_t at = 0; at < length; at += sizeof hash) {
         uint64_t word = 0;
@@ -79,9 +69,8 @@ static bool unwrap(field *text) {
     return !memchr(text->start, '"', (size_t)(text->end - text->start));
 }
 
-/* The text has `rows` line ends, and ends with one. Places count up from `first_line`. */
-VL_API bool vl_read_columns(const char *text, size_t rows, char delimiter, const column *columns,
-                            size_t width, uint64_t first_line, uint64_t *places) {
+bool vl_read_columns(const char *text, size_t rows, char delimiter, const column *columns,
+                     size_t width, uint64_t first_line, uint64_t *places) {
     for (size_t row = 0; row < rows; row++) {
         places[row] = first_line + row;
         if (*text == '#') return false;

@@ -1,5 +1,5 @@
-/* Finds the allocations and frees among a capture's records. docs/formats.md gives the layout. */
-#include "builder.h"
+#include "from_capture.h"
+
 #include "core/capture.h"
 #include "core/util.h"
 #include "key_map.h"
@@ -9,23 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What the calls of a point do. Python works them out from the capture's own names. */
-enum { IGNORED, ALLOCATES, FREES, CREATES, RELEASES, MAPS, UNMAPS, RESETS };
-
 enum { STACK_BITS = 24 };
 
 #define OLDEST_EVENT_BYTES offsetof(vl_event, wanted) /* which hold all but the stack */
 #define PHYSICAL ((uint64_t)1 << 63) /* in a key: a serial number, not an address */
-
-/* Mirrored in python/vramlab/traces/from_capture.py. */
-typedef struct capture_source {
-    const char *path;
-    uint64_t first_chunk, chunk_bytes;
-    const uint8_t *roles;     /* of each of 256 points */
-    uint64_t stop_at_ns;      /* the time of the failed request that ends the trace, or 0 */
-    uint64_t largest_request; /* unless 0, that request is made, for at most this much */
-    bool by_stack; /* a place is then a stack's number, under the call's shifted by STACK_BITS */
-} capture_source;
 
 typedef row_problem (*visitor)(void *state, uint32_t process, unsigned role, const vl_event *event);
 
@@ -74,10 +61,9 @@ static row_problem count_allocation(void *counts, uint32_t process, unsigned rol
     return count || key_map_add(counts, key, 1) ? ROW_OK : ROW_SYSTEM;
 }
 
-/* Reports how many allocations each process made on each device. */
-VL_API row_problem vl_capture_list_sources(const capture_source *source,
-                                           void (*report)(uint32_t process, int device,
-                                                          uint64_t allocations)) {
+row_problem vl_capture_list_sources(const capture_source *source,
+                                    void (*report)(uint32_t process, int device,
+                                                   uint64_t allocations)) {
     key_map counts = {0};
     uint64_t key = 0;
     const row_problem problem = walk(source, count_allocation, &counts);
@@ -120,25 +106,33 @@ static row_problem add_name(reading *now, key_map *names, uint64_t name, uint64_
     return problem || key_map_add(names, name, serial) ? problem : ROW_SYSTEM;
 }
 
-static row_problem read_virtual(reading *now, unsigned role, const vl_event *event, row freed) {
+/* By pages or by mappings, whichever are fewer: the range of a damaged record can be vast. */
+static row_problem unmap(reading *now, uint64_t start, uint64_t bytes, row freed) {
+    key_map *mappings = &now->mappings;
     row_problem problem = ROW_OK;
+    const bool by_pages = bytes / VL_PAGE_BYTES <= mappings->capacity;
+    for (uint64_t at = 0; by_pages && !problem && at < bytes; at += VL_PAGE_BYTES)
+        problem = drop_name(now, mappings, start + at, freed);
+    for (uint64_t i = 0, address = 0; !by_pages && i < mappings->capacity; i++) {
+        while (!problem && key_map_key_at(mappings, i, &address) && address - start < bytes)
+            problem = drop_name(now, mappings, address, freed);
+    }
+    return problem;
+}
+
+static row_problem read_virtual(reading *now, unsigned role, const vl_event *event, row freed) {
     if (role == RELEASES) return drop_name(now, &now->handles, event->handle, freed);
     if (role == MAPS) {
         const uint64_t *serial = key_map_find(&now->handles, event->detail);
         return serial ? add_name(now, &now->mappings, event->handle, *serial, freed) : ROW_OK;
     }
-    if (role == UNMAPS) {
-        const uint64_t bytes = vl_min(event->bytes, 16384 * VL_GIB); /* the record may be damaged */
-        for (uint64_t at = 0; !problem && at < bytes; at += VL_PAGE_BYTES)
-            problem = drop_name(now, &now->mappings, event->handle + at, freed);
-        return problem;
-    }
+    if (role == UNMAPS) return unmap(now, event->handle, event->bytes, freed);
     row made = freed;
     made.action = ROW_ALLOCATE;
     made.key = PHYSICAL | ++now->serials;
     made.bytes = event->bytes;
     if (!key_map_add(&now->references, made.key, 0)) return ROW_SYSTEM;
-    problem = add_name(now, &now->handles, event->handle, made.key, freed);
+    const row_problem problem = add_name(now, &now->handles, event->handle, made.key, freed);
     return problem ? problem : builder_add(now->to, made);
 }
 
@@ -191,8 +185,8 @@ static row_problem read_event(void *state, uint32_t process, unsigned role, cons
                          : read_virtual(now, role, event, next);
 }
 
-VL_API row_problem vl_builder_add_capture(builder *to, const capture_source *source,
-                                          uint32_t process, int device) {
+row_problem vl_builder_add_capture(builder *to, const capture_source *source, uint32_t process,
+                                   int device) {
     reading now = {.to = to, .source = source, .process = process, .device = device};
     const row_problem problem = walk(source, read_event, &now);
     key_map_destroy(&now.handles);

@@ -3,6 +3,7 @@
 
 #include "core/cuda_errors.h"
 #include "sim/error_text.h"
+#include "visible_cards.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -99,41 +100,13 @@ CUresult cuGetExportTable(const void **table, const CUuuid *id) {
     return CUDA_ERROR_NOT_SUPPORTED;
 }
 
-/* An entry of CUDA_VISIBLE_DEVICES is a card's number, or the start of just one card's UUID. */
-static int card_named(const char *name, size_t length) {
-    char *end = NULL, uuid[64];
-    int match = -1;
-    long number = strtol(name, &end, 10);
-    if (end != name) return number >= 0 && number < machine.device_count ? (int)number : -1;
-    for (int card = 0; length > 4 && card < machine.device_count; card++) {
-        snprintf(uuid, sizeof uuid, VL_MODEL_UUID_FORMAT, (unsigned)card);
-        if (strncmp(uuid, name, length) != 0) continue;
-        if (match >= 0) return -1;
-        match = card;
-    }
-    return match;
-}
-
-static void add_device(int card) {
-    devices[device_count] = (device){.ordinal = device_count, .card = card};
-    device_count++;
-}
-
 static CUresult find_cards(void) {
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    uint64_t chosen = 0;
-    device_count = 0;
-    for (int card = 0; !visible && card < machine.device_count; card++) add_device(card);
-    /* The list ends at the first entry that names no card. */
-    for (size_t length = 0; visible && *visible; visible += length + (visible[length] == ',')) {
-        length = strcspn(visible, ",");
-        int card = card_named(visible, length);
-        if (card < 0) break;
-        REQUIRE(!(chosen >> card & 1), INVALID_DEVICE);
-        chosen |= (uint64_t)1 << card;
-        add_device(card);
-    }
-    return device_count ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+    int cards[VL_MAX_DEVICES];
+    const int count = visible_cards(getenv("CUDA_VISIBLE_DEVICES"), machine.device_count, cards);
+    for (device_count = 0; device_count < count; device_count++)
+        devices[device_count] = (device){.ordinal = device_count, .card = cards[device_count]};
+    REQUIRE(count >= 0, INVALID_DEVICE);
+    return count ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
 
 CUresult cuInit(unsigned flags) {

@@ -1,14 +1,9 @@
-/* Modules and their variables. Only a module's names are read: from PTX, or from a cubin's symbols.
- * A fat binary is compressed, so any kernel is taken to be in one, and no variable can be found. */
-#include "core/elf_file.h"
+/* Modules and their variables. Any kernel is taken to be in a fat binary, and no variable. */
 #include "memory.h"
+#include "module_image.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <unistd.h>
-
-#define FAT_BINARY_MAGIC 0xba55ed50U
-#define FAT_WRAPPER_MAGIC 0x466243b1U
 
 typedef struct variable {
     struct variable *next;
@@ -57,7 +52,8 @@ int vl_model_variable(const void *key, size_t bytes, uint64_t *address) {
     return (int)variable_in_current_context(key, bytes, address);
 }
 
-static void add_symbol(module *to, const char *name, size_t length, uint64_t bytes) {
+static void add_symbol(void *loading, const char *name, size_t length, uint64_t bytes) {
+    module *to = loading;
     symbol *added = model_allocate(sizeof *added + length + 1);
     memcpy(added->name, name, length);
     added->bytes = bytes;
@@ -65,56 +61,20 @@ static void add_symbol(module *to, const char *name, size_t length, uint64_t byt
     to->symbols = added;
 }
 
-static void read_cubin(module *into, const void *image) {
-    const Elf64_Ehdr *header = image;
-    vl_elf elf;
-    /* No size is given, but the tables of sections and segments come last. */
-    size_t size = vl_max(header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr), header->e_phoff);
-    vl_elf_read(&elf, image, size);
-    for (size_t i = 0; i < elf.symbol_count; i++) {
-        const Elf64_Sym *entry = &elf.symbols[i];
-        const char *name = entry->st_name < elf.names_size ? elf.names + entry->st_name : "";
-        unsigned type = ELF64_ST_TYPE(entry->st_info);
-        if (type != STT_SECTION && entry->st_size)
-            add_symbol(into, name, strlen(name), type == STT_FUNC ? 0 : entry->st_size);
-    }
-}
-
-/* Reads a line such as ".visible .entry add(" or ".global .align 4 .b8 table[64];". */
-static void read_ptx_line(module *into, const char *word) {
-    uint64_t bytes = 0;
-    bool is_kernel = false, is_variable = false;
-    for (word += strspn(word, " \t"); *word == '.' || isdigit((unsigned char)*word);
-         word += strspn(word, " \t")) {
-        is_kernel |= !strncmp(word, ".entry", 6);
-        is_variable |= !strncmp(word, ".global", 7) || !strncmp(word, ".const", 6);
-        if (word[0] == '.' && word[1] && isdigit((unsigned char)word[2]) && word[1] != 'v')
-            bytes = strtoull(word + 2, NULL, 10) / 8;
-        word += strcspn(word, " \t\n");
-    }
-    size_t length = strcspn(word, " \t\r\n([;=");
-    for (const char *index = word + length; *index == '[';
-         index += strcspn(index, "]\n") + (strchr(index, ']') != NULL))
-        bytes *= strtoull(index + 1, NULL, 10);
-    if (length && (is_kernel || (is_variable && bytes)))
-        add_symbol(into, word, length, is_kernel ? 0 : bytes);
+static CUresult load(CUmodule *handle, const void *image, size_t size) {
+    ENTER_CONTEXT();
+    module found = {0};
+    REQUIRE(handle && image, INVALID_VALUE);
+    const image_kind kind = read_module_image(image, size, add_symbol, &found);
+    REQUIRE(kind != IMAGE_INVALID, INVALID_IMAGE);
+    module *loaded = NEW(module);
+    *loaded = (module){.opaque = kind == IMAGE_FAT, .symbols = found.symbols};
+    *handle = open_handle(HANDLE_MODULE, loaded);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuModuleLoadData(CUmodule *handle, const void *image) {
-    ENTER_CONTEXT();
-    uint32_t magic = 0;
-    REQUIRE(handle && image, INVALID_VALUE);
-    memcpy(&magic, image, strnlen(image, sizeof magic));
-    bool opaque = magic == FAT_BINARY_MAGIC || magic == FAT_WRAPPER_MAGIC,
-         is_cubin = !memcmp(&magic, ELFMAG, SELFMAG);
-    REQUIRE(opaque || is_cubin || strstr(image, ".version"), INVALID_IMAGE);
-    module *loaded = NEW(module);
-    loaded->opaque = opaque;
-    if (is_cubin) read_cubin(loaded, image);
-    for (const char *line = image; line && !opaque && !is_cubin; line = strchr(line, '\n'))
-        read_ptx_line(loaded, line += *line == '\n');
-    *handle = open_handle(HANDLE_MODULE, loaded);
-    return CUDA_SUCCESS;
+    return load(handle, image, SIZE_MAX);
 }
 
 CUresult cuModuleLoadFatBinary(CUmodule *handle, const void *image) {
@@ -134,7 +94,7 @@ CUresult cuModuleLoad(CUmodule *handle, const char *path) {
     off_t size = lseek(file, 0, SEEK_END);
     char *image = size >= 0 && size < INT32_MAX ? model_allocate((size_t)size + 1) : NULL;
     bool whole = image && pread(file, image, (size_t)size, 0) == size;
-    CUresult result = whole ? cuModuleLoadData(handle, image) : CUDA_ERROR_INVALID_IMAGE;
+    CUresult result = whole ? load(handle, image, (size_t)size) : CUDA_ERROR_INVALID_IMAGE;
     close(file);
     free(image);
     return result;

@@ -1,7 +1,7 @@
 /* Kernels and device variables, as nvcc's generated code registers and launches them. */
+#include "kernel_name.h"
 #include "runtime.h"
 
-#include <ctype.h>
 #include <search.h>
 
 typedef struct registration {
@@ -146,29 +146,6 @@ static int launch(const void *kernel, launch_shape shape, void **arguments) {
                                      (unsigned)vl_min(shape.shared_bytes, UINT32_MAX),
                                      meant(shape.stream), arguments, NULL);
     return result == CUDA_ERROR_INVALID_VALUE ? BAD_LAUNCH_SHAPE : (int)result;
-}
-
-/* CUB throws unless a kernel's PTX version is one that it was compiled for. It lists those in the
- * name of its namespace, as in CUB_300001_SM_750_900; the driver would take the newest that fits.
- */
-static int ptx_version(const char *mangled, int capability) {
-    int best = 0;
-    for (char *name = (char *)mangled; name && *name;) {
-        size_t length = isdigit((unsigned char)*name) ? strtoul(name, &name, 10) : 1;
-        const char *end = name + strnlen(name, length),
-                   *list = memmem(name, (size_t)(end - name), "_SM_", 4);
-        int version = 0;
-        for (const char *digit = list ? list + 4 : end + 1; digit <= end; digit++) {
-            if (digit < end && isdigit((unsigned char)*digit) && version < 10000) {
-                version = version * 10 + *digit - '0';
-                continue;
-            }
-            if (version / 10 <= capability && version / 10 > best) best = version / 10;
-            version = 0;
-        }
-        name = (char *)end;
-    }
-    return best ? best : capability;
 }
 
 static int get_attributes(struct cudaFuncAttributes *found, const void *kernel) {

@@ -50,7 +50,7 @@ def _hash(name: str) -> int:
 
 
 class Kind(enum.IntEnum):
-    """As in harness/replay/columns.c."""
+    """As in harness/replay/columns.h."""
 
     IGNORED = 0
     RARE = 1  # text that is usually empty, and is then read quickly

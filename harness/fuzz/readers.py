@@ -1,0 +1,135 @@
+"""The Python fuzz targets. Each must take its input or raise VramlabError, and do nothing else.
+
+`fuzz` does with the input what the command that reads such a file does.
+"""
+
+import contextlib
+import importlib
+import io
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+
+from vramlab import faultinj, hami, merge, native, reports, symbols, traces, waivers
+from vramlab.capture import Capture
+from vramlab.certificate import document, verification
+from vramlab.errors import VramlabError
+from vramlab.expected_output import ExpectedOutput
+from vramlab.results import Result
+from vramlab.traces import from_capture, pickles
+from vramlab.traces.builder import Selection
+
+COMMANDS = ("run", "sweep", "fit", "check", "replay", "report", "ctl")
+
+
+class Target(NamedTuple):
+    read: Callable[[Path], None]
+    form: str = "bytes"  # or "json" or "pickle", which are also mutated as trees
+    samples: tuple[str, ...] = ()  # globs under fixtures/, beside its kept inputs
+    longest: int = 2048
+
+
+def _render(result: Result) -> None:
+    reports.for_kind(result["kind"]).print_result(result, "", io.StringIO())
+    for form in reports.FORMATS:
+        reports.for_format(form).render(result).encode(errors="surrogateescape")
+
+
+def _replay(path: Path) -> None:
+    with contextlib.suppress(VramlabError):
+        trace, recording = traces.read_with_recording(path, path.parent, Selection())
+        assert trace.totals.live_bytes <= trace.totals.peak_live_bytes
+        assert sum(-e[0] if e[-1] else e[0] for e in trace.events()) == trace.totals.live_bytes
+        if recording and recording.failure and recording.failure.is_in_history:
+            recording.trace_with_failure(path.with_name("failed"))
+
+
+def _report(path: Path) -> None:
+    _render(merge.merge(merge.load(path)))
+
+
+def _snapshot(path: Path) -> None:
+    if path.read_bytes().startswith(pickles.MAGIC):
+        _replay(path)
+        _report(path)
+
+
+def _capture(path: Path) -> None:
+    if path.read_bytes().startswith(from_capture.MAGIC):
+        _replay(path)
+        for _ in Capture(path).events():
+            pass
+        _report(path)
+
+
+def _result(path: Path) -> None:
+    """Also beside another shard of itself, since merging uses more of it than showing does."""
+    parts = merge.load(path)
+    other = [p | {"shard": p["shard"] | {"index": 2}} if p.get("shard") else p for p in parts]
+    _render(merge.merge(parts + other))
+
+
+def _waivers(path: Path) -> None:
+    for waiver in waivers.read([path]):
+        assert waiver.reason == waiver.reason.strip()
+        waiver.covers("alloc.fail.no_leak/once")
+
+
+def _certificate(path: Path) -> None:
+    """With its digest put right, as anyone could."""
+    saved = document.load(path)
+    saved["digest"] = document.digest(saved)
+    if not verification.signs_of_editing(saved):
+        verification.settings_of(saved | {"backend": "sim"}, path)
+        verification.differences(saved, saved)
+
+
+def _faultinj(path: Path) -> None:
+    for rule in faultinj.read(path).rules:
+        native.check_rule(rule)
+
+
+def _arguments(path: Path) -> None:
+    """A command line, with a word on each line; and HAMi's variable."""
+    name, *words = os.fsdecode(path.read_bytes().replace(b"\0", b"")).split("\n")
+    with contextlib.suppress(VramlabError):
+        hami.limits({"CUDA_DEVICE_MEMORY_LIMIT": name})
+    if name in COMMANDS and not any(re.match("-h|--help", word) for word in words):
+        importlib.import_module(f"vramlab.commands.{name}").parser().parse(words)
+
+
+def _output(path: Path) -> None:
+    """What addr2line prints; and what a program does, in clean runs and a trial."""
+    text = os.fsdecode(path.read_bytes())
+    symbols.parse(text)
+    *clean, trial = text.split("\f", 3)
+    expected = ExpectedOutput()
+    for one in clean:
+        expected.learn(one)
+    if clean:
+        assert not expected.difference(clean[0])
+        expected.has_same_outline(trial)
+
+
+TARGETS = {
+    "table": Target(_replay, samples=("traces/rmm_log.csv",)),
+    "snapshot": Target(_snapshot, "pickle", longest=8192),
+    "capture": Target(_capture, longest=8192),
+    "result": Target(_result, "json", ("formats/*-1*.json",), 1 << 16),
+    "waivers": Target(_waivers, samples=("formats/waivers-*",)),
+    "certificate": Target(_certificate, "json", longest=8192),
+    "faultinj": Target(_faultinj, "json"),
+    "arguments": Target(_arguments, longest=256),
+    "output": Target(_output),
+}
+
+
+def fuzz(name: str, data: bytes, folder: Path) -> None:
+    path = folder / "input"
+    path.write_bytes(data)
+    # A capture names libraries, and addr2line would be started on each.
+    with mock.patch.object(symbols, "reader", str), contextlib.suppress(VramlabError):
+        TARGETS[name].read(path)

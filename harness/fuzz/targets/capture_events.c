@@ -1,0 +1,29 @@
+/* The walk that finds allocations and frees among a capture's chunks. The first byte chooses how,
+ * and a point's role is its number. */
+#include "core/util.h"
+#include "fuzz/target.h"
+#include "replay/from_capture.h"
+
+static capture_source source;
+
+static void build(uint32_t process, int device, uint64_t allocations) {
+    trace_totals totals;
+    builder *events = vl_builder_open("/dev/null", SUPPLY_MISSING_FREES);
+    const row_problem problem = vl_builder_add_capture(events, &source, process, device);
+    HOLDS(vl_builder_close(events, &totals) && allocations && problem != ROW_SYSTEM);
+    HOLDS(totals.live_bytes <= totals.peak_live_bytes && totals.allocations <= allocations + 1);
+}
+
+void fuzz(char *text, size_t size) {
+    static uint8_t roles[256];
+    const unsigned how = (unsigned char)*text;
+    for (size_t point = 0; point < VL_COUNT(roles); point++) roles[point] = point % ROLE_COUNT;
+    source = (capture_source){.path = as_file(text, size),
+                              .first_chunk = 1,
+                              .chunk_bytes = how & 1 ? 333 : 4096,
+                              .roles = roles,
+                              .stop_at_ns = how >> 1 & 1,
+                              .largest_request = how & 4 ? VL_GIB : 0,
+                              .by_stack = how & 8};
+    HOLDS(vl_capture_list_sources(&source, build) == ROW_OK);
+}
