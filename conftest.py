@@ -1,5 +1,7 @@
 """Fixtures for every test. The `test` preset must be built; ci/test sees to that."""
 
+import atexit
+import functools
 import json
 import os
 import shlex
@@ -15,7 +17,18 @@ BUILD = Path(os.environ.get("VRAMLAB_BUILD", ROOT / "build/test"))
 os.environ["VRAMLAB_NATIVE"] = str(BUILD / "native")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start vramlab thousands of times
 
+from fixtures.warm_start import WarmStarter  # noqa: E402
 from vramlab.backend import choose_backend, find_runtime  # noqa: E402
+
+LAUNCH = [sys.executable, str(ROOT / "scripts/launch.py")]
+TIMEOUT_SECONDS = 500
+
+
+@functools.cache
+def warm_starter():
+    starter = WarmStarter(os.environ | {"PYTHONPATH": str(ROOT / "harness/python")})
+    atexit.register(starter.close)
+    return starter
 
 
 class Outcome(NamedTuple):
@@ -43,7 +56,7 @@ class Vramlab:
     def __init__(self, folder, backend):
         self.folder = folder
         self.backend = backend
-        self.command = [sys.executable, str(ROOT / "scripts/launch.py")]
+        self.command = list(LAUNCH)
         self.environment = os.environ | {"PYTHONPATH": str(ROOT / "harness/python")}
         self.environment["XDG_CACHE_HOME"] = str(folder / "cache")
         self.environment["PATH"] = f"{BUILD / 'programs'}:{os.environ['PATH']}"
@@ -51,18 +64,27 @@ class Vramlab:
             folders = [os.environ.get("LD_LIBRARY_PATH"), str(find_runtime().parent)]
             self.environment["LD_LIBRARY_PATH"] = ":".join(filter(None, folders))
 
-    def __call__(self, *words, env=None, **options):
-        done = subprocess.run(
-            [*self.command, *map(str, words)],
+    def _start(self, words, environment, options):
+        command = [*self.command, *map(str, words)]
+        is_plain = self.command == LAUNCH and not options and not os.getenv("VRAMLAB_COLD_STARTS")
+        if is_plain and (
+            done := warm_starter().run(command, self.folder, environment, TIMEOUT_SECONDS)
+        ):
+            return done
+        return subprocess.run(
+            command,
             capture_output=True,
             text=True,
             errors="surrogateescape",
             cwd=self.folder,
-            env=self.environment | (env or {}),
-            timeout=500,
+            env=environment,
+            timeout=TIMEOUT_SECONDS,
             check=False,
             **options,
         )
+
+    def __call__(self, *words, env=None, **options):
+        done = self._start(words, self.environment | (env or {}), options)
         saved = self.folder / "result.json"
         result = json.loads(saved.read_text()) if saved.exists() else {}
         saved.unlink(missing_ok=True)

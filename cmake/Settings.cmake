@@ -23,15 +23,16 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra $<$<BOOL:${VRAMLAB_WERROR}>:-Werror>)
 link_libraries(Threads::Threads ${CMAKE_DL_LIBS})
 
-# A target with the property VRAMLAB_PLAIN gets no instrumentation.
+# A target with the property VRAMLAB_PLAIN is loaded where a sanitizer's runtime cannot be.
 set(instrumented "$<NOT:$<BOOL:$<TARGET_PROPERTY:VRAMLAB_PLAIN>>>")
 if(VRAMLAB_SANITIZE)
   add_compile_options("$<${instrumented}:-fsanitize=${VRAMLAB_SANITIZE};-fno-sanitize-recover=all>")
   add_link_options("$<${instrumented}:-fsanitize=${VRAMLAB_SANITIZE}>")
 endif()
 if(VRAMLAB_COVERAGE)
-  add_compile_options("$<${instrumented}:--coverage;-fprofile-update=atomic>")
-  add_link_options("$<${instrumented}:--coverage>")
+  # Counters go in before any inlining, so that each line is counted where it was written.
+  add_compile_options(--coverage -fprofile-update=atomic $<$<C_COMPILER_ID:GNU>:-fno-early-inlining>)
+  add_link_options(--coverage)
 endif()
 
 # Puts a target in a folder of the native directory, in the build tree and when installed.
