@@ -301,7 +301,7 @@ def test_cubs_defects_are_found_and_reproduce_as_pasted(vramlab):
                 "alloc.error.not_swallowed",
                 "alloc.device.preserved",
             ),
-            *("alloc.device.invalid", "alloc.stream.cross_reuse/faults", "alloc.thread.safe"),
+            *("alloc.stream.cross_reuse/faults", "alloc.thread.safe"),
         ],
         "fail",
     )

@@ -89,10 +89,19 @@ def _built(name: str, source: str, package: str, headers: list[Path], *flags: st
     return Subject(name, library, built_in=True, package=package)
 
 
+def _cccl_package(name: str, header: Path) -> str:
+    number = int(_text_in(header, rf"define {name.upper()}_VERSION (\d+)") or 0)
+    return f"{name} {number // 100000}.{number // 100 % 1000}.{number % 100}"
+
+
+def _cub(name: str) -> Subject:
+    package = _cccl_package("CUB", native.directory() / "sources/cub_version.txt")
+    return _shipped(name, name, package)
+
+
 def _thrust(name: str) -> Subject:
     cuda = _cuda_headers(name, "cccl/thrust/version.h")
-    number = int(_text_in(cuda / "cccl/thrust/version.h", r"define THRUST_VERSION (\d+)") or 0)
-    package = f"Thrust {number // 100000}.{number // 100 % 1000}.{number % 100}"
+    package = _cccl_package("Thrust", cuda / "cccl/thrust/version.h")
     return _built(name, "thrust.cpp", package, [cuda / "cccl", cuda])
 
 
@@ -115,11 +124,10 @@ def _rmm(name: str) -> Subject:
 
 
 def find_peer(name: str) -> Subject:
-    if finder := {"thrust": _thrust, "rmm": _rmm, "cupy": _cupy, "torch": _torch}.get(
-        name.partition("-")[0]
-    ):
+    finders = {"cub": _cub, "thrust": _thrust, "rmm": _rmm, "cupy": _cupy, "torch": _torch}
+    if finder := finders.get(name.partition("-")[0]):
         return finder(name)
-    return _shipped(name, name, "")._replace(brings_runtime=name == "cuda-async")
+    return _shipped(name, name, "")._replace(brings_runtime=True)
 
 
 class Contender(NamedTuple):
