@@ -35,6 +35,7 @@ install_build_tools() {
     command -v "${CC:-cc}" >/dev/null && command -v "${CXX:-c++}" >/dev/null ||
         die "C and C++ compilers are needed; install build-essential, or set CC and CXX"
     make_venv
+    "$python" -c 'import tomllib' 2>/dev/null || pip_install tomli
     has_recent_cmake || pip_install cmake
     command -v ninja >/dev/null || pip_install ninja
     if [ -z "$("$python" "$root/scripts/cuda_headers.py")" ]; then

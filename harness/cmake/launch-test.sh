@@ -6,7 +6,7 @@ vramlab=$1 backend=$4
 for word; do
     case $word in --gtest_list_tests | --list-tests | --list-test-names-only | --list-reporters)
         while [ "$1" != -- ]; do shift; done
-        { said=$("$vramlab" run --backend "$backend" --allow-unexercised "$@" 2>&1 >&3); } 3>&1 && exit
+        { said=$("$vramlab" run --no-settings --backend "$backend" --allow-unexercised "$@" 2>&1 >&3); } 3>&1 && exit
         printf '%s\n' "$said" >&2
         exit 1
     esac

@@ -4,7 +4,7 @@ import argparse
 import math
 import os
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
 from typing import NoReturn
 
@@ -12,6 +12,8 @@ from vramlab import hami
 from vramlab.backend import choose_backend
 from vramlab.errors import VramlabError, did_you_mean
 from vramlab.session import Plan
+
+NO_SETTINGS = "--no-settings"
 
 
 class Parser(argparse.ArgumentParser):
@@ -24,47 +26,76 @@ class Parser(argparse.ArgumentParser):
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
-        self._takes_command = False
+        self.takes_command = self._needs_command = False
 
     def error(self, message: str) -> NoReturn:
         message = message.replace("expected one argument", "needs a value that is not negative")
         raise VramlabError(f"{message} (see {self.prog} --help)")
 
-    def add_command(self) -> None:
+    def add_command(self, required: bool = True) -> None:
         """The user's program and its arguments follow the options, and arrive as `command`."""
         self.add_argument("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
-        self._takes_command = True
+        self.takes_command, self._needs_command = True, required
+
+    @property
+    def options(self) -> list[argparse.Action]:
+        return [action for action in self._actions if action.option_strings]
+
+    @property
+    def operands(self) -> list[argparse.Action]:
+        """But for the user's program."""
+        return [one for one in self._actions if not one.option_strings and one.dest != "command"]
+
+    @staticmethod
+    def repeats(action: argparse.Action) -> bool:
+        return isinstance(action, argparse._AppendAction)
+
+    @staticmethod
+    def choices(action: argparse.Action) -> list[str]:
+        return list(getattr(action.type, "choices", None) or action.choices or ())
+
+    @staticmethod
+    def help_of(action: argparse.Action) -> str:
+        return (action.help or "").replace("%%", "%")
 
     def parse(self, words: list[str]) -> argparse.Namespace:
-        parse = self.parse_known_args if self._takes_command else self.parse_known_intermixed_args
+        parse = self.parse_known_args if self.takes_command else self.parse_known_intermixed_args
         given, unknown = parse(words)
         if unknown:
             flag = unknown[0].partition("=")[0]
             flags = [flag for action in self._actions for flag in action.option_strings]
             self.error(f"unknown argument '{flag}'{did_you_mean(flag, flags, cutoff=0.6)}")
-        if self._takes_command:
+        if self.takes_command:
             given.command = given.command[given.command[:1] == ["--"] :]
-            if not given.command or not given.command[0]:
+            if given.command[:1] == [""] or (self._needs_command and not given.command):
                 raise VramlabError(
                     f"there is no program to run: write {self.prog} [OPTION]... -- COMMAND..."
                 )
         return given
 
 
-def one_of(choices: Collection[str]) -> Callable[[str], str]:
-    def convert(text: str) -> str:
-        if text not in choices:
-            hint = did_you_mean(text, choices) or "."
+class _OneOf:
+    def __init__(self, choices: Collection[str]) -> None:
+        self.choices = choices
+
+    def __call__(self, text: str) -> str:
+        if text not in self.choices:
+            hint = did_you_mean(text, self.choices) or "."
             raise argparse.ArgumentTypeError(
-                f"unknown choice '{text}'{hint} The choices are {', '.join(choices)}"
+                f"unknown choice '{text}'{hint} The choices are {', '.join(self.choices)}"
             )
         return text
 
-    return convert
+
+class _SomeOf:
+    def __init__(self, choices: Collection[str]) -> None:
+        self.choices = choices
+
+    def __call__(self, text: str) -> list[str]:
+        return [_OneOf(self.choices)(word.strip()) for word in text.split(",")]
 
 
-def some_of(choices: Collection[str]) -> Callable[[str], list[str]]:
-    return lambda text: [one_of(choices)(word.strip()) for word in text.split(",")]
+one_of, some_of = _OneOf, _SomeOf
 
 
 def seconds(text: str) -> float:
@@ -149,15 +180,19 @@ def add_outputs(parser: Parser) -> None:
     parser.add_argument("--junit", type=Path, metavar="FILE", help="write the result as JUnit XML")
 
 
-def add_common(parser: Parser, timeout_help: str) -> None:
-    add = parser.add_argument
-    add(
+def add_backend(parser: Parser) -> None:
+    parser.add_argument(
         "--backend",
         type=one_of(("auto", "gpu", "sim")),
         default="auto",
         metavar="auto|gpu|sim",
         help="auto, the default, takes a GPU if there is one",
     )
+
+
+def add_common(parser: Parser, timeout_help: str) -> None:
+    add_backend(parser)
+    add = parser.add_argument
     add("--devices", metavar="N", help="how many devices the simulator has (default 1)")
     add("--card", metavar="NAME", help="the card that the simulator is, such as T4 or A100")
     add("--seed", metavar="N", help="decides everything random (default 0)")

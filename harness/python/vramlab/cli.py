@@ -1,33 +1,40 @@
 """The `vramlab` command. What only one path needs is imported there, to keep start-up short."""
 
-import importlib
 import os
 import signal
 import sys
 from argparse import Namespace
-from pathlib import Path
-from types import ModuleType
+from collections.abc import Callable
 
-from vramlab import __version__, native, reports
+from vramlab import __version__, commands, native, reports, settings
 from vramlab.errors import BAD_USAGE, OK, VramlabError, did_you_mean
 from vramlab.results import check_writable, write_atomically
 from vramlab.text import printable
 
 
-def _command_names() -> list[str]:
-    return sorted(path.stem for path in Path(__file__).with_name("commands").glob("[!_]*.py"))
-
-
-def _command(name: str) -> ModuleType:
-    return importlib.import_module(f"vramlab.commands.{name}")
-
-
 def _overview() -> str:
-    rows = "".join(
-        f"  {name:<8}{(_command(name).__doc__ or '').splitlines()[0]}\n"
-        for name in _command_names()
-    )
+    rows = "".join(f"  {name:<9}{commands.summary(name)}\n" for name in commands.names())
+    rows += "\n" + "".join(f"  {flag:<28}{text}\n" for flag, text in commands.QUERIES.items())
     return f"usage: vramlab COMMAND [OPTION]...\n\n{rows}\n`vramlab COMMAND --help` says more."
+
+
+def _completion(words: list[str]) -> str:
+    from vramlab.completion import SHELLS
+
+    if len(words) != 1 or words[0] not in SHELLS:
+        raise VramlabError(f"--completion needs a shell: {', '.join(SHELLS)}")
+    return SHELLS[words[0]]().removesuffix("\n")
+
+
+def _answer(flag: str, words: list[str]) -> str | None:
+    """What is asked of vramlab itself, and not of a command."""
+    answers: dict[str, Callable[[], str]] = {
+        "--version": lambda: f"vramlab {__version__}",
+        "--completion": lambda: _completion(words),
+        "--cmake-dir": lambda: str(native.directory() / "cmake"),
+        "--pkg-config-dir": lambda: str(native.directory() / "pkgconfig"),
+    } | dict.fromkeys(("-h", "--help", "help"), _overview)
+    return answers[flag]() if flag in answers else None
 
 
 def _check_outputs(given: Namespace) -> None:
@@ -45,16 +52,15 @@ def _execute(words: list[str]) -> int:
     if not words:
         raise VramlabError(f"a command is needed\n{_overview()}")
     name = words[0]
-    if name in ("-h", "--help", "help", "--version"):
-        print(f"vramlab {__version__}" if name == "--version" else _overview())
+    flag, equals, value = name.partition("=")
+    if answer := _answer(flag, [value] if equals else words[1:]):
+        print(answer)
         return OK
-    if name == "--cmake-dir":
-        print(native.directory() / "cmake")
-        return OK
-    if name not in (names := _command_names()):
-        raise VramlabError(f"unknown command '{name}'{did_you_mean(name, names)}\n{_overview()}")
-    command = _command(name)
-    given = command.parser().parse(words[1:])
+    if name not in (names := commands.names()):
+        hint = did_you_mean(name, [*names, *(query.split()[0] for query in commands.QUERIES)])
+        raise VramlabError(f"unknown command '{name}'{hint}\n{_overview()}")
+    command = commands.module(name)
+    given = settings.parse(name, words[1:])
     _check_outputs(given)
     result = command.execute(given)
     for form in reports.FORMATS:

@@ -35,7 +35,10 @@ def core() -> ctypes.CDLL:
     path = directory() / "lib/libvramlab_session.so"
     if not path.exists():
         raise VramlabError(f"{path} is missing: use scripts/vramlab in a checkout, or reinstall")
-    library = ctypes.CDLL(str(path))
+    try:
+        library = ctypes.CDLL(str(path))
+    except OSError as reason:  # most often a glibc older than the one that built it
+        raise VramlabError(f"{reason}; install vramlab from its source on this system") from reason
     text, session, error = ctypes.c_char_p, ctypes.c_void_p, ctypes.POINTER(Error)
     number = ctypes.c_uint64
     for name, result, arguments in (

@@ -47,7 +47,7 @@ def pytest_cmdline_main(config: pytest.Config) -> None:
         capture.stop_global_capturing()
     sys.stdout.flush()
     # The marked tests say for themselves whether they were exercised.
-    run = ["run", "--backend", backend or "auto", "--allow-unexercised", "--"]
+    run = ["run", *(["--backend", backend] if backend else []), "--allow-unexercised", "--"]
     words = [sys.executable, "-m", "vramlab", *run, sys.executable, *sys.orig_argv[1:]]
     os.execve(sys.executable, words, os.environ | {_RESTARTED: str(os.getpid())})
 

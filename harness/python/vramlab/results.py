@@ -14,9 +14,17 @@ from vramlab.errors import VramlabError
 from vramlab.text import shell_command
 
 SCHEMA = 1
+NVIDIA_LIBRARIES = ("libcu", "libnv", "libnpp", "libnccl")
+RELINK = (
+    "relink it with `-cudart shared` (in CMake, -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared), leave it "
+    "unstripped, or use --backend gpu"
+)
 
 # A result is the JSON object that docs/formats.md describes. Every report is drawn from one.
 Result = dict[str, Any]
+
+# Flags that every repro command of this process needs, after its command's name.
+repro_flags: list[str] = []
 
 
 def _driver_version() -> str | None:
@@ -49,7 +57,7 @@ def repro_command(arguments: list[str]) -> str:
         if launcher.name == "vramlab"
         else [sys.executable, "-m", "vramlab"]
     )
-    return shell_command(words + arguments)
+    return shell_command(words + arguments[:1] + repro_flags + arguments[1:])
 
 
 def repro_here(arguments: list[str]) -> str:
@@ -61,13 +69,12 @@ def obstacles(capture: Capture, status: dict[str, Any]) -> list[str]:
     """Why a trial shows nothing either way, whatever else happened in it."""
     found = []
     for path in capture.noted("unintercepted"):
-        if Path(path).name.startswith(("libcu", "libnv", "libnpp", "libnccl")):
+        if Path(path).name.startswith(NVIDIA_LIBRARIES):
             found.append(f"the simulator cannot run NVIDIA's {Path(path).name}; use --backend gpu")
         else:
             found.append(
                 f"{path} has a static CUDA runtime with its symbols stripped, which the simulator "
-                "cannot reach; relink it with `-cudart shared` (in CMake, "
-                "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared), leave it unstripped, or use --backend gpu"
+                f"cannot reach; {RELINK}"
             )
     if names := capture.noted("unimplemented"):
         found.append(f"the simulator does not implement {', '.join(names)}; use --backend gpu")

@@ -32,7 +32,8 @@ def _unexercised(
     if not status["processes"]:
         return [
             "no CUDA call was seen; a program that does use CUDA is missed only if it is fully "
-            "static or setuid, or is started with LD_PRELOAD and LD_AUDIT cleared"
+            "static or setuid, or is started with LD_PRELOAD and LD_AUDIT cleared; "
+            "`vramlab doctor COMMAND` tells which"
         ]
     return [
         f"the rule {row['rule']} never fired: {plural(row['matched'], 'call')} matched it"

@@ -277,7 +277,9 @@ class Session:
         append("LD_AUDIT", "libvramlab_audit.so")
         defaults = {
             # ASan refuses to start behind a preloaded library, lest that replace malloc.
-            "ASAN_OPTIONS": "verify_asan_link_order=0",
+            # The real driver maps memory into the gap that ASan would protect.
+            "ASAN_OPTIONS": "verify_asan_link_order=0"
+            + ":protect_shadow_gap=0" * (not self.plan.backend.simulated),
             "GLIBC_TUNABLES": f"glibc.rtld.optional_static_tls={_spare_tls_bytes(program)}",
         }
         for variable, default in defaults.items():  # in both, a later setting wins

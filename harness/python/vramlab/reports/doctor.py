@@ -1,0 +1,35 @@
+"""The result of `doctor`."""
+
+from collections.abc import Iterator
+from typing import TextIO
+
+from vramlab.reports import Case, Suite
+from vramlab.reports.terminal import Row, print_rows
+from vramlab.results import Result
+
+_ANSWERS = {
+    "yes": "can be intercepted",
+    "no": "CANNOT be intercepted",
+    "unknown": "its files do not tell; add --run",
+}
+_PREFIXES = {"ok": "", "note": "note: ", "problem": "PROBLEM: "}
+
+
+def _rows(result: Result) -> Iterator[Row]:
+    for row in result["remarks"]:
+        yield row["topic"], _PREFIXES[row["status"]] + row["message"]
+        if row["cure"]:
+            yield "", f"to do: {row['cure']}"
+    for name, answer in result["intercepted"].items():
+        elsewhere = name not in result["working"] and answer == "yes"
+        yield f"on {name}", _ANSWERS[answer] + ", on a machine where that works" * elsewhere
+
+
+def print_result(result: Result, backend: str, stream: TextIO) -> None:
+    print_rows(result, backend, _rows(result), stream)
+
+
+def suites(result: Result) -> list[Suite]:
+    status = {0: "", 1: "failure"}.get(result["exit_code"], "error")
+    lines = (result["summary"], *(f"{label:<13}{text}" for label, text in _rows(result)))
+    return [Suite("vramlab.doctor", [Case("doctor", 0, status, "doctor", lines)])]
