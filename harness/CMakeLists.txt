@@ -160,3 +160,10 @@ foreach(header ${headers})
   get_filename_component(name ${header} NAME)
   configure_file(${header} ${VRAMLAB_NATIVE_DIR}/include/vramlab/${name} COPYONLY)
 endforeach()
+
+# The plotting library that HTML reports carry.
+foreach(file dygraph.min.js LICENSE)
+  set(source ${PROJECT_SOURCE_DIR}/third_party/dygraphs/${file})
+  configure_file(${source} ${VRAMLAB_NATIVE_DIR}/share/dygraphs/${file} COPYONLY)
+  install(FILES ${source} DESTINATION ${VRAMLAB_INSTALL_DIR}/share/dygraphs)
+endforeach()

@@ -34,9 +34,8 @@ typedef struct vl_event {
     uint64_t stream;
     uint64_t detail;  /* a second operand; for a bad free, the base of the block that it hit */
     uint64_t ordinal; /* among the process tree's allocations, from 1; else 0 */
-    uint64_t
-        charged;    /* the tree's charge on the device, where the call changed it or was refused */
-    uint64_t limit; /* the limit that refused it */
+    uint64_t charged; /* the tree's, on the device; 0 for most calls that cannot change it */
+    uint64_t limit;   /* the limit that refused it */
     uint32_t thread;
     int32_t result;  /* a CUresult */
     uint16_t call;   /* a vl_call */

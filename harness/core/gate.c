@@ -43,7 +43,7 @@ static bool is_armed(unsigned point) {
 }
 
 bool vl_gate_is_watching(unsigned point) {
-    return is_armed(point) || the_watcher || vl_the_session->records_every_call;
+    return is_armed(point) || the_watcher || vl_session_records(vl_the_session, point);
 }
 
 bool vl_gate_is_open(unsigned point) {
@@ -96,8 +96,11 @@ void vl_gate_leave(vl_event *event, int result) {
         if (vl_is_refusal(event->cause) && !event->limit) vl_limit_describe(event);
     }
     if (event->origin) count_at_origin(event);
-    if (event->cause || session->records_every_call || (event->match && session->surveys))
-        vl_record_event(event);
+    const bool is_recorded = vl_session_records(session, event->point);
+    /* A pool's charge also changes in calls that are not recorded. */
+    if (is_recorded && !result && !event->charged && vl_point_in(event->point, VL_MEMORY_POINTS))
+        event->charged = vl_limit_charged(event->device);
+    if (event->cause || is_recorded || (event->match && session->surveys)) vl_record_event(event);
     const vl_watcher *watcher = the_watcher;
     if (watcher && !exempt_depth) watcher->after(event);
 }

@@ -83,6 +83,11 @@ _Static_assert(VL_POINT_NONE < 64, "a set of points must fit one word");
 #define VL_ALL_POINTS (VL_POINT_BIT(VL_POINT_TENSOR) - 1)
 #define VL_ALLOC_POINTS                                                                            \
     (VL_ONLY(ALLOC_DEVICE) | VL_ONLY(ALLOC_ASYNC) | VL_ONLY(ALLOC_MANAGED) | VL_ONLY(ALLOC_VMM))
+/* Those that take device memory or give it back. */
+#define VL_MEMORY_POINTS                                                                           \
+    (VL_ALLOC_POINTS | VL_ONLY(FREE_DEVICE) | VL_ONLY(FREE_ASYNC) | VL_ONLY(FREE_VMM) |            \
+     VL_ONLY(VMM_MAP) | VL_ONLY(VMM_UNMAP) | VL_ONLY(POOL_TRIM) | VL_ONLY(DEVICE_RESET) |          \
+     VL_ONLY(TENSOR) | VL_ONLY(FREE_TENSOR))
 
 static inline bool vl_point_in(unsigned point, vl_point_set set) {
     return (set & VL_POINT_BIT(point)) != 0;

@@ -145,6 +145,7 @@ void vl_record_event(vl_event *event) {
     vl_process_lock();
     event->time_ns = vl_now_ns();
     const uint64_t seen = event->cause ? ++vl_self.tally->causes[event->cause] : 0;
+    if (!seen && vl_the_session->memory_events_left > 0) vl_the_session->memory_events_left--;
     if (vl_self.lists_blocks && seen && seen <= LASTING_EVENTS_PER_CAUSE)
         record_to(&vl_self.writer, VL_RECORD_LASTING_EVENT, event, true);
     if (vl_the_session->records_every_call || seen <= EVENTS_KEPT_PER_CAUSE) {

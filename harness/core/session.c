@@ -128,9 +128,10 @@ static vl_status set_number(vl_session *session, const char *name, const char *t
     char *end = NULL;
     errno = 0;
     uint64_t value = strtoull(text, &end, 10);
-    uint64_t most = !strcmp(name, "seed")      ? UINT64_MAX
-                    : !strcmp(name, "devices") ? VL_MAX_DEVICES
-                                               : 999;
+    uint64_t most = !strcmp(name, "seed")            ? UINT64_MAX
+                    : !strcmp(name, "devices")       ? VL_MAX_DEVICES
+                    : !strcmp(name, "memory-events") ? INT64_MAX
+                                                     : 999;
     if (!isdigit((unsigned char)*text) || *end || errno || value > most)
         return vl_invalid(error, "'%.80s' is not a whole number from 0 to %" PRIu64, text, most);
     if (!strcmp(name, "seed"))
@@ -139,6 +140,8 @@ static vl_status set_number(vl_session *session, const char *name, const char *t
         session->machine.device_count = (int)value;
     else if (!strcmp(name, "compute-capability"))
         session->machine.compute_capability = (int)value;
+    else if (!strcmp(name, "memory-events"))
+        session->memory_events_left = (int64_t)value;
     else if (!strcmp(name, "integrated"))
         session->machine.integrated = value != 0;
     else if (!strcmp(name, "stacks"))

@@ -65,6 +65,7 @@ typedef struct vl_session {
     _Atomic vl_point_set armed_points;
     _Alignas(64) _Atomic uint64_t allocations; /* apart from what every call reads */
     _Atomic uint64_t capture_bytes;
+    _Atomic int64_t memory_events_left; /* to record, where not every call is */
     _Atomic uint32_t processes;
     _Atomic int crashes, crash_signal;
     _Atomic int first_errno; /* of a failure of our own; such a run is never green */
@@ -84,6 +85,12 @@ typedef struct vl_session {
     uint64_t earlier_rules;                  /* disarmed, and no longer in `rules` */
 } vl_session;
 
+/* Whether calls of this point go into the capture even when they succeed. */
+static inline bool vl_session_records(const vl_session *session, unsigned point) {
+    return session->records_every_call ||
+           (vl_point_in(point, VL_MEMORY_POINTS) && session->memory_events_left > 0);
+}
+
 /* Makes the session file in `directory`, and starts a capture whose header holds `description`.
  * The capture goes in `directory` too, with notable events only, when `capture_path` is NULL. */
 VL_API vl_session *vl_session_create(const char *directory, const char *capture_path,
@@ -92,9 +99,9 @@ vl_session *vl_session_open(const char *directory, vl_error *error);
 VL_API void vl_session_close(vl_session *session);
 
 /* Names: backend, limit, device-limit (INDEX=SIZE, after limit), seed, context-cost, devices,
- * card-name, card-memory, compute-capability and capture-max; and, each 0 or 1, integrated, stacks,
- * crashes, survey and hooks. In mid-run, live-limit takes what limit or device-limit does; the card
- * then keeps its size, as if a neighbour had taken the difference. */
+ * card-name, card-memory, compute-capability, memory-events and capture-max; and, each 0 or 1,
+ * integrated, stacks, crashes, survey and hooks. In mid-run, live-limit takes what limit or
+ * device-limit does; the card then keeps its size, as if a neighbour had taken the difference. */
 VL_API vl_status vl_session_set(vl_session *session, const char *name, const char *value,
                                 vl_error *error);
 VL_API vl_status vl_session_arm(vl_session *session, const char *rule, vl_error *error);

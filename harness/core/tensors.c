@@ -97,7 +97,7 @@ void vl_tensor_freed(uint64_t address) {
     }
     if (tensor) vl_table_remove(&tensors, tensor);
     vl_process_unlock();
-    if (event.handle && vl_the_session->records_every_call) vl_record_event(&event);
+    if (event.handle && vl_session_records(vl_the_session, event.point)) vl_record_event(&event);
 }
 
 uint64_t vl_tensor_mark(void) {

@@ -14,8 +14,6 @@ enum { STACK_BITS = 24 };
 #define OLDEST_EVENT_BYTES offsetof(vl_event, wanted) /* which hold all but the stack */
 #define PHYSICAL ((uint64_t)1 << 63) /* in a key: a serial number, not an address */
 
-typedef row_problem (*visitor)(void *state, uint32_t process, unsigned role, const vl_event *event);
-
 static row_problem walk_chunk(const capture_source *source, const unsigned char *chunk, size_t size,
                               visitor visit, void *state) {
     uint32_t header[2], record[2]; /* process and bytes used; type and length */
@@ -35,7 +33,7 @@ static row_problem walk_chunk(const capture_source *source, const unsigned char 
     return problem;
 }
 
-static row_problem walk(const capture_source *source, visitor visit, void *state) {
+row_problem walk_capture(const capture_source *source, visitor visit, void *state) {
     FILE *file = fopen(source->path, "rbe");
     unsigned char *chunk = malloc(source->chunk_bytes);
     row_problem problem = ROW_SYSTEM;
@@ -66,7 +64,7 @@ row_problem vl_capture_list_sources(const capture_source *source,
                                                    uint64_t allocations)) {
     key_map counts = {0};
     uint64_t key = 0;
-    const row_problem problem = walk(source, count_allocation, &counts);
+    const row_problem problem = walk_capture(source, count_allocation, &counts);
     for (size_t i = 0; i < counts.capacity; i++) {
         if (key_map_key_at(&counts, i, &key))
             report((uint32_t)(key >> 16), (int16_t)key, *key_map_find(&counts, key));
@@ -188,7 +186,7 @@ static row_problem read_event(void *state, uint32_t process, unsigned role, cons
 row_problem vl_builder_add_capture(builder *to, const capture_source *source, uint32_t process,
                                    int device) {
     reading now = {.to = to, .source = source, .process = process, .device = device};
-    const row_problem problem = walk(source, read_event, &now);
+    const row_problem problem = walk_capture(source, read_event, &now);
     key_map_destroy(&now.handles);
     key_map_destroy(&now.mappings);
     key_map_destroy(&now.references);

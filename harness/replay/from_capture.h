@@ -3,6 +3,7 @@
 #define VL_REPLAY_FROM_CAPTURE_H
 
 #include "builder.h"
+#include "core/event.h"
 
 /* What the calls of a point do. Python works them out from the capture's own names. */
 enum { IGNORED, ALLOCATES, FREES, CREATES, RELEASES, MAPS, UNMAPS, RESETS, ROLE_COUNT };
@@ -16,6 +17,11 @@ typedef struct capture_source {
     uint64_t largest_request; /* unless 0, that request is made, for at most this much */
     bool by_stack; /* a place is then a stack's number, under the call's shifted by STACK_BITS */
 } capture_source;
+
+typedef row_problem (*visitor)(void *state, uint32_t process, unsigned role, const vl_event *event);
+
+/* Visits the events, until the first problem. */
+row_problem walk_capture(const capture_source *source, visitor visit, void *state);
 
 /* Reports how many allocations each process made on each device. */
 VL_API row_problem vl_capture_list_sources(const capture_source *source,

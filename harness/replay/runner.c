@@ -7,6 +7,7 @@
 #include "conformance/boundary.h"
 #include "conformance/subject.h"
 #include "core/gate.h"
+#include "core/limit.h"
 #include "core/session.h"
 #include "core/util.h"
 #include "events.h"
@@ -18,9 +19,10 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { BATCH_EVENTS = 32768 };
+enum { BATCH_EVENTS = 32768, SPANS = 256 };
 enum { RUNNING, COMPLETED, EVENT_FAILED, CREATE_FAILED, NOT_LOADED, NOT_STARTED };
 
 /* A mapped file, so that it outlasts a crash. python/vramlab/replay.py reads it. */
@@ -29,6 +31,9 @@ static struct outcome {
     _Atomic uint64_t last_refusal; /* one more than the event in which CUDA last ran out */
     _Atomic uint64_t calls[64];    /* by point */
     vl_error error;
+    uint64_t span_events; /* the trace is cut into equal spans, and these are the peaks in each */
+    uint64_t live_peaks[SPANS];
+    _Atomic uint64_t reserved_peaks[SPANS];
 } *outcome;
 
 typedef struct held_block {
@@ -67,7 +72,17 @@ static int allow_call(const vl_event *event) {
     return 0;
 }
 
+static size_t current_span(void) {
+    return vl_min(outcome->events_done / outcome->span_events, SPANS - 1);
+}
+
+static void note_reserved(uint64_t bytes) {
+    _Atomic uint64_t *peak = &outcome->reserved_peaks[current_span()];
+    if (bytes > *peak) *peak = bytes;
+}
+
 static void count_call(const vl_event *event) {
+    if (event->charged) note_reserved(event->charged);
     outcome->calls[event->point]++;
     if (event->result == CUDA_ERROR_OUT_OF_MEMORY) outcome->last_refusal = outcome->events_done + 1;
 }
@@ -113,13 +128,26 @@ static vl_status take_turn(void *unused) {
     return VL_OK;
 }
 
+static void note_live_in_batch(void) {
+    uint64_t live = outcome->live_bytes, *peak = &outcome->live_peaks[current_span()];
+    for (const replay_event *event = replay.next; event < replay.end; event++) {
+        live += event->is_free ? -event->bytes : event->bytes;
+        *peak = vl_max(*peak, live);
+    }
+}
+
+/* A batch lies within one span. */
 static void read_on(void) {
     if (replay.next < replay.end) return;
+    const uint64_t left_in_span =
+        outcome->span_events - outcome->events_done % outcome->span_events;
     replay.next = replay.batch;
-    replay.end =
-        replay.batch + fread(replay.batch, sizeof *replay.batch, BATCH_EVENTS, replay.file);
+    replay.end = replay.batch + fread(replay.batch, sizeof *replay.batch,
+                                      vl_min(BATCH_EVENTS, left_in_span), replay.file);
     require(!ferror(replay.file), "read the events");
     if (replay.next == replay.end) finish(COMPLETED);
+    note_live_in_batch();
+    note_reserved(vl_limit_charged(0));
 }
 
 /* Only the turns are timed, so reading the file and waking threads are not. */
@@ -189,7 +217,10 @@ int main(int count, char **arguments) {
     replay.file = fopen(arguments[1], "rbe");
     replay.blocks = calloc(strtoull(arguments[2], NULL, 10) + 1, sizeof *replay.blocks);
     replay.thread_count = (unsigned)vl_min(strtoull(arguments[4], NULL, 10), MOST_THREADS);
-    require(replay.file && replay.blocks, "load the events");
+    struct stat about = {0};
+    require(replay.file && replay.blocks && fstat(fileno(replay.file), &about) == 0,
+            "load the events");
+    outcome->span_events = (uint64_t)about.st_size / sizeof(replay_event) / SPANS + 1;
     start_cuda((unsigned)vl_min(strtoull(arguments[3], NULL, 10), MOST_STREAMS));
 
     const subject_spec spec = {.library = arguments[5],

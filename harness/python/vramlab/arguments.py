@@ -178,6 +178,10 @@ def add_program(parser: Parser) -> None:
 def add_outputs(parser: Parser) -> None:
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the result as JSON")
     parser.add_argument("--junit", type=Path, metavar="FILE", help="write the result as JUnit XML")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="write a report for a browser")
+    parser.add_argument(
+        "--markdown", type=Path, metavar="FILE", help="write a summary, as for a CI job's page"
+    )
 
 
 def add_backend(parser: Parser) -> None:

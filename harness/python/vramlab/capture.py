@@ -234,6 +234,11 @@ class Capture:
                     found[process, row[0]] = Block._make(fields)
         return list(found.values())
 
+    @property
+    def layout(self) -> tuple[int, int]:
+        """Where the first chunk starts, and the size of each."""
+        return self._first_chunk, self._chunk_bytes
+
     def _read_header(self, file: BinaryIO) -> None:
         header = file.read(_FILE_HEADER.size)
         if not header.startswith(_MAGIC):
@@ -268,17 +273,25 @@ class Capture:
         yield from (row[-1] for row in sorted(labelled))
 
     @staticmethod
-    def _is_plain(chunk: bytes) -> bool:
-        """Whether it holds only events with no cause, told without walking its records."""
+    def _plain_events(chunk: bytes) -> int:
+        """How many events it has, if it holds only whole ones with no cause; else 0.
+
+        Walking ten million of them in Python would take seconds.
+        """
         step = _TWO_WORDS.size + _EVENT.size + _EVENT_TAIL.size
         records = chunk[_TWO_WORDS.size : _TWO_WORDS.size + _TWO_WORDS.unpack_from(chunk)[1]]
         kinds, causes = records[::step], records[_TWO_WORDS.size + _CAUSE_OFFSET :: step]
         lengths = set(records[4::step])
-        return set(kinds) == {_EVENT_RECORD} and lengths == {step - 8} and not any(causes)
+        is_plain = set(kinds) == {_EVENT_RECORD} and lengths == {step - 8} and not any(causes)
+        return len(records) // step if is_plain else 0
 
-    def _records(self) -> Iterator[tuple[int, int, bytes]]:
+    def _records(self, skim: bool = False) -> Iterator[tuple[int, int, bytes]]:
+        """With `skim`, chunks of plain events are only added to `event_count`."""
         with self.path.open("rb") as file:
             for chunk in self._chunks(file):
+                if skim and (count := self._plain_events(chunk)):
+                    self.event_count += count
+                    continue
                 process, used = _TWO_WORDS.unpack_from(chunk)
                 start, end = _TWO_WORDS.size, min(_TWO_WORDS.size + used, len(chunk))
                 while start + _TWO_WORDS.size <= end:
@@ -307,7 +320,7 @@ class Capture:
         names: dict[int, list[str]] = {}
         last_failure: dict[int, Event] = {}
         last_label = (0, 0, b"")
-        for process, kind, payload in self._records():
+        for process, kind, payload in self._records(skim=not self.is_capped):
             if kind in (_EVENT_RECORD, _LASTING_EVENT_RECORD):
                 self.event_count += kind == _EVENT_RECORD
                 if len(payload) > _CAUSE_OFFSET and payload[_CAUSE_OFFSET]:

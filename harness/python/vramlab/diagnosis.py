@@ -7,16 +7,20 @@ from typing import Any
 
 from vramlab import coverage, errors, traces
 from vramlab.backend import Backend
+from vramlab.capture import Capture, RawStack
 from vramlab.explanations import Explainer
 from vramlab.growth import Holding, holdings
+from vramlab.memory import of_capture, of_snapshot
 from vramlab.results import Result, new_result, repro_command
 from vramlab.session import Plan
 from vramlab.stacks import Resolver, resolver
 from vramlab.text import plural, size
 from vramlab.traces.builder import Selection, Trace
+from vramlab.traces.from_snapshot import Snapshot
 from vramlab.traces.recording import Failure, Recording
 
 _MOST_ROWS = 100
+_MOST_REFUSALS = 1000
 _FULL = 0.95  # real allocators lose the rest, so it is not what is wrong
 _MOST_CALLERS = 3
 _LEAST_GROWTH = 0.01  # of the live bytes; less does not explain a failure
@@ -107,11 +111,38 @@ def _verdict(result: Result) -> tuple[int, str]:
     return errors.OK, "it records no failed request"
 
 
-def _capture_fields(recording: Recording, own_code: tuple[str, ...]) -> Result:
+def _snapshot_pictures(snapshot: Snapshot, stacks: Resolver) -> Result:
+    mentioned: list[RawStack] = []
+
+    def locate(stack: RawStack) -> Row:
+        mentioned.append(stack)
+        return stacks.locate(stack)
+
+    memory = of_snapshot.views(snapshot, locate)
+    return {"memory": memory, "stacks": stacks.describe(mentioned, in_full=False)}
+
+
+def _capture_pictures(capture: Capture, chosen: Selection, explainer: Explainer) -> Result:
+    memory = [] if None in chosen else of_capture.views(capture, explainer.locate, only=chosen)
+    return {"memory": memory, "refusals": explainer.refusals(_MOST_REFUSALS)}
+
+
+def _file_fields(recording: Recording, own_code: tuple[str, ...], drawn: bool) -> Result:
     if not (capture := recording.capture):
-        return {"findings": [], "coverage": [], "kernels_skipped": 0, "unimplemented": []}
-    explainer = Explainer(capture, Plan(Backend(str(recording.backend)), own_code=own_code))
-    return {
+        assert isinstance(recording, Snapshot)
+        pictures = _snapshot_pictures(recording, resolver(own_code)) if drawn else {}
+        return {
+            "findings": [],
+            "coverage": [],
+            "kernels_skipped": 0,
+            "unimplemented": [],
+        } | pictures
+    rules = capture.description.get("rules")
+    rules = tuple(map(str, rules)) if isinstance(rules, list) else ()
+    plan = Plan(Backend(str(recording.backend)), rules=rules, own_code=own_code)
+    explainer = Explainer(capture, plan)
+    pictures = _capture_pictures(capture, recording.chosen, explainer) if drawn else {}
+    return pictures | {
         "findings": explainer.findings(),
         "coverage": coverage.measure(capture, explainer.stacks),
         "kernels_skipped": capture.launches_skipped,
@@ -120,7 +151,7 @@ def _capture_fields(recording: Recording, own_code: tuple[str, ...]) -> Result:
     }
 
 
-def _explain(recording: Recording, folder: Path, own_code: tuple[str, ...]) -> Result:
+def _explain(recording: Recording, folder: Path, own_code: tuple[str, ...], drawn: bool) -> Result:
     failure, stacks = recording.failure, resolver(own_code)
     trace = recording.trace_by_stack(folder / "events")
     held, live = holdings(trace), trace.totals.live_bytes
@@ -134,7 +165,7 @@ def _explain(recording: Recording, folder: Path, own_code: tuple[str, ...]) -> R
         for one in held
         if one.growing_for and one.bytes >= least
     ]
-    result = _capture_fields(recording, own_code) | {
+    result = _file_fields(recording, own_code, drawn) | {
         "format": recording.format,
         "level": recording.level,
         "process": recording.chosen.process,
@@ -173,15 +204,15 @@ def _explain(recording: Recording, folder: Path, own_code: tuple[str, ...]) -> R
 
 
 def diagnose(
-    path: Path, file: io.BufferedReader, wanted: Selection, own_code: tuple[str, ...]
+    path: Path, file: io.BufferedReader, wanted: Selection, own_code: tuple[str, ...], drawn: bool
 ) -> Result | None:
-    """None if the file is neither a capture nor a snapshot."""
+    """None if the file is neither a capture nor a snapshot. `drawn` adds what pictures need."""
     with tempfile.TemporaryDirectory(prefix="vramlab_trace-") as folder:
         recording = traces.read_recording(path, file, Path(folder), wanted, at_failure=True)
         if not recording:
             return None
         result = new_result("diagnosis", Backend("sim")) | {"backend": recording.backend}
-        result |= _explain(recording, Path(folder), recording.own_code + own_code)
+        result |= _explain(recording, Path(folder), recording.own_code + own_code, drawn)
     result |= {"file": str(path), "seed": None}
     result["exit_code"], result["summary"] = _verdict(result)
     chosen = [f"--{flag}={n}" for flag, n in recording.chosen._asdict().items() if n is not None]

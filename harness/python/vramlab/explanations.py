@@ -119,8 +119,9 @@ class Explainer:
             "holders": self._holders(event),
         }
 
-    def refusals(self) -> list[Row]:
-        return [self._refusal(event) for event in self._capture.failures if event.cause in REFUSALS]
+    def refusals(self, most: int | None = None) -> list[Row]:
+        events = [event for event in self._capture.failures if event.cause in REFUSALS]
+        return list(map(self._refusal, events[:most]))
 
     def findings(self) -> list[Row]:
         """Misuse and races."""

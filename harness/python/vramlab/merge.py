@@ -3,6 +3,7 @@
 import io
 import json
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +17,14 @@ from vramlab.text import plural
 from vramlab.traces.builder import Selection
 
 _LARGEST_FILE = 1 << 30
+_CERTIFICATE = "vramlab-certificate"
 
 
-def _check_whole(result: Result) -> None:
+def _check_whole(result: Result, forms: Collection[str]) -> None:
     """By using every part of it, so that a file is refused before anything is written."""
     report = reports.for_kind(result["kind"])
     report.print_result(result, "", io.StringIO())
-    for form in ("junit", "lcov"):
+    for form in {"junit", "lcov", *forms} - {"json"}:
         reports.for_format(form).render(result)
     if type(result["exit_code"]) is not int:
         raise TypeError("exit_code")
@@ -31,12 +33,19 @@ def _check_whole(result: Result) -> None:
 
 
 def load(
-    path: Path, wanted: Selection | None = None, own_code: tuple[str, ...] = ()
+    path: Path,
+    wanted: Selection | None = None,
+    own_code: tuple[str, ...] = (),
+    forms: Collection[str] = (),
 ) -> list[Result]:
-    """A merged report gives back its parts, and a capture or a snapshot its diagnosis."""
+    """A merged report gives back its parts, and a capture or a snapshot its diagnosis.
+
+    `forms` are the formats that it is going to be written in.
+    """
+    drawn = "json" in forms or "html" in forms
     try:
         with traces.opened(path, "") as file:
-            if found := diagnose(path, file, wanted or Selection(), own_code):
+            if found := diagnose(path, file, wanted or Selection(), own_code, drawn):
                 return [found]
             too_large = path.stat().st_size > _LARGEST_FILE
             if too_large or len(text := file.read(_LARGEST_FILE + 1)) > _LARGEST_FILE:
@@ -49,6 +58,10 @@ def load(
             f"{path} is not JSON, or is cut short ({error}); report takes what --json wrote, "
             "a capture or a PyTorch snapshot"
         ) from error
+    if isinstance(result, dict) and result.get("format") == _CERTIFICATE:
+        from vramlab.reports.certificate import read
+
+        result = read(path)
     if (
         not isinstance(result, dict)
         or not isinstance(result.get("schema"), int)
@@ -58,7 +71,7 @@ def load(
     if result["schema"] > SCHEMA or result["kind"] not in reports.kinds():
         raise VramlabError(f"{path} is a result of a later vramlab; upgrade to read it")
     try:
-        _check_whole(result)
+        _check_whole(result, forms)
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         raise VramlabError(f"{path} is damaged, at {error}; make it again") from error
     return list(result["results"]) if result["kind"] == "report" else [result]

@@ -96,6 +96,13 @@ def check_rule(text: str) -> None:
         raise VramlabError(str(error))
 
 
+def plain_size(text: str) -> int | None:
+    """None for a share of a card, or for what is no size."""
+    words = (ctypes.c_uint64 * 2)()
+    is_bad = core().vl_size_parse(text.encode(errors="replace"), words, ctypes.byref(Error()))
+    return None if is_bad else words[0] or None
+
+
 def call_names() -> list[str]:
     return _names("vl_call_name")
 

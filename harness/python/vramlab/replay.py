@@ -19,6 +19,8 @@ _PAGE = 2 << 20  # a limit is charged in these, so no finer one differs
 _MOST_THREAD_SWITCHES = 500_000
 _MEMORY_CALLS = ("alloc.", "free.", "vmm.")
 _OUTCOME = struct.Struct("<7Q64Qi508s")  # `outcome` in replay/runner.c
+_SPANS = 256
+_PEAKS = struct.Struct(f"<Q{_SPANS}Q{_SPANS}Q")  # the rest of it
 _RUNNING, _COMPLETED, _EVENT_FAILED, _CREATE_FAILED, _NOT_LOADED, _NOT_STARTED = range(6)
 _OOM, _INVALID, _UNSUPPORTED = 1, 2, 5
 
@@ -44,6 +46,7 @@ class _Outcome(NamedTuple):
     last_refusal: int
     calls: dict[str, int]
     message: str
+    peaks: tuple[int, ...]
 
     @property
     def ran_out(self) -> bool:
@@ -55,10 +58,11 @@ def _read_outcome(session: Session, ending: Ending, name: str) -> _Outcome:
     path = session.directory / "outcome"
     if not path.exists():
         raise UnexercisedError(f"the replay loop did not start: it {ending}. {ending.output}")
-    *words, _, message = _OUTCOME.unpack(path.read_bytes().ljust(_OUTCOME.size, b"\0"))
+    content = path.read_bytes().ljust(_OUTCOME.size + _PEAKS.size, b"\0")
+    *words, _, message = _OUTCOME.unpack_from(content)
     calls = {point: n for point, n in zip(native.point_names(), words[7:], strict=False) if n}
     said = os.fsdecode(message.partition(b"\0")[0]).strip().partition("\n")[0]
-    outcome = _Outcome._make([*words[:7], calls, said])
+    outcome = _Outcome._make([*words[:7], calls, said, _PEAKS.unpack_from(content, _OUTCOME.size)])
     if outcome.state == _NOT_STARTED:
         raise UnexercisedError(f"the replay loop {said}")
     if outcome.state == _NOT_LOADED or (outcome.state, outcome.status) == (
@@ -114,6 +118,16 @@ def _repro(contender: Contender, settings: Settings, limit: str | None) -> str:
     return repro_command(words + [word for o in settings.options for word in ("--option", o)])
 
 
+def _timeline(outcome: _Outcome) -> Row:
+    span_events, *peaks = outcome.peaks
+    count = -(-outcome.events_done // span_events) if span_events else 0
+    return {
+        "span_events": span_events,
+        "live_bytes": peaks[:count],
+        "reserved_bytes": peaks[_SPANS : _SPANS + count],
+    }
+
+
 def _threads(trace: Trace) -> int:
     return trace.totals.threads if trace.totals.thread_switches <= _MOST_THREAD_SWITCHES else 1
 
@@ -150,6 +164,7 @@ def _replay_once(trace: Trace, contender: Contender, settings: Settings, limit: 
         "calls": outcome.calls,
         "seconds": outcome.nanoseconds / 1e9,
         "card_bytes": outcome.card_bytes,
+        "timeline": _timeline(outcome),
         "unimplemented": capture.noted("unimplemented"),
         "kernels_skipped": capture.launches_skipped,
     }

@@ -1,6 +1,7 @@
 """`vramlab run`: one run under limits and faults, and the verdict on it."""
 
 import contextlib
+import shutil
 from collections import Counter
 from collections.abc import Collection
 from typing import Any
@@ -15,6 +16,9 @@ from vramlab.text import plural, size
 from vramlab.trial import Ending, check_startable, run_attached
 
 FAIL_ON = ("leak", "refusal")
+
+_MOST_MEMORY_EVENTS = 1 << 20
+_ROOM_FOR_AN_EVENT = 4 * 104  # so that they take at most a quarter of what the disk has free
 
 
 def _held(capture: Capture, kinds: tuple[str, ...]) -> list[dict[str, Any]]:
@@ -129,6 +133,17 @@ def _asked_findings(measured: Result, fail_on: Collection[str]) -> list[dict[str
     return findings
 
 
+def _memory(capture: Capture, explainer: Explainer, result: Result, most_events: int) -> Result:
+    from vramlab.memory.of_capture import views
+
+    limits = {
+        index: min(device["limit_bytes"], device["total_bytes"])
+        for index, device in enumerate(result["devices"])
+        if device["limit_bytes"] is not None
+    }
+    return {"memory": views(capture, explainer.locate, limits=limits, most_events=most_events)}
+
+
 def _verdict(result: Result, ending: Ending, allow_unexercised: bool) -> tuple[int, str]:
     if result["obstacles"]:
         return errors.UNEXERCISED, "this run proves nothing"
@@ -152,11 +167,12 @@ def run(
     allow_unexercised: bool = False,
     detailed: bool = False,
     name: str | None = None,
+    drawn: bool = False,
 ) -> Result:
     """Runs the command in the foreground. This process becomes the reaper of its whole tree.
 
     `detailed` adds what takes time and only a file shows: coverage, and the frames of libraries.
-    With a `name`, `vramlab ctl` can steer it.
+    With a `name`, `vramlab ctl` can steer it. `drawn` adds `memory`, for a report's pictures.
     """
     if plan.capture:  # a mistake must not cost the capture that is there
         validate(plan)
@@ -171,15 +187,22 @@ def run(
         if name is not None:
             orders = control.Controller(name_file, session, command).orders
             result |= {"name": name, "orders": orders}
+        most_events = 0
+        if drawn and not plan.capture:
+            room = shutil.disk_usage(session.directory).free // _ROOM_FOR_AN_EVENT
+            most_events = max(min(_MOST_MEMORY_EVENTS, room), 1)
+            session.record_memory(most_events)
         ending = run_attached(command, session, timeout)
         capture, status = session.read_capture(), session.status()
         if plan.torch_snapshot:
             result["torch_snapshots"] = session.torch_snapshots()
+        result |= _measurements(plan, capture, status) | _long_run_fields(capture)
+        explainer = Explainer(capture, plan._replace(rules=tuple(session.rules)))
+        if drawn:  # while the session's own capture is still there
+            result |= _memory(capture, explainer, result, most_events)
 
-    result |= _measurements(plan, capture, status) | _long_run_fields(capture)
     result["rules"] = session.rule_counts(status)
     result["warnings"] = _warnings(plan, status, ending) + capture.noted("warning")
-    explainer = Explainer(capture, plan._replace(rules=tuple(session.rules)))
     result["refusals"] = explainer.refusals()
     result["findings"] = explainer.findings() + _asked_findings(result, fail_on)
     if (kept := explainer.kept_by_error()) and "leak" in fail_on:

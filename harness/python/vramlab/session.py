@@ -250,6 +250,10 @@ class Session:
         """In mid-run: SIZE, or INDEX=SIZE."""
         self._set("live-limit", limit)
 
+    def record_memory(self, most_events: int) -> None:
+        """With no capture of every call, this many allocations and frees are recorded."""
+        self._set("memory-events", str(most_events))
+
     def survey(self, wanted: bool) -> None:
         self._set("survey", str(int(wanted)))
 

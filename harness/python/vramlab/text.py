@@ -5,9 +5,9 @@ import re
 import shlex
 from collections.abc import Iterable
 
-# Control codes, bytes that were not UTF-8, and what else XML forbids. Compiling it takes
-# milliseconds, so ordinary text is let through first.
-_UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]"
+# Control codes, those that turn the text around them about, bytes that were not UTF-8, and what
+# else XML forbids. Compiling it takes milliseconds, so ordinary text is let through first.
+_UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 
 
 def size(count: int) -> str:
@@ -22,8 +22,16 @@ def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{ending}"
 
 
+def _bytes_of(text: str) -> bytes:
+    """JSON and pickles can hold half of a surrogate pair, which stands for no byte."""
+    try:
+        return os.fsencode(text)
+    except UnicodeEncodeError:
+        return text.encode(errors="surrogatepass")
+
+
 def _escape_bytes(text: str) -> str:
-    return "".join(f"\\x{byte:02x}" for byte in os.fsencode(text))
+    return "".join(f"\\x{byte:02x}" for byte in _bytes_of(text))
 
 
 def printable(text: str) -> str:
@@ -42,7 +50,7 @@ def shell_command(words: Iterable[str]) -> str:
         pieces = re.split(f"({_UNPRINTABLE}+)", word)
         for index, piece in enumerate(pieces):
             if index % 2:
-                octal = "".join(f"\\{byte:03o}" for byte in os.fsencode(piece))
+                octal = "".join(f"\\{byte:03o}" for byte in _bytes_of(piece))
                 pieces[index] = f"\"$(printf '{octal}')\""
             elif piece:
                 pieces[index] = shlex.quote(piece)

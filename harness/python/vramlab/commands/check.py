@@ -10,6 +10,7 @@ from vramlab.arguments import Parser, add_common, common_plan, count, shard
 from vramlab.baseline import Baseline
 from vramlab.check import Settings, check
 from vramlab.errors import VramlabError, did_you_mean
+from vramlab.reports import FORMATS
 from vramlab.reports.check import CheckPrinter
 from vramlab.results import Result, check_writable
 from vramlab.subjects import KINDS, Subject, find, own_subjects
@@ -110,6 +111,8 @@ def _check_files(given: Namespace) -> None:
     outputs = {
         "--json": given.json,
         "--junit": given.junit,
+        "--html": given.html,
+        "--markdown": given.markdown,
         "--certificate": given.certificate,
         "--lcov": given.lcov_file,
     }
@@ -155,7 +158,7 @@ def _expect_whole_check(given: Namespace) -> None:
 
 
 def _expect_only_verification(given: Namespace) -> None:
-    allowed = ("verify", "kind", "subject", "jobs", "json", "junit", "backend")
+    allowed = ("verify", "kind", "subject", "jobs", "backend", *FORMATS)
     for name, value in vars(given).items():
         if name not in allowed and value not in (None, [], False):
             flag = name.removesuffix("_file").replace("_", "-")

@@ -64,7 +64,7 @@ def parser() -> Parser:
 def execute(given: argparse.Namespace) -> Result:
     if given.option and not given.allocator:
         raise VramlabError("--option needs an --allocator to take it")
-    for output in filter(None, (given.json, given.junit)):
+    for output in filter(None, (given.json, given.junit, given.html, given.markdown)):
         if os.path.realpath(output) == os.path.realpath(given.trace):
             raise VramlabError(f"{output} is the trace; write the result to another file")
     plan = common_plan(given)._replace(limit=given.limit)

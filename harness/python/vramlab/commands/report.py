@@ -25,7 +25,7 @@ def parser() -> Parser:
         nargs="+",
         type=Path,
         metavar="FILE",
-        help="a saved result, a capture or a snapshot",
+        help="a saved result, a certificate, a capture or a snapshot",
     )
     for flag in ("process", "device"):
         parser.add_argument(
@@ -42,16 +42,17 @@ def parser() -> Parser:
 
 def execute(given: Namespace) -> Result:
     inputs = {path.resolve() for path in given.files}
-    for path in (given.junit, given.lcov):
+    for path in (given.junit, given.lcov, given.html, given.markdown):
         if path and path.resolve() in inputs:
             raise VramlabError(f"{path} is one of the results; write the report to another file")
     wanted, parts = Selection(given.process, given.device), []
+    forms = [form for form in reports.FORMATS if getattr(given, form)]
     for path in given.files:
-        parts += merge.load(path, wanted, tuple(given.own_code))
+        parts += merge.load(path, wanted, tuple(given.own_code), forms)
         if (
             given.json
             and given.json.resolve() == path.resolve()
-            and parts[-1]["kind"] == "diagnosis"
+            and parts[-1]["kind"] in ("diagnosis", "certificate")
         ):
             raise VramlabError(f"{path} is being explained; write the report to another file")
     result = merge.merge(parts)

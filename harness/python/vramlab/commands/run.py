@@ -134,7 +134,8 @@ def execute(given: Namespace) -> Result:
         timeout=given.timeout,
         fail_on=given.fail_on,
         allow_unexercised=given.allow_unexercised,
-        detailed=bool(given.json or given.lcov),
+        detailed=bool(given.json or given.lcov or given.html or given.markdown),
+        drawn=bool(given.json or given.html),
         name=given.name,
     )
     result["warnings"] += warnings

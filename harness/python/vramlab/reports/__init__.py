@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-FORMATS = ("json", "junit", "lcov")
+FORMATS = ("json", "junit", "lcov", "html", "markdown")
 
 
 class Case(NamedTuple):

@@ -20,11 +20,11 @@ _HEADLINES = {
 }
 
 
-def _is_excused(case: dict[str, Any]) -> bool:
+def is_excused(case: dict[str, Any]) -> bool:
     return case["verdict"] == "waived" or bool(case.get("known"))
 
 
-def _excuse_rows(result: Result) -> Iterator[tuple[str, str]]:
+def excuse_rows(result: Result) -> Iterator[tuple[str, str]]:
     for waiver in result.get("waivers", []):
         if waiver["needed"] is False:
             yield "waiver no longer needed", f"{waiver['id']}; remove it"
@@ -39,7 +39,7 @@ def _excuse_rows(result: Result) -> Iterator[tuple[str, str]]:
             yield "no longer checked", change
 
 
-def _gaps(result: Result) -> list[tuple[str, str]]:
+def gaps_of(result: Result) -> list[tuple[str, str]]:
     """What is wrong with the check as a whole, each with the word that introduces it."""
     return [
         *(("not tested", text) for text in result.get("obstacles", [])),
@@ -48,7 +48,7 @@ def _gaps(result: Result) -> list[tuple[str, str]]:
     ]
 
 
-def _headline(result: Result) -> str:
+def headline(result: Result) -> str:
     if verification := result.get("verification"):
         if verification["differences"]:
             return f"FAILED: {verification['file']} does not hold"
@@ -89,7 +89,7 @@ class CheckPrinter:
         if case["verdict"] == "unsupported" and case["message"].startswith(_UNDECLARED):
             self._print(f"  {'unsupported':<12}{case['id']:<{_ID_WIDTH - 1}} {case['message']}")
             return
-        serious = case["level"] == "must" and "repro" in case and not _is_excused(case)
+        serious = case["level"] == "must" and "repro" in case and not is_excused(case)
         colour = GREEN if case["verdict"] == "pass" else RED if serious else YELLOW
         verdict = paint(
             f"{case['verdict'].upper() if serious else case['verdict']:<12}", colour, self._stream
@@ -151,10 +151,10 @@ class CheckPrinter:
         if result["backend"] == "sim" and result["cases"]:
             self._print(f"simulated: {simulator_note(result)}")
         notes = [("note", text) for text in result.get("notes", [])]
-        for label, text in (*_excuse_rows(result), *notes, *_gaps(result)):
+        for label, text in (*excuse_rows(result), *notes, *gaps_of(result)):
             self._print(f"{label}: {printable(text)}")
         colour = RED if result["exit_code"] else GREEN
-        self._print(f"vramlab: {paint(printable(_headline(result)), colour, self._stream)}")
+        self._print(f"vramlab: {paint(printable(headline(result)), colour, self._stream)}")
 
 
 def print_result(result: Result, backend: str, stream: TextIO) -> None:
@@ -173,7 +173,7 @@ def _case(row: dict[str, Any]) -> Case:
     status = "error" if verdict == "unexercised" else "failure"
     if row["level"] == "should":
         status, message = "skipped", f"{verdict} (should): {message}"
-    if _is_excused(row):
+    if is_excused(row):
         excuse = f"waived: {row['waiver']}" if "waiver" in row else "known from the baseline"
         status, message = "skipped", f"{excuse} ({row.get('waived_verdict', verdict)}: {message})"
     lines = (message, f"rule: {row['rule']}", f"repro: {row['repro']}")
@@ -185,7 +185,7 @@ def suites(result: Result) -> list[Suite]:
         Case("the whole check", 0, "failure", "verification", (text,))
         if label == "differs"
         else Case("the whole check", 0, "error", "unexercised", (text,))
-        for label, text in _gaps(result)
+        for label, text in gaps_of(result)
     ]
     return [Suite("vramlab.check", gaps)] * bool(gaps) + [
         Suite(

@@ -1,9 +1,15 @@
 """Results as JSON."""
 
 import json
+import re
 
 from vramlab.results import Result
 
+# A text has no raw line break in it, so this matches nothing else.
+_LIST_OF_NUMBERS = r"\[\n[-0-9,\n ]+\]"
+
 
 def render(result: Result) -> str:
-    return json.dumps(result, indent=2) + "\n"
+    """A list of whole numbers, which may be a long timeline, takes one line."""
+    text = json.dumps(result, indent=2)
+    return re.sub(_LIST_OF_NUMBERS, lambda match: "".join(match[0].split()), text) + "\n"

@@ -32,7 +32,7 @@ def _table(result: Result) -> Iterator[str]:
         yield "  ".join([name.ljust(widths[0]), *aligned]).rstrip()
 
 
-def _details(row: dict[str, Any]) -> list[str]:
+def details_of(row: dict[str, Any]) -> list[str]:
     failure = row["failure"]
     said = [failure.get("allocator_message", ""), *failure.get("output", "").splitlines()[-3:]]
     return [
@@ -79,7 +79,7 @@ def print_result(result: Result, backend: str, stream: TextIO) -> None:
     for row in result["allocators"]:
         if not row["completed"]:
             lines += ["", f"  {printable(row['name'])}"]
-            lines += [f"    {printable(line)}" for line in _details(row)]
+            lines += [f"    {printable(line)}" for line in details_of(row)]
     if result.get("failed_request"):
         lines += ["", *(f"  {printable(line)}" for line in _retry_lines(result["failed_request"]))]
     print("\n".join(lines), file=stream, flush=True)
@@ -91,7 +91,7 @@ def _case(row: dict[str, Any]) -> Case:
     cause = row["failure"]["cause"]
     status = "error" if cause == "unexercised" else "failure"
     output = row["failure"].get("output", "")
-    return Case(row["name"], row["seconds"], status, cause, tuple(_details(row)), output)
+    return Case(row["name"], row["seconds"], status, cause, tuple(details_of(row)), output)
 
 
 def suites(result: Result) -> list[Suite]:

@@ -27,13 +27,13 @@ _SHOWN_STDERR_LINES = 20
 Trial = dict[str, Any]
 
 
-def _names(trials: list[Trial]) -> str:
+def names_of(trials: list[Trial]) -> str:
     names = [f"{trial['ordinal']}{'+' * (trial['mode'] == 'from')}" for trial in trials]
     more = f" and {len(names) - _SHOWN_TRIALS} more" if len(names) > _SHOWN_TRIALS else ""
     return f"call{'s' * (len(names) > 1)} {', '.join(names[:_SHOWN_TRIALS])}{more}"
 
 
-def _details(trial: Trial) -> Iterator[str]:
+def details_of(trial: Trial) -> Iterator[str]:
     if trial["failed"] or trial["outcome"] == "unexercised":
         yield from filter(None, [trial["message"]])
         yield from map(finding_text, trial["findings"][:3])
@@ -45,11 +45,11 @@ def _details(trial: Trial) -> Iterator[str]:
         yield trial["message"]
 
 
-def _alike(trials: list[Trial]) -> Iterator[list[Trial]]:
+def alike(trials: list[Trial]) -> Iterator[list[Trial]]:
     """Those with one outcome, and one message but for its figures."""
     groups: dict[object, list[Trial]] = {}
     for trial in trials:
-        words = "".join(filter(str.isalpha, "".join(_details(trial))[:60]))
+        words = "".join(filter(str.isalpha, "".join(details_of(trial))[:60]))
         groups.setdefault((trial["outcome"], trial["failed"], words), []).append(trial)
     return iter(groups.values())
 
@@ -61,8 +61,8 @@ def _group_lines(group: list[Trial], stream: TextIO) -> Iterator[str]:
     sizes = sorted({one["bytes"] for one in group} - {0})
     amount = " to ".join(map(size, dict.fromkeys(sizes[:1] + sizes[-1:])))
     what = f"{trial['point']} of {amount}" if amount else trial["point"]
-    yield f"  {paint(f'{outcome:<13}', colour, stream)}{_names(group)}: {what}"
-    details = [*_details(trial), *[f"repro: {trial['repro']}"] * trial["failed"]]
+    yield f"  {paint(f'{outcome:<13}', colour, stream)}{names_of(group)}: {what}"
+    details = [*details_of(trial), *[f"repro: {trial['repro']}"] * trial["failed"]]
     yield from (f"{'':<15}{printable(detail)}" for detail in details)
 
 
@@ -109,7 +109,7 @@ def _rows(result: Result) -> Iterator[Row]:
 
 def print_result(result: Result, backend: str, stream: TextIO) -> None:
     for site, trials in by_site(result["trials"]).items():
-        lines = [line for group in _alike(trials) for line in _group_lines(group, stream)]
+        lines = [line for group in alike(trials) for line in _group_lines(group, stream)]
         print(printable(site), *lines, sep="\n", file=stream)
     print_rows(result, backend, _rows(result), stream)
 
@@ -119,7 +119,7 @@ def _case(trial: Trial, allow_unexercised: bool) -> Case:
     if not trial["failed"] and trial["outcome"] != "unexercised":
         return case
     status = "failure" if trial["failed"] else "skipped" if allow_unexercised else "error"
-    details = list(_details(trial)) or ["--fail-on counts this outcome"]
+    details = list(details_of(trial)) or ["--fail-on counts this outcome"]
     lines = (f"{trial['outcome']}: {details[0]}", *details[1:], f"repro: {trial['repro']}")
     return case._replace(status=status, kind=trial["outcome"], lines=lines, output=trial["stderr"])
 

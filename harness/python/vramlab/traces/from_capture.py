@@ -5,7 +5,6 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 from vramlab.caches import caches_in
 from vramlab.capture import Block, Capture, Event, RawStack, Shortage
@@ -25,7 +24,7 @@ from vramlab.traces.recording import LARGEST_REQUEST, STACK_BITS, Failure, Recor
 
 MAGIC = b"VRAMLAB\n"
 
-_ROLES = (
+ROLES = (
     ("alloc.device", "alloc.async", "alloc.managed"),
     ("free.device", "free.async"),
     ("alloc.vmm",),
@@ -52,17 +51,19 @@ class _Source(ctypes.Structure):
     )
 
 
-class _Skimmed(Capture):
-    """Walking ten million events in Python would take seconds, so only failures are looked for."""
+def source_of(capture: Capture, groups: tuple[tuple[str, ...], ...]) -> _Source:
+    """For the C code to walk. The points of each group have one role, numbered from 1."""
+    role_of = {name: role for role, names in enumerate(groups, 1) for name in names}
+    roles = bytes(role_of.get(str(name), 0) for name in capture.description["points"])
+    return _Source(os.fsencode(capture.path), *capture.layout, roles.ljust(256, b"\0"))
 
-    def _chunks(self, file: BinaryIO) -> Iterator[bytes]:
-        return (one for one in super()._chunks(file) if self.is_capped or not self._is_plain(one))
 
-    def source(self, of_tensors: bool) -> _Source:
-        groups = _TENSOR_ROLES if of_tensors else _ROLES
-        role_of = {name: role for role, names in enumerate(groups, 1) for name in names}
-        roles = bytes(role_of.get(str(name), 0) for name in self._points).ljust(256, b"\0")
-        return _Source(os.fsencode(self.path), self._first_chunk, self._chunk_bytes, roles)
+def count_allocations(capture: Capture, of_tensors: bool) -> dict[Selection, int]:
+    counts: dict[Selection, int] = {}
+    report = _Report(lambda process, device, n: counts.update({Selection(process, device): n}))
+    source = source_of(capture, _TENSOR_ROLES if of_tensors else ROLES)
+    raise_for(library().vl_capture_list_sources(ctypes.byref(source), report))
+    return counts
 
 
 def _shortfalls(capture: Capture) -> list[Event]:
@@ -113,9 +114,9 @@ def _failure(capture: Capture, event: Event, count: int) -> Failure:
 
 class _Whole(Recording):
     format = "capture"
-    capture: _Skimmed
+    capture: Capture
 
-    def __init__(self, capture: _Skimmed, wanted: Selection, at_failure: bool) -> None:
+    def __init__(self, capture: Capture, wanted: Selection, at_failure: bool) -> None:
         self.capture = capture
         self.backend = "sim" if capture.description.get("backend") == "sim" else "gpu"
         self.own_code = tuple(map(str, capture.description.get("own_code") or ()))
@@ -143,14 +144,10 @@ class _Whole(Recording):
         return wanted.process in (None, event.process) and wanted.device in (None, event.device)
 
     def _count_allocations(self) -> dict[Selection, int]:
-        counts: dict[Selection, int] = {}
-        report = _Report(lambda process, device, n: counts.update({Selection(process, device): n}))
-        source = self.capture.source(self._of_tensors)
-        raise_for(library().vl_capture_list_sources(ctypes.byref(source), report))
-        return counts
+        return count_allocations(self.capture, self._of_tensors)
 
     def _walk(self, events: Path, stop_at: Event | None = None, **settings: int) -> Trace:
-        source = self.capture.source(self._of_tensors)
+        source = source_of(self.capture, _TENSOR_ROLES if self._of_tensors else ROLES)
         for name, value in {"stop_at_ns": stop_at.time_ns if stop_at else 0, **settings}.items():
             setattr(source, name, value)
         with Builder(events, "call", Forgive.MISSING_FREES) as builder:
@@ -175,7 +172,7 @@ class _Whole(Recording):
 class _Capped(_Whole):
     """Read from its list of blocks, since the events that made the older ones are gone."""
 
-    def __init__(self, capture: _Skimmed, wanted: Selection, at_failure: bool) -> None:
+    def __init__(self, capture: Capture, wanted: Selection, at_failure: bool) -> None:
         self._all_blocks = capture.blocks()
         super().__init__(capture, wanted, at_failure)
         self._blocks = [one for one in self._of_level() if (one.process, one.device) == self.chosen]
@@ -226,5 +223,5 @@ class _Capped(_Whole):
 
 
 def read(path: Path, wanted: Selection, at_failure: bool) -> Recording:
-    capture = _Skimmed(path)
+    capture = Capture(path)
     return (_Capped if capture.is_capped else _Whole)(capture, wanted, at_failure)

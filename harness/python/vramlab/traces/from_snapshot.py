@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from vramlab.capture import RawStack
 from vramlab.text import plural
@@ -19,6 +19,16 @@ _NATIVE_FILE = re.compile(r"(^|\?\?|\.(c|cc|cpp|cxx|cu|cuh|h|hpp|inc|S|so[.\d]*)
 _GROWTH = {"segment_alloc": 1, "segment_map": 1, "segment_free": -1, "segment_unmap": -1}
 
 _Record = dict[str, Any]
+
+
+class Entry(NamedTuple):
+    action: int | None  # None for a change of segments
+    place: int
+    time_us: int
+    address: int
+    bytes: int
+    reserved_bytes: int
+    stack: RawStack
 
 
 def _dicts(value: Any, where: str) -> list[dict[str, Any]]:
@@ -161,6 +171,7 @@ class Snapshot(Recording):
         self.backend = next((name for name in ("sim", "gpu") if name == ours.get("backend")), None)
         own_segments = [segment for segment in segments if segment.get("device", 0) == device]
         reserved = _reserved_after_each(own_segments, self._history)
+        self._segments, self._reserved = own_segments, reserved
         if reserved[0] > 0 and not self.cut:
             self.cut = "the cache was warm before it begins"
         places = [row[5] for row in self._rows if row[0] == REFUSED]
@@ -228,6 +239,30 @@ class Snapshot(Recording):
             rows.append((action, address, size, stream, thread, place))
         self._stacks = list(numbers)
         return self._build(events, "entry", rows, len(self._earlier))
+
+    def entries(self) -> Iterator[Entry]:
+        """Every allocation, free, refusal and change of segments, after the earlier blocks."""
+        for _, address, size, *_ in self._earlier:
+            stack = _python_stack(self._untouched.get(address, {}))
+            yield Entry(ALLOCATE, 0, 0, address, size, max(self._reserved[0], 0), stack)
+        rows = {row[5]: row for row in self._rows}
+        for place, record in enumerate(self._history, 1):
+            action = rows[place][0] if place in rows else None
+            if action is not None or record["action"] in _GROWTH:
+                sizes = (_size(record, key) for key in ("time_us", "addr", "size"))
+                stack = _python_stack(record) if action in (ALLOCATE, REFUSED) else ()
+                yield Entry._make((action, place, *sizes, max(self._reserved[place], 0), stack))
+
+    def segment_changes(self, place: int) -> Iterator[tuple[int, int, int, bool]]:
+        """Ranges whose sum is the segments after that entry: an address, bytes, 1 or -1, and
+        whether the range can grow."""
+        for segment in self._segments:
+            grows = bool(segment.get("is_expandable"))
+            yield _size(segment, "address"), _size(segment, "total_size"), 1, grows
+        for record in self._history[place:]:
+            if sign := _GROWTH.get(record["action"]):
+                grows = record["action"].endswith("map")
+                yield _size(record, "addr"), _size(record, "size"), -sign, grows
 
     def stack(self, number: int) -> RawStack:
         return self._stacks[number]

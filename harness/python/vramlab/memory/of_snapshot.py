@@ -1,0 +1,67 @@
+"""The view of a PyTorch snapshot."""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from vramlab.capture import RawStack
+from vramlab.memory import history
+from vramlab.memory.history import Block, History, Moment, Step
+from vramlab.memory.view import Drawer, Refusal, Row, Source
+from vramlab.traces.builder import ALLOCATE, FREE, REFUSED
+from vramlab.traces.from_snapshot import Snapshot
+
+_ACTIONS = {ALLOCATE: history.TAKE_BLOCK, FREE: history.GIVE_BLOCK, REFUSED: history.REFUSE}
+
+
+def _sum_of_ranges(ranges: Iterable[tuple[int, int, int, bool]]) -> Iterator[Block]:
+    """A segment that cannot grow ends where the next begins; those that can are joined later."""
+    depths, fixed_starts = Counter[int](), Counter[int]()
+    for address, size, sign, grows in ranges:
+        depths[address] += sign
+        depths[address + size] -= sign
+        fixed_starts[address] += 0 if grows else sign
+    edges = sorted(edge for edge in depths if depths[edge] or fixed_starts[edge] > 0)
+    depth = 0
+    for start, end in itertools.pairwise(edges):
+        depth += depths[start]
+        if depth > 0:
+            yield Block(start, end - start, is_segment=True, is_mapping=fixed_starts[start] <= 0)
+
+
+def views(snapshot: Snapshot, locate: Callable[[RawStack], Row]) -> list[Row]:
+    origins: dict[RawStack, int] = {(): 0}
+    refusals: dict[int, Refusal] = {}
+
+    def steps() -> Iterator[Step]:
+        live = set()
+        for action, place, time_us, address, size, reserved, stack in snapshot.entries():
+            if action == REFUSED:
+                refusals[place] = Refusal(size, "framework", stack)
+            elif action == ALLOCATE and address in live:  # recording can leave frees out
+                yield Step(history.GIVE_BLOCK, place, address=address, held=reserved)
+            elif action == ALLOCATE:
+                live.add(address)
+            elif action == FREE:
+                live.discard(address)
+            origin = origins.setdefault(stack, len(origins))
+            kind = history.NOTE_HELD if action is None else _ACTIONS[action]
+            size *= action == ALLOCATE
+            yield Step(kind, place, time_us * 1000, address, size, origin, reserved)
+
+    def segments_at(moment: Moment) -> list[Block]:
+        return list(_sum_of_ranges(snapshot.segment_changes(moment.sample.event)))
+
+    read = History.of_steps(steps())
+    if not read.samples:
+        return []
+    source = Source(list(origins).__getitem__, lambda at: refusals[at.event], segments_at)
+    failure = snapshot.failure
+    is_known = failure and failure.refused_by in ("device", "cap")
+    row = snapshot.chosen._asdict() | {
+        "level": "tensors",
+        "limit_bytes": failure.capacity_bytes if failure and is_known else None,
+        "cut": snapshot.cut and f"the history is not whole: {snapshot.cut}",
+        "views": 1,
+    }
+    return [row | Drawer(locate).view(read, source)]

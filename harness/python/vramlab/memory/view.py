@@ -1,0 +1,90 @@
+"""A history as one row of a result's `memory`. docs/formats.md has the fields."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from vramlab.capture import RawStack
+from vramlab.memory.address_map import address_map
+from vramlab.memory.history import Block, History, Moment, Sample
+
+DETAIL = 600  # of an address map; see address_map()
+_MOST_HOLDERS = 20
+
+Row = dict[str, Any]
+
+
+class Refusal(NamedTuple):
+    bytes: int
+    reason: str
+    stack: RawStack
+
+
+class Source(NamedTuple):
+    """What a history's numbers stand for."""
+
+    stack_of: Callable[[int], RawStack]  # an origin
+    refusal_at: Callable[[Sample], Refusal]
+    segments_at: Callable[[Moment], list[Block]]
+    has_addresses: bool = True
+
+
+class Drawer:
+    """`locate` gives the fields that name a stack, and puts its frames in the result."""
+
+    def __init__(self, locate: Callable[[RawStack], Row], detail: int = DETAIL) -> None:
+        self._locate, self._detail = locate, detail
+
+    def _contents(self, moment: Moment, source: Source) -> Row:
+        blocks = [block for block in moment.blocks or [] if not block.is_segment]
+        stacks = {origin: source.stack_of(origin) for origin in {one.origin for one in blocks}}
+        counts, amounts = Counter(block.origin for block in blocks), Counter[int]()
+        for block in blocks:
+            amounts[block.origin] += block.bytes
+        count_of, bytes_of = Counter[RawStack](), Counter[RawStack]()
+        for origin, stack in sorted(stacks.items()):
+            count_of[stack] += counts[origin]
+            bytes_of[stack] += amounts[origin]
+        largest = {stack: i for i, (stack, _) in enumerate(bytes_of.most_common(_MOST_HOLDERS))}
+        holder_of = {origin: largest.get(stack, -1) for origin, stack in stacks.items()}
+        return {
+            "blocks": len(blocks),
+            "holders": [
+                self._locate(stack) | {"count": count_of[stack], "bytes": bytes_of[stack]}
+                for stack in largest
+            ],
+            "map": address_map(blocks, source.segments_at(moment), holder_of, self._detail)
+            if source.has_addresses
+            else None,
+        }
+
+    def _moment(self, moment: Moment, source: Source, start_ns: int) -> Row:
+        sample = moment.sample
+        row: Row = {
+            "kind": moment.kind,
+            "event": sample.event,
+            "microseconds": max(sample.time_ns - start_ns, 0) // 1000 if start_ns else None,
+            "live_bytes": sample.live,
+            "held_bytes": sample.held,
+        }
+        if moment.refusal:
+            refusal = source.refusal_at(sample)
+            row |= {"number": moment.refusal, "bytes": refusal.bytes, "reason": refusal.reason}
+            row |= self._locate(refusal.stack)
+        return row if moment.blocks is None else row | self._contents(moment, source)
+
+    def view(self, history: History, source: Source) -> Row:
+        samples = history.samples
+        start_ns = next((sample.time_ns for sample in samples if sample.time_ns), 0)
+        times = [max(sample.time_ns - start_ns, 0) // 1000 for sample in samples]
+        held = [sample.held for sample in samples]
+        return {
+            "refusals": history.refusals,
+            "timeline": {
+                "event": [sample.event for sample in samples],
+                "microseconds": times if start_ns else None,
+                "live_bytes": [sample.live for sample in samples],
+                "held_bytes": held if any(held) else None,
+            },
+            "moments": [self._moment(moment, source, start_ns) for moment in history.moments],
+        }

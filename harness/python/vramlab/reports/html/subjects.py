@@ -1,0 +1,190 @@
+"""The sections of `check` and of a certificate."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from vramlab.reports.html import programs, widgets
+from vramlab.reports.html.markup import Html, Section, join, table, tag
+from vramlab.reports.html.widgets import SIGNS, Stacks, badge, bar
+from vramlab.reports.overview.subjects import STANDING_WORDS, STANDINGS, standing
+from vramlab.results import Result
+from vramlab.text import plural
+
+Case = dict[str, Any]
+Column = tuple[str, str, list[Case]]  # a subject's kind, its heading and its cases
+
+_TONES = dict(zip(STANDINGS, ("bad", "warn", "warn", "warn", "good", "plain"), strict=True))
+_MOST_CASES = 400
+
+
+def _word(case: Case) -> str:
+    why = {"advice": ", optional", "excused": ", known" * bool(case.get("known"))}
+    return str(case["verdict"]) + why.get(standing(case), "")
+
+
+def _badge(case: Case) -> Html:
+    return badge(_TONES[standing(case)], _word(case))
+
+
+def _case(case: Case, is_open: bool) -> Html:
+    head = (
+        tag("span.verdict", _badge(case)),
+        tag("code.grows", case["id"]),
+        tag("span.callers", Path(case["subject"]).name),
+    )
+    about = [
+        ("What happened", case["message"]),
+        ("The rule", case["rule"]),
+        ("Waived", case.get("waiver") and f"{case['waived_verdict']}, because: {case['waiver']}"),
+        ("In the baseline", case.get("baseline_verdict")),
+    ]
+    body = (
+        widgets.facts(about),
+        widgets.output("What it wrote", case["output"]),
+        widgets.command(case["repro"]),
+    )
+    return tag("details.item", tag("summary.columns", head), tag("div.body", body), open=is_open)
+
+
+def _subjects(result: Result) -> Html:
+    counts = Counter((case["subject"], standing(case)) for case in result["cases"])
+    present = [
+        (name, word)
+        for name, word in zip(STANDINGS, STANDING_WORDS, strict=True)
+        if name == "broken" or any(one == name for _, one in counts)
+    ]
+    lines = []
+    for subject in result["subjects"]:
+        own = {name: counts[subject["name"], name] for name, _ in present}
+        lines.append(
+            tag(
+                "tr",
+                tag(
+                    "td.name",
+                    tag("code", subject["name"]),
+                    tag("span.callers", " ", subject.get("kind", "allocator")),
+                ),
+                tag(
+                    "td.share",
+                    bar(sum(own.values()), *((_TONES[name], n) for name, n in own.items())),
+                ),
+                [
+                    tag("td.figure.bad" if name == "broken" and n else "td.figure", n)
+                    for name, n in own.items()
+                ],
+            )
+        )
+    return table("Subjects", ("Subject", "Cases", *(f">{word}" for _, word in present)), lines)
+
+
+def _cell(case: Case | None, is_alone: bool) -> Html:
+    if not case:
+        return tag("td.mark")
+    if is_alone:
+        return join(tag("td", _badge(case)), tag("td.name", case["message"]))
+    tone, word = _TONES[standing(case)], _word(case)
+    sign = "W" if standing(case) == "excused" else SIGNS[tone]
+    title = f"{word}: {case['message'][:300]}" if case["message"] else word
+    return tag("td.mark", tag(f"span.cell.{tone}", sign, role="img", aria_label=word, title=title))
+
+
+def _matrix(kind: str, columns: list[Column]) -> Html:
+    by_id = [{case["id"]: case for case in cases} for _, _, cases in columns]
+    every = {case["id"]: case for _, _, cases in columns for case in cases}
+    is_alone, lines = len(columns) == 1, []
+    for name, case in every.items():
+        cases = [of_subject.get(name) for of_subject in by_id]
+        is_bad = any(one and standing(one) not in ("passed", "unsupported") for one in cases)
+        level = tag("span.callers", " optional") if case["level"] == "should" else None
+        rule = tag(
+            "th.rule", tag("code", name), level, tag("span.meaning", case.get("rule")), scope="row"
+        )
+        lines.append(
+            tag("tr", rule, [_cell(one, is_alone) for one in cases], data_row="bad" * is_bad)
+        )
+    heads = ["Verdict", "Why"] if is_alone else [heading for _, heading, _ in columns]
+    grid = table(
+        f"Rules of the {kind} suite", [f"Rule for the {kind}", *heads], lines, scrolls=True
+    )
+    return tag(
+        "div" if is_alone else "div.matrix.crowded" if len(columns) > 5 else "div.matrix", grid
+    )
+
+
+def rules_by_subject(columns: list[Column]) -> Section:
+    kinds: dict[str, list[Column]] = {}
+    for column in columns:
+        kinds.setdefault(column[0], []).append(column)
+    signs = [
+        ("good", SIGNS["good"], "pass"),
+        ("bad", SIGNS["bad"], "broken"),
+        ("warn", "!", "optional, or not tested"),
+        ("warn", "W", "waived or known"),
+        ("plain", SIGNS["plain"], "unsupported"),
+    ]
+    legend = [
+        tag("span", tag(f"span.cell.{tone}", sign, aria_hidden="true"), " ", word)
+        for tone, sign, word in signs
+    ]
+    has_signs = any(len(group) > 1 for group in kinds.values())
+    matrices = [_matrix(kind, group) for kind, group in kinds.items()]
+    body = widgets.filterable("rules", "Only those that a subject did not pass", matrices)
+    return Section("Rules by subject", join(tag("div.legend", legend) if has_signs else None, body))
+
+
+def columns_of(result: Result) -> list[Column]:
+    if result["kind"] == "certificate":
+        subject = result["document"]["subject"]
+        return [(subject["kind"], Path(subject["name"]).name, result["document"]["cases"])]
+    return [
+        (
+            one.get("kind", "allocator"),
+            Path(one["name"]).name,
+            [case for case in result["cases"] if case["subject"] == one["name"]],
+        )
+        for one in result["subjects"]
+    ]
+
+
+def check_sections(result: Result, stacks: Stacks) -> Iterator[Section]:
+    cases = [case for case in result["cases"] if standing(case) not in ("passed", "unsupported")]
+    cases.sort(key=lambda case: STANDINGS.index(standing(case)))
+    if cases:
+        items = [_case(case, is_open=len(cases) == 1) for case in cases[:_MOST_CASES]]
+        yield Section(
+            "Cases that did not pass",
+            join(tag("div.items", items), widgets.left_out(len(cases) - _MOST_CASES, "cases")),
+        )
+    if len(result["subjects"]) > 1:
+        yield Section("Subjects", _subjects(result))
+    if result["cases"]:
+        yield rules_by_subject(columns_of(result))
+    yield from programs.coverage(result)
+
+
+def certificate_sections(result: Result, stacks: Stacks) -> Iterator[Section]:
+    saved = result["document"]
+    subject, lines = saved["subject"], saved["line_coverage"]
+    about = [
+        (
+            "Status",
+            badge("bad", "edited")
+            if result["findings"]
+            else badge("good" if saved["status"] == "full" else "warn", saved["status"]),
+        ),
+        ("Subject", (tag("code", subject["name"]), f", {subject['kind']}")),
+        ("SHA-256", tag("code", subject["sha256"])),
+        ("Capabilities", ", ".join(subject["capabilities"])),
+        ("Promises", ", ".join(subject["promises"])),
+        ("Libraries", [tag("div", tag("code", row["path"])) for row in saved["libraries"]]),
+        ("Lines run", lines and f"{lines['lines_run']:,} of {plural(lines['lines'], 'line')}"),
+        (
+            "Waivers",
+            [tag("div", tag("code", row["id"]), ": ", row["reason"]) for row in saved["waivers"]],
+        ),
+        ("Digest", tag("code", saved["digest"])),
+    ]
+    yield Section("What it covers", widgets.facts(about))
+    yield rules_by_subject(columns_of(result))

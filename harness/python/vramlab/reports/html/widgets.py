@@ -1,0 +1,103 @@
+"""The small parts that the sections of a page share."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from vramlab.reports.html.markup import Html, data, join, tag
+from vramlab.reports.overview.programs import holder_name
+from vramlab.results import Result
+from vramlab.text import printable
+
+# Each tone has a sign and goes with a word, so that colour only repeats them.
+SIGNS = {"good": "\u2713", "bad": "\u2715", "warn": "!", "plain": "\u2013"}
+
+_MOST_FRAMES = 64
+_MOST_OUTPUT = 4000
+
+
+def badge(tone: str, word: str) -> Html:
+    return tag(f"span.badge.{tone}", tag("span", SIGNS[tone], aria_hidden="true"), " ", word)
+
+
+def lead(*children: object) -> Html:
+    return tag("p.lead", *children)
+
+
+def prose(text: str) -> Html:
+    """Our own messages put commands between backticks."""
+    pieces = text.split("`")
+    if len(pieces) % 2 == 0 or not all(piece.startswith("vramlab ") for piece in pieces[1::2]):
+        return join(text)
+    return join(tag("code", piece) if index % 2 else piece for index, piece in enumerate(pieces))
+
+
+def command(line: str) -> Html:
+    button = tag("button.copy", "Copy", type="button", aria_label="Copy the command")
+    return tag("div.command", tag("pre", tag("code", line)), button)
+
+
+def output(title: str, text: str) -> Html | None:
+    if not text.strip():
+        return None
+    shown = "..." * (len(text) > _MOST_OUTPUT) + text[-_MOST_OUTPUT:]
+    return tag("details.more", tag("summary", title), tag("pre.output", shown))
+
+
+def bar(whole: float, *parts: tuple[str, float]) -> Html:
+    """Each part is a class and an amount. It repeats figures that stand beside it."""
+    spans = [
+        tag(f"span.{kind}", style=f"width:{min(amount / whole, 1):.2%}")
+        for kind, amount in parts
+        if amount > 0 and whole > 0
+    ]
+    return tag("span.bar", spans, aria_hidden="true")
+
+
+def facts(rows: Iterable[tuple[str, object]]) -> Html:
+    return tag("dl.facts", ((tag("dt", name), tag("dd", value)) for name, value in rows if value))
+
+
+def left_out(count: int, what: str) -> Html | None:
+    return tag("p.lead", f"{count:,} more {what} are in the JSON result.") if count > 0 else None
+
+
+def filterable(noun: str, only: str, *body: object) -> Html:
+    """Filters what has the attribute data-row; "bad" as its value keeps it under `only`."""
+    controls = tag(
+        "div.controls",
+        tag(
+            "input.search", type="search", placeholder=f"Filter {noun}", aria_label=f"Filter {noun}"
+        ),
+        tag("label", tag("input.only", type="checkbox"), " ", only),
+        tag("span.shown", role="status"),
+    )
+    return tag("div.filterable", controls, *body)
+
+
+def chart(label: str, content: dict[str, Any]) -> Html:
+    """page.js draws it. Its texts must be printable already."""
+    return tag("figure.chart", data("content", content), aria_label=label)
+
+
+class Stacks:
+    """Names the stacks of one result. Their frames are kept once, and shown when asked for."""
+
+    def __init__(self, result: Result) -> None:
+        self._result = result
+        self._frames: dict[str, Sequence[tuple[str, bool]]] = {}
+
+    def name(self, row: dict[str, Any]) -> Html:
+        site, _, callers = holder_name(self._result, row).partition(" < ")
+        text = (
+            tag("code" if row["site"] else "span", site),
+            callers and tag("span.callers", " < ", callers),
+        )
+        if not (frames := self._result.get("stacks", {}).get(row["stack"])):
+            return tag("div.unstacked", text)
+        self._frames[printable(row["stack"])] = [
+            (printable(frame["text"]), frame["own"]) for frame in frames[:_MOST_FRAMES]
+        ] + [(f"and {len(frames) - _MOST_FRAMES} more", False)] * (len(frames) > _MOST_FRAMES)
+        return tag("details.stack", tag("summary", text), data_stack=row["stack"])
+
+    def frames(self) -> Html:
+        return data("frames", self._frames)

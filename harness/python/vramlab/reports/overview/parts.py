@@ -1,0 +1,50 @@
+"""What an overview is made of. All of it is plain text."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from vramlab.text import plural
+
+PASSED, FAILED, UNTESTED = "passed", "failed", "untested"
+
+_MOST_STEPS = 5
+
+
+class Figure(NamedTuple):
+    label: str
+    value: str
+    detail: str = ""
+
+
+class Step(NamedTuple):
+    text: str
+    command: str = ""
+
+
+class Table(NamedTuple):
+    title: str
+    columns: Sequence[str]  # one that begins with ">" holds figures
+    rows: Sequence[Sequence[str]]
+
+
+class Overview(NamedTuple):
+    status: str
+    subject: str  # the command, file or library that it is about
+    headline: str
+    figures: Sequence[Figure] = ()
+    steps: Sequence[Step] = ()  # what to do next
+    notes: Sequence[str] = ()  # what limits the verdict
+    tables: Sequence[Table] = ()  # for a format that has no pictures
+
+
+def sentence(text: str) -> str:
+    """Of one of our own messages. A first word that may be a name is left as it is."""
+    first, space, rest = text.partition(" ")
+    is_word = first.isalpha() and first.islower()
+    return (first.capitalize() if is_word else first) + space + rest + "." * (text[-1:] not in ".?")
+
+
+def first_few(steps: Iterable[Step], noun: str) -> list[Step]:
+    every = list(dict.fromkeys(steps))
+    more = len(every) - _MOST_STEPS
+    return every[:_MOST_STEPS] + [Step(f"Then see to {plural(more, f'more {noun}')}.")] * (more > 0)
