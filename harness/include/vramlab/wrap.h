@@ -196,6 +196,14 @@ inline vl_status report(vl_error *error, vl_status status, const char *message) 
     return status;
 }
 
+/* cuda::cuda_error, and many a check macro, throw one type for every error of CUDA's. */
+inline vl_status status_in(const char *message) {
+    for (const char *sign : {"out of memory", "cudaErrorMemoryAllocation", "ERROR_OUT_OF_MEMORY"}) {
+        if (std::strstr(message, sign)) return VL_ERR_OOM;
+    }
+    return VL_ERR_BACKEND;
+}
+
 template <class Call> vl_status catching(vl_error *error, Call call) {
     try {
         call();
@@ -207,7 +215,7 @@ template <class Call> vl_status catching(vl_error *error, Call call) {
     } catch (const std::invalid_argument &thrown) {
         return report(error, VL_ERR_INVALID, thrown.what());
     } catch (const std::exception &thrown) {
-        return report(error, VL_ERR_BACKEND, thrown.what());
+        return report(error, status_in(thrown.what()), thrown.what());
     } catch (...) {
         return report(error, VL_ERR_BACKEND, "it threw an exception of an unknown type");
     }

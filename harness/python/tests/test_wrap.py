@@ -48,6 +48,7 @@ struct failing {
         if (n == 2) throw std::invalid_argument("bad");
         if (n == 3) throw std::runtime_error("at x.cu:3: cudaErrorIllegalAddress");
         if (n == 4) throw 4;
+        if (n == 5) throw std::runtime_error("api.h:171 out of memory(2): Failed to allocate");
         return nullptr;
     }
     void deallocate(void *) {}
@@ -93,8 +94,8 @@ VRAMLAB_SUBJECT("", [](vramlab::options &o) {
 int main(int count, char **words) {
     use<told>(""), use<stream_first>(""), use<async>("release"), use<streamed>("release");
     use<aligned>(""), use<plain>("");
-    for (size_t bytes = 1; bytes <= 5; bytes++) fail<failing>(bytes);
-    fail<resource>(5), std::puts("");
+    for (size_t bytes = 1; bytes <= 6; bytes++) fail<failing>(bytes);
+    fail<resource>(6), std::puts("");
     for (int i = 1; i < count; i++) {
         const char *const one[] = {words[i], nullptr};
         const vl_allocator_config config = {.options = one};
@@ -127,7 +128,7 @@ def test_each_form_gets_its_own_arguments_and_exceptions_become_statuses(sim, co
         "streamed 9 0x5 recorded 0x6 0x100 0x5 | 7 release,current_device",
         "aligned 9 256 0x100 9 256 | 0 ,current_device",
         "plain -1 256 | 0 ,current_device",
-        "OOM:0 INVALID:0 BACKEND:700 BACKEND:0 OOM:0 OK:0 ",
+        "OOM:0 INVALID:0 BACKEND:700 BACKEND:0 OOM:0 OOM:0 OK:0 ",
         *OPTIONS.values(),
     ], run.stderr
 
