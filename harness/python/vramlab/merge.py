@@ -36,7 +36,7 @@ def load(
     path: Path,
     wanted: Selection | None = None,
     own_code: tuple[str, ...] = (),
-    forms: Collection[str] = (),
+    forms: Collection[str] = reports.FORMATS,
 ) -> list[Result]:
     """A merged report gives back its parts, and a capture or a snapshot its diagnosis.
 

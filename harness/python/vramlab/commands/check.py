@@ -131,7 +131,7 @@ def _settings(given: Namespace, subjects: list[Subject]) -> Settings:
     if given.baseline:
         from vramlab import merge
 
-        baseline = Baseline(given.baseline, merge.load(given.baseline), subjects)
+        baseline = Baseline(given.baseline, merge.load(given.baseline, forms=()), subjects)
     return Settings(
         common_plan(given),
         ",".join(given.declare),
