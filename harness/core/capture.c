@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -38,6 +39,29 @@ static uint32_t padded_size(record_header header) {
     return (uint32_t)(sizeof header + vl_round_up(header.bytes, 8));
 }
 
+/* A new file, not a truncated one: a straggler of an earlier run may still map the old. Where the
+ * file system allows, it gets its name only once it has its header, so that it always opens. */
+static bool put_in_place(const char *path, const file_header *header, const char *description) {
+    char unnamed[32];
+    int descriptor = open(dirname(strdupa(path)), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    const bool is_named = descriptor < 0;
+    if (is_named) {
+        unlink(path);
+        descriptor = open(path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    }
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    bool done = file && fwrite(header, sizeof *header, 1, file) == 1 &&
+                fputs(description, file) >= 0 && fflush(file) == 0;
+    if (done && !is_named) {
+        snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", descriptor);
+        unlink(path);
+        done = linkat(AT_FDCWD, unnamed, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+    }
+    if (file) return fclose(file) == 0 && done;
+    if (descriptor >= 0) close(descriptor);
+    return false;
+}
+
 vl_status vl_capture_create(vl_session *session, const char *description, vl_error *error) {
     size_t length = strlen(description);
     file_header header = {.magic = {'V', 'R', 'A', 'M', 'L', 'A', 'B', '\n'},
@@ -46,14 +70,7 @@ vl_status vl_capture_create(vl_session *session, const char *description, vl_err
                           .first_chunk = vl_round_up(sizeof header + length, VL_CHUNK_BYTES),
                           .description_bytes = length};
     session->capture_bytes = header.first_chunk;
-    /* A new file, not a truncated one: a straggler of an earlier run may still map the old. */
-    unlink(session->capture_path);
-    FILE *file = fopen(session->capture_path, "wxe");
-    if (file) {
-        bool written =
-            fwrite(&header, sizeof header, 1, file) == 1 && fputs(description, file) >= 0;
-        if (fclose(file) == 0 && written) return VL_OK;
-    }
+    if (put_in_place(session->capture_path, &header, description)) return VL_OK;
     return vl_invalid(error, "cannot write the capture %.300s: %s", session->capture_path,
                       strerror(errno));
 }

@@ -22,6 +22,7 @@ static vl_session *map_session(const char *directory, bool create, vl_error *err
     /* Taking the space now makes a full disk an error here, not a SIGBUS in the program. */
     int failure = file < 0 ? errno : create ? posix_fallocate(file, 0, sizeof(vl_session)) : 0;
     if (!failure) {
+        flock(file, LOCK_SH); /* the mapping keeps it, and so tells that the directory is in use */
         mapped = mmap(NULL, sizeof(vl_session), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
         failure = mapped == MAP_FAILED ? errno : 0;
     }

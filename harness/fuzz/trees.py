@@ -3,6 +3,7 @@
 import copy
 import io
 import json
+import os
 import pickle
 import random
 from collections.abc import Iterator
@@ -41,10 +42,16 @@ def _change(root: list[Any], chance: random.Random) -> None:
         holder[key] = copy.deepcopy(chance.choice(_ODD_VALUES))
 
 
+def _unpickled(data: bytes) -> Any:
+    with os.fdopen(os.memfd_create("pickle"), "w+b", buffering=0) as file:
+        file.write(data)
+        return pickles.load(io.BufferedReader(file))
+
+
 def mutated(form: str, data: bytes, chance: random.Random) -> bytes | None:
     """None if it is not of that form."""
     try:
-        root = [json.loads(data) if form == "json" else pickles.load(io.BytesIO(data))]
+        root = [json.loads(data) if form == "json" else _unpickled(data)]
         _change(root, chance)
         return json.dumps(root[0]).encode() if form == "json" else pickle.dumps(root[0], 4)
     except Exception:  # noqa: BLE001 (whatever damage raises)

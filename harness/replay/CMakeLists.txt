@@ -1,6 +1,6 @@
 # What Python's trace readers write events through.
 add_library(vramlab_traces MODULE builder.c capture_history.c columns.c from_capture.c history.c
-  key_map.c)
+  key_map.c pickle_check.c)
 target_link_libraries(vramlab_traces PRIVATE internal_headers cuda_headers)
 set_target_properties(vramlab_traces PROPERTIES C_VISIBILITY_PRESET hidden VRAMLAB_PLAIN ON)
 vramlab_ship(vramlab_traces lib)

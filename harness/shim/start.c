@@ -8,6 +8,7 @@
 #include "sim/model_host.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -35,12 +36,14 @@ static void count_skipped_launch(void) {
 static void note_unimplemented(const char *name) { vl_record_text(VL_RECORD_UNIMPLEMENTED, name); }
 static void note_unintercepted(const char *path) { vl_record_text(VL_RECORD_UNINTERCEPTED, path); }
 static void note_race(const char *message) { vl_record_text(VL_RECORD_RACE, message); }
+static void note_out_of_memory(void) { vl_session_fail(vl_the_session, ENOMEM); }
 
 static void attach_model(void *library) {
     static vl_model_host host = {.skipped_launch = count_skipped_launch,
                                  .unimplemented = note_unimplemented,
                                  .unintercepted = note_unintercepted,
-                                 .race = note_race};
+                                 .race = note_race,
+                                 .out_of_memory = note_out_of_memory};
     __typeof__(&vl_model_attach) attach = (__typeof__(attach))dlsym(library, "vl_model_attach");
     host.machine = &vl_the_session->machine;
     shim_start_controls(attach ? attach(&host) : NULL);

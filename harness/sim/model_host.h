@@ -14,6 +14,7 @@ typedef struct vl_model_host {
     void (*unimplemented)(const char *name);
     void (*unintercepted)(const char *path);
     void (*race)(const char *message);
+    void (*out_of_memory)(void);
 } vl_model_host;
 
 /* `host` must last. */
@@ -21,6 +22,9 @@ VL_API const struct vl_model_controls *vl_model_attach(const vl_model_host *host
 
 /* Reports `name`, once, and returns CUDA's "not supported". `name` must last. */
 VL_API int vl_model_unimplemented(const char *name);
+
+/* The simulator cannot go on without its own records. The run then proves nothing, and says so. */
+VL_API _Noreturn void vl_model_out_of_memory(void);
 
 /* cuDeviceGetAttribute, unseen by the shim. */
 VL_API int vl_model_attribute(int *value, int attribute, int device);
@@ -43,7 +47,8 @@ enum { VL_MODEL_CUDA_VERSION = 13000 };
 /* The card at "domain:bus:device.function" or "bus:device.function"; -1 for none. */
 static inline int vl_model_card_at(const char *pci_address) {
     const char *first = strchr(pci_address, ':'), *last = strrchr(pci_address, ':');
-    return first ? (int)strtol(first == last ? pci_address : first + 1, NULL, 16) - 1 : -1;
+    const long bus = first ? strtol(first == last ? pci_address : first + 1, NULL, 16) : 0;
+    return bus > 0 && bus <= VL_MAX_DEVICES ? (int)bus - 1 : -1;
 }
 
 #endif

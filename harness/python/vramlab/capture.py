@@ -205,7 +205,7 @@ class Capture:
         for process, kind, payload in self._records():
             if kind == _EVENT_RECORD and skipped and skipped[process]:
                 skipped[process] -= 1
-            elif kind == _EVENT_RECORD:
+            elif kind == _EVENT_RECORD and len(payload) >= _EVENT.size:
                 yield self._read_event(process, payload)
 
     def since(self, earlier: "Capture") -> "Capture":

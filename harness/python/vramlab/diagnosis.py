@@ -1,7 +1,6 @@
 """`vramlab report` on a capture or a snapshot: why it ran out, told from the file alone."""
 
 import io
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from vramlab.explanations import Explainer
 from vramlab.growth import Holding, holdings
 from vramlab.memory import of_capture, of_snapshot
 from vramlab.results import Result, new_result, repro_command
+from vramlab.scratch import Scratch
 from vramlab.session import Plan
 from vramlab.stacks import Resolver, resolver
 from vramlab.text import plural, size
@@ -207,12 +207,12 @@ def diagnose(
     path: Path, file: io.BufferedReader, wanted: Selection, own_code: tuple[str, ...], drawn: bool
 ) -> Result | None:
     """None if the file is neither a capture nor a snapshot. `drawn` adds what pictures need."""
-    with tempfile.TemporaryDirectory(prefix="vramlab_trace-") as folder:
-        recording = traces.read_recording(path, file, Path(folder), wanted, at_failure=True)
+    with Scratch() as folder:
+        recording = traces.read_recording(path, file, folder, wanted, at_failure=True)
         if not recording:
             return None
         result = new_result("diagnosis", Backend("sim")) | {"backend": recording.backend}
-        result |= _explain(recording, Path(folder), recording.own_code + own_code, drawn)
+        result |= _explain(recording, folder, recording.own_code + own_code, drawn)
     result |= {"file": str(path), "seed": None}
     result["exit_code"], result["summary"] = _verdict(result)
     chosen = [f"--{flag}={n}" for flag, n in recording.chosen._asdict().items() if n is not None]

@@ -7,13 +7,15 @@ from collections.abc import Sequence
 # A failure path moves blocks and takes time, though two clean runs may agree on both by chance.
 _ADDRESS_OR_TIMING = re.compile(r"\b0x[0-9a-fA-F]{11,12}\b|\b\d+(?:\.\d+)? ?(?:ns|us|µs|ms)\b")
 _WORD = re.compile(r"([-+]?[\w.]+(?:(?<=\d[eE])[-+]\d+)?)")
-_NUMBER = re.compile(r"[-+]?\b[\w.]*\d[\w.]*")
+_MAYBE_NUMBER = re.compile(r"[-+]?\b[\w.]+")
+_DIGIT = re.compile(r"\d")
 _SHOWN_CHARACTERS = 100
 
 
 def outline(line: str) -> str:
     """The line but for its numbers."""
-    return " ".join(_NUMBER.sub("#", line).split())
+    masked = _MAYBE_NUMBER.sub(lambda word: "#" if _DIGIT.search(word[0]) else word[0], line)
+    return " ".join(masked.split())
 
 
 def _pieces(line: str) -> list[str]:

@@ -1,13 +1,12 @@
 """Saved results, read back and merged."""
 
 import io
-import json
 from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from vramlab import check, coverage, errors, reports, traces, waivers
+from vramlab import check, coverage, errors, inputs, reports, traces, waivers
 from vramlab.backend import Backend
 from vramlab.diagnosis import diagnose
 from vramlab.errors import VramlabError
@@ -47,13 +46,11 @@ def load(
         with traces.opened(path, "") as file:
             if found := diagnose(path, file, wanted or Selection(), own_code, drawn):
                 return [found]
-            too_large = path.stat().st_size > _LARGEST_FILE
-            if too_large or len(text := file.read(_LARGEST_FILE + 1)) > _LARGEST_FILE:
-                raise VramlabError(f"{path} is over 1 GiB, which is too large for a result")
-        result = json.loads(text)
+            text = inputs.json_text(file, _LARGEST_FILE, "a result")
+        result = inputs.parse_json(text)
     except OSError as error:
         raise VramlabError(f"cannot read {path}: {error.strerror}") from error
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise VramlabError(
             f"{path} is not JSON, or is cut short ({error}); report takes what --json wrote, "
             "a capture or a PyTorch snapshot"

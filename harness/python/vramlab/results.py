@@ -1,5 +1,6 @@
 """What every command's result has in common, and writing files safely."""
 
+import contextlib
 import errno
 import os
 import sys
@@ -19,6 +20,8 @@ RELINK = (
     "relink it with `-cudart shared` (in CMake, -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared), leave it "
     "unstripped, or use --backend gpu"
 )
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 # A result is the JSON object that docs/formats.md describes. Every report is drawn from one.
 Result = dict[str, Any]
@@ -84,6 +87,8 @@ def obstacles(capture: Capture, status: dict[str, Any]) -> list[str]:
         )
     elif status["errno"] == errno.EFBIG and capture.is_capped:
         found.append("the processes and their stacks alone filled the capture; raise --capture-max")
+    elif status["errno"] == errno.ENOMEM:
+        found.append("the host had no memory left for vramlab's own records; free some")
     elif status["errno"]:
         found.append(
             f"vramlab's own records are incomplete: {os.strerror(status['errno'])}; make room for "
@@ -107,21 +112,39 @@ def _is_stream(path: Path) -> bool:
     return str(path).startswith(("/dev/std", "/dev/fd/")) or (path.exists() and not path.is_file())
 
 
+def _open_draft(draft: Path) -> tuple[int, bool]:
+    """With no name yet, where the file system allows, so that a kill leaves nothing behind."""
+    try:
+        return os.open(draft.parent, os.O_TMPFILE | os.O_WRONLY, 0o666), False
+    except OSError:
+        return os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o666), True
+
+
+def _replace(target: Path, content: bytes) -> None:
+    draft = target.with_name(f".vramlab-{os.urandom(6).hex()}.tmp")
+    descriptor, is_named = _open_draft(draft)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            with contextlib.suppress(OSError):  # a file that was private stays so
+                os.fchmod(descriptor, target.stat().st_mode & 0o777)
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+            if not is_named:  # without src_dir_fd, Python would link the link itself
+                os.link(f"/proc/self/fd/{descriptor}", draft, src_dir_fd=descriptor)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def write_atomically(path: Path, text: str) -> None:
-    target = path.resolve()
-    draft = target.with_name(f".vramlab-{os.getpid()}.tmp")
+    content = text.encode(errors="surrogateescape")
     try:
         if _is_stream(path):
-            with path.open("a", encoding="utf-8", errors="surrogateescape") as file:
-                file.write(text)
-            return
-        try:
-            with draft.open("w", encoding="utf-8", errors="surrogateescape") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+            with path.open("ab") as file:
+                file.write(content)
+        else:
+            _replace(Path(os.path.realpath(path)), content)
     except OSError as error:
-        raise VramlabError(f"cannot write {path}: {error.strerror}") from error
+        cure = "; make room, or choose another place" * (error.errno in _NO_ROOM)
+        raise VramlabError(f"cannot write {path}: {error.strerror}{cure}") from error

@@ -21,6 +21,7 @@ from vramlab.capture import Capture
 from vramlab.cards import find_card
 from vramlab.errors import VramlabError
 from vramlab.questions import Questions
+from vramlab.scratch import Scratch
 
 _PREFIX = "vramlab-"
 
@@ -67,23 +68,6 @@ class Plan(NamedTuple):
         return [word for pair in pairs for word in pair] + ["--tensors"] * self.tensors
 
 
-def _make_directory() -> Path:
-    # The loader splits its variables at spaces and colons, and expands `$`.
-    for parent in (os.environ.get("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"):
-        if parent and parent.startswith("/") and not re.search(r"[\s:;$]", parent):
-            try:
-                directory = Path(
-                    parent, _PREFIX + os.urandom(6).hex()
-                )  # tempfile is slow to import
-                directory.mkdir(mode=0o700)
-                return directory
-            except OSError:
-                continue
-    raise VramlabError(
-        "no temporary directory can be made; set TMPDIR to one with no space in its path"
-    )
-
-
 def _libraries(plan: Plan) -> dict[str, Path]:
     ours = native.directory()
     libraries = {path.name: path for path in (ours / "front").iterdir()}
@@ -128,7 +112,8 @@ class Session:
         self.first_armed = 0  # those before it have been disarmed
         self._final_counts: list[dict[str, int]] = []
         self.follows_tensors = plan.tensors
-        self.directory = _make_directory()
+        self._scratch = Scratch(for_loader=True)
+        self.directory = self._scratch.path
         self.questions = Questions(plan.own_code)
         try:
             self.questions.listen(self.directory)
@@ -148,7 +133,7 @@ class Session:
         if self._handle:
             self._core.vl_session_close(self._handle)
             self._handle = None
-        shutil.rmtree(self.directory, ignore_errors=True)
+        self._scratch.remove()
 
     def _start(self, command: list[str]) -> None:
         plan, error = self.plan, native.Error()

@@ -52,7 +52,7 @@ def parse(output: str) -> dict[int, list[Symbol]]:
 
 def _read(library: str, addresses: set[int]) -> None:
     found = {}
-    if program := reader():
+    if (program := reader()) and os.path.isfile(library):  # noqa: PTH113 (it never raises)
         try:
             done = subprocess.run(
                 [program, "-a", "-f", "-i", "-C", "-e", library],

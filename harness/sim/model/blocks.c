@@ -44,7 +44,7 @@ static region *find_region(uint64_t address, uint64_t bytes) {
 static region *add_region(void **tree, region made) {
     region *added = NEW(region);
     *added = made;
-    if (!tsearch(added, tree, compare_ranges)) model_out_of_memory();
+    if (!tsearch(added, tree, compare_ranges)) vl_model_out_of_memory();
     return added;
 }
 

@@ -35,14 +35,15 @@ void model_unlock(const CUresult *unused) {
 void model_wait(void) { pthread_cond_wait(&changed, &lock); }
 void model_wake(void) { pthread_cond_broadcast(&changed); }
 
-void model_out_of_memory(void) {
+void vl_model_out_of_memory(void) {
     fputs("vramlab: the host has no memory left for the simulator\n", stderr);
+    if (host) host->out_of_memory();
     abort();
 }
 
 void *model_resize(void *array, size_t count, size_t element_bytes) {
     void *resized = reallocarray(array, count ? count : 1, element_bytes);
-    if (!resized) model_out_of_memory();
+    if (!resized) vl_model_out_of_memory();
     return resized;
 }
 

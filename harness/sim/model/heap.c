@@ -25,7 +25,7 @@ static int towards_best_fit(const void *key, const void *hole) {
 
 static void list_hole(heap *into, span *hole) {
     hole->free_since = ++into->clock;
-    if (!tsearch(hole, &into->holes, by_size_and_age)) model_out_of_memory();
+    if (!tsearch(hole, &into->holes, by_size_and_age)) vl_model_out_of_memory();
 }
 
 static void unlist_hole(heap *from, span *hole) {

@@ -85,7 +85,6 @@ CUresult find_device(int ordinal, device **found);
 /* Zeroed memory for the model's own records. The model cannot go on without it, and says so. */
 void *model_allocate(size_t bytes);
 void *model_resize(void *array, size_t count, size_t element_bytes);
-_Noreturn void model_out_of_memory(void);
 #define NEW(type) ((type *)model_allocate(sizeof(type)))
 
 /* handles.c: opaque values that can be told from stale and invented ones. */

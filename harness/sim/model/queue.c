@@ -39,7 +39,7 @@ pthread_t start_model_thread(void *(*body)(void *), void *argument) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before); /* the program's signals are not for our thread */
-    if (pthread_create(&thread, NULL, body, argument) != 0) model_out_of_memory();
+    if (pthread_create(&thread, NULL, body, argument) != 0) vl_model_out_of_memory();
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return thread;
 }

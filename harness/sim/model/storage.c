@@ -117,7 +117,7 @@ static unsigned char *resident(storage *of, uint64_t offset) {
     if (!of->bytes)
         of->bytes = of->size < MAPPED_FROM ? model_allocate(of->size)
                                            : map_bytes(of->size, -1, MAP_NORESERVE);
-    if (!of->bytes) model_out_of_memory();
+    if (!of->bytes) vl_model_out_of_memory();
     uint64_t page = offset - offset % VL_PAGE_BYTES;
     if (byte) memset(of->bytes + page, byte, rest_of_page(of, page));
     *page_state(of, offset) = -1;

@@ -60,7 +60,7 @@ CUresult cuMemAddressReserve(CUdeviceptr *address, size_t bytes, size_t alignmen
     REQUIRE(taken, OUT_OF_MEMORY);
     reservation *made = NEW(reservation);
     *made = (reservation){vl_round_up(taken->start, alignment), bytes, taken};
-    if (!tsearch(made, &reservations, compare_ranges)) model_out_of_memory();
+    if (!tsearch(made, &reservations, compare_ranges)) vl_model_out_of_memory();
     *address = made->address;
     return CUDA_SUCCESS;
 }

@@ -32,12 +32,12 @@ static int by_host_address(const void *left, const void *right) {
 /* A binary's handle is the head of its list. */
 static void add_registration(void **binary, registration made) {
     registration *added = malloc(sizeof *added);
-    if (!added) abort();
+    if (!added) vl_model_out_of_memory();
     pthread_mutex_lock(&lock);
     *added = made;
     added->next = *binary;
     *binary = added;
-    if (!tsearch(added, &registrations, by_host_address)) abort();
+    if (!tsearch(added, &registrations, by_host_address)) vl_model_out_of_memory();
     pthread_mutex_unlock(&lock);
 }
 
@@ -55,7 +55,7 @@ static registration find_registration(const void *host_address) {
 
 void **__cudaRegisterFatBinary(void *image) {
     void **binary = (void **)calloc(1, sizeof *binary);
-    if (!binary) abort();
+    if (!binary) vl_model_out_of_memory();
     return binary;
 }
 
@@ -86,7 +86,7 @@ void __cudaRegisterManagedVar(void **binary, void **host_pointer, char *device_v
                               const char *name, int external, size_t bytes) {
     const size_t rounded = vl_round_up(vl_max(bytes, 1), 256);
     *host_pointer = aligned_alloc(256, rounded);
-    if (!*host_pointer) abort();
+    if (!*host_pointer) vl_model_out_of_memory();
     memset(*host_pointer, 0, rounded);
     add_registration(
         binary, (registration){

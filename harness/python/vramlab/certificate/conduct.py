@@ -2,7 +2,6 @@
 
 import json
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from vramlab.errors import UnexercisedError, VramlabError
 from vramlab.reports import lcov
 from vramlab.reports.check import CheckPrinter
 from vramlab.results import Result, new_result, write_atomically
+from vramlab.scratch import Scratch
 from vramlab.subjects import Subject
 
 OnCase = Callable[[CaseResult], None]
@@ -34,14 +34,14 @@ def _check_in_full(
     subjects: list[Subject], settings: Settings, on_case: OnCase
 ) -> tuple[Result, str | None]:
     """Also the lcov data of whatever was built with --coverage."""
-    with tempfile.TemporaryDirectory(prefix="vramlab_counts-") as folder:
-        result = check(subjects, settings._replace(counts=Path(folder)), on_case) | {"notes": []}
+    with Scratch() as folder:
+        result = check(subjects, settings._replace(counts=folder), on_case) | {"notes": []}
         loaded = [Path(row["path"]) for one in result["subjects"] for row in one["libraries"]]
         libraries = filter(Path.exists, [*(subject.library for subject in subjects), *loaded])
         if not (files := line_coverage.counter_files(libraries)):
             return result, None
         try:
-            text, result["line_coverage"] = line_coverage.measure(files, Path(folder))
+            text, result["line_coverage"] = line_coverage.measure(files, folder)
         except VramlabError as error:  # the verdicts stand without it
             result["notes"].append(f"there is no report of the subject's lines: {error}")
             return result, None

@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from vramlab import __version__, native
+from vramlab import __version__, inputs, native
 from vramlab.backend import Backend
 from vramlab.certificate import call_sites
 from vramlab.check import Settings
@@ -164,10 +164,10 @@ def load(path: Path) -> Certificate:
             content = file.read(_LARGEST_FILE + 1)
         if len(content) > _LARGEST_FILE:
             raise VramlabError(f"{path} is over 16 MiB, which is too large; {advice}")
-        certificate = json.loads(content, object_pairs_hook=_refuse_repeats)
+        certificate = inputs.parse_json(content, object_pairs_hook=_refuse_repeats)
     except OSError as error:
         raise VramlabError(f"cannot read the certificate {path}: {error.strerror}") from error
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise VramlabError(f"{path} is not JSON, or is cut short ({error}); {advice}") from error
     if not isinstance(certificate, dict) or certificate.get("format") != FORMAT:
         raise VramlabError(f"{path} is not a certificate; {advice}")

@@ -3,7 +3,6 @@
 import argparse
 import os
 import sys
-import tempfile
 from pathlib import Path
 
 from vramlab import process_tree, retry
@@ -13,6 +12,7 @@ from vramlab.peers import find_contender, usual_contenders
 from vramlab.replay import Settings
 from vramlab.reports.replay import print_result
 from vramlab.results import Result
+from vramlab.scratch import Scratch
 from vramlab.session import validate
 from vramlab.traces import read_with_recording
 from vramlab.traces.builder import Selection
@@ -73,8 +73,8 @@ def execute(given: argparse.Namespace) -> Result:
     wanted = Selection(given.process, given.device)
     settings = Settings(plan, given.trace, wanted, tuple(given.option), given.fit, given.timeout)
     process_tree.exit_on_termination()
-    with tempfile.TemporaryDirectory(prefix="vramlab_trace-") as folder:
-        trace, recording = read_with_recording(given.trace, Path(folder), wanted)
+    with Scratch() as folder:
+        trace, recording = read_with_recording(given.trace, folder, wanted)
         result = retry.replay_recording(
             trace, recording, contenders or usual_contenders(), settings
         )

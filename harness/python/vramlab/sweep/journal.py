@@ -44,6 +44,7 @@ class Journal:
         with contextlib.suppress(OSError, RuntimeError):
             self._path = _path(settings)
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._path.touch(mode=0o600)  # it holds what the program printed
             file = self._path.open("a+", encoding="ascii", errors="replace")
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             file.seek(0)

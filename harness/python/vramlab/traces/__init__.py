@@ -3,12 +3,13 @@
 import contextlib
 import gzip
 import io
+import os
 import shutil
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
+from vramlab import inputs
 from vramlab.errors import VramlabError
 from vramlab.traces import from_capture, from_snapshot, from_table, pickles
 from vramlab.traces.builder import Selection, Trace, TraceError
@@ -24,10 +25,10 @@ def opened(path: Path, noun: str = "the trace ") -> Iterator[io.BufferedReader]:
         file = path.open("rb")
     except OSError as error:
         raise VramlabError(f"cannot read {noun}{path}: {error.strerror}") from error
-    with file:
+    with file, contextlib.ExitStack() as copies:
         try:
             is_packed = file.peek(2).startswith(b"\x1f\x8b")
-            unpacked: Any = io.BufferedReader(gzip.GzipFile(fileobj=file)) if is_packed else file
+            unpacked = copies.enter_context(inputs.unpacked(file)) if is_packed else file
             for magic, name in _COMPRESSED.items():
                 if unpacked.peek(8).startswith(magic):
                     raise TraceError(f"it is packed with {name}; unpack it, or use gzip")
@@ -48,10 +49,11 @@ def read_recording(
         return from_snapshot.Snapshot(file, wanted, at_failure)
     if not file.peek(8).startswith(from_capture.MAGIC):
         return None
-    if not path.is_file() or isinstance(file.raw, gzip.GzipFile):
-        path = folder / "capture"
-        with path.open("wb") as copy:
-            shutil.copyfileobj(file, copy)
+    with inputs.regular(file) as whole:
+        if not os.path.samestat(os.fstat(whole.fileno()), path.stat()):
+            path = folder / "capture"
+            with path.open("wb") as copy:
+                shutil.copyfileobj(whole, copy)
     return from_capture.read(path, wanted, at_failure)
 
 

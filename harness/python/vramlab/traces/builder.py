@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from vramlab import native
 from vramlab.errors import VramlabError
+from vramlab.inputs import InputError
 from vramlab.text import plural
 
 ALLOCATE, FREE, REFUSED = range(3)
@@ -19,6 +20,8 @@ MOST_STREAMS, MOST_THREADS = 4095, 256
 NO_SIZE = (1 << 64) - 1
 
 Columns = Sequence["array[int]"]  # of 64-bit words
+
+TraceError = InputError
 
 _EVENT = struct.Struct("<QQIHBB")
 _PROBLEMS = {
@@ -36,12 +39,6 @@ class Forgive(enum.IntFlag):
     UNKNOWN_FREES = 1
     NULL = 2
     MISSING_FREES = 4
-
-
-class TraceError(Exception):
-    def __init__(self, message: str, where: str = "") -> None:
-        super().__init__(f"{where}: {message}" if where else message)
-        self.where = where
 
 
 class Selection(NamedTuple):

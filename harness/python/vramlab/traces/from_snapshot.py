@@ -1,10 +1,11 @@
 """PyTorch's memory snapshots."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 from vramlab.capture import RawStack
 from vramlab.text import plural
@@ -15,6 +16,7 @@ from vramlab.traces.recording import STACK_BITS, Failure, Recording, Row
 
 _MIB = 1 << 20
 _MOST_FRAMES = 512
+_MOST_ECHOES = 16
 _NATIVE_FILE = re.compile(r"(^|\?\?|\.(c|cc|cpp|cxx|cu|cuh|h|hpp|inc|S|so[.\d]*))$")
 _GROWTH = {"segment_alloc": 1, "segment_map": 1, "segment_free": -1, "segment_unmap": -1}
 
@@ -37,6 +39,13 @@ def _dicts(value: Any, where: str) -> list[dict[str, Any]]:
     return list(value)
 
 
+def _refuse_echoes(lists: list[Any]) -> None:
+    """A pickle can name one long list again in two bytes, and each would have to be read."""
+    lengths = [(id(one), len(one)) for one in lists if isinstance(one, list | tuple)]
+    if sum(length for _, length in lengths) > _MOST_ECHOES * sum(dict(lengths).values()):
+        raise TraceError(f"it repeats its lists more than {_MOST_ECHOES} times; {NOT_A_SNAPSHOT}")
+
+
 def _word(record: dict[str, Any], key: str, where: str, default: int | None = None) -> int:
     value = record.get(key, default)
     if not isinstance(value, int) or not 0 <= value < 1 << 64:
@@ -53,7 +62,9 @@ def _live_blocks(segments: list[_Record]) -> Iterator[tuple[int, Row, _Record]]:
             address, size = _word(block, "address", where, address), _word(block, "size", where)
             state = block.get("state")
             if isinstance(state, str) and state.startswith("active"):
-                history = _dicts(block.get("history") or [{}], f"{where}'s history")  # in old ones
+                history = block.get("history") or [{}]  # in old ones
+                first = history[:1] if isinstance(history, list | tuple) else history
+                history = _dicts(first, f"{where}'s history")
                 asked = _word(history[0], "real_size", where, size)
                 asked = _word(block, "requested_size", where, asked)
                 row = (ALLOCATE, address, asked, _word(segment, "stream", where, 0), 0, 0)
@@ -137,7 +148,7 @@ class Snapshot(Recording):
     format = "pytorch-snapshot"
     caches = ("PyTorch",)
 
-    def __init__(self, file: BinaryIO, wanted: Selection, at_failure: bool) -> None:
+    def __init__(self, file: io.BufferedReader, wanted: Selection, at_failure: bool) -> None:
         snapshot = pickles.load(file)
         if isinstance(snapshot, list):  # of old, and from torch.cuda.memory_snapshot()
             snapshot = {"segments": snapshot}
@@ -146,8 +157,9 @@ class Snapshot(Recording):
         histories = snapshot.get("device_traces") or []
         if not isinstance(histories, list | tuple) or len(histories) > 1024:
             raise TraceError(f"it is not a list for each device; {NOT_A_SNAPSHOT}", "device_traces")
-        histories = [_dicts(history, f"device_traces[{i}]") for i, history in enumerate(histories)]
         segments = _dicts(snapshot.get("segments", []), "segments")
+        _refuse_echoes([*histories, *(segment.get("blocks") for segment in segments)])
+        histories = [_dicts(history, f"device_traces[{i}]") for i, history in enumerate(histories)]
         live = list(_live_blocks(segments))
         self._choose(histories, [device for device, *_ in live], wanted, at_failure)
 

@@ -7,6 +7,7 @@ import enum
 import io
 import re
 from array import array
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from vramlab.traces.builder import NO_SIZE, TraceError, library
 _BATCH_CHARACTERS = 1 << 18
 _LONGEST_LINE = 1 << 16
 _LINES_BEFORE_HEADER = 100
+_MOST_SPARE_LINES = 1 << 20  # as many as a spreadsheet can export
 _DELIMITERS = ",;\t| "
 _GROUPED = re.compile("-?[0-9]{1,3}([,' \xa0\u202f\u2019][0-9]{3})+")
 _POWER = re.compile(r"(-?[0-9])(?:[.,]([0-9]+))?[eE]\+?([0-9]{1,2})")
@@ -118,6 +120,7 @@ class Table:
         self.cut_line: int | None = None  # a last line that is short, and has no line end
         self.blank_line: int | None = None  # the first that has rows after it
         self._delimiter, self._blank = ",", 0
+        self._rows_read = 0
         while self.line < _LINES_BEFORE_HEADER and (line := self._text.readline(_LONGEST_LINE)):
             self.line += 1
             for self._delimiter in _DELIMITERS if "\0" not in line else ():
@@ -129,7 +132,7 @@ class Table:
     def _take_header(self, names: list[str]) -> None:
         while not names[-1]:
             names.pop()
-        if repeated := next((name for name in names if name and names.count(name) > 1), None):
+        if repeated := next((name for name, n in Counter(names).items() if name and n > 1), None):
             raise TraceError(
                 f"the column '{repeated[:60]}' appears twice; remove one", f"line {self.line}"
             )
@@ -143,7 +146,14 @@ class Table:
     def batches(self, fields: Mapping[str, Field]) -> Iterator[Batch]:
         while text := self._text.read(_BATCH_CHARACTERS):
             text += self._text.readline(_LONGEST_LINE + 1)
-            yield self._regular(text, fields) or self._irregular(text, fields)
+            batch = self._regular(text, fields) or self._irregular(text, fields)
+            self._rows_read += len(batch.lines)
+            if self.line > _MOST_SPARE_LINES + _LINES_BEFORE_HEADER + 4 * self._rows_read:
+                raise TraceError(
+                    "over a million lines are empty, comments or headers; remove them",
+                    f"line {self.line}",
+                )
+            yield batch
 
     def _regular(self, text: str, fields: Mapping[str, Field]) -> Batch | None:
         if text[-1] != "\n" or "\0" in text or self._blank:
