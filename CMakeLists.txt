@@ -26,10 +26,10 @@ add_subdirectory(harness/replay)
 add_subdirectory(allocators/executable)
 add_subdirectory(fixtures)
 
-if(VRAMLAB_TESTS) # never built here: ci/check-wheel does that. It gives clang-tidy their flags.
-  file(GLOB examples CONFIGURE_DEPENDS examples/cmake/*.c examples/*/*.cpp)
+if(VRAMLAB_TESTS) # never built here: ci/check-install does that. It gives clang-tidy their flags.
+  file(GLOB examples CONFIGURE_DEPENDS examples/cmake/*.c examples/library/*.c examples/*/*.cpp)
   add_library(examples OBJECT EXCLUDE_FROM_ALL ${examples})
-  target_link_libraries(examples PRIVATE public_headers cuda_headers)
+  target_link_libraries(examples PRIVATE vramlab_allocators cuda_headers)
 endif()
 if(VRAMLAB_TESTS AND CMOCKA_LIBRARY)
   add_subdirectory(harness/core/tests)
@@ -39,5 +39,4 @@ if(VRAMLAB_TESTS AND CMOCKA_LIBRARY)
   add_subdirectory(harness/fuzz)
 endif()
 
-install(DIRECTORY harness/include/vramlab allocators/include/vramlab
-        DESTINATION ${VRAMLAB_INSTALL_DIR}/include)
+include(cmake/Install.cmake)

@@ -1,9 +1,10 @@
-"""Fixtures for every test. The `test` preset must be built; ci/test sees to that."""
+"""Fixtures for every test. The preset `test` or `coverage` must be built; ci/test sees to that."""
 
 import atexit
 import functools
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -13,7 +14,8 @@ from typing import NamedTuple
 import pytest
 
 ROOT = Path(__file__).parent
-BUILD = Path(os.environ.get("VRAMLAB_BUILD", ROOT / "build/test"))
+_PRESET = "test" if (ROOT / "build/test").exists() else "coverage"
+BUILD = Path(os.environ.get("VRAMLAB_BUILD", ROOT / "build" / _PRESET))
 os.environ["VRAMLAB_NATIVE"] = str(BUILD / "native")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start vramlab thousands of times
 
@@ -22,6 +24,9 @@ from vramlab.backend import choose_backend, find_runtime  # noqa: E402
 
 LAUNCH = [sys.executable, str(ROOT / "scripts/launch.py")]
 TIMEOUT_SECONDS = 500
+# Conformance tests of subjects that they build themselves. Counting lines would double their cost
+# and add few, so ci/test gives them the wheel's libraries, which are thereby tested too.
+ON_THE_RELEASE = re.compile(r"/conformance/.*::\w*(planted_defect|no_alarm|other_options)")
 
 
 @functools.cache
@@ -127,6 +132,8 @@ class Vramlab:
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and choose_backend("auto").simulated:
         pytest.skip("needs a GPU")
+    release = ON_THE_RELEASE.search(item.nodeid) and os.getenv("VRAMLAB_RELEASE_NATIVE")
+    os.environ["VRAMLAB_NATIVE"] = release or str(BUILD / "native")
 
 
 @pytest.fixture

@@ -13,7 +13,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
 # The build tree and the wheel have one layout, which python/vramlab/native.py reads.
-set(VRAMLAB_INSTALL_DIR vramlab/_native)
+set(VRAMLAB_INSTALL_DIR lib/vramlab/python/vramlab/_native)
+if(SKBUILD)
+  set(VRAMLAB_INSTALL_DIR vramlab/_native)
+endif()
 set(VRAMLAB_NATIVE_DIR ${PROJECT_BINARY_DIR}/native)
 
 find_package(Threads REQUIRED)

@@ -147,20 +147,6 @@ target_link_options(vramlab_logging_adapter PRIVATE LINKER:-z,lazy) # or no disp
 set_target_properties(vramlab_logging_adapter PROPERTIES VRAMLAB_PLAIN ON)
 vramlab_ship(vramlab_logging_adapter lib)
 
-# What find_package(vramlab) reads. CMake finds the copy in share/ with only bin/ on the PATH.
-foreach(file vramlabConfig.cmake launch-test.sh)
-  configure_file(cmake/${file} ${VRAMLAB_NATIVE_DIR}/cmake/${file} COPYONLY)
-  install(FILES cmake/${file} DESTINATION ${VRAMLAB_INSTALL_DIR}/cmake)
-endforeach()
-if(SKBUILD)
-  install(FILES cmake/vramlabConfig.cmake DESTINATION ${SKBUILD_DATA_DIR}/share/cmake/vramlab)
-endif()
-file(GLOB headers CONFIGURE_DEPENDS include/vramlab/*.h ${PROJECT_SOURCE_DIR}/allocators/include/vramlab/*.h)
-foreach(header ${headers})
-  get_filename_component(name ${header} NAME)
-  configure_file(${header} ${VRAMLAB_NATIVE_DIR}/include/vramlab/${name} COPYONLY)
-endforeach()
-
 # The plotting library that HTML reports carry.
 foreach(file dygraph.min.js LICENSE)
   set(source ${PROJECT_SOURCE_DIR}/third_party/dygraphs/${file})

@@ -51,11 +51,11 @@ build_preset() (
     mkdir -p "$root/build/$1"
     cd "$root"
     PATH=$venv/bin:$PATH
-    exec 9>build/lock
+    exec 9>"build/$1/lock"
     flock 9 2>/dev/null || true
     is_stale "$1" || exit 0
     touch "build/$1/started" # a file that changes during the build is newer than this
-    install_build_tools
+    (flock 8 2>/dev/null || true; install_build_tools) 8>build/lock || exit
     say "building in $root/build/$1"
     # A checkout that was moved or copied has a cache that points elsewhere.
     grep -qsF "=$root/build/$1" "build/$1/CMakeCache.txt" || rm -f "build/$1/CMakeCache.txt"

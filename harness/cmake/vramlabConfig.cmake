@@ -1,7 +1,7 @@
-# find_package(vramlab): the target vramlab::vramlab, and functions that register runs, sweeps and
+# find_package(vramlab): the libraries as targets, and functions that register runs, sweeps and
 # checks with CTest. docs/testing.md and docs/guide.md describe them.
 
-# The wheel has a copy of this file in the environment's share/, and one among its own files.
+# There is a copy of this file in the prefix's share/, and one among the package's own files.
 find_program(VRAMLAB_EXECUTABLE vramlab
   HINTS "${CMAKE_CURRENT_LIST_DIR}/../../../bin" "${CMAKE_CURRENT_LIST_DIR}/../../../../../../bin"
         "${CMAKE_CURRENT_LIST_DIR}/../../../../scripts")
@@ -16,12 +16,23 @@ endif()
 get_filename_component(_vramlab_native "${_vramlab_cmake}" DIRECTORY)
 set_property(GLOBAL PROPERTY VRAMLAB_CMAKE_DIR "${_vramlab_cmake}")
 
-if(NOT TARGET vramlab::vramlab)
-  add_library(vramlab::vramlab SHARED IMPORTED)
-  set_target_properties(vramlab::vramlab PROPERTIES
-    IMPORTED_LOCATION "${_vramlab_native}/lib/libvramlab.so"
-    INTERFACE_INCLUDE_DIRECTORIES "${_vramlab_native}/include")
-endif()
+# One target for each library that has a pkg-config file: vramlab::vramlab, vramlab::allocators...
+file(GLOB _vramlab_packages RELATIVE "${_vramlab_native}/pkgconfig" "${_vramlab_native}/pkgconfig/*.pc")
+foreach(_vramlab_package IN LISTS _vramlab_packages)
+  string(REGEX REPLACE "^vramlab-|\\.pc$" "" _vramlab_name "${_vramlab_package}")
+  string(REGEX REPLACE "\\.pc$" "" _vramlab_file "${_vramlab_package}")
+  string(REPLACE - _ _vramlab_file "${_vramlab_file}")
+  if(NOT TARGET vramlab::${_vramlab_name})
+    add_library(vramlab::${_vramlab_name} SHARED IMPORTED)
+    set_target_properties(vramlab::${_vramlab_name} PROPERTIES
+      IMPORTED_LOCATION "${_vramlab_native}/lib/lib${_vramlab_file}.so"
+      INTERFACE_INCLUDE_DIRECTORIES "${_vramlab_native}/include")
+    if(NOT _vramlab_name STREQUAL vramlab) # the machine that links may have no driver
+      set_property(TARGET vramlab::${_vramlab_name} PROPERTY INTERFACE_LINK_OPTIONS
+                   LINKER:--allow-shlib-undefined)
+    endif()
+  endif()
+endforeach()
 
 set(VRAMLAB_BACKEND auto CACHE STRING "Where tests with no BACKEND run: auto, gpu or sim")
 

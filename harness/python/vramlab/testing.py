@@ -43,7 +43,7 @@ _MODES = ("once", "from", "both")
 
 
 class NotInterceptedError(VramlabError):
-    pass
+    """This process was not started under `vramlab run`."""
 
 
 class UnfiredError(AssertionError):
@@ -51,11 +51,11 @@ class UnfiredError(AssertionError):
 
 
 class LeakError(AssertionError):
-    pass
+    """A scope ended holding more than it began with."""
 
 
 class SweepError(AssertionError):
-    pass
+    """A trial misbehaved, or there was no call to fail."""
 
 
 # The next four mirror structures of <vramlab/testing.h>, which describes their fields.
@@ -105,6 +105,7 @@ class _SweepOptions(ctypes.Structure):
 
 
 def is_intercepted() -> bool:
+    """Whether this process was started under `vramlab run`."""
     return hasattr(ctypes.CDLL(None), "vl_shim_testing")
 
 
@@ -246,10 +247,12 @@ def fail(rule: str, *more: str) -> Scope:
 
 
 def limit(size: str | int) -> Scope:
+    """Makes each device as small as `size`, such as "256M"."""
     return Scope(limit=size)
 
 
 def no_leaks() -> Scope:
+    """Raises LeakError if more is held at the end of the `with` than at its start."""
     return Scope(check_leaks=True)
 
 

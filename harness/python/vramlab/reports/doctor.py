@@ -10,7 +10,7 @@ from vramlab.results import Result
 _ANSWERS = {
     "yes": "can be intercepted",
     "no": "CANNOT be intercepted",
-    "unknown": "its files do not tell; add --run",
+    "unknown": "its files do not tell; --run does, where that back end works",
 }
 _PREFIXES = {"ok": "", "note": "note: ", "problem": "PROBLEM: "}
 
