@@ -139,7 +139,7 @@ def views(
 ) -> list[Row]:
     """`limits` are by device. `most_events` is the plan's, if there was no --capture."""
     listed = capture.blocks() if capture.is_capped else []
-    parts = [only] if only else _parts(capture, listed)
+    parts = _parts(capture, listed)
     is_cut = 0 < most_events <= capture.event_count - len(capture.failures)
     stop_at_ns = _last_success_ns(capture) if is_cut else 0
     cut = None
@@ -147,9 +147,9 @@ def views(
         cut = f"only the first {most_events:,} events are drawn; record with --capture for all"
     elif capture.dropped_events:
         cut = f"the cap kept the last {capture.event_count:,} events, and the older live blocks"
-    drawer = Drawer(locate, DETAIL if len(parts) <= 2 else DETAIL // 3)
+    drawer = Drawer(locate, DETAIL if only or len(parts) <= 2 else DETAIL // 3)
     rows = []
-    for chosen in parts[:MOST_VIEWS]:
+    for chosen in [only] if only else parts[:MOST_VIEWS]:
         part = _Part(capture, chosen)
         read = part.of_list(listed) if capture.is_capped else part.of_events(stop_at_ns)
         is_cached = caches_in(capture, chosen.process)

@@ -9,7 +9,7 @@ from vramlab.memory.address_map import address_map
 from vramlab.memory.history import Block, History, Moment, Sample
 
 DETAIL = 600  # of an address map; see address_map()
-_MOST_HOLDERS = 20
+_MOST_HOLDERS = 32
 
 Row = dict[str, Any]
 

@@ -8,16 +8,25 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from vramlab.reports.overview import WORDS, overview, where
-from vramlab.reports.overview.parts import FAILED, PASSED, UNTESTED, Overview, Table
+from vramlab.reports.overview import overview, where
+from vramlab.reports.overview.parts import (
+    FAILED,
+    PARTIAL,
+    PASSED,
+    STATUSES,
+    UNTESTED,
+    Overview,
+    Table,
+)
 from vramlab.results import Result
 from vramlab.text import plural, printable
 
-_SIGNS = {PASSED: "\u2705", FAILED: "\u274c", UNTESTED: "\u26a0\ufe0f"}
+_SIGNS = {PASSED: "\u2705", FAILED: "\u274c", UNTESTED: "\u26a0\ufe0f", PARTIAL: "\u26a0\ufe0f"}
 _MOST_BYTES = 1_000_000  # GitHub drops a step's summary of over 1 MiB
 _MOST_ROWS, _MOST_CHARACTERS, _LONGEST_COMMAND = 25, 600, 20_000
-_PLAIN_WORD = re.compile(r"(?:[0-9][0-9.,/]*%?|[^\W_]+(?:['-][^\W_]+)*)")
-_EDGES = re.compile(r"(\(?)(.*?)([).,;:?]{0,3})", re.DOTALL)
+_PLAIN_WORD = re.compile(r"[0-9][0-9.,/]*[%+]?|[^\W_]+(?:['_-][^\W_]+)*")
+_REFERENCE = re.compile(r"(?=.*[a-f])[0-9a-f]{7,}|.*-[0-9]+")  # to a commit or a ticket
+_EDGES = re.compile(r"""([('"]{0,2})(.*?)([).,;:?'"]{0,3})""", re.DOTALL)
 _OUR_CODE = re.compile(r"`vramlab [a-z]+`")
 
 
@@ -42,7 +51,8 @@ def _word(word: str) -> str:
     before, core, after = parts.groups()
     if core.count("(") > core.count(")") or not core:
         return _code(word)
-    return word if _PLAIN_WORD.fullmatch(core) else f"{before}{_code(core)}{after}"
+    is_plain = _PLAIN_WORD.fullmatch(core) and not _REFERENCE.fullmatch(core)
+    return word if is_plain else f"{before}{_code(core)}{after}"
 
 
 def _prose(text: str) -> str:
@@ -73,7 +83,7 @@ def _table(table: Table) -> Iterator[str]:
 
 
 def _lines(result: Result, seen: Overview, level: str) -> Iterator[str]:
-    yield f"{level} {_SIGNS[seen.status]} {WORDS[seen.status]}: {_prose(seen.headline)}"
+    yield f"{level} {_SIGNS[seen.status]} {seen.word}: {_prose(seen.headline)}"
     about = _code(_one_line(seen.subject)) + ", " if seen.subject.strip() else ""
     yield from ("", f"`vramlab {result['kind']}`: {about}on {where(result)}.")
     if seen.figures:
@@ -94,7 +104,7 @@ def _lines(result: Result, seen: Overview, level: str) -> Iterator[str]:
 def render(result: Result) -> str:
     pieces = ["\n".join(_lines(result, overview(result), "##"))]
     parts = [(part, overview(part)) for part in result.get("results", [])]
-    parts.sort(key=lambda pair: pair[1].status == PASSED)
+    parts.sort(key=lambda pair: STATUSES.index(pair[1].status))
     room = _MOST_BYTES - len(pieces[0].encode())
     for index, (part, seen) in enumerate(parts):
         piece = "\n".join(_lines(part, seen, "###"))

@@ -13,11 +13,11 @@ from vramlab.reports.html import programs, replay, subjects, widgets
 from vramlab.reports.html.document import document
 from vramlab.reports.html.markup import Html, Section, join, tag
 from vramlab.reports.html.widgets import SIGNS, Stacks, badge, prose
-from vramlab.reports.overview import WORDS, overview, where
-from vramlab.reports.overview.parts import FAILED, PASSED, UNTESTED, Overview
+from vramlab.reports.overview import overview, where
+from vramlab.reports.overview.parts import FAILED, PARTIAL, PASSED, STATUSES, UNTESTED, Overview
 from vramlab.results import Result
 
-_TONES = {PASSED: "good", FAILED: "bad", UNTESTED: "warn"}
+_TONES = {PASSED: "good", FAILED: "bad", UNTESTED: "warn", PARTIAL: "warn"}
 _MOST_TEXT = 200_000
 
 _SECTIONS: dict[str, Callable[[Result, Stacks], Iterable[Section]]] = {
@@ -98,9 +98,7 @@ def _part(result: Result, seen: Overview) -> Html:
         tag("code.clipped", seen.subject),
         tag("span.meaning", seen.headline),
     )
-    head = tag(
-        "summary.columns", tag("span.verdict", badge(tone, WORDS[seen.status].lower())), name
-    )
+    head = tag("summary.columns", tag("span.verdict", badge(tone, seen.word.lower())), name)
     body = tag("div.body.result", _figures(seen), sections, stacks.frames())
     return tag("details.item", head, body, data_row="bad" * (tone != "good"))
 
@@ -108,7 +106,7 @@ def _part(result: Result, seen: Overview) -> Html:
 def _merged_sections(result: Result) -> Iterator[Section]:
     parts = sorted(
         ((part, overview(part)) for part in result["results"]),
-        key=lambda pair: (FAILED, UNTESTED, PASSED).index(pair[1].status),
+        key=lambda pair: STATUSES.index(pair[1].status),
     )
     items = tag("div.items", [_part(part, seen) for part, seen in parts])
     yield Section(
@@ -135,7 +133,7 @@ def _verdict(result: Result, seen: Overview) -> Html:
             "div",
             tag(
                 "p.kicker",
-                tag("strong", WORDS[seen.status]),
+                tag("strong", seen.word),
                 f" \u00b7 vramlab {command}, on {where(result)}",
             ),
             tag("h1", seen.headline),
@@ -162,5 +160,5 @@ def render(result: Result) -> str:
         map(_section, sections),
         stacks.frames(),
     )
-    title = f"{WORDS[seen.status]}: {seen.headline} \u00b7 vramlab {result['kind']}"
+    title = f"{seen.word}: {seen.headline} \u00b7 vramlab {result['kind']}"
     return document(title, join(top, main))

@@ -1,7 +1,7 @@
 // Memory over time, drawn by dygraphs. Its own legend takes markup, so it is given no name of ours.
 "use strict";
 
-const DASHES = [null, null, [7, 3], [2, 3], [10, 3, 2, 3], [14, 5], [4, 4], [10, 3, 2, 3, 2, 3]];
+const DASHES = [null, null, [7, 3], [2, 3], [10, 3, 2, 3], [14, 5], [4, 4], [10, 3, 2, 3, 2, 3], [2, 7], [16, 3, 5, 3], [7, 8]];
 
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
 const duration = (us) =>
@@ -17,6 +17,23 @@ function ticker(label, base, pixelsEach) {
     const values = Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step);
     return values.map((v) => ({ v, label: v ? label(v) : "0" }));
   };
+}
+
+// The library starts a dash pattern afresh at each point, which makes short steps solid.
+function drawSteps({ drawingContext: pen, points, plotArea: area, dygraph, setName }) {
+  const known = points.filter((point) => Number.isFinite(point.canvasy));
+  pen.save();
+  pen.beginPath();
+  pen.rect(area.x, area.y, area.w, area.h);
+  pen.clip();
+  pen.setLineDash(dygraph.getOption("strokePattern", setName) ?? []);
+  pen.beginPath();
+  known.forEach((point, index) => {
+    pen.lineTo(point.canvasx, (known[index - 1] ?? point).canvasy);
+    pen.lineTo(point.canvasx, point.canvasy);
+  });
+  pen.stroke();
+  pen.restore();
 }
 
 class Chart {
@@ -58,7 +75,7 @@ class Chart {
       element("svg.swatch", { "aria-hidden": true },
         element(`line.${kind}`, { x1: 0, x2: 28, y1: 6, y2: 6, "stroke-dasharray": dashes ?? "none" }));
     const items = series.map((one, index) => {
-      const sample = one.fill ? element("span.area") : swatch(`h${index % 8}`, DASHES[index % 8]);
+      const sample = one.fill ? element("span.area") : swatch(`h${index % 8}`, DASHES[index % DASHES.length]);
       const button = element("button", { type: "button", "aria-pressed": this.visible[index] }, sample, one.label);
       button.addEventListener("click", () => {
         this.visible[index] = !this.visible[index];
@@ -88,7 +105,7 @@ class Chart {
       color: colour(`h${index % 8}`),
       fillGraph: Boolean(one.fill),
       strokeWidth: one.fill ? 1.25 : 2,
-      strokePattern: DASHES[index % 8],
+      strokePattern: DASHES[index % DASHES.length],
     });
     return {
       labels: ["x", ...series.map((_, index) => `s${index}`)],
@@ -106,18 +123,21 @@ class Chart {
     const rows = this.xs.map((x, row) => [x, ...this.content.series.map((one) => one.values[row] ?? null)]);
     if (rows[0][0] > 0 && rows[0][0] <= 1) rows.unshift([0, ...this.content.series.map(() => 0)]);
     this.padding = rows.length - this.xs.length;
-    this.whole = [rows[0][0], Math.max(rows.at(-1)[0], rows[0][0] + 1)];
+    // The last step needs some width, to be seen.
+    const [first, last] = [rows[0][0], rows.at(-1)[0]];
+    this.whole = [first, last + (this.content.marks.length ? (last - first) / 60 || 1 : 0)];
+    rows.push([this.whole[1], ...rows.at(-1).slice(1)]);
     this.graph?.destroy();
     this.graph = new Dygraph(this.plot, rows, {
       ...this.options(),
       dateWindow: this.whole,
       stepPlot: true,
+      plotter: [Dygraph.Plotters.fillPlotter, drawSteps],
       fillAlpha: 0.22,
-      xRangePad: 14,
       legend: "never",
       showLabelsOnHighlight: false,
       underlayCallback: (pen, area, graph) => this.drawMarks(pen, area, graph),
-      highlightCallback: (_event, _x, _points, row) => this.read(row - this.padding),
+      highlightCallback: (_event, _x, _points, row) => this.read(Math.min(row - this.padding, this.xs.length - 1)),
       unhighlightCallback: () => this.read(-1),
     });
   }

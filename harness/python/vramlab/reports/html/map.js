@@ -53,22 +53,24 @@ class AddressMap {
   }
 
   draw(width) {
-    const { span, starts, pieces, request } = this.content;
+    const { span, starts, pieces, keys, request } = this.content;
     this.width = width;
     const boxes = [...this.stretches(0, span)].map((place) => this.box("span.idle", place));
     pieces.offset.forEach((offset, index) => {
       const holder = pieces.holder[index];
+      const key = keys[holder];
       const full = pieces.bytes[index] / pieces.span[index];
       for (const place of this.stretches(offset, pieces.span[index])) {
-        const spec = `span.piece.h${KEYS[holder] ? holder : "x"}${place.width > 4 ? ".parted" : ""}`;
-        const box = this.box(spec, place, { "data-piece": index, "data-holder": holder }, place.width > 13 ? (KEYS[holder] ?? "") : "");
+        const spec = `span.piece.h${key ?? "x"}${place.width > 4 ? ".parted" : ""}`;
+        const letter = place.width > 13 ? (KEYS[key] ?? "") : "";
+        const box = this.box(spec, place, { "data-piece": index, "data-holder": holder }, letter);
         if (full < 0.95) box.style.clipPath = `inset(${(1 - full) * 100}% 0 0 0)`; // small blocks, with gaps
         boxes.push(box);
       }
     });
     for (const start of starts) {
       const [place] = this.stretches(start, 0);
-      boxes.push(this.box("span.edge", { ...place, width: 2 }));
+      boxes.push(this.box("span.edge", { ...place, width: starts.length > 100 ? 1 : 2 }));
     }
     this.area.style.height = `${this.rows * ROW_PITCH}px`;
     this.area.replaceChildren(...boxes);
@@ -103,7 +105,7 @@ class AddressMap {
     this.mark();
     this.readout.classList.toggle("hint", index < 0);
     if (index < 0) {
-      this.readout.textContent = "Point or use \u2190 \u2192 to read a block. Choose a key below to see one holder alone.";
+      this.readout.textContent = "Point or use \u2190 \u2192 to read a block. Choose a letter below to see one holder alone.";
       return;
     }
     const [count, name] = [pieces.count[index], names[pieces.holder[index]] ?? "other stacks"];

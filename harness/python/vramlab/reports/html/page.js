@@ -91,9 +91,9 @@ function setUpFilter(area) {
 }
 
 function showFrames(stack) {
-  const frames = JSON.parse(stack.closest(".result").querySelector(":scope > .frames").textContent);
-  const rows = frames[stack.dataset.stack].map(([text, own]) => element(own ? "li.own" : "li", {}, text));
-  stack.append(element("ol", {}, ...rows));
+  const { frames, stacks } = JSON.parse(stack.closest(".result").querySelector(":scope > .frames").textContent);
+  const rows = stacks[stack.dataset.stack].map((index) => frames[index]);
+  stack.append(element("ol", {}, ...rows.map(([text, own]) => element(own ? "li.own" : "li", {}, text))));
 }
 
 async function copy(button) {

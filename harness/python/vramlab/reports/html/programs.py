@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from vramlab.reports import sweep
-from vramlab.reports.html import memory, widgets
+from vramlab.reports.html import holders, memory, widgets
 from vramlab.reports.html.markup import Html, Section, join, table, tag
 from vramlab.reports.html.widgets import Stacks, badge, bar, lead
 from vramlab.results import Result
@@ -142,11 +142,10 @@ def _site(stacks: Stacks, site: str, trials: list[Row], is_open: bool) -> Html:
     body = [_group(stacks, group) for group in groups[:_MOST_GROUPS]]
     more = widgets.left_out(sum(map(len, groups[_MOST_GROUPS:])), "trials")
     is_bad = _tone(worst) in ("bad", "warn")
-    return tag(
-        "details.item",
-        tag("summary.columns", head),
-        tag("div.body", body, more),
-        open=is_open,
+    return widgets.item(
+        head,
+        (body, more),
+        is_open,
         data_row="bad" if is_bad else "",
     )
 
@@ -181,9 +180,10 @@ def fit_sections(result: Result, stacks: Stacks) -> Iterator[Section]:
     if refusal := (result["below"] or {}).get("refusal"):
         yield Section(
             "What stops it at 2 MiB lower",
-            memory.refusal_list(stacks, [refusal], 1, opens_last=True),
+            holders.refusal_list(stacks, [refusal], 1, opens_last=True),
         )
-    runs = sorted(result["runs"], key=lambda row: row["limit_bytes"])
+    distinct = {(row["limit_bytes"], row["passed"]): row for row in result["runs"]}
+    runs = [distinct[key] for key in sorted(distinct)]
     widest = max((row["limit_bytes"] for row in runs), default=0)
     lines = [
         tag(

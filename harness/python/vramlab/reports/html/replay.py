@@ -110,7 +110,7 @@ def _stopped(row: Row, is_open: bool) -> Html:
         widgets.output("What it wrote", failure.get("output", "")),
         widgets.command(row["repro"]),
     )
-    return tag("details.item", tag("summary.columns", head), tag("div.body", body), open=is_open)
+    return widgets.item(head, body, is_open)
 
 
 def _failed_request(request: Row) -> Html:

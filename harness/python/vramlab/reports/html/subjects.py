@@ -45,7 +45,7 @@ def _case(case: Case, is_open: bool) -> Html:
         widgets.output("What it wrote", case["output"]),
         widgets.command(case["repro"]),
     )
-    return tag("details.item", tag("summary.columns", head), tag("div.body", body), open=is_open)
+    return widgets.item(head, body, is_open)
 
 
 def _subjects(result: Result) -> Html:
@@ -90,11 +90,16 @@ def _cell(case: Case | None, is_alone: bool) -> Html:
     return tag("td.mark", tag(f"span.cell.{tone}", sign, role="img", aria_label=word, title=title))
 
 
+def _rule_of(case_id: str) -> str:
+    return case_id.partition("/")[0]
+
+
 def _matrix(kind: str, columns: list[Column]) -> Html:
     by_id = [{case["id"]: case for case in cases} for _, _, cases in columns]
     every = {case["id"]: case for _, _, cases in columns for case in cases}
+    rules = {rule: place for place, rule in enumerate(dict.fromkeys(map(_rule_of, every)))}
     is_alone, lines = len(columns) == 1, []
-    for name, case in every.items():
+    for name, case in sorted(every.items(), key=lambda pair: rules[_rule_of(pair[0])]):
         cases = [of_subject.get(name) for of_subject in by_id]
         is_bad = any(one and standing(one) not in ("passed", "unsupported") for one in cases)
         level = tag("span.callers", " optional") if case["level"] == "should" else None
@@ -128,6 +133,7 @@ def rules_by_subject(columns: list[Column]) -> Section:
         tag("span", tag(f"span.cell.{tone}", sign, aria_hidden="true"), " ", word)
         for tone, sign, word in signs
     ]
+    legend.append(tag("span", "blank: not run"))
     has_signs = any(len(group) > 1 for group in kinds.values())
     matrices = [_matrix(kind, group) for kind, group in kinds.items()]
     body = widgets.filterable("rules", "Only those that a subject did not pass", matrices)

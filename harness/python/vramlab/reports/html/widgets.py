@@ -11,7 +11,7 @@ from vramlab.text import printable
 # Each tone has a sign and goes with a word, so that colour only repeats them.
 SIGNS = {"good": "\u2713", "bad": "\u2715", "warn": "!", "plain": "\u2013"}
 
-_MOST_FRAMES = 64
+_MOST_FRAMES = 100
 _MOST_OUTPUT = 4000
 
 
@@ -79,25 +79,59 @@ def chart(label: str, content: dict[str, Any]) -> Html:
     return tag("figure.chart", data("content", content), aria_label=label)
 
 
+def item(head: object, body: object, is_open: bool = False, **attributes: object) -> Html:
+    """One row of a `div.items`, which opens."""
+    parts = tag("summary.columns", head), tag("div.body", body)
+    return tag("details.item", parts, open=is_open, **attributes)
+
+
+def tabs(label: str, panels: Sequence[tuple[object, object]], chosen: int = 0) -> Html:
+    """Each has a name and a body."""
+    buttons = [tag("button", name, type="button", role="tab") for name, _ in panels]
+    bodies = [
+        tag("div", body, role="tabpanel", hidden=index != chosen)
+        for index, (_, body) in enumerate(panels)
+    ]
+    return join(tag("div.tabs", buttons, role="tablist", aria_label=label), bodies)
+
+
+def short_site(site: str) -> str:
+    """With at most one folder. The whole stack gives the rest."""
+    path, bracket, rest = site.partition(" (")
+    parts = path.split("/")
+    return "/".join(["\u2026", *parts[-2:]]) + bracket + rest if len(parts) > 3 else site
+
+
 class Stacks:
     """Names the stacks of one result. Their frames are kept once, and shown when asked for."""
 
     def __init__(self, result: Result) -> None:
         self._result = result
-        self._frames: dict[str, Sequence[tuple[str, bool]]] = {}
+        self._names: dict[tuple[object, ...], str] = {}
+        self._frames: dict[tuple[str, bool], int] = {}
+        self._stacks: dict[str, list[int]] = {}
+
+    def plain_name(self, row: dict[str, Any]) -> str:
+        key = row["site"], row["stack"], row.get("process"), row.get("count") is None
+        if key not in self._names:
+            self._names[key] = holder_name(self._result, row)
+        return self._names[key]
+
+    def _keep(self, key: str, frames: list[dict[str, Any]]) -> None:
+        rows = [(printable(frame["text"]), bool(frame["own"])) for frame in frames[:_MOST_FRAMES]]
+        rows += [(f"and {len(frames) - _MOST_FRAMES} more", False)] * (len(frames) > _MOST_FRAMES)
+        self._stacks[key] = [self._frames.setdefault(row, len(self._frames)) for row in rows]
 
     def name(self, row: dict[str, Any]) -> Html:
-        site, _, callers = holder_name(self._result, row).partition(" < ")
-        text = (
-            tag("code" if row["site"] else "span", site),
-            callers and tag("span.callers", " < ", callers),
-        )
+        if not row["site"]:
+            return tag("div.unstacked", self.plain_name(row))
+        callers = self.plain_name(row).removeprefix(row["site"])
         if not (frames := self._result.get("stacks", {}).get(row["stack"])):
-            return tag("div.unstacked", text)
-        self._frames[printable(row["stack"])] = [
-            (printable(frame["text"]), frame["own"]) for frame in frames[:_MOST_FRAMES]
-        ] + [(f"and {len(frames) - _MOST_FRAMES} more", False)] * (len(frames) > _MOST_FRAMES)
-        return tag("details.stack", tag("summary", text), data_stack=row["stack"])
+            return tag("div.unstacked", tag("code", row["site"]))
+        if (key := printable(row["stack"])) not in self._stacks:
+            self._keep(key, frames)
+        text = tag("code", short_site(row["site"])), tag("span.callers", callers)
+        return tag("details.stack", tag("summary", text), data_stack=key)
 
     def frames(self) -> Html:
-        return data("frames", self._frames)
+        return data("frames", {"frames": list(self._frames), "stacks": self._stacks})

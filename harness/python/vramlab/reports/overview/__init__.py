@@ -10,8 +10,10 @@ from vramlab.backend import Backend
 from vramlab.reports.overview import programs, subjects, traces
 from vramlab.reports.overview.parts import (
     FAILED,
+    PARTIAL,
     PASSED,
     UNTESTED,
+    WORDS,
     Figure,
     Overview,
     Step,
@@ -21,8 +23,6 @@ from vramlab.reports.overview.parts import (
 )
 from vramlab.results import Result
 from vramlab.text import plural, shell_command
-
-WORDS = {PASSED: "Passed", FAILED: "Failed", UNTESTED: "Not tested"}
 
 
 def _status(result: Result) -> str:
@@ -35,10 +35,7 @@ def _status(result: Result) -> str:
 
 def _notes(result: Result) -> Iterator[str]:
     if (shard := result.get("shard")) and "merged" not in shard:
-        yield (
-            f"This is only shard {shard['index']} of {shard['count']}. The verdict on the whole "
-            "comes from `vramlab report` on every shard's JSON."
-        )
+        yield ("The verdict on the whole comes from `vramlab report` on every shard's JSON.")
     if result["backend"] == "sim" and result["kind"] != "report":
         skipped, missing = result.get("kernels_skipped"), result.get("unimplemented")
         counts = [] if skipped is None else [f"{plural(skipped, 'kernel launch')} skipped"]
@@ -54,21 +51,24 @@ def _shard_steps(result: Result) -> list[Step]:
     return [Step(f"{sentence(text)} {cure}") for text in result["obstacles"][:1]]
 
 
+def _first_step(part: Result, seen: Overview) -> Step:
+    name = seen.subject.split(" ")[0].rpartition("/")[2][:60].strip("'")
+    step = seen.steps[0]
+    command = step.command or part.get("repro", "") * (part["kind"] != "diagnosis")
+    return Step(f"In the {part['kind']} of {name}: {step.text}", command)
+
+
 def _merged(result: Result, plain: Overview) -> Overview:
     parts = [(part["kind"], overview(part)) for part in result["results"]]
-    steps = [
-        Step(f"{kind} {part.subject}: {step.text}", step.command)
-        for kind, part in parts
-        if part.status != PASSED
-        for step in part.steps[:1]
-    ]
+    pairs = zip(result["results"], parts, strict=True)
+    steps = [_first_step(part, seen) for part, (_, seen) in pairs if part["exit_code"]]
     figures = [
         Figure(word, str(sum(part.status == status for _, part in parts)))
         for status, word in WORDS.items()
+        if status != PARTIAL or any(part.status == status for _, part in parts)
     ]
-    rows = [(WORDS[part.status], kind, part.subject, part.headline) for kind, part in parts]
+    rows = [(part.word, kind, part.subject, part.headline) for kind, part in parts]
     return plain._replace(
-        subject=plural(len(parts), "result"),
         figures=figures,
         steps=first_few(steps, "result"),
         tables=[Table("Results", ("Verdict", "Command", "Of", "Summary"), rows)],
@@ -98,6 +98,8 @@ def overview(result: Result) -> Overview:
     plain = Overview(_status(result), subject, result.get("summary", ""))
     found = _KINDS[result["kind"]](result, plain) if result["kind"] in _KINDS else plain
     headline = found.headline.removeprefix("FAILED: ").removeprefix("NOT EXERCISED: ")
+    if (shard := result.get("shard")) and "merged" not in shard:
+        headline += f", in shard {shard['index']} of {shard['count']}"
     nothing = "Nothing needs fixing." if found.status == PASSED else "See the details below."
     return found._replace(
         headline=sentence(headline).removesuffix("."),

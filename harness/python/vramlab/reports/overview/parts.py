@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from vramlab.text import plural
 
-PASSED, FAILED, UNTESTED = "passed", "failed", "untested"
+FAILED, UNTESTED, PARTIAL, PASSED = STATUSES = "failed", "untested", "partial", "passed"
+WORDS = {FAILED: "Failed", UNTESTED: "Not tested", PARTIAL: "Partial", PASSED: "Passed"}
 
 _MOST_STEPS = 5
 
@@ -35,6 +36,10 @@ class Overview(NamedTuple):
     steps: Sequence[Step] = ()  # what to do next
     notes: Sequence[str] = ()  # what limits the verdict
     tables: Sequence[Table] = ()  # for a format that has no pictures
+
+    @property
+    def word(self) -> str:
+        return WORDS[self.status]
 
 
 def sentence(text: str) -> str:

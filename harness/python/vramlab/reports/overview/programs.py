@@ -64,6 +64,25 @@ def _refusal_advice(refusal: Row) -> str:
     return text
 
 
+def is_fragmented(moment: Row) -> bool:
+    """Whether a cache had room for a refused request, but not in one piece."""
+    found = moment.get("map")
+    if not found or not found["of_segments"] or moment.get("reason") in (None, "rule", "sticky"):
+        return False
+    return bool(found["largest_gap_bytes"] < moment["bytes"] <= found["gap_bytes"])
+
+
+def _fragmentation_steps(result: Result) -> Iterator[Step]:
+    moments = [moment for view in result.get("memory", [])[:1] for moment in view["moments"]]
+    for last in [moment for moment in moments if moment["kind"] == "refusal"][-1:]:
+        if is_fragmented(last):
+            yield Step(
+                f"The cache had {size(last['map']['gap_bytes'])} idle, but in pieces of at most "
+                f"{size(last['map']['largest_gap_bytes'])}. Record it with --capture, and "
+                "`vramlab replay` shows which allocator or setting would have fitted."
+            )
+
+
 def _run_steps(result: Result, status: str) -> Iterator[Step]:
     yield from (Step(sentence(text)) for text in result["obstacles"] or result["unexercised"])
     findings = (Step(f"Fix the {finding_text(row)}.") for row in result["findings"])
@@ -81,6 +100,7 @@ def _run_steps(result: Result, status: str) -> Iterator[Step]:
         advice = _refusal_advice(result["refusals"][-1])
         is_last = len(result["refusals"]) == result["refusal_count"]
         yield Step(advice if is_last else advice.replace("last refused", "last listed", 1))
+        yield from _fragmentation_steps(result)
     elif result["timed_out"]:
         yield Step("Find what it was waiting for, or raise --timeout.")
     elif result["program_exit_code"] and not result["findings"] and not result["obstacles"]:
@@ -118,13 +138,9 @@ def of_run(result: Result, plain: Overview) -> Overview:
     for last in result["refusals"][-1:]:
         tables += holder_table(result, "Holders at the last of them", last.get("holders", []))
     tables += holder_table(result, "Held at exit", result.get("held_by", []))
-    headline = plain.headline
-    if plain.status == PASSED:
-        refused = plural(result["refusal_count"], "refused call")
-        headline = (
-            f"the program exited 0{f' after {refused}' * bool(result['refusal_count'])}, "
-            "with no finding"
-        )
+    headline = "the program exited 0 with no finding" if plain.status == PASSED else plain.headline
+    if result["refusal_count"] and headline.startswith(("the program", "timed out")):
+        headline += f", after {plural(result['refusal_count'], 'refused call')}"
     steps = list(_run_steps(result, plain.status))
     return plain._replace(headline=headline, figures=figures, steps=steps, tables=tables)
 
@@ -133,7 +149,10 @@ def _trial_step(group: list[Row]) -> Step:
     trial = group[0]
     what = sentence(next(sweep.details_of(trial), trial["outcome"]))
     cure = "Fix the misuse" if trial["findings"] else _CURES.get(trial["outcome"], "Look into it")
-    where = f"{trial['outcome'].capitalize()} at {trial['site']}, {sweep.names_of(group)}"
+    where = (
+        f"{trial['outcome'].capitalize().replace('-', ' ')} at {trial['site']}, "
+        f"{sweep.names_of(group)}"
+    )
     return Step(f"{where}. {what} {cure}.", trial["repro"])
 
 

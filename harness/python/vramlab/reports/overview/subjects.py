@@ -1,5 +1,6 @@
 """The overviews of `check` and of a certificate."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 from vramlab.reports import check
 from vramlab.reports.certificate import NOT_VERIFIED
 from vramlab.reports.overview.parts import (
+    PARTIAL,
     PASSED,
     Figure,
     Overview,
@@ -67,6 +69,8 @@ def of_check(result: Result, plain: Overview) -> Overview:
         if counts[name] or name in ("broken", "passed")
     ]
     figures.append(Figure("Faults injected", f"{sum(case['faults_fired'] for case in cases):,}"))
+    is_partial = result.get("certificate", {}).get("status") == "partial"
+    listed = result.get("cases_listed", 0)
     by_subject = Counter((case["subject"], standing(case)) for case in cases)
     rows = [(name, *(str(by_subject[name, one]) for one in STANDINGS)) for name in names]
     tables = [Table("Subjects", ("Subject", *(f">{word}" for word in STANDING_WORDS)), rows)]
@@ -87,11 +91,9 @@ def of_check(result: Result, plain: Overview) -> Overview:
     ] * bool(others)
     return plain._replace(
         subject=", ".join(names) if len(names) <= 3 else plural(len(names), "subject"),
-        headline=check.headline(result).replace(
-            "passed",
-            "no required rule is broken",
-            plain.status == PASSED and check.headline(result).startswith("passed"),
-        ),
+        status=PARTIAL if is_partial and plain.status == PASSED else plain.status,
+        headline=re.sub("^passed", "no required rule is broken", check.headline(result)),
+        notes=[f"Only {len(cases):,} of {listed:,} cases were run."] * (len(cases) < listed),
         figures=figures,
         steps=list(_check_steps(result, plain.status, counts)),
         tables=tables,
@@ -107,12 +109,17 @@ def of_certificate(result: Result, plain: Overview) -> Overview:
         Figure("Required, not shown", str(counts["not_shown"])),
         Figure("Sites made to fail", str(sites["failed"]), f"of {sites['total']}"),
     ]
+    is_sound = not result["findings"]
     steps = [Step(f"Do not rely on it: {row['message']}.") for row in result["findings"]]
     waivers = [(row["id"], row["reason"]) for row in saved["waivers"]]
     return plain._replace(
+        status=PARTIAL if is_sound and saved["status"] != "full" else plain.status,
         subject=saved["subject"]["name"],
+        headline=f"a {saved['status']} certificate, issued on {saved['issued'][:10]}"
+        if is_sound
+        else plain.headline,
         figures=figures,
         steps=steps or [Step("Check it against the library that you have:", result["repro"])],
-        notes=[sentence(NOT_VERIFIED)],
+        notes=[f"It says: {saved['headline']}.", sentence(NOT_VERIFIED)],
         tables=[Table("Waivers", ("Case", "Reason"), waivers)] * bool(waivers),
     )

@@ -11,6 +11,8 @@ from vramlab.text import plural, size
 
 Row = dict[str, Any]
 
+_CLOSE = 1.1
+
 
 def ranked(result: Result) -> list[Row]:
     """The allocators, from the one that needs least."""
@@ -54,6 +56,16 @@ def _replay_steps(result: Result) -> Iterator[Step]:
             f"On this trace, the least memory is needed by {', '.join(equals)}: {size(best[key])}, "
             f"which is {ratio:.3f} times the live bytes."
         )
+        close = [
+            row for row in rows if row["completed"] and row[key] and row[key] <= best[key] * _CLOSE
+        ]
+        calmest = min(close, key=lambda row: row["driver_calls"])
+        if calmest["driver_calls"] < best["driver_calls"]:
+            yield Step(
+                f"Within a tenth of that, {calmest['name']} calls the driver least: "
+                f"{calmest['driver_calls']:,} times, to {best['driver_calls']:,} for "
+                f"{best['name']}."
+            )
 
 
 def of_replay(result: Result, plain: Overview) -> Overview:
@@ -106,10 +118,10 @@ def _diagnosis_steps(result: Result) -> Iterator[Step]:
     failure = result["failure"]
     for row in result["growing"][:2]:
         yield Step(
-            f"Find what keeps the blocks of {row['site'] or 'an unrecorded stack'} alive. "
-            "They have "
-            f"grown to {size(row['bytes'])} over the last {row['history_share']:.0%} of the "
-            "history."
+            f"The blocks of {row['site'] or 'an unrecorded stack'} grew to "
+            f"{size(row['bytes'])} over "
+            f"the last {row['history_share']:.0%} of the history. Unless that is meant, find what "
+            "keeps them alive."
         )
     if failure and not failure["retry_succeeded"]:
         where = f" at {failure['site']}" if failure["site"] else ""
