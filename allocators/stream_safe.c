@@ -15,7 +15,8 @@ typedef struct pool {
     struct pool *next;
     stream_pools *instance;
     vl_allocator strategy;
-    size_t blocks; /* live or parked */
+    unsigned long long stream_id; /* since a new stream may get a destroyed one's handle */
+    size_t blocks;                /* live or parked */
     /* Its stream's work up to the latest free. It is marked only for a source that would take a
      * chunk back without waiting. */
     vl_use fence;
@@ -48,18 +49,41 @@ static vl_status give_chunk(void *self, const vl_request *request, const vl_bloc
     return vl_deallocate(vl_metered(&from->instance->base.meter), request, block, error);
 }
 
+static void remove_pool(pool **link) {
+    pool *removed = *link;
+    *link = removed->next;
+    vl_allocator_destroy(&removed->strategy);
+    vl_drop_event(&removed->fence);
+    vl_free_record(removed->instance->base.setup.host, removed);
+}
+
+static vl_status id_of(vl_stream_key stream, unsigned long long *id, vl_error *error) {
+    const cudaError_t native =
+        stream.handle && !stream.thread ? cudaStreamGetId(stream.handle, id) : cudaSuccess;
+    return native == cudaSuccess ? VL_OK : vl_report_cuda(error, native, "cudaStreamGetId");
+}
+
 static vl_status find_pool(stream_pools *self, vl_stream_key stream, pool **found,
                            vl_error *error) {
 #define FENCED VL_TABLE_HEAD, .allocate = take_chunk, .deallocate = give_chunk
     static const vl_allocator_ops aligned = {FENCED}, unaligned = {FENCED, .base_alignment = 1};
-    for (*found = self->pools; *found; *found = (*found)->next) {
-        if (vl_same_stream((*found)->fence.stream, stream)) return VL_OK;
+    unsigned long long id = 0;
+    VL_TRY(id_of(stream, &id, error));
+    for (pool **link = &self->pools; (*found = *link);) {
+        const bool same_handle = vl_same_stream((*found)->fence.stream, stream);
+        if (same_handle && (*found)->stream_id == id) return VL_OK;
+        if (same_handle && !(*found)->blocks)
+            remove_pool(link); /* its stream is gone, and such pools must not pile up */
+        else
+            link = &(*found)->next;
     }
     vl_setup setup = vl_inner_setup(&self->base);
     pool *made = vl_new_record(setup.host, sizeof *made, error);
     if (!made) return VL_ERR_OOM;
-    *made = (pool){
-        .next = self->pools, .instance = self, .fence = {.stream = stream, .state = VL_USE_ENDED}};
+    *made = (pool){.next = self->pools,
+                   .instance = self,
+                   .stream_id = id,
+                   .fence = {.stream = stream, .state = VL_USE_ENDED}};
     setup.source =
         (vl_allocator){vl_base_alignment(setup.source.ops) < VL_UNIT ? &unaligned : &aligned, made};
     const vl_status status = vl_make_auto_growth(&setup, &made->strategy, error);
@@ -68,14 +92,6 @@ static vl_status find_pool(stream_pools *self, vl_stream_key stream, pool **foun
     else
         vl_free_record(setup.host, made);
     return status;
-}
-
-static void remove_pool(pool **link) {
-    pool *removed = *link;
-    *link = removed->next;
-    vl_allocator_destroy(&removed->strategy);
-    vl_drop_event(&removed->fence);
-    vl_free_record(removed->instance->base.setup.host, removed);
 }
 
 static vl_status redeem(stream_pools *self, ticket *ended, vl_error *error) {

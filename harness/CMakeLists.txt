@@ -113,7 +113,7 @@ target_link_options(cuda_runtime INTERFACE LINKER:--allow-shlib-undefined)
 
 # A suite that defines its own way to open a subject and list cases is linked with no other.
 add_library(conformance STATIC core/elf_file.c core/text.c)
-add_sources(conformance conformance/*.c conformance/*.cpp)
+add_sources(conformance conformance/*.c conformance/search/*.c conformance/*.cpp)
 target_include_directories(conformance PUBLIC ${PROJECT_SOURCE_DIR}/allocators/include)
 target_link_libraries(conformance PUBLIC internal_headers cuda_headers shim model)
 set_target_properties(conformance PROPERTIES C_VISIBILITY_PRESET hidden)

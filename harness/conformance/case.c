@@ -1,5 +1,7 @@
 #include "case.h"
 
+#include "core/session.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -14,6 +16,7 @@
 #include <unistd.h>
 
 outcome *the_outcome;
+_Atomic bool subject_is_stalled;
 static bool *child_ran_to_end;
 
 static void *map_shared(int file, size_t bytes) {
@@ -25,6 +28,12 @@ static void *map_shared(int file, size_t bytes) {
 }
 
 void *shared_with_children(size_t bytes) { return map_shared(-1, bytes); }
+
+const char *in_session(const char *name) {
+    static char path[PATH_MAX + 16];
+    snprintf(path, sizeof path, "%s/%s", vl_shim_session()->directory, name);
+    return path;
+}
 
 void open_outcome(const char *path) {
     int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -41,6 +50,7 @@ void open_outcome(const char *path) {
  */
 static _Noreturn void leave(void) {
     sigset_t alarms; /* which are blocked if the verdict came from their handler */
+    if (subject_is_stalled) _exit(0);
     sigemptyset(&alarms);
     sigaddset(&alarms, SIGALRM);
     signal(SIGALRM, SIG_DFL);

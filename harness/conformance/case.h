@@ -13,7 +13,15 @@ typedef enum level { MUST, SHOULD } level;
 /* Beside the vl_capability bits that a case needs. */
 enum {
     ALWAYS = 0,
-    DEVICE_ONLY = 1 << 28, /* it has no variant for pinned memory */
+    /* What a subject may declare to be outside its contract; exclusion_name() has the words. */
+    PER_THREAD_STREAM = 1 << 16,
+    RECYCLED_STREAM = 1 << 17,
+    DESTROYED_STREAM = 1 << 18,
+    COALESCING = 1 << 19,
+    BARE_ALIGNMENT = 1 << 20,
+    EXCLUDABLE = 0xff << 16,
+    ALSO_ELSEWHERE = 1 << 27, /* it has a variant off the default stream and the first device */
+    DEVICE_ONLY = 1 << 28,    /* it has no variant for pinned memory */
     PINNED_ONLY = 1 << 29,
     /* It has one only where the subject serves nothing else: the ops table does not say whether
      * statistics and limits count both kinds. */
@@ -34,7 +42,8 @@ extern const test_case basic_cases[], size_cases[], failure_cases[], oom_cases[]
     capture_cases[], thread_cases[], pinned_cases[], checked_device_cases[],
     checked_settings_cases[], checked_host_cases[], facade_cases[], facade_graph_cases[],
     direct_cases[], growth_cases[], arena_cases[], thread_local_cases[], mapping_cases[],
-    aligned_cases[], retry_cases[], stream_safe_cases[];
+    aligned_cases[], retry_cases[], stream_safe_cases[], handle_cases[], footprint_cases[],
+    placement_cases[], search_cases[];
 
 /* A file that the driver reads afterwards, so it holds even if the case crashes or is killed.
  * python/vramlab/check.py mirrors the layout. */
@@ -50,6 +59,8 @@ typedef struct outcome {
 extern outcome *the_outcome;
 
 void open_outcome(const char *path);
+/* A file in the session's directory. The text lasts until the next call. */
+const char *in_session(const char *name);
 /* Zeroed, and never freed. */
 void *shared_with_children(size_t bytes);
 
@@ -59,6 +70,10 @@ VL_PRINTF(2) _Noreturn void conclude(const char *verdict, const char *format, ..
 #define UNSUPPORTED(...) conclude("unsupported", __VA_ARGS__)
 #define UNEXERCISED(...) conclude("unexercised", __VA_ARGS__)
 #define EXPECT(condition, ...) ((condition) ? (void)0 : FAIL(__VA_ARGS__))
+
+/* While a thread is stopped in the subject, exit handlers may wait for it; so a verdict skips them.
+ */
+extern _Atomic bool subject_is_stalled;
 
 VL_PRINTF(1) void set_activity(const char *format, ...);
 

@@ -165,10 +165,10 @@ const test_case basic_cases[] = {
      "A live block never moves, and only its owner changes its bytes."},
     {"alloc.basic.no_host_touch", MUST, DEVICE_ONLY, no_host_touch,
      "The host never reads or writes device memory."},
-    {"alloc.basic.bounded", MUST, ALWAYS, bounded,
+    {"alloc.basic.bounded", MUST, ALSO_ELSEWHERE, bounded,
      "Repeating one pattern of allocations and frees reaches a steady footprint."},
     {"alloc.free.null", MUST, ALWAYS, free_null, "Freeing null succeeds and changes nothing."},
     {"alloc.free.any_order", MUST, ALWAYS, any_order, "Blocks may be freed in any order."},
-    {"alloc.free.matched", MUST, ALWAYS, matched,
+    {"alloc.free.matched", MUST, ALSO_ELSEWHERE, matched,
      "Memory goes back to CUDA once, by its base address, through a call that suits its kind."},
     {0}};

@@ -131,6 +131,35 @@ static void capture_under_pressure(const void *mode) {
 
 static void no_illegal_call(void) { in_each_mode(capture_under_pressure); }
 
+static void fail_in_capture(void) {
+    stream_at(0);
+    create();
+    block *older = try_take_on(stream_at(0), BUSY_BYTES);
+    block *cached = try_take_on(stream_at(0), sizes[0]);
+    if (cached) try_give(cached);
+    synchronize();
+    begin_capture(stream_at(0), CU_STREAM_CAPTURE_MODE_GLOBAL);
+    for (size_t i = 0; i < VL_COUNT(sizes); i += 2) {
+        block *taken = try_take_on(stream_at(0), sizes[i]);
+        if (!taken) continue;
+        write_on_stream(taken);
+        read_now(taken, stream_at(0));
+        try_give(taken);
+    }
+    if (older) try_give(older);
+    disarm();
+    CUgraphExec graph = end_capture();
+    replay(graph);
+    destroy_graph(graph);
+}
+
+static void survives_faults(void) {
+    run_sweep(&(sweep){.during = ALLOCATE | FREE,
+                       .points = memory_points() | ORDERING_POINTS,
+                       .scenario = fail_in_capture,
+                       .after_step = expect_valid});
+}
+
 static block baked[2 * VL_COUNT(sizes) + 1];
 static size_t baked_count;
 
@@ -250,6 +279,8 @@ const test_case capture_cases[] = {
     {"alloc.capture.survives", MUST, VL_CAP_CAPTURE, survives,
      "Allocating, freeing and recording leave a capture valid in every mode, and its graph replays "
      "correctly."},
+    {"alloc.capture.survives/faults", MUST, VL_CAP_CAPTURE, survives_faults,
+     "That holds when an allocation, an event or the host allocator fails."},
     {"alloc.capture.no_illegal_call", MUST, VL_CAP_CAPTURE, no_illegal_call,
      "Even out of memory, no call is made that a capture forbids, and the thread's capture mode is "
      "restored."},

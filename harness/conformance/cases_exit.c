@@ -144,6 +144,26 @@ static void forked(void) {
     give_all();
 }
 
+static void free_in_child(const void *unused) {
+    (void)unused;
+    bench.unchecked = true;
+    set_activity("freeing, releasing and exiting in a child forked after CUDA had started");
+    while (bench.live_count > 1) try_give(bench.live[0]);
+    try_release();
+    destroy();
+}
+
+static void freed_after_fork(void) {
+    take_some();
+    for (size_t i = 0; i < bench.live_count; i++) fill(bench.live[i]);
+    const int status = run_in_child(free_in_child, NULL);
+    EXPECT(status == 0, "the process %s", ending_text(status));
+    set_activity("in the parent, after a forked child had freed its blocks");
+    expect_all_intact();
+    give_all();
+    fill(take(1000));
+}
+
 const test_case exit_cases[] = {
     {"alloc.exit.destroy", MUST, ALWAYS, destroyed,
      "Destroying an allocator with no live blocks returns all that it holds."},
@@ -153,4 +173,6 @@ const test_case exit_cases[] = {
      "Exiting with live blocks neither crashes nor hangs."},
     {"alloc.exit.fork", SHOULD, ALWAYS, forked,
      "In a forked child, a request that needs the driver fails with BACKEND."},
+    {"alloc.exit.fork/free", SHOULD, DEVICE_ONLY, freed_after_fork,
+     "A forked child may free what it inherited and exit, and the parent is unharmed."},
     {0}};

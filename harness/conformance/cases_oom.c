@@ -86,8 +86,8 @@ static void free_then_fit(void) {
 const test_case oom_cases[] = {
     {"alloc.oom.live_blocks_intact", MUST, ALWAYS, live_blocks_intact,
      "Handling out-of-memory never releases memory that holds a live block."},
-    {"alloc.oom.bounded", MUST, ALWAYS, oom_bounded,
+    {"alloc.oom.bounded", MUST, ALSO_ELSEWHERE, oom_bounded,
      "Lasting out-of-memory is reported within the declared wait."},
-    {"alloc.oom.free_then_fit", MUST, ALWAYS, free_then_fit,
+    {"alloc.oom.free_then_fit", MUST, ALSO_ELSEWHERE, free_then_fit,
      "On a full device, freeing a block makes room for one of the same size."},
     {0}};

@@ -198,9 +198,9 @@ static void count(void) {
 }
 
 const test_case release_cases[] = {
-    {"alloc.oom.releases_cache", MUST, VL_CAP_CACHE, releases_cache,
+    {"alloc.oom.releases_cache", MUST, VL_CAP_CACHE | ALSO_ELSEWHERE, releases_cache,
      "Before reporting out-of-memory, the allocator gives back its idle memory and tries again."},
-    {"alloc.limit.enforced", MUST, VL_CAP_LIMIT | MAIN_KIND_ONLY, limit_enforced,
+    {"alloc.limit.enforced", MUST, VL_CAP_LIMIT | MAIN_KIND_ONLY | ALSO_ELSEWHERE, limit_enforced,
      "Live bytes never pass the limit, and a free restores room."},
     {"alloc.release.idle", MUST, VL_CAP_RELEASE, idle,
      "Release gives back every wholly idle chunk."},

@@ -179,7 +179,7 @@ static void invalid_device(void) {
 }
 
 const test_case request_cases[] = {
-    {"alloc.free.bad_pointer", MUST, VL_CAP_CHECKS_FREE, bad_pointer,
+    {"alloc.free.bad_pointer", MUST, VL_CAP_CHECKS_FREE | ALSO_ELSEWHERE, bad_pointer,
      "A repeated, interior or foreign free is INVALID and harms nothing."},
     {"alloc.align.request", MUST, VL_CAP_ALIGN, aligned_on_request,
      "Each power of two up to the declared maximum is met, with the full size usable."},

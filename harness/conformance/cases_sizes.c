@@ -132,15 +132,15 @@ static void over_4gib(void) {
 }
 
 const test_case size_cases[] = {
-    {"alloc.align.base", MUST, ALWAYS, aligned,
+    {"alloc.align.base", MUST, ALSO_ELSEWHERE, aligned,
      "Every block meets the declared alignment, also when it is split off or reused."},
     {"alloc.overlap.none", MUST, ALWAYS, disjoint,
      "Live blocks are disjoint over their reported sizes, in physical memory too."},
-    {"alloc.zero.succeeds", MUST, ALWAYS, zero_succeeds,
+    {"alloc.zero.succeeds", MUST, ALSO_ELSEWHERE, zero_succeeds,
      "Zero bytes succeeds, even on a full device, giving null or a distinct pointer as declared."},
     {"alloc.zero.no_leak", MUST, ALWAYS, zero_no_leak, "Zero-byte requests accumulate nothing."},
     {"alloc.huge.fails", MUST, ALWAYS, huge_fails, "A request larger than the device is OOM."},
-    {"alloc.huge.no_wrap", MUST, ALWAYS, no_wrap,
+    {"alloc.huge.no_wrap", MUST, ALSO_ELSEWHERE, no_wrap,
      "Rounding and padding never wrap a huge size into a small one."},
     {"alloc.huge.over_4gib", MUST, ALWAYS, over_4gib, "Sizes and offsets have 64 bits."},
     {0}};

@@ -81,11 +81,11 @@ static void device_preserved(void) {
 }
 
 const test_case state_cases[] = {
-    {"alloc.error.no_stale", SHOULD, ALWAYS, no_stale,
+    {"alloc.error.no_stale", SHOULD, ALSO_ELSEWHERE, no_stale,
      "An error that the allocator provoked is not left as the thread's last error."},
     {"alloc.error.not_inherited", SHOULD, ALWAYS, not_inherited,
      "An error left by the caller does not fail a call."},
-    {"alloc.error.not_swallowed", SHOULD, ALWAYS, not_swallowed,
+    {"alloc.error.not_swallowed", SHOULD, ALSO_ELSEWHERE, not_swallowed,
      "A call in which nothing fails leaves the caller's last error as it was."},
     {"alloc.device.preserved", MUST, ALWAYS, device_preserved,
      "Every call returns with the current device as it found it, on failure too."},

@@ -180,6 +180,6 @@ const test_case stream_cases[] = {
      "That holds when an event, a wait or the host allocator fails."},
     {"alloc.stream.no_sync", MUST, VL_CAP_STREAMS | VL_CAP_CACHE, no_sync,
      "A cache hit, and a free that only caches, never make the host wait for the device."},
-    {"alloc.stream.destroyed", MUST, VL_CAP_STREAMS, destroyed,
+    {"alloc.stream.destroyed", MUST, VL_CAP_STREAMS | DESTROYED_STREAM, destroyed,
      "A destroyed stream's cached memory can be reclaimed, and its handle is not used again."},
     {0}};

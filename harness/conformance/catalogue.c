@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define PINNED_SUFFIX "/pinned"
+#define ELSEWHERE_SUFFIX "/elsewhere"
 
 static const struct {
     const char *contract; /* NULL for rules that bind any allocator */
@@ -12,11 +13,14 @@ static const struct {
 } families[] = {
     {NULL, basic_cases},
     {NULL, size_cases},
+    {NULL, placement_cases},
+    {NULL, footprint_cases},
     {NULL, request_cases},
     {NULL, failure_cases},
     {NULL, oom_cases},
     {NULL, state_cases},
     {NULL, stream_cases},
+    {NULL, handle_cases},
     {NULL, record_cases},
     {NULL, capture_cases},
     {NULL, thread_cases},
@@ -24,6 +28,7 @@ static const struct {
     {NULL, stats_cases},
     {NULL, pinned_cases},
     {NULL, exit_cases},
+    {NULL, search_cases},
     {"checked", checked_device_cases},
     {"checked", checked_settings_cases},
     {"checked", checked_host_cases},
@@ -71,6 +76,10 @@ static const char *obstacle(unsigned needs) {
         VL_CAP_ALIGN | VL_CAP_STATS | VL_CAP_LIMIT | VL_CAP_RECORD | VL_CAP_RECORD_LATE;
     const char *undeclared = capabilities_text(needs & ~subject.ops.capabilities);
     if (*undeclared) return text_of("not declared: %s", undeclared);
+    for (unsigned i = 0; exclusion_name(i); i++) {
+        if (excludes(needs & (unsigned)FIRST_EXCLUSION << i))
+            return text_of("excluded: it declares excludes=%s", exclusion_name(i));
+    }
     if (subject.bare && needs & needs_table)
         return text_of("bare functions cannot show '%s'; that takes an ops table",
                        capabilities_text(needs & needs_table));
@@ -101,7 +110,7 @@ static bool serves_device_memory(void) {
 
 static void describe_case(FILE *file, const test_case *one, const char *suffix,
                           const char *in_the_way) {
-    const unsigned needs = one->needs | (*suffix ? VL_CAP_PINNED : 0);
+    const unsigned needs = one->needs | (strcmp(suffix, PINNED_SUFFIX) ? 0 : VL_CAP_PINNED);
     fprintf(file, "case\t%s%s\t%s\t%s\t%s\t%s\n", one->id, suffix,
             one->level == MUST ? "must" : "should", one->rule, capabilities_text(needs),
             in_the_way ? in_the_way : obstacle(needs));
@@ -109,6 +118,9 @@ static void describe_case(FILE *file, const test_case *one, const char *suffix,
 
 static void describe_variants(FILE *file, const test_case *one, bool of_device) {
     if (of_device || one->needs & PINNED_ONLY) describe_case(file, one, "", NULL);
+    if (of_device && one->needs & ALSO_ELSEWHERE && !*obstacle(one->needs) &&
+        subject.ops.capabilities & (VL_CAP_STREAMS | VL_CAP_MULTI_DEVICE))
+        describe_case(file, one, ELSEWHERE_SUFFIX, NULL);
     if (!declares(VL_CAP_PINNED) || one->needs & PINNED_ONLY) return;
     if (one->needs & DEVICE_ONLY) {
         if (!of_device) describe_case(file, one, "", "the subject serves only pinned memory");
@@ -134,14 +146,24 @@ void describe_cases(FILE *file) {
     }
 }
 
+static void go_elsewhere(void) {
+    bench.elsewhere = true;
+    if (declares(VL_CAP_MULTI_DEVICE)) {
+        simulated_machine()->device_count = 2;
+        tested_device = 1;
+    }
+}
+
 void run_case(const char *id) {
     for (size_t i = 0; i < VL_COUNT(families); i++) {
         for (const test_case *next = families[i].cases; binds(i) && next->id; next++) {
             const bool pinned = !strcmp(id, text_of("%s" PINNED_SUFFIX, next->id));
-            if (!pinned && strcmp(id, next->id) != 0) continue;
+            const bool elsewhere = !strcmp(id, text_of("%s" ELSEWHERE_SUFFIX, next->id));
+            if (!pinned && !elsewhere && strcmp(id, next->id) != 0) continue;
             if (*obstacle(next->needs)) UNSUPPORTED("%s", obstacle(next->needs));
             watch_calls();
             if (pinned || next->needs & PINNED_ONLY) test_pinned_memory();
+            if (elsewhere) go_elsewhere();
             next->run();
             return;
         }

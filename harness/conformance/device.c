@@ -12,6 +12,7 @@
 #include <cuda.h>
 
 vl_memory_kind tested_kind;
+int tested_device, home_device;
 static CUcontext contexts[VL_MAX_DEVICES];
 static _Atomic uint64_t pinned_limit;
 
@@ -71,12 +72,16 @@ static void start_device(int device) {
 }
 
 void start_cuda(void) {
-    const bool first_time = !contexts[0];
+    const bool first_time = !contexts[home_device];
     if (first_time) {
+        int present = 0;
         MUST_WORK(cuInit(0));
-        start_device(0);
+        MUST_WORK(cuDeviceGetCount(&present));
+        if (tested_device >= present) tested_device = 0;
+        start_device(home_device);
+        start_device(tested_device);
     }
-    use_device(0);
+    use_device(home_device);
     load_subject();
     /* A runtime whose own start-up is made to fail stays broken, through no fault of the subject.
      */
@@ -90,13 +95,24 @@ int device_count(void) {
     return present;
 }
 
-void need_devices(int count) {
+bool has_context(int device) {
+    int active = 0;
+    MUST_WORK(cuDevicePrimaryCtxGetState(device, &(unsigned){0}, &active));
+    return active;
+}
+
+int want_devices(int count) {
     simulated_machine()->device_count = count;
     const int present = device_count();
+    for (int device = 0; device < count && device < present; device++) start_device(device);
+    return present < count ? present : count;
+}
+
+void need_devices(int count) {
+    const int present = want_devices(count);
     if (present < count)
         UNSUPPORTED("it needs %d devices and this machine has %d; --backend sim has them", count,
                     present);
-    for (int device = 1; device < count; device++) start_device(device);
 }
 
 void *current_context(void) {
@@ -116,7 +132,8 @@ void *use_device(int device) {
 void synchronize(void) {
     void *before = current_context();
     open_gates();
-    for (int device = 0; contexts[device]; device++) {
+    for (int device = 0; device < VL_MAX_DEVICES; device++) {
+        if (!contexts[device]) continue;
         use_device(device);
         MUST_WORK(cuCtxSynchronize());
     }
@@ -132,10 +149,17 @@ void set_card_bytes(uint64_t bytes) {
 }
 
 static uint64_t used_bytes(void) {
-    return tested_kind == VL_MEMORY_PINNED ? pinned_bytes() : vl_limit_charged(0);
+    return tested_kind == VL_MEMORY_PINNED ? pinned_bytes() : vl_limit_charged(tested_device);
 }
 
 void fill_card(void) { set_card_bytes(used_bytes()); }
+
+void squeeze_card(int device, uint64_t bytes) {
+    const uint64_t size = vl_min(vl_add(vl_limit_charged(device), bytes), CARD_BYTES);
+    vl_error error;
+    vl_session_set(vl_shim_session(), "device-limit",
+                   text_of("%d=%llu", device, (unsigned long long)size), &error);
+}
 
 void leave_room(uint64_t bytes) {
     start_cuda();
@@ -146,13 +170,15 @@ void leave_room(uint64_t bytes) {
 
 uint64_t free_bytes(void) {
     size_t free_now = 0, total = 0;
+    void *before = use_device(tested_device);
     MUST_WORK(cuMemGetInfo(&free_now, &total));
+    use_context(before);
     return free_now;
 }
 
 uint64_t total_bytes(void) {
     size_t total = 0;
-    MUST_WORK(cuDeviceTotalMem(&total, 0));
+    MUST_WORK(cuDeviceTotalMem(&total, tested_device));
     return total;
 }
 

@@ -29,11 +29,19 @@ bool is_simulated(void);
 /* The simulated machine, for a case to change before CUDA starts. */
 vl_machine *simulated_machine(void);
 
-/* Makes device 0 current on this thread, starting CUDA and loading the subject if need be. */
+/* The device whose card and holdings are meant, and the one that is kept current. Both are 0 unless
+ * a case changes them before CUDA starts. */
+extern int tested_device, home_device;
+
+/* Makes home_device current on this thread, starting CUDA and loading the subject if need be. A
+ * tested_device that the machine lacks becomes 0. */
 void start_cuda(void);
 /* Starts CUDA with so many devices, or ends the case as unsupported. */
 void need_devices(int count);
+/* The same with as many of them as there are, which it returns. */
+int want_devices(int count);
 int device_count(void);
+bool has_context(int device);
 void *current_context(void);
 /* Makes a device that has been started current, and returns the context that was. */
 void *use_device(int device);
@@ -46,6 +54,8 @@ void set_card_bytes(uint64_t bytes);
 void leave_room(uint64_t bytes);
 /* The same with none, and without waiting for pending work. */
 void fill_card(void);
+/* Likewise for one device's card alone, leaving `bytes`. */
+void squeeze_card(int device, uint64_t bytes);
 uint64_t free_bytes(void);
 uint64_t total_bytes(void);
 bool device_is_integrated(void);

@@ -88,6 +88,7 @@ void note_progress(void) {
 
 bool subject_waited(void) { return atomic_exchange(&waited, false); }
 void be_patient(void) { patience = 5 * PATIENCE; }
+void be_hasty(void) { patience = is_simulated() ? PATIENCE / 5 : PATIENCE / 30; }
 
 static void *watchdog(void *unused) {
     for (;;) {

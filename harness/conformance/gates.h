@@ -21,6 +21,8 @@ void note_progress(void);
 bool subject_waited(void);
 /* Makes the watchdog slower, for a case in which a wait is a fault. */
 void be_patient(void);
+/* Makes it quicker, for a case with very many waits. */
+void be_hasty(void);
 
 /* From here on, the simulator's races and uses of stale streams are noted. */
 void watch_order(void);

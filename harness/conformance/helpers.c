@@ -12,7 +12,7 @@
 enum {
     NAP_MICROSECONDS = 100,
     NAPS_TO_SEEM_BLOCKED = 3,
-    NAPS_TO_INTRUDE = 300,
+    SPIN_NANOSECONDS = 5000000,
     NAPS_TO_BE_STUCK = 10000,
     EVERY_STOP_UP_TO = 400
 };
@@ -42,6 +42,23 @@ bool is_asleep(pid_t thread) {
     const bool was_read = read(file, line, sizeof line - 1) > 0;
     close(file);
     return was_read && strstr(line, ") S ");
+}
+
+void look_at(pthread_t thread, pid_t id, standstill *seen) {
+    clockid_t clock = 0;
+    struct timespec used = {0};
+    if (!pthread_getcpuclockid(thread, &clock)) clock_gettime(clock, &used);
+    const uint64_t now = (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec + 1;
+    if (!seen->first_ns) seen->first_ns = now;
+    seen->busy_ns = vl_subtract(now, seen->first_ns);
+    seen->naps_asleep = is_asleep(id) ? seen->naps_asleep + 1 : 0;
+}
+
+bool seems_blocked(const standstill *seen) {
+    /* A real driver takes its time, and sleeps in its calls. */
+    const uint64_t slowness = is_simulated() ? 1 : 6;
+    return seen->naps_asleep >= NAPS_TO_SEEM_BLOCKED * slowness ||
+           seen->busy_ns >= SPIN_NANOSECONDS * slowness;
 }
 
 void take_turn(void) {
@@ -80,22 +97,23 @@ void start_helper(void (*body)(void)) {
     launch(body);
 }
 
-/* Returns whether it ended before it had slept through so many naps in a row, or run through
- * `most_naps`. */
-static bool helper_ends_within(uint64_t naps_asleep, uint64_t most_naps) {
-    for (uint64_t naps = 0, asleep = 0; !helper.done; naps++) {
-        if (asleep >= naps_asleep || naps >= most_naps) return false;
+/* Returns whether it ended first. */
+static bool watch_helper_until(bool (*gives_up)(const standstill *)) {
+    for (standstill seen = {0}; !helper.done && !gives_up(&seen);) {
         usleep(NAP_MICROSECONDS);
-        asleep = helper.id && is_asleep(helper.id) ? asleep + 1 : 0;
+        if (helper.id) look_at(helper.thread, helper.id, &seen);
     }
-    return true;
+    return helper.done;
+}
+
+static bool is_stuck(const standstill *seen) {
+    return seen->naps_asleep >= NAPS_TO_BE_STUCK * (uint64_t)(is_simulated() ? 1 : 10) +
+                                    (uint64_t)subject.ops.oom_wait_ms * 1000 / NAP_MICROSECONDS;
 }
 
 void await_helper(void) {
-    const uint64_t stuck = NAPS_TO_BE_STUCK * (uint64_t)(is_simulated() ? 1 : 10) +
-                           (uint64_t)subject.ops.oom_wait_ms * 1000 / NAP_MICROSECONDS;
     give_up_turn();
-    EXPECT(helper_ends_within(stuck, UINT64_MAX),
+    EXPECT(watch_helper_until(is_stuck),
            "a call from a second thread never returned, while no other was under way; a lock was "
            "kept");
     take_turn();
@@ -129,7 +147,7 @@ static void perhaps_stop(const vl_event *event, const char *side) {
                  operation_name((operation)operation_here()), side, call_text(event));
     *now->stopped = true;
     launch(now->intruder);
-    helper_ends_within(NAPS_TO_SEEM_BLOCKED, NAPS_TO_INTRUDE);
+    watch_helper_until(seems_blocked);
     note_progress();
 }
 
@@ -172,6 +190,10 @@ void expect_clean_end(void) {
         EXPECT(!stats.in_use_bytes, "with every block freed, the statistics have %s in use",
                size_text(stats.in_use_bytes));
     destroy();
+    expect_all_given_back();
+}
+
+void expect_all_given_back(void) {
     const holdings held = holdings_now();
     const holdings allowed = is_process_wide() ? handles_of(held) : (holdings){0};
     const char *left =

@@ -5,11 +5,22 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 pthread_t start_thread(void *(*body)(void *), void *argument);
 /* Whether the kernel has that thread of ours waiting for something. */
 bool is_asleep(pid_t thread);
+
+/* Tells, from one look to the next, whether a thread has stopped getting anywhere. Neither count
+ * rises while it only waits for a core. */
+typedef struct standstill {
+    uint64_t naps_asleep;       /* looks in a row that found it asleep */
+    uint64_t first_ns, busy_ns; /* its processor time at the first look, and since */
+} standstill;
+void look_at(pthread_t thread, pid_t id, standstill *seen);
+/* Whether it is probably waiting for a lock, asleep or spinning. */
+bool seems_blocked(const standstill *seen);
 
 void take_turn(void);
 /* Returns whether this thread had it. */
@@ -35,5 +46,7 @@ void stress(void);
 
 /* Frees all, checks the statistics, destroys the subject and looks for what it left behind. */
 void expect_clean_end(void);
+/* The last part of that. */
+void expect_all_given_back(void);
 
 #endif

@@ -120,6 +120,12 @@ void disown(uint64_t key) {
     disowned[disowned_count++] = key;
 }
 
+void stop_disowning(uint64_t key) {
+    for (size_t i = disowned_count; i-- > 0;) {
+        if (disowned[i] == key) disowned[i] = disowned[--disowned_count];
+    }
+}
+
 static bool is_disowned(const vl_resource *resource) {
     for (size_t i = 0; i < disowned_count; i++) {
         if (disowned[i] == resource->key) return true;
@@ -143,17 +149,18 @@ const vl_resource *next_held(size_t *position) {
 holdings holdings_now(void) {
     holdings held = {.heap_count = vl_subtract(heap_count, baseline.heap_count),
                      .heap_bytes = vl_subtract(heap_bytes, baseline.heap_bytes),
-                     .charged = vl_subtract(vl_limit_charged(0), baseline.charged)};
+                     .charged = vl_subtract(vl_limit_charged(tested_device), baseline.charged)};
     copy_ledger();
     for (const vl_resource *next = resources; next && next < resources + resource_count; next++) {
         if (!is_subjects(next)) {
-            if (next->device == 0 && is_disowned(next))
+            if (next->device == tested_device && is_disowned(next))
                 held.charged = vl_subtract(held.charged, next->charge);
             continue;
         }
         held.count[next->kind]++;
         held.bytes[next->kind] += next->bytes;
-        if (is_tested_memory(next)) held.memory[next->device > 0] += next->bytes;
+        if (is_tested_memory(next))
+            held.memory[next->device >= 0 && next->device != tested_device] += next->bytes;
     }
     return held;
 }

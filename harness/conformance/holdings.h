@@ -9,8 +9,8 @@
 typedef struct holdings {
     uint64_t count[VL_KIND_COUNT], bytes[VL_KIND_COUNT];
     uint64_t heap_count, heap_bytes;
-    uint64_t memory[2]; /* of the tested kind, on the first two devices; pinned is on the first */
-    uint64_t charged;   /* on the first device, which counts whole pages and what pools reserve */
+    uint64_t memory[2]; /* of the tested kind: on the tested device or pinned, and on the others */
+    uint64_t charged;   /* on the tested device, which counts whole pages and what pools reserve */
 } holdings;
 
 /* A stretch of memory, named so that two mappings of the same bytes compare equal. */
@@ -25,6 +25,8 @@ vl_host_allocator watched_heap(void);
 void begin_holdings(void);
 /* Leaves out a resource that the suite made for itself. */
 void disown(uint64_t key);
+/* Forgets that, once the resource is gone and its key may come again. */
+void stop_disowning(uint64_t key);
 holdings holdings_now(void);
 /* All that the process has pinned. Unlike the rest, it is safe from any thread. */
 uint64_t pinned_bytes(void);

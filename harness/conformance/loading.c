@@ -149,10 +149,25 @@ static vl_status declare_size(size_t *bytes, const char *value, vl_error *error)
     return size.share ? vl_invalid(error, "'%s' is a share; write bytes", value) : status;
 }
 
+static vl_status exclude(const char *name, vl_error *error) {
+    vl_speller speller = {.given = name};
+    for (unsigned i = 0; exclusion_name(i); i++) {
+        vl_speller_offer(&speller, exclusion_name(i));
+        if (strcmp(name, exclusion_name(i)) != 0) continue;
+        subject.exclusions |= (unsigned)FIRST_EXCLUSION << i;
+        return VL_OK;
+    }
+    return vl_invalid(error, "cannot exclude '%.80s'; did you mean 'excludes=%s'?", name,
+                      speller.nearest);
+}
+
+static bool is_whole_number(const char *text) { return *text && !text[strspn(text, "0123456789")]; }
+
 static vl_status declare(char *word, vl_error *error) {
     static const char *const settings[] = {
-        "alignment=",   "growth=",        "wait_ms=",          "zero=null",     "zero=distinct",
-        "process_wide", "current_device", "uncounted_release", "max_alignment="};
+        "alignment=",     "growth=",      "wait_ms=",       "zero=null",
+        "zero=distinct",  "process_wide", "current_device", "uncounted_release",
+        "max_alignment=", "excludes=",    "held_percent="};
     vl_allocator_ops *ops = &subject.ops;
     vl_speller speller = {.given = word};
     for (unsigned bit = 0; capability_name(bit); bit++) {
@@ -166,7 +181,11 @@ static vl_status declare(char *word, vl_error *error) {
     if (!strncmp(word, "max_alignment=", 14))
         return declare_size(&ops->max_alignment, value, error);
     if (!strncmp(word, "growth=", 7)) return declare_size(&ops->growth_step, value, error);
-    if (!strncmp(word, "wait_ms=", 8) && *value && !value[strspn(value, "0123456789")]) {
+    if (!strncmp(word, "excludes=", 9)) return exclude(value, error);
+    if (!strncmp(word, "held_percent=", 13) && is_whole_number(value)) {
+        subject.held_percent = (unsigned)vl_min(strtoull(value, NULL, 10), 1000000);
+        if (subject.held_percent < 100) return vl_invalid(error, "held_percent is at least 100");
+    } else if (!strncmp(word, "wait_ms=", 8) && is_whole_number(value)) {
         ops->oom_wait_ms = (uint32_t)vl_min(strtoull(value, NULL, 10), UINT32_MAX);
     } else if (!strcmp(word, "zero=null")) {
         ops->zero_result = VL_ZERO_NULL;

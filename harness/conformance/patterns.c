@@ -35,7 +35,7 @@ static void check_piece(const block *taken, uint64_t offset, uint64_t bytes) {
          block_text(taken), offset + first, step_text(&bench.last));
 }
 
-static void for_each_piece(const block *taken, void (*visit)(const block *, uint64_t, uint64_t)) {
+static void visit_pieces(const block *taken, void (*visit)(const block *, uint64_t, uint64_t)) {
     if (!taken->filled_throughout && taken->bytes > 2 * (uint64_t)END_BYTES) {
         visit(taken, 0, END_BYTES);
         visit(taken, taken->bytes - END_BYTES, END_BYTES);
@@ -43,6 +43,12 @@ static void for_each_piece(const block *taken, void (*visit)(const block *, uint
     }
     for (uint64_t offset = 0; offset < taken->bytes; offset += PIECE_BYTES)
         visit(taken, offset, vl_min(PIECE_BYTES, taken->bytes - offset));
+}
+
+static void for_each_piece(const block *taken, void (*visit)(const block *, uint64_t, uint64_t)) {
+    void *before = declares(VL_CAP_MULTI_DEVICE) ? use_device(taken->request.device) : NULL;
+    visit_pieces(taken, visit);
+    if (before) use_context(before);
 }
 
 void fill_ends(block *taken) {

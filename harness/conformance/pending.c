@@ -13,12 +13,15 @@ enum {
     READ_BYTES = SAMPLES * SAMPLE_BYTES,
     TEMPTATIONS = 3,
     MOST_FORCED = 40,
+    MOST_TRIES_FOR_HANDLE = 8,
     DRAIN_NANOSECONDS = 20000000
 };
 
 typedef struct pending_read {
     block of;
     void *stream;
+    uint64_t identity; /* of the stream; 0 once that is destroyed */
+    int device;
     gate gate; /* 0 for none */
 } pending_read;
 
@@ -38,7 +41,17 @@ static void restore_context(void *const *before) { use_context(*before); }
     __attribute__((cleanup(restore_context))) void *const caller_context = use_device(bench.device)
 
 static const char *stream_text(void *stream) {
+    if (stream == CU_STREAM_PER_THREAD) return "a per-thread stream";
     return stream ? text_of("stream %p", stream) : "the default stream";
+}
+
+/* Two handles mean another stream on each device, and one of them in each thread too. */
+static uint64_t identity_of(void *stream) {
+    static _Atomic uint64_t threads;
+    static _Thread_local uint64_t thread;
+    if (stream && stream != CU_STREAM_PER_THREAD) return (uintptr_t)stream;
+    if (!thread) thread = ++threads;
+    return ~((stream ? thread : 0) * DEVICES + (uint64_t)bench.device);
 }
 
 static bool addresses_meet(const block *of, uint64_t address, uint64_t bytes) {
@@ -63,9 +76,10 @@ static int forbid_unmapping(const vl_event *event) {
 
 static void prepare_tools(void) {
     static const vl_watcher watcher = {.before = forbid_unmapping};
+    if (!current_context()) start_cuda();
+    if (bench.elsewhere) bench.device = tested_device;
     __typeof__(&tools[0]) own = &tools[bench.device];
     if (own->samples) return;
-    if (!current_context()) start_cuda();
     ON_BENCH_DEVICE();
     own->samples = occupy(VL_PAGE_BYTES);
     MUST_WORK(cuEventCreate(&own->marker, CU_EVENT_DISABLE_TIMING));
@@ -98,6 +112,26 @@ void *own_stream(unsigned index) {
     return declares(VL_CAP_STREAMS) ? stream : NULL;
 }
 
+bool replace_stream(unsigned index, bool same_handle) {
+    CUstream old = stream_at(index), made[MOST_TRIES_FOR_HANDLE];
+    size_t count = 0;
+    if (model_controls()) model_controls()->recycle_stream_handles(same_handle);
+    MUST_WORK(cuStreamDestroy(old));
+    stop_disowning((uintptr_t)old);
+    for (pending_read *next = reads; next < reads + read_count; next++) {
+        if (next->identity == (uintptr_t)old) next->identity = 0;
+    }
+    if (model_controls()) model_controls()->recycle_stream_handles(false);
+    do made[count++] = new_stream();
+    while (same_handle && made[count - 1] != old && count < VL_COUNT(made));
+    tools[bench.device].streams[index] = made[--count];
+    while (count--) {
+        MUST_WORK(cuStreamDestroy(made[count]));
+        stop_disowning((uintptr_t)made[count]);
+    }
+    return stream_at(index) == old;
+}
+
 void order_after(void *later_stream, void *earlier_stream) {
     ON_BENCH_DEVICE();
     MUST_WORK(cuEventRecord(tools[bench.device].marker, earlier_stream));
@@ -123,7 +157,7 @@ static bool runs_dry(void *stream) {
 
 static bool has_shut_gate(void *stream) {
     for (size_t i = 0; i < read_count; i++) {
-        if (reads[i].stream == stream && is_shut(reads[i].gate)) return true;
+        if (reads[i].identity == identity_of(stream) && is_shut(reads[i].gate)) return true;
     }
     return false;
 }
@@ -206,7 +240,7 @@ static void queue_read(const block *taken, void *stream, gate in_front) {
         MUST_WORK(
             cuMemcpyAsync(to + i * SAMPLE_BYTES, sample_address(taken, i), SAMPLE_BYTES, stream));
     tell_simulator(taken, stream, false);
-    const pending_read made = {copy_of(taken), stream, in_front};
+    const pending_read made = {copy_of(taken), stream, identity_of(stream), bench.device, in_front};
     pthread_mutex_lock(&lock);
     reads[read_count++] = made;
     pthread_mutex_unlock(&lock);
@@ -270,21 +304,29 @@ void force_reuse(void *stream, uint64_t bytes) {
     set_card_bytes(CARD_BYTES);
 }
 
-void settle(void) {
+size_t reads_left(void) { return MOST_READS - read_count; }
+
+static void judge_reads_on(int device) {
     static unsigned char found[MOST_READS][READ_BYTES];
-    const CUdeviceptr samples = tools[bench.device].samples;
-    synchronize();
-    expect_no_race();
-    if (!read_count) return;
-    ON_BENCH_DEVICE();
-    must_work(copy_from_device(found, samples, read_count * READ_BYTES), "copy");
+    void *before = use_device(device);
+    must_work(copy_from_device(found, tools[device].samples, read_count * READ_BYTES), "copy");
     for (size_t i = 0; i < read_count * READ_BYTES; i++) {
         const pending_read *next = &reads[i / READ_BYTES];
-        EXPECT(found[i / READ_BYTES][i % READ_BYTES] == next->of.written,
+        EXPECT(next->device != device || found[i / READ_BYTES][i % READ_BYTES] == next->of.written,
                "work on %s that was queued to read %s found it overwritten",
                stream_text(next->stream), block_text(&next->of));
     }
-    MUST_WORK(cuMemsetD8(samples, 0, read_count * READ_BYTES));
+    MUST_WORK(cuMemsetD8(tools[device].samples, 0, read_count * READ_BYTES));
+    use_context(before);
+}
+
+void settle(void) {
+    synchronize();
+    expect_no_race();
+    if (!read_count) return;
+    for (int device = 0; device < DEVICES; device++) {
+        if (tools[device].samples) judge_reads_on(device);
+    }
     synchronize();
     pthread_mutex_lock(&lock);
     while (read_count) forget_copy(&reads[--read_count].of);

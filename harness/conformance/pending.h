@@ -25,6 +25,10 @@ void *new_stream(void);
 void *stream_at(unsigned index);
 /* One to ask for blocks on: the default stream unless the subject declares `streams`. */
 void *own_stream(unsigned index);
+/* Destroys one of those, whatever work it has, and puts a new one in its place. With `same_handle`
+ * that gets the old one's handle, if the driver can be brought to give it. Returns whether it did.
+ */
+bool replace_stream(unsigned index, bool same_handle);
 void order_after(void *later_stream, void *earlier_stream);
 void wait_for_stream(void *stream);
 
@@ -61,6 +65,8 @@ void free_many_behind_gate(bool with_records);
 /* Random takes and gives on several streams, with reads pending behind gates. */
 void churn_behind_gates(bool with_records);
 
+/* How many more reads can be queued before settle(). */
+size_t reads_left(void);
 /* Opens the gates, waits for all work, and checks what each read found. */
 void settle(void);
 

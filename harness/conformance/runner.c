@@ -13,12 +13,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static const char *in_session(const char *name) {
-    static char path[PATH_MAX + 16];
-    snprintf(path, sizeof path, "%s/%s", vl_shim_session()->directory, name);
-    return path;
-}
-
 /* As words of --declare, so that a certificate shows what the subject was held to. */
 static void describe_promises(FILE *file, const vl_allocator_ops *ops) {
     fprintf(file, "promise\talignment=%zu\npromise\tgrowth=%zu\npromise\twait_ms=%u\n",
@@ -28,6 +22,11 @@ static void describe_promises(FILE *file, const vl_allocator_ops *ops) {
     if (subject.process_wide) fputs("promise\tprocess_wide\n", file);
     if (subject.uncounted_release) fputs("promise\tuncounted_release\n", file);
     if (subject.current_device) fputs("promise\tcurrent_device\n", file);
+    if (subject.held_percent) fprintf(file, "promise\theld_percent=%u\n", subject.held_percent);
+    for (unsigned i = 0; exclusion_name(i); i++) {
+        if (excludes(FIRST_EXCLUSION << i))
+            fprintf(file, "exclusion\texcludes=%s\n", exclusion_name(i));
+    }
 }
 
 static void try_to_create(const void *shared) {

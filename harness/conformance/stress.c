@@ -89,7 +89,7 @@ static vl_status one_step(worker *self, vl_error *error) {
     }
     if (choice < 8 && ops->stats) {
         self->call = "stats";
-        return ops->stats(bench.self, 0, &(vl_allocator_stats){0});
+        return ops->stats(bench.self, bench.device, &(vl_allocator_stats){0});
     }
     if (choice < 32 && can_record()) {
         self->call = "record";
@@ -165,7 +165,8 @@ static void judge_log(void) {
 static void free_leftover(held_block *left) {
     vl_error error = {0};
     const char *problem =
-        left ? backing_problem((uintptr_t)left->given.pointer, left->request.bytes, 0) : NULL;
+        left ? backing_problem((uintptr_t)left->given.pointer, left->request.bytes, bench.device)
+             : NULL;
     EXPECT(!problem, "a live block of %s %s", size_text(left->request.bytes), problem);
     EXPECT(deallocate(&left, &error) == VL_OK, "freeing a live block failed: %.400s",
            error.message);

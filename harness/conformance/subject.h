@@ -20,8 +20,10 @@ typedef struct subject_info {
     bool process_wide;      /* a table's instances all share one such state */
     bool current_device;    /* its caller must make the device current */
     bool uncounted_release; /* its release() does not say how much it gave back */
-    char contract[32];      /* the table's, which lasts when the library is not loaded */
-    void *library;          /* NULL until it is loaded */
+    unsigned exclusions;    /* what it declares to be outside its contract, as bits of case.h */
+    unsigned held_percent; /* the most that it holds, against its peak of live bytes; 0 if unsaid */
+    char contract[32];     /* the table's, which lasts when the library is not loaded */
+    void *library;         /* NULL until it is loaded */
 } subject_info;
 
 extern subject_info subject;
@@ -46,6 +48,8 @@ static inline bool declares(unsigned capabilities) {
     return (subject.ops.capabilities & capabilities) == capabilities;
 }
 
+static inline bool excludes(unsigned any_of) { return subject.exclusions & any_of; }
+
 /* Whether only a new process gives it a fresh state, and destroy can do no more than release. */
 static inline bool is_process_wide(void) { return subject.bare || subject.process_wide; }
 
@@ -54,6 +58,13 @@ void switch_devices_for(vl_allocator_ops *ops);
 
 /* NULL past the last. */
 const char *capability_name(unsigned bit);
+/* The same for the bit FIRST_EXCLUSION << index. */
+static inline const char *exclusion_name(unsigned index) {
+    static const char *const names[] = {"per_thread_stream", "recycled_stream", "destroyed_stream",
+                                        "coalescing", "bare_alignment"};
+    return index < sizeof names / sizeof *names ? names[index] : NULL;
+}
+enum { FIRST_EXCLUSION = 1 << 16 };
 
 /* A function that the subject's contract has it export; the case fails if it does not. */
 void *subject_function(const char *name);

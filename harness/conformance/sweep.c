@@ -20,7 +20,7 @@ const holdings *left_by_clean_run(void) { return &shared->left_by_clean_run; }
 
 static block *try_take_filled(uint64_t bytes) {
     block *taken = try_take(bytes);
-    if (taken && bench.device == 0) fill_ends(taken);
+    if (taken && bench.device == tested_device) fill_ends(taken);
     if (!taken && !faults_fired()) take(bytes); /* says why the case cannot go on */
     return taken;
 }
@@ -52,7 +52,7 @@ void mixed_scenario(void) {
 
 /* Failing a runtime's own start-up leaves it broken for good, which is not the subject's doing. A
  * real runtime that we cannot start beforehand makes its device calls as part of that. */
-static vl_point_set sweepable_points(void) {
+vl_point_set sweepable_points(void) {
     vl_point_set start_up = VL_ONLY(DEVICE_INIT) | VL_ONLY(MODULE_LOAD);
     if (!is_simulated() && !runtime_is_reachable())
         start_up |= VL_ONLY(DEVICE_GET) | VL_ONLY(DEVICE_SET) | VL_ONLY(DEVICE_QUERY);

@@ -22,6 +22,9 @@ typedef struct sweep {
     void (*after_teardown)(void);
 } sweep;
 
+/* The calls that may be made to fail. */
+vl_point_set sweepable_points(void);
+
 /* What the clean run held after its teardown; valid in every later trial. */
 const holdings *left_by_clean_run(void);
 

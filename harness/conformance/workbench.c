@@ -3,6 +3,7 @@
 #include "boundary.h"
 #include "core/ledger.h"
 #include "helpers.h"
+#include "pending.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -99,8 +100,15 @@ static bool finish_step(void) {
     return done.status == VL_OK;
 }
 
+static void *usual_stream(void) {
+    if (!bench.elsewhere) return NULL;
+    bench.device = tested_device;
+    return own_stream(STREAM_COUNT - 2);
+}
+
 bool try_create(void) {
     start_cuda();
+    usual_stream();
     perform((step){.operation = CREATE});
     return finish_step();
 }
@@ -118,7 +126,7 @@ static vl_status ask(void *stream, uint64_t bytes) {
     return perform(now);
 }
 
-vl_status try_impossible(uint64_t bytes) { return ask(NULL, bytes); }
+vl_status try_impossible(uint64_t bytes) { return ask(usual_stream(), bytes); }
 
 static bool extents_meet(const extent *a, const extent *b) {
     return a->allocation == b->allocation && a->start < b->start + b->bytes &&
@@ -171,7 +179,7 @@ static void examine(block *taken) {
     }
 }
 
-block *try_take(uint64_t bytes) { return try_take_on(NULL, bytes); }
+block *try_take(uint64_t bytes) { return try_take_on(usual_stream(), bytes); }
 
 block *try_take_on(void *stream, uint64_t bytes) {
     block *taken = NULL;
@@ -191,14 +199,18 @@ block *try_take_on(void *stream, uint64_t bytes) {
     return taken;
 }
 
-bool try_give(block *taken) {
+void forget(block *taken) {
     size_t index = 0;
     while (live[index] != taken) index++;
     memmove((void *)&live[index], (void *)&live[index + 1],
             (--bench.live_count - index) * sizeof(block *));
-    step now = {.operation = FREE, .request = taken->request, .block = taken->given};
     free(taken->extents);
     free(taken);
+}
+
+bool try_give(block *taken) {
+    const step now = {.operation = FREE, .request = taken->request, .block = taken->given};
+    forget(taken);
     perform(now);
     return finish_step();
 }
@@ -227,7 +239,7 @@ void create(void) {
         FAIL("create() failed with nothing in its way (%s)", status_text(&bench.last));
 }
 
-block *take(uint64_t bytes) { return take_on(NULL, bytes); }
+block *take(uint64_t bytes) { return take_on(usual_stream(), bytes); }
 
 block *take_on(void *stream, uint64_t bytes) {
     block *taken = try_take_on(stream, bytes);

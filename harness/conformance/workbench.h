@@ -37,11 +37,12 @@ typedef struct step {
 typedef struct workbench {
     void *self;
     bool created;
-    int device;               /* where blocks are asked for */
-    size_t alignment;         /* that they are asked for with; 0 for the subject's base */
-    uint64_t limit_bytes;     /* for create() */
-    vl_allocator source;      /* likewise */
-    bool capturing;           /* so that a block may be a graph's own */
+    int device;           /* where blocks are asked for */
+    bool elsewhere;       /* on tested_device, and on a stream of the suite's if they name none */
+    size_t alignment;     /* that they are asked for with; 0 for the subject's base */
+    uint64_t limit_bytes; /* for create() */
+    vl_allocator source;  /* likewise */
+    bool capturing;       /* so that a block may be a graph's own */
     bool uses_reported_sizes; /* check blocks over the size reported, not that requested */
     bool unchecked;           /* for where CUDA is gone: make calls and judge nothing */
     void (*before_step)(const step *);
@@ -60,6 +61,8 @@ block *try_take_on(void *stream, uint64_t bytes);
 bool try_give(block *taken);
 bool try_record(const block *taken, void *stream);
 bool try_release(void);
+/* Stops keeping a block, and tells the subject nothing. */
+void forget(block *taken);
 /* Makes a request that should fail; if it does not, the block is neither checked nor kept. */
 vl_status try_impossible(uint64_t bytes);
 

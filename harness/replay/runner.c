@@ -1,9 +1,10 @@
 /* vramlab-replay: runs an event file through one allocator, inside a session.
  *
- *     vramlab-replay EVENTS SLOTS STREAMS THREADS LIBRARY ALLOC FREE RELEASE [OPTION]...
+ *     vramlab-replay EVENTS SLOTS STREAMS THREADS CAREFUL LIBRARY ALLOC FREE RELEASE [OPTION]...
  *
  * An argument that does not apply is empty. Each of the trace's threads is a thread here, and they
- * take turns in the trace's order. */
+ * take turns in the trace's order. If CAREFUL is 1, a turn is one event, and CUDA is asked about
+ * each block. */
 #include "conformance/boundary.h"
 #include "conformance/subject.h"
 #include "core/gate.h"
@@ -11,6 +12,7 @@
 #include "core/session.h"
 #include "core/util.h"
 #include "events.h"
+#include "soundness.h"
 
 #include <cuda.h>
 #include <fcntl.h>
@@ -23,7 +25,7 @@
 #include <unistd.h>
 
 enum { BATCH_EVENTS = 32768, SPANS = 256 };
-enum { RUNNING, COMPLETED, EVENT_FAILED, CREATE_FAILED, NOT_LOADED, NOT_STARTED };
+enum { RUNNING, COMPLETED, EVENT_FAILED, CREATE_FAILED, NOT_LOADED, NOT_STARTED, UNSOUND };
 
 /* A mapped file, so that it outlasts a crash. python/vramlab/replay.py reads it. */
 static struct outcome {
@@ -39,17 +41,20 @@ static struct outcome {
 typedef struct held_block {
     vl_block block;
     uint16_t stream;
+    live_range judged; /* lags behind `block` during a turn */
 } held_block;
 
 static struct {
     FILE *file;
     replay_event batch[BATCH_EVENTS];
+    uint64_t given[BATCH_EVENTS]; /* the address that each of those got */
     const replay_event *next, *end;
     held_block *blocks;
     CUstream streams[MOST_STREAMS];
     CUcontext context;
     void *self;
     unsigned thread_count;
+    bool careful;
     sem_t turns[MOST_THREADS];
 } replay;
 
@@ -98,6 +103,7 @@ static vl_status perform(const replay_event *event) {
         held->block = (vl_block){0};
         const vl_status status =
             ops->allocate(replay.self, &request, &held->block, &outcome->error);
+        replay.given[event - replay.batch] = (uintptr_t)held->block.pointer;
         if (status != VL_OK || held->block.pointer || !event->bytes) return status;
         snprintf(outcome->error.message, sizeof outcome->error.message,
                  "it reported success with a null block");
@@ -118,14 +124,33 @@ static unsigned thread_of(const replay_event *event) {
 
 static vl_status take_turn(void *unused) {
     const unsigned thread = thread_of(replay.next);
+    const replay_event *end = replay.careful ? replay.next + 1 : replay.end;
     (void)unused;
-    for (; replay.next < replay.end && thread_of(replay.next) == thread; replay.next++) {
+    for (; replay.next < end && thread_of(replay.next) == thread; replay.next++) {
         const vl_status status = perform(replay.next);
         if (status != VL_OK) return status;
         outcome->live_bytes += replay.next->is_free ? -replay.next->bytes : replay.next->bytes;
         outcome->events_done++;
     }
     return VL_OK;
+}
+
+static bool is_sound(const replay_event *event) {
+    live_range *range = &replay.blocks[event->slot].judged;
+    if (event->is_free) return remove_range(range), true;
+    *range = (live_range){replay.given[event - replay.batch], event->bytes};
+    return add_range(range, &outcome->error) &&
+           (!replay.careful || is_usable(range, subject.ops.base_alignment, &outcome->error));
+}
+
+static void judge_turn(const replay_event *first) {
+    while (first < replay.next && is_sound(first)) first++;
+    if (first == replay.next) return;
+    for (const replay_event *later = first; later < replay.next; later++) {
+        outcome->live_bytes -= later->is_free ? -later->bytes : later->bytes;
+        outcome->events_done--;
+    }
+    finish(UNSOUND);
 }
 
 static void note_live_in_batch(void) {
@@ -150,16 +175,21 @@ static void read_on(void) {
     note_reserved(vl_limit_charged(0));
 }
 
-/* Only the turns are timed, so reading the file and waking threads are not. */
+/* Only the turns are timed, so reading the file, judging and waking threads are not. */
 static void *serve_turns(void *own_turn) {
     vl_gate_begin_exempt();
     require(cuCtxSetCurrent(replay.context) == CUDA_SUCCESS, "make the context current");
     vl_gate_end_exempt();
     for (;;) {
         while (sem_wait(own_turn) != 0) continue;
+        const replay_event *first = replay.next;
+        if (replay.careful && first->is_free &&
+            !is_usable(&replay.blocks[first->slot].judged, 1, &outcome->error))
+            finish(UNSOUND);
         const uint64_t start = vl_now_ns();
         outcome->status = call_catching(take_turn, NULL, &outcome->error);
         outcome->nanoseconds += vl_now_ns() - start;
+        judge_turn(first);
         if (outcome->status != VL_OK) finish(EVENT_FAILED);
         read_on();
         sem_post(&replay.turns[thread_of(replay.next)]);
@@ -209,7 +239,7 @@ static const char *or_null(const char *argument) { return *argument ? argument :
 
 int main(int count, char **arguments) {
     static const vl_watcher counter = {allow_call, count_call};
-    if (count < 9 || !vl_shim_session() || !open_outcome()) {
+    if (count < 10 || !vl_shim_session() || !open_outcome()) {
         fputs("vramlab-replay is run by `vramlab replay`\n", stderr);
         return 2;
     }
@@ -217,18 +247,19 @@ int main(int count, char **arguments) {
     replay.file = fopen(arguments[1], "rbe");
     replay.blocks = calloc(strtoull(arguments[2], NULL, 10) + 1, sizeof *replay.blocks);
     replay.thread_count = (unsigned)vl_min(strtoull(arguments[4], NULL, 10), MOST_THREADS);
+    replay.careful = *arguments[5] == '1';
     struct stat about = {0};
     require(replay.file && replay.blocks && fstat(fileno(replay.file), &about) == 0,
             "load the events");
     outcome->span_events = (uint64_t)about.st_size / sizeof(replay_event) / SPANS + 1;
     start_cuda((unsigned)vl_min(strtoull(arguments[3], NULL, 10), MOST_STREAMS));
 
-    const subject_spec spec = {.library = arguments[5],
-                               .alloc = or_null(arguments[6]),
-                               .free = arguments[7],
-                               .release = or_null(arguments[8]),
+    const subject_spec spec = {.library = arguments[6],
+                               .alloc = or_null(arguments[7]),
+                               .free = arguments[8],
+                               .release = or_null(arguments[9]),
                                .declarations = "",
-                               .options = (const char *const *)&arguments[9]};
+                               .options = (const char *const *)&arguments[10]};
     if (open_subject(spec, &outcome->error) != VL_OK) finish(NOT_LOADED);
     vl_gate_watch(&counter);
     outcome->status = call_catching(create_subject, NULL, &outcome->error);

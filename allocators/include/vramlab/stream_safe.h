@@ -5,10 +5,10 @@
  * request and release looks at the parked blocks, without waiting. When memory runs out, every
  * pool's idle chunks go back first.
  *
- * A stream must outlive the blocks that were asked for or recorded on it, and be drained before it
- * is destroyed. Blocks may be recorded and freed during a graph capture; their recorded streams
- * must then also outlive the first request or release after it. A request on a capturing stream is
- * STATE: the graph pools of <vramlab/facade.h> are for that. */
+ * A stream must outlive the blocks that were asked for or recorded on it; it need not be drained
+ * before it is destroyed. Blocks may be recorded and freed during a graph capture; their recorded
+ * streams must then also outlive the first request or release after it. A request on a capturing
+ * stream is STATE: the graph pools of <vramlab/facade.h> are for that. */
 #ifndef VRAMLAB_STREAM_SAFE_H
 #define VRAMLAB_STREAM_SAFE_H
 

@@ -21,7 +21,7 @@ static bool binds(entries of, const test_case *one) {
     const unsigned met = of == DEVICE   ? VL_CAP_STREAMS | VL_CAP_RECORD | DEVICE_ONLY
                          : of == PINNED ? VL_CAP_PINNED | PINNED_ONLY
                                         : ~0U;
-    return !(one->needs & ~met);
+    return !(one->needs & ~(met | EXCLUDABLE | ALSO_ELSEWHERE));
 }
 
 static const char *id_of(entries of, const test_case *one) {

@@ -11,13 +11,15 @@ from fixtures.defects.defect import CACHE, SIMPLE, STREAMS
 CACHE_SYMBOLS = ":cache_alloc,cache_free,cache_release"
 BARE = {CACHE: CACHE_SYMBOLS, STREAMS: CACHE_SYMBOLS, SIMPLE: ":mapped_alloc,mapped_free"}
 DECLARED = {
-    CACHE: "cache",
+    CACHE: "cache,multi_device",
     STREAMS: "cache,checks_free,streams,capture,threads,multi_device",
     SIMPLE: "streams,capture",
 }
 NEED_TWO_DEVICES = {"alloc.device.preserved", "alloc.device.placed"}
 NEED_THE_SIMULATOR = NEED_TWO_DEVICES | {
     "alloc.device.preserved/pinned",
+    "alloc.align.upstream",
+    "alloc.device.untouched",
     "checked.host/integrated",
     "vmm.select/unsupported",
 }
@@ -78,6 +80,10 @@ def exactly(case):
     return f"{case}/" if "/" not in case else case
 
 
+def rule_of(case):
+    return case.removesuffix("/pinned").removesuffix("/elsewhere")
+
+
 def interfaces(defect):
     if defect.source != SIMPLE:
         yield pytest.param(defect, "", id=defect.name)
@@ -98,6 +104,7 @@ def test_a_planted_defect_is_caught_for_its_own_reason(sim, build, defect, symbo
         build(defect.source, defect.patch, defect.subject) + symbols,
         *("--case", exactly(defect.case), "--case", exactly(unrelated)),
         *(["--declare", DECLARED[defect.source]] if symbols else []),
+        *(["--sequences", "500"] if "search" in defect.case else []),
     )
     case = run.cases[defect.case]
     assert case["verdict"] in ("fail", "crash"), case
@@ -139,8 +146,7 @@ def test_our_own_allocators_pass_and_every_case_has_a_defect(sim):
     assert {case["subject"] for case in cases} >= OWN_SUBJECTS
     assert not any(subject["unchecked_capabilities"] for subject in run.result["subjects"])
 
-    rules = {case["id"].removesuffix("/pinned"): case for case in cases}
-    assert rules.keys() == {defect.case.removesuffix("/pinned") for defect in DEFECTS}
+    assert {rule_of(case["id"]) for case in cases} == {rule_of(defect.case) for defect in DEFECTS}
 
 
 @pytest.mark.parametrize(
@@ -203,7 +209,10 @@ def test_a_subject_may_serve_nothing_but_pinned_memory(sim, build):
     assert (run.code, verdicts_other_than_pass(run)) == (
         0,
         dict.fromkeys(
-            ["alloc.basic.no_host_touch", "alloc.device.placed", "alloc.device.invalid"],
+            [
+                *("alloc.basic.no_host_touch", "alloc.align.upstream", "alloc.exit.fork/free"),
+                *("alloc.device.placed", "alloc.device.invalid", "alloc.device.untouched"),
+            ],
             "unsupported",
         ),
     ), run.stdout
@@ -302,10 +311,12 @@ def test_cubs_defects_are_found_and_reproduce_as_pasted(vramlab):
                 "alloc.device.preserved",
             ),
             *("alloc.stream.cross_reuse/faults", "alloc.thread.safe"),
+            *("alloc.stream.per_thread", "alloc.stream.recycled"),
+            *(f"alloc.search.{name}" for name in ("plain", "faults", "pauses", "mixed")),
         ],
         "fail",
     )
-    found = verdicts_other_than_pass(run)
+    found = {rule_of(name): verdict for name, verdict in verdicts_other_than_pass(run).items()}
     if vramlab.backend == "gpu" and found["alloc.device.preserved"] == "unsupported":
         expected |= dict.fromkeys(NEED_TWO_DEVICES, "unsupported")
     assert (run.code, found) == (1, expected), run.stdout

@@ -145,7 +145,10 @@ def test_a_rule_is_unsupported_unless_it_is_declared_and_can_be_shown(check_with
 
 
 def test_junit_counts_agree_with_the_result(sim):
-    run = sim.check("allocator", "cub", "--junit", "report.xml")
+    cases = [f"--case=alloc.{name}.*/" for name in ("error", "free", "align")]
+    run = sim.check(
+        "allocator", "cub", *cases, "--case=alloc.fail.no_leak", "--junit", "report.xml"
+    )
     suite = ElementTree.parse(sim.folder / "report.xml").find("testsuite")
     failed = [
         case["id"]
@@ -156,7 +159,7 @@ def test_junit_counts_agree_with_the_result(sim):
     assert (suite.get("tests"), suite.get("failures"), suite.get("skipped")) == (
         str(len(run.cases)),
         str(len(failed)),
-        str(sum(case["verdict"] == "unsupported" for case in run.cases.values()) + 2),
+        str(sum(case["verdict"] == "unsupported" for case in run.cases.values()) + 3),
     )
 
 

@@ -15,6 +15,7 @@ from vramlab.baseline import Baseline
 from vramlab.certificate.trail import Trail, TrailingSession, hash_file
 from vramlab.errors import UnexercisedError, VramlabError, did_you_mean
 from vramlab.results import Result, new_result, obstacles, repro_command
+from vramlab.search import record
 from vramlab.session import Plan, Session
 from vramlab.subjects import Subject
 from vramlab.trial import run_detached
@@ -23,6 +24,7 @@ BROKEN = ("fail", "crash", "timeout")
 
 _OUTCOME = struct.Struct("<16s2032s512s128Q")  # `outcome` in conformance/case.h
 _LOAD_SECONDS = 60
+_SHRINKING_SECONDS = 10, 60  # the least and the most; between them, the budget
 _MOST_WAITS = 100  # how often one case may run the subject out of memory
 
 CaseResult = dict[str, Any]
@@ -40,6 +42,7 @@ class Settings(NamedTuple):
     baseline: Baseline | None = None
     # With a folder for gcov's counters, each subject's libraries and call sites are found too.
     counts: Path | None = None
+    search: record.Search = record.Search()
 
     @property
     def case_seconds(self) -> float:
@@ -66,6 +69,8 @@ class Answer(NamedTuple):
     unimplemented: list[str]
     description: str
     trail: Trail = Trail({}, [])
+    played: record.Played | None = None
+    shrunk: dict[str, Any] | None = None
 
 
 class Description(NamedTuple):
@@ -75,7 +80,13 @@ class Description(NamedTuple):
     trail: Trail
 
 
-def _ask_runner(task: str, subject: Subject, settings: Settings, seconds: float) -> Answer:
+def _ask_runner(
+    task: str,
+    subject: Subject,
+    settings: Settings,
+    seconds: float,
+    order: record.Order | None = None,
+) -> Answer:
     symbols = (*subject.symbols, "", "", "")[:3]
     suffix = "" if subject.kind == "allocator" else f"-{subject.kind}"
     runner = str(native.directory() / f"bin/vramlab-case{suffix}")
@@ -95,7 +106,10 @@ def _ask_runner(task: str, subject: Subject, settings: Settings, seconds: float)
         if settings.counts
         else Session(plan, command)
     ) as session:
+        if order:
+            record.write(session.directory, order)
         ending = run_detached(command, session, seconds)
+        played = record.read(session.directory) if order else None
         capture, status = session.read_capture(), session.status()
         outcome, description = session.directory / "outcome", session.directory / "description"
         if not outcome.exists():
@@ -124,6 +138,7 @@ def _ask_runner(task: str, subject: Subject, settings: Settings, seconds: float)
         capture.noted("unimplemented"),
         described,
         trail,
+        played,
     )
 
 
@@ -147,9 +162,89 @@ def describe(subject: Subject, settings: Settings) -> Description:
     return Description(capabilities, cases, promises, answer.trail)
 
 
-def _run(case: Case, settings: Settings) -> Answer:
+def _order(case: Case, settings: Settings, budget_seconds: float) -> record.Order:
+    search = settings.search
+    sequences = search.sequences_by_case.get(case.id) or search.sequences or record.USUAL_SEQUENCES
+    stuck = 1 if settings.plan.backend.simulated else 10
+    return record.Order(stuck, settings.case_seconds, sequences, budget_seconds, search.given)
+
+
+def _shrunk(
+    case: Case, words: list[str], answer: Answer, settings: Settings
+) -> dict[str, Any] | None:
+    from vramlab.search import conduct, reproducer
+
+    assert answer.played
+    assert settings.search.reproducers
+    plain, order = settings._replace(counts=None), _order(case, settings, 0)
+    order = order._replace(stuck_seconds=order.stuck_seconds / 5)
+    order = order._replace(deadline_seconds=order.stuck_seconds * 2)
+
+    def play(moves: bytes) -> tuple[str, str, bytes]:
+        seconds = settings.case_seconds + case.extra_seconds
+        again = _ask_runner(case.id, case.subject, plain, seconds, order._replace(given=moves))
+        return again.verdict, again.message, again.played.latest if again.played else b""
+
+    least, most = _SHRINKING_SECONDS
+    seconds = (
+        min(max(settings.search.budget or 0, least), most)
+        if settings.plan.backend.simulated
+        else most
+    )
+    failed = answer.verdict, answer.message, answer.played.latest
+    if not (cut := conduct.shrink_failure(play, failed, seconds)):
+        return None
+    scene = reproducer.Scene(
+        case.subject,
+        (*case.subject.options, *settings.options),
+        words,
+        cut[1],
+        settings.plan._replace(seed="0", devices=None).flags(),
+        pinned=case.id.endswith("/pinned"),
+        refusal="nothing in its way" in cut[1],
+    )
+    saved = conduct.save(cut[0], scene, settings.search.reproducers, case.id)
+    if "trace_file" in saved:
+        saved["repro"] = _repro(case, settings, ["--trace", saved["trace_file"]])
+    return saved | {"from_events": answer.played.latest_count}
+
+
+def _is_excused(case: Case, verdict: str, settings: Settings) -> bool:
+    row = _judged({"id": case.id, "subject": case.subject.name, "verdict": verdict}, settings)
+    return row["verdict"] == "waived" or bool(row.get("known"))
+
+
+def _search(case: Case, words: list[str], settings: Settings, budget_seconds: float) -> Answer:
+    order = _order(case, settings, budget_seconds)
+    # The runner times each move itself, so this is only for one that it cannot end.
+    seconds = (settings.case_seconds + case.extra_seconds) * -(
+        -order.sequences // record.USUAL_SEQUENCES
+    )
+    seconds += budget_seconds + 300 if budget_seconds else 0
+    answer = _ask_runner(case.id, case.subject, settings, seconds, order)
+    assert answer.played
+    if (
+        answer.verdict == "pass"
+        and order.given
+        and (missed := record.missed(order.given, answer.played))
+    ):
+        return answer._replace(verdict="unexercised", message=missed)
+    if answer.verdict not in BROKEN or not answer.played.sequences:
+        return answer
+    if settings.search.reproducers and not _is_excused(case, answer.verdict, settings):
+        answer = answer._replace(shrunk=_shrunk(case, words, answer, settings))
+    assert answer.played
+    where = f"by event {answer.played.latest_count}" + f" of sequence {answer.played.sequences}" * (
+        not order.given
+    )
+    return answer._replace(message=f"{answer.message} ({where})")
+
+
+def _run(case: Case, words: list[str], settings: Settings, budget_seconds: float) -> Answer:
     if case.obstacle:
         return Answer("unsupported", case.obstacle, 0, "", {}, 0, [], "")
+    if record.is_search(case.id):
+        return _search(case, words, settings, budget_seconds)
     return _ask_runner(case.id, case.subject, settings, settings.case_seconds + case.extra_seconds)
 
 
@@ -225,7 +320,7 @@ def _share(cases: list[Case], shard: tuple[int, int] | None) -> list[Case]:
     return [case for case in cases if case in own]
 
 
-def _repro(case: Case, settings: Settings) -> str:
+def _repro(case: Case, settings: Settings, of_search: list[str]) -> str:
     words = ["check", case.subject.kind, case.subject.argument, "--case", case.id]
     words += ["--backend", settings.plan.backend.name]
     words += ["--seed", settings.plan.seed] if settings.plan.seed != "0" else []
@@ -233,7 +328,14 @@ def _repro(case: Case, settings: Settings) -> str:
     words += ["--declare", settings.declarations] if settings.declarations else []
     words += [word for option in settings.options for word in ("--option", option)]
     words += ["--timeout", f"{settings.timeout:g}"] if settings.timeout else []
-    return repro_command(words)
+    if of_search and settings.search.reproducers:
+        words += ["--reproducers", str(settings.search.reproducers)]
+    return repro_command(words + of_search)
+
+
+def _judged(row: CaseResult, settings: Settings) -> CaseResult:
+    row = waivers.apply(settings.waived, row)
+    return settings.baseline.apply(row) if settings.baseline else row
 
 
 def _case_result(case: Case, answer: Answer, settings: Settings) -> CaseResult:
@@ -248,10 +350,25 @@ def _case_result(case: Case, answer: Answer, settings: Settings) -> CaseResult:
         "faults_fired": sum(failed for _, failed in answer.calls.values()),
         "seconds": round(answer.seconds, 3),
     }
+    again = []
+    if played := answer.played:
+        row["search"] = {
+            "seed": int(settings.plan.seed),
+            "sequences": played.sequences,
+            "events": played.moves,
+            "pauses": played.pauses,
+        }
+        trace = settings.search.trace
+        again = (
+            ["--trace", str(trace.absolute())]
+            if trace
+            else ["--sequences", str(played.sequences or 1)]
+        )
+    if answer.shrunk:
+        row["shrunk"] = answer.shrunk
     if verdict not in ("pass", "unsupported"):
-        row |= {"repro": _repro(case, settings), "output": answer.output}
-    row = waivers.apply(settings.waived, row)
-    return settings.baseline.apply(row) if settings.baseline else row
+        row |= {"repro": _repro(case, settings, again), "output": answer.output}
+    return _judged(row, settings)
 
 
 def _coverage(answers: list[Answer]) -> list[dict[str, Any]]:
@@ -297,7 +414,15 @@ def check(
         chosen = _select(listed, settings.globs)
         positions = {case: position for position, case in enumerate(chosen)}
         cases = _share(chosen, settings.shard)
-        pending = pool.map(lambda case: _run(case, settings), cases)
+        words = {
+            subject: [*one.capabilities, *one.promises]
+            for subject, one in zip(subjects, described, strict=True)
+        }
+        searches = sum(record.is_search(case.id) and not case.obstacle for case in cases)
+        budget_seconds = (settings.search.budget or 0) * min(jobs / max(searches, 1), 1)
+        pending = pool.map(
+            lambda case: _run(case, words[case.subject], settings, budget_seconds), cases
+        )
         for case, answer in zip(cases, pending, strict=True):
             answers.append(answer)
             rows.append(_case_result(case, answer, settings) | {"position": positions[case]})
@@ -322,6 +447,7 @@ def check(
         result["coverage"] = [row for subject in result["subjects"] for row in subject["sites"]]
     return result | {
         "seed": int(settings.plan.seed),
+        "budget": settings.search.budget,
         "identity": _identity(chosen, settings),
         "shard": settings.shard and dict(zip(("index", "count"), settings.shard, strict=True)),
         "cases": rows,

@@ -21,7 +21,7 @@ _MEMORY_CALLS = ("alloc.", "free.", "vmm.")
 _OUTCOME = struct.Struct("<7Q64Qi508s")  # `outcome` in replay/runner.c
 _SPANS = 256
 _PEAKS = struct.Struct(f"<Q{_SPANS}Q{_SPANS}Q")  # the rest of it
-_RUNNING, _COMPLETED, _EVENT_FAILED, _CREATE_FAILED, _NOT_LOADED, _NOT_STARTED = range(6)
+_RUNNING, _COMPLETED, _EVENT_FAILED, _CREATE_FAILED, _NOT_LOADED, _NOT_STARTED, _UNSOUND = range(7)
 _OOM, _INVALID, _UNSUPPORTED = 1, 2, 5
 
 Row = dict[str, Any]
@@ -34,6 +34,7 @@ class Settings(NamedTuple):
     options: tuple[str, ...] = ()
     fit: bool = False
     timeout: float | None = None
+    careful: Path | None = None  # --minimize's file, where CUDA is to be asked about each block
 
 
 class _Outcome(NamedTuple):
@@ -88,6 +89,8 @@ def _failure(outcome: _Outcome, ending: Ending, trace: Trace) -> Row:
         cause, why = "timeout", f"the replay had not ended after {ending.seconds:.0f} s"
     elif outcome.state == _RUNNING:
         cause, why = "crash", f"the process {ending}"
+    elif outcome.state == _UNSOUND:
+        cause, why = "error", outcome.message
     elif outcome.ran_out and not (event and event.is_free):
         cause, why = _shortage(outcome, event.bytes if event else trace.totals.peak_live_bytes)
     elif not event and outcome.status == _UNSUPPORTED:
@@ -103,6 +106,7 @@ def _failure(outcome: _Outcome, ending: Ending, trace: Trace) -> Row:
         "event": number,
         "place": place,
         "op": op,
+        "unsound": outcome.state == _UNSOUND,
         "bytes": event.bytes,
         "live_bytes": outcome.live_bytes,
         "message": f"event {number} ({place}), {op} of {size(event.bytes)}: {why}",
@@ -113,6 +117,7 @@ def _repro(contender: Contender, settings: Settings, limit: str | None) -> str:
     plan = settings.plan
     words = ["replay", str(settings.path.absolute()), "--allocator", argument(contender)]
     flags = {"backend": plan.backend.name, "limit": limit, "card": plan.card}
+    flags["minimize"] = str(settings.careful.absolute()) if settings.careful else None
     for flag, value in {**flags, **settings.wanted._asdict(), "timeout": settings.timeout}.items():
         words += [] if value is None else [f"--{flag}", str(value)]
     return repro_command(words + [word for o in settings.options for word in ("--option", o)])
@@ -132,10 +137,11 @@ def _threads(trace: Trace) -> int:
     return trace.totals.threads if trace.totals.thread_switches <= _MOST_THREAD_SWITCHES else 1
 
 
-def _replay_once(trace: Trace, contender: Contender, settings: Settings, limit: str | None) -> Row:
+def replay_once(trace: Trace, contender: Contender, settings: Settings, limit: str | None) -> Row:
     subject, totals = contender.subject, trace.totals
     command = [str(native.directory() / "bin/vramlab-replay"), str(trace.events_file)]
-    command += map(str, (totals.slots, totals.streams, _threads(trace), subject.library))
+    command += map(str, (totals.slots, totals.streams, _threads(trace)))
+    command += [str(int(bool(settings.careful))), str(subject.library)]
     command += [*(*subject.symbols, "", "", "")[:3], *contender.options, *settings.options]
     plan = settings.plan._replace(limit=limit, needs_runtime=subject.needs_runtime)
     with Session(plan, command) as session:
@@ -159,7 +165,7 @@ def _replay_once(trace: Trace, contender: Contender, settings: Settings, limit: 
         "completed": not failure,
         "events_done": outcome.events_done,
         "peak_reserved_bytes": reserved,
-        "reserved_over_live": None if failure else reserved / totals.peak_live_bytes,
+        "reserved_over_live": None if failure else reserved / max(totals.peak_live_bytes, 1),
         "driver_calls": sum(n for p, n in outcome.calls.items() if p.startswith(_MEMORY_CALLS)),
         "calls": outcome.calls,
         "seconds": outcome.nanoseconds / 1e9,
@@ -179,7 +185,7 @@ def _ran_out(row: Row) -> bool:
 
 def _fit(trace: Trace, contender: Contender, settings: Settings) -> Row:
     """Steps up from the peak of live bytes, and then bisects. Limits are counted in pages."""
-    first = _replay_once(trace, contender, settings, settings.plan.limit)
+    first = replay_once(trace, contender, settings, settings.plan.limit)
     if not first["completed"] and not _ran_out(first):
         return first | {"limit_bytes": None}
     # An allocator that is told a limit may manage where, told none, it did not.
@@ -187,7 +193,7 @@ def _fit(trace: Trace, contender: Contender, settings: Settings) -> Row:
     passing, step = None, 1
     while failing + 1 < (ceiling + 1 if passing is None else passing):
         pages = min(failing + step, ceiling) if passing is None else (failing + passing) // 2
-        row = _replay_once(trace, contender, settings, str(pages * _PAGE))
+        row = replay_once(trace, contender, settings, str(pages * _PAGE))
         if row["completed"]:
             passing = pages
         elif _ran_out(row):
@@ -199,7 +205,7 @@ def _fit(trace: Trace, contender: Contender, settings: Settings) -> Row:
     return first | {"limit_bytes": passing and passing * _PAGE}
 
 
-def _verdict(rows: list[Row]) -> tuple[int, str]:
+def verdict(rows: list[Row]) -> tuple[int, str]:
     causes = [row["failure"]["cause"] for row in rows if not row["completed"]]
     untested = causes.count("unexercised")
     of_all = f"of {plural(len(rows), 'allocator')}"
@@ -220,7 +226,7 @@ def replay(trace: Trace, contenders: list[Contender], settings: Settings) -> Res
     def run(contender: Contender) -> Row:
         if settings.fit:
             return _fit(trace, contender, settings)
-        return _replay_once(trace, contender, settings, plan.limit)
+        return replay_once(trace, contender, settings, plan.limit)
 
     # On a real card they would disturb each other's time and memory.
     workers = ThreadPoolExecutor(len(os.sched_getaffinity(0)) if plan.backend.simulated else 1)
@@ -234,7 +240,7 @@ def replay(trace: Trace, contenders: list[Contender], settings: Settings) -> Res
     notes = list(trace.notes)
     if _threads(trace) < totals.threads:
         notes.append(f"its {totals.thread_switches} changes of thread ran in order on one thread")
-    exit_code, summary = _verdict(rows)
+    exit_code, summary = verdict(rows)
     return result | {
         "seed": int(plan.seed),
         "trace": str(settings.path),

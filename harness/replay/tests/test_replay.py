@@ -146,7 +146,7 @@ def test_very_many_changes_of_thread_run_on_one_and_say_so(sim):
         ("sulking,give", "", 1, "error", "not today"),
         ("crashing,give", "--fit", 1, "crash", "event 4 (line 6), alloc of 5 MiB: the process was"),
         ("hanging,give", "--timeout 0.5", 1, "timeout", "had not ended"),
-        ("overlapping,keep", "", 1, "error", "they overlap"),
+        ("overlapping,keep", "", 1, "error", "overlaps the live one"),
         ("on_host,keep", "", 3, "unexercised", "not device memory"),
     ],
 )

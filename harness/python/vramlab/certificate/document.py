@@ -25,7 +25,16 @@ Certificate = dict[str, Any]
 _LARGEST_FILE = 16 << 20
 # How the reason for `unsupported` begins when the subject does not claim the rule at all.
 _UNCLAIMED = ("not declared: ", "excluded: ")
-_KEPT_OF_A_CASE = ("id", "level", "verdict", "waived_verdict", "waiver", "message", "faults_fired")
+_KEPT_OF_A_CASE = (
+    "id",
+    "level",
+    "verdict",
+    "waived_verdict",
+    "waiver",
+    "message",
+    "faults_fired",
+    "search",
+)
 
 
 def _hash(value: object) -> str:
@@ -138,6 +147,7 @@ def draw_up(result: Result, subject: Subject, settings: Settings, path: Path) ->
             "card": plan.card,
             "devices": plan.devices,
             "timeout": settings.timeout,
+            "budget": settings.search.budget,
         },
         "call_sites": call_sites.share(checked["sites"]),
         "line_coverage": result.get("line_coverage"),

@@ -10,6 +10,7 @@ from vramlab.certificate.document import Certificate, digest
 from vramlab.certificate.trail import hash_file
 from vramlab.check import Settings
 from vramlab.errors import UnexercisedError, VramlabError
+from vramlab.search.record import USUAL_SEQUENCES, Search
 from vramlab.session import Plan
 from vramlab.subjects import KINDS, Subject, find
 
@@ -92,6 +93,13 @@ def changed_binary(saved: Certificate, subject: Subject) -> list[str]:
     return [f"{subject.library} has changed: its SHA-256 is {now}, and was {then}"]
 
 
+def _sequences(certificate: Certificate) -> dict[str, int]:
+    """As many as it says were played, however long they take here."""
+    searches = {case["id"]: case.get("search") for case in certificate["cases"]}
+    counts = {name: one.get("sequences") for name, one in searches.items() if isinstance(one, dict)}
+    return {name: max(n, USUAL_SEQUENCES) for name, n in counts.items() if isinstance(n, int)}
+
+
 def settings_of(saved: Certificate, path: Path) -> Settings:
     asked = saved["settings"]
     if saved["backend"] == "gpu" and (here := choose_backend("auto")).simulated:
@@ -109,6 +117,7 @@ def settings_of(saved: Certificate, path: Path) -> Settings:
         tuple(asked["options"]),
         timeout=asked["timeout"],
         waived=waivers.checked(waived),
+        search=Search(sequences_by_case=_sequences(saved)),
     )
 
 
@@ -145,6 +154,12 @@ def differences(saved: Certificate, fresh: Certificate) -> list[str]:
     ]
     if len(before) < len(saved["cases"]):
         found.append("it lists a case twice")
+    found += [
+        f"{case['id']} was searched with another seed than the certificate's"
+        for case in saved["cases"]
+        if isinstance(search := case.get("search"), dict)
+        and search.get("seed") != saved["seeds"][0]
+    ]
     claims = {
         name: (saved["subject"][name], fresh["subject"][name])
         for name in ("sha256", "capabilities", "promises")

@@ -6,14 +6,17 @@ from argparse import Namespace
 from pathlib import Path
 
 from vramlab import process_tree, waivers
-from vramlab.arguments import Parser, add_common, common_plan, count, shard
+from vramlab.arguments import Parser, add_common, common_plan, count, seconds, shard
 from vramlab.baseline import Baseline
 from vramlab.check import Settings, check
 from vramlab.errors import VramlabError, did_you_mean
 from vramlab.reports import FORMATS
 from vramlab.reports.check import CheckPrinter
 from vramlab.results import Result, check_writable
+from vramlab.search.record import USUAL_SEQUENCES, Search
 from vramlab.subjects import KINDS, Subject, find, own_subjects
+
+_REPRODUCERS = "vramlab-reproducers"
 
 
 def parser() -> Parser:
@@ -57,6 +60,20 @@ def parser() -> Parser:
         type=count,
         metavar="N",
         help="cases at once (default: one a core; 1 on a GPU)",
+    )
+    add("--budget", type=seconds, metavar="SECONDS", help="search for about so long in all")
+    add(
+        "--sequences",
+        type=count,
+        metavar="N",
+        help=f"for each search case, at least (default {USUAL_SEQUENCES})",
+    )
+    add("--trace", type=Path, metavar="FILE", help="play what a search wrote, in place of a search")
+    add(
+        "--reproducers",
+        type=Path,
+        metavar="DIR",
+        help=f"for the short trace and C file of what a search finds (default {_REPRODUCERS})",
     )
     add("--shard", type=shard, metavar="I/N", help="run part I of N, from 1")
     add(
@@ -102,7 +119,7 @@ def _subjects(given: Namespace) -> list[Subject]:
 
 def _check_files(given: Namespace) -> None:
     """Before a long run, and so that no output takes the place of an input."""
-    inputs = [*given.waivers, given.baseline, given.verify]
+    inputs = [*given.waivers, given.trace, given.baseline, given.verify]
     inputs += [
         given.subject and Path(given.subject),
         given.subject and Path(given.subject.rpartition(":")[0]),
@@ -126,6 +143,24 @@ def _check_files(given: Namespace) -> None:
             taken.add(os.path.realpath(path))
 
 
+def _search(given: Namespace, subjects: list[Subject]) -> Search:
+    asked = [flag for flag in ("trace", "budget", "sequences") if getattr(given, flag)]
+    if asked and all(subject.kind != "allocator" for subject in subjects):
+        raise VramlabError(f"--{asked[0]} is only for allocators; drop it")
+    search = Search(
+        given.budget,
+        given.sequences,
+        reproducers=Path(given.reproducers or _REPRODUCERS).absolute(),
+    )
+    if not given.trace:
+        return search
+    if asked[1:]:
+        raise VramlabError(f"--trace takes the place of a search; drop --{asked[1]}")
+    from vramlab.search import moves
+
+    return search._replace(trace=given.trace, given=moves.pack(moves.read(given.trace)))
+
+
 def _settings(given: Namespace, subjects: list[Subject]) -> Settings:
     baseline = None
     if given.baseline:
@@ -136,12 +171,13 @@ def _settings(given: Namespace, subjects: list[Subject]) -> Settings:
         common_plan(given),
         ",".join(given.declare),
         tuple(given.option),
-        tuple(given.case),
+        tuple(given.case or ["alloc.search.plain"] * bool(given.trace)),
         given.timeout,
         given.jobs,
         given.shard,
         waived=waivers.read(given.waivers),
         baseline=baseline,
+        search=_search(given, subjects),
     )
 
 
@@ -150,11 +186,14 @@ def _expect_whole_check(given: Namespace) -> None:
         raise VramlabError("--certificate is for one subject: write vramlab check KIND SUBJECT")
     for flag, why in (
         ("case", "a certificate needs every case; waive those that may fail"),
+        ("trace", "a certificate needs the search"),
         ("shard", "a certificate needs every case, in one run"),
         ("baseline", "what may fail in a certificate needs a reason; use --waivers"),
     ):
         if getattr(given, flag):
             raise VramlabError(f"--certificate cannot go with --{flag}: {why}")
+    if given.sequences and given.sequences < USUAL_SEQUENCES:
+        raise VramlabError(f"a certificate needs at least --sequences {USUAL_SEQUENCES}")
 
 
 def _expect_only_verification(given: Namespace) -> None:

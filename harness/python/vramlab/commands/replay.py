@@ -11,7 +11,7 @@ from vramlab.errors import VramlabError
 from vramlab.peers import find_contender, usual_contenders
 from vramlab.replay import Settings
 from vramlab.reports.replay import print_result
-from vramlab.results import Result
+from vramlab.results import Result, check_writable
 from vramlab.scratch import Scratch
 from vramlab.session import validate
 from vramlab.traces import read_with_recording
@@ -44,6 +44,12 @@ def parser() -> Parser:
     add("--limit", metavar="SIZE", help="the card's size, such as 8G or 50%%")
     add("--fit", action="store_true", help="also find the smallest limit for each allocator")
     add(
+        "--minimize",
+        type=Path,
+        metavar="FILE",
+        help="cut the first failure to a short trace in FILE, with a C file beside it",
+    )
+    add(
         "--option",
         action="append",
         default=[],
@@ -61,12 +67,40 @@ def parser() -> Parser:
     return parser
 
 
+def _check_minimized(given: argparse.Namespace) -> None:
+    from vramlab.search.minimize import files_for
+    from vramlab.search.reproducer import is_reproducer
+
+    others = {
+        os.path.realpath(path)
+        for path in vars(given).values()
+        if isinstance(path, Path) and path is not given.minimize
+    }
+    for path in files_for(given.minimize):
+        check_writable("--minimize", path)
+        if os.path.realpath(path) in others:
+            raise VramlabError(
+                f"--minimize would write {path}, the trace or another output; name another file"
+            )
+        if (
+            path != given.minimize
+            and path.suffix == ".c"
+            and path.exists()
+            and not is_reproducer(path)
+        ):
+            raise VramlabError(
+                f"--minimize would overwrite {path}; move that, or name another file"
+            )
+
+
 def execute(given: argparse.Namespace) -> Result:
     if given.option and not given.allocator:
         raise VramlabError("--option needs an --allocator to take it")
     for output in filter(None, (given.json, given.junit, given.html, given.markdown)):
         if os.path.realpath(output) == os.path.realpath(given.trace):
             raise VramlabError(f"{output} is the trace; write the result to another file")
+    if given.minimize:
+        _check_minimized(given)
     plan = common_plan(given)._replace(limit=given.limit)
     validate(plan)
     contenders = [find_contender(text) for text in dict.fromkeys(given.allocator)]
@@ -75,8 +109,11 @@ def execute(given: argparse.Namespace) -> Result:
     process_tree.exit_on_termination()
     with Scratch() as folder:
         trace, recording = read_with_recording(given.trace, folder, wanted)
-        result = retry.replay_recording(
-            trace, recording, contenders or usual_contenders(), settings
-        )
+        contenders = contenders or usual_contenders()
+        result = retry.replay_recording(trace, recording, contenders, settings)
+        if given.minimize:
+            from vramlab.search.minimize import minimize
+
+            result = minimize(result, trace, contenders, settings, given.minimize)
     print_result(result, str(plan.backend), sys.stdout)
     return result

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, TextIO
 
 from vramlab.reports import Case, Suite
+from vramlab.reports.shrunk import shrunk_lines
 from vramlab.reports.terminal import GREEN, RED, YELLOW, paint, simulator_note
 from vramlab.results import Result
 from vramlab.text import plural, printable
@@ -68,6 +69,14 @@ def headline(result: Result) -> str:
     )
 
 
+def _searched(search: dict[str, int]) -> list[str]:
+    pauses = [plural(search["pauses"], "pause")] if search["pauses"] else []
+    return [
+        *pauses,
+        f"{plural(search['events'], 'event')} in {plural(search['sequences'], 'sequence')}",
+    ]
+
+
 class CheckPrinter:
     """Prints each case as it ends, then what each subject came to."""
 
@@ -95,6 +104,7 @@ class CheckPrinter:
             f"{case['verdict'].upper() if serious else case['verdict']:<12}", colour, self._stream
         )
         remarks = [plural(case["faults_fired"], "fault")] if case["faults_fired"] else []
+        remarks += _searched(case["search"]) if "search" in case else []
         remarks += ["should"] if case["level"] == "should" else []
         remarks += ["known from the baseline"] if case.get("known") else []
         self._print(f"  {verdict}{case['id']:<{_ID_WIDTH - 1}} {', '.join(remarks)}".rstrip())
@@ -109,6 +119,7 @@ class CheckPrinter:
                 for line in case["output"].splitlines()[-_SHOWN_OUTPUT_LINES:]
             ]
             details.append(f"repro: {case['repro']}")
+            details += shrunk_lines(case.get("shrunk"))
         for detail in details:
             self._print(f"{'':<16}{printable(detail)}")
 
@@ -176,7 +187,12 @@ def _case(row: dict[str, Any]) -> Case:
     if is_excused(row):
         excuse = f"waived: {row['waiver']}" if "waiver" in row else "known from the baseline"
         status, message = "skipped", f"{excuse} ({row.get('waived_verdict', verdict)}: {message})"
-    lines = (message, f"rule: {row['rule']}", f"repro: {row['repro']}")
+    lines = (
+        message,
+        f"rule: {row['rule']}",
+        f"repro: {row['repro']}",
+        *shrunk_lines(row.get("shrunk")),
+    )
     return Case(name, seconds, status, verdict, lines, row["output"])
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, TextIO
 
 from vramlab.reports import Case, Suite
+from vramlab.reports.shrunk import shrunk_lines
 from vramlab.reports.terminal import Row, print_rows, simulator_note
 from vramlab.results import Result
 from vramlab.text import plural, printable, size
@@ -39,6 +40,7 @@ def details_of(row: dict[str, Any]) -> list[str]:
         f"{failure['cause']}: {failure['message']}",
         *(f"said: {line[:300]}" for line in said if line not in failure["message"]),
         f"repro: {row['repro']}",
+        *shrunk_lines(row.get("shrunk")),
     ]
 
 

@@ -1,0 +1,1 @@
+"""Random sequences of calls, and cutting a failure down to a short trace and a C file."""

@@ -1,0 +1,152 @@
+"""`replay --minimize`: the first allocator's failure, as a short trace and a C file."""
+
+import re
+import shlex
+import struct
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from vramlab import check, errors
+from vramlab.peers import Contender
+from vramlab.replay import Row, Settings, replay_once, verdict
+from vramlab.results import Result
+from vramlab.search import reproducer
+from vramlab.search.moves import Move, Op
+from vramlab.search.shrinking import shrink
+from vramlab.traces.builder import Totals, Trace
+
+_SECONDS = 50
+_MOST_EVENTS = 4_000_000  # each takes about 300 bytes here
+_EVENT = struct.Struct("<QQIHBB")
+
+
+def files_for(path: Path) -> tuple[Path, Path]:
+    """The trace's, and the C file's."""
+    if path.suffix == ".c":
+        return path.with_suffix(".csv"), path
+    return path, path.with_suffix(".c") if path.name else path
+
+
+def _moves(trace: Trace, count: int) -> list[Move]:
+    ids: dict[int, int] = {}
+    moves = []
+    for number, (size, _, slot, stream, thread, is_free) in enumerate(
+        islice(trace.events(), count), 1
+    ):
+        if not is_free:
+            ids[slot] = number
+        op = Op.FREE if is_free else Op.ALLOC
+        moves.append(Move(size, id=ids[slot], op=op, stream=stream, thread=thread))
+    return moves
+
+
+def _trace(moves: list[Move], file: Path) -> Trace:
+    """With only the totals that the loop needs."""
+    slots: dict[int, int] = {}
+    file.write_bytes(
+        b"".join(
+            _EVENT.pack(
+                m.bytes,
+                line,
+                slots.setdefault(m.id, len(slots)),
+                m.stream,
+                m.thread,
+                m.op == Op.FREE,
+            )
+            for line, m in enumerate(moves, 2)
+        )
+    )
+    streams = max((move.stream for move in moves), default=0)
+    threads = 1 + max((move.thread for move in moves), default=0)
+    totals = Totals(len(moves), len(slots), 0, 0, len(slots), streams, threads, 0, 0, 0)
+    return Trace("csv", file, totals, "line", [])
+
+
+def _kind(failure: Row) -> tuple[str, ...]:
+    said = (
+        failure["message"].rpartition(": ")[2]
+        if failure.get("unsound") or failure["cause"] == "crash"
+        else ""
+    )
+    return failure["cause"], failure.get("op", ""), re.sub(r"0x\w+|\d+", "", said)
+
+
+class _Failure:
+    def __init__(self, row: Row, contender: Contender, settings: Settings, file: Path) -> None:
+        self.row = row
+        self._contender, self._settings, self._file = contender, settings, file
+        self._kind = _kind(row["failure"])
+
+    def attempt(self, moves: list[Move]) -> list[Move] | None:
+        if not moves:
+            return None
+        settings = self._settings
+        patience = 2 + len(moves) / 20_000 if self._kind[0] == "timeout" else _SECONDS
+        settings = settings._replace(timeout=min(settings.timeout or patience, patience))
+        row = replay_once(_trace(moves, self._file), self._contender, settings, settings.plan.limit)
+        if row["completed"] or _kind(row["failure"]) != self._kind:
+            return None
+        self.row = row
+        return moves[: row["failure"]["event"]]
+
+
+def _scene(row: Row, contender: Contender, settings: Settings) -> reproducer.Scene:
+    plan, failure = settings.plan, row["failure"]
+    asked = check.Settings(plan._replace(limit=None), options=settings.options)
+    described = check.describe(contender.subject, asked)
+    return reproducer.Scene(
+        contender.subject,
+        (*contender.options, *settings.options),
+        [*described.capabilities, *described.promises],
+        failure["message"],
+        plan.flags(),
+        refusal=failure["cause"] not in ("crash", "timeout") and not failure["unsound"],
+        limit_bytes=row["card_bytes"] if plan.limit and "limit" in described.capabilities else 0,
+    )
+
+
+def _cut(
+    trace: Trace, row: Row, contender: Contender, settings: Settings, path: Path
+) -> dict[str, Any] | str:
+    """Or why it was not."""
+    if (count := row["failure"]["event"]) > _MOST_EVENTS:
+        return f"it came after over {_MOST_EVENTS:,} events, which is too many"
+    failure = _Failure(row, contender, settings, trace.events_file.with_name("events-cut"))
+    moves = _moves(trace, count)
+    shrunk = shrink(moves, failure.attempt, _SECONDS)
+    trace_file, c_file = (file.absolute() for file in files_for(path))
+    saved = reproducer.save(shrunk, _scene(failure.row, contender, settings), trace_file, c_file)
+    words = shlex.split(failure.row["repro"])
+    words[words.index(str(settings.path.absolute()))] = str(trace_file)
+    if settings.careful:
+        words[words.index("--minimize") + 1] = str(
+            trace_file.with_name(f"{trace_file.stem}-again.csv")
+        )
+    return saved | {"from_events": count, "repro": shlex.join(words)}
+
+
+def minimize(
+    result: Result, trace: Trace, contenders: list[Contender], settings: Settings, path: Path
+) -> Result:
+    rows, notes = list(result["allocators"]), list(result["notes"])
+    for at, contender in enumerate(contenders):
+        asked = settings._replace(fit=False)
+        if rows[at]["completed"]:
+            asked = asked._replace(careful=path)
+            if (again := replay_once(trace, contender, asked, asked.plan.limit))["completed"]:
+                continue
+            del again["unimplemented"], again["kernels_skipped"]
+            rows[at] |= again
+        if not rows[at]["failure"]["event"]:
+            continue
+        if isinstance(cut := _cut(trace, rows[at], contender, asked, path), str):
+            notes.append(f"the failure of {rows[at]['name']} was not minimized: {cut}")
+            continue
+        rows[at] |= {"shrunk": cut}
+        break
+    exit_code, summary = verdict(rows)
+    if not any("shrunk" in row for row in rows):
+        why = "nothing failed" if exit_code == errors.OK else "no event's failure was minimized"
+        notes.append(f"{why}, so {path} was not written")
+    return result | {"allocators": rows, "notes": notes, "exit_code": exit_code, "summary": summary}

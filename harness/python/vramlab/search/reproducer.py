@@ -1,0 +1,181 @@
+"""Writing a failure's moves into reproducer.c, and both to their files."""
+
+import os
+import re
+import shlex
+import textwrap
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vramlab.results import write_atomically
+from vramlab.search.moves import ON_A_BLOCK, PER_THREAD, Move, Op, points_text, to_text
+from vramlab.search.shrinking import Shrunk
+from vramlab.subjects import Subject
+
+_FRAME_BEGINS = "/* The frame begins. */\n"
+_MOST_SHOWN_MOVES = 100
+_LEGEND = "It exits 0 only if the failure does not show. An argument names another library."
+
+
+class Scene(NamedTuple):
+    """All but the moves that it takes to show a failure again."""
+
+    subject: Subject
+    options: Sequence[str]
+    words: Collection[str]  # its capabilities and promises
+    message: str
+    run_flags: Sequence[str]  # for `vramlab run`
+    pinned: bool = False
+    refusal: bool = False  # the failure is that of a call, by its status
+    limit_bytes: int = 0  # that it is created with, if no move says
+
+
+def _literal(text: str) -> str:
+    plain = re.compile(rb"[ !#-)+->@-\[\]-~]")  # nothing that could end a string or a comment
+    codes = (bytes([code]) for code in os.fsencode(text))
+    return '"' + "".join(c.decode() if plain.match(c) else f"\\{c[0]:03o}" for c in codes) + '"'
+
+
+def _steps(moves: list[Move], scene: Scene) -> Iterator[str]:
+    covered = set()
+    for move in moves:
+        fields: dict[str, object] = {"op": Op(move.op).name}
+        fields |= {name: getattr(move, name) for name in ("id", "bytes", "alignment", "stream")}
+        fields |= {name: getattr(move, name) for name in ("thread", "device", "current")}
+        if move.op not in (Op.CREATE, Op.ALLOC, Op.ROOM):
+            fields["bytes"] = 0
+        if move.op in (Op.USE, Op.RECORD) and "record_late" in scene.words:
+            fields["recorded"] = move.op == Op.USE and (move.id, move.stream) in covered and "true"
+            covered.add((move.id, move.stream))
+        if move.stream == PER_THREAD:
+            fields["stream"] = "PER_THREAD"
+        if move.fail_points:
+            fields |= {"fail": _literal(points_text(move.fail_points)), "fail_nth": move.fail_nth}
+            then = move.then_points and _literal(points_text(move.then_points))
+            fields |= {"error": move.error, "then": then}
+        if move.pause_points:
+            fields |= {"pause": _literal(points_text(move.pause_points))}
+            fields |= {"pause_nth": move.pause_nth, "pause_after": move.pause_after and "true"}
+        pairs = (f".{name} = {value}" for name, value in fields.items() if value)
+        yield f"    {{{', '.join(pairs)}}},\n"
+
+
+def _features(moves: list[Move], scene: Scene) -> dict[str, bool]:
+    ops = {move.op for move in moves}
+    streams = {(move.id, move.stream) for move in moves if move.op in (Op.ALLOC, Op.FREE)}
+    renews = bool(ops & {Op.RENEW, Op.RECYCLE})
+    return {
+        "ALIGNS": "not aligned" in scene.message,
+        "BARE": bool(scene.subject.symbols),
+        "CURRENT_DEVICE": "current_device" in scene.words,
+        "GATES": Op.USE in ops or "races with" in scene.message,
+        "HOOKS": renews or any(move.fail_points or move.pause_points for move in moves),
+        "LEAKS": "left behind" in scene.message,
+        "PLACEMENT": bool(re.search("is on device|another device", scene.message)),
+        "RECORDS": "record" in scene.words
+        and not scene.subject.symbols
+        and len(streams) > len(dict(streams)),
+        "REFUSALS": scene.refusal,
+        "RENEWS": renews,
+        "SQUEEZES": Op.ROOM in ops,
+        "STATISTICS": "the statistics have" in scene.message,
+        "THREADED": any(move.thread or move.pause_points for move in moves),
+    }
+
+
+def _resolved(frame: str, features: dict[str, bool]) -> str:
+    kept, conditions = [], []
+    for line in frame.splitlines(keepends=True):
+        if opening := re.match(r"#if (!?)(\w+)", line):
+            conditions.append(features[opening[2]] != bool(opening[1]))
+        elif line.startswith("#else"):
+            conditions[-1] = not conditions[-1]
+        elif line.startswith("#endif"):
+            conditions.pop()
+        elif all(conditions):
+            kept.append(line)
+    return re.sub(r"\n{3,}", "\n\n", "".join(kept))
+
+
+def _settings(moves: list[Move], scene: Scene, features: dict[str, bool]) -> dict[str, object]:
+    subject = scene.subject
+    declared = (word.partition("=") for word in scene.words)
+    settings: dict[str, object] = {"SUBJECT": _literal(str(subject.library))}
+    if subject.symbols:
+        names = ("ALLOC_NAME", "FREE_NAME", "RELEASE_NAME")
+        settings |= zip(names, map(_literal, (*subject.symbols, "")), strict=False)
+    else:
+        settings["OPTIONS"] = ", ".join([*map(_literal, scene.options), "NULL"])
+    settings |= {
+        "ALIGNMENT": next((value for name, _, value in declared if name == "alignment"), 256),
+        "MEMORY_KIND": "1 /* pinned */" if scene.pinned else "0 /* the device's */",
+        "DEVICES": 1 + max(max(move.device, move.current) for move in moves),
+        "STREAMS": 1 + max(0, *(move.stream for move in moves)),
+        "BLOCKS": 1 + max(move.id if move.op in ON_A_BLOCK else 0 for move in moves),
+    }
+    if features["THREADED"]:
+        settings["THREADS"] = 1 + max(move.thread for move in moves)
+    if features["LEAKS"]:
+        lasting = subject.symbols or "process_wide" in scene.words
+        settings["HANDLES_COUNT"] = (
+            "false" if lasting and "block" in scene.message.partition("left behind")[2] else "true"
+        )
+    return settings
+
+
+def _story(scene: Scene, name: str, features: dict[str, bool], devices: object) -> str:
+    flags = [
+        *scene.run_flags,
+        *(["--limit", "8G"] if features["SQUEEZES"] else []),
+        *(["--devices", str(devices)] if devices != 1 else []),
+    ]
+    needs_vramlab = features["HOOKS"] or features["LEAKS"] or "--limit" in flags
+    needs_vramlab |= bool(re.search("races with|CUDA rejected", scene.message))
+    lines = [
+        *textwrap.wrap(f"{scene.subject.name}: {scene.message}", 96, break_long_words=False),
+        "",
+        "    " + shlex.join(["cc", f"./{name}", "-o", "reproducer", "-pthread", "-ldl"]),
+        "    " + shlex.join(["vramlab", "run", *flags, "--", "./reproducer"]),
+        "",
+        _LEGEND,
+        *([] if needs_vramlab else ["On a GPU it also runs without vramlab."]),
+    ]
+    safe = (re.sub(r"[^ -~]|(?<=\*)/|(?<=/)\*|(?<=\?)\?|\\$", "_", line) for line in lines)
+    return "/* " + "\n * ".join(safe).replace(" * \n", " *\n") + " */\n"
+
+
+def c_source(moves: list[Move], scene: Scene, name: str) -> str:
+    if scene.limit_bytes or not moves:
+        moves = [Move(op=Op.CREATE, bytes=scene.limit_bytes), *moves]
+    features = _features(moves, scene)
+    settings = _settings(moves, scene, features)
+    frame = Path(__file__).with_suffix(".c").read_text().partition(_FRAME_BEGINS)[2]
+    return (
+        _story(scene, name, features, settings["DEVICES"])
+        + "".join(f"#define {setting} {value}\n" for setting, value in settings.items())
+        + _resolved(frame, features).replace("{STEPS}", f"{{\n{''.join(_steps(moves, scene))}}}")
+    )
+
+
+def is_reproducer(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _LEGEND.encode() in file.read(1 << 16)
+
+
+def save(shrunk: Shrunk, scene: Scene, trace_file: Path, c_file: Path) -> dict[str, Any]:
+    """Returns the fields of a result's `shrunk`."""
+    moves = shrunk.moves or [Move(op=Op.CREATE)]
+    write_atomically(trace_file, to_text(moves))
+    write_atomically(c_file, c_source(shrunk.moves, scene, c_file.name))
+    return summary(shrunk, scene.message) | {"trace_file": str(trace_file), "c_file": str(c_file)}
+
+
+def summary(shrunk: Shrunk, message: str) -> dict[str, Any]:
+    is_short = len(shrunk.moves) <= _MOST_SHOWN_MOVES
+    return {
+        "events": len(shrunk.moves),
+        "minimal": shrunk.minimal,
+        "message": message,
+        "trace": to_text(shrunk.moves) if is_short else None,
+    }

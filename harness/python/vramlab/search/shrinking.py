@@ -1,0 +1,165 @@
+"""Cutting a failing sequence down, by trying it with parts left out or made plainer."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from vramlab.search.moves import ON_A_BLOCK, PER_THREAD, Move, Op
+
+# Plays the moves. If they fail in the same way, it returns those that had a part in it.
+Attempt = Callable[[list[Move]], list[Move] | None]
+Change = Callable[[Move], Move]
+
+
+class Shrunk(NamedTuple):
+    moves: list[Move]
+    minimal: bool  # no one block or move can go; otherwise time ran out
+
+
+class _OutOfTimeError(Exception):
+    pass
+
+
+def _replacing(**pairs: tuple[int, int]) -> Change:
+    def change(move: Move) -> Move:
+        found = {name: new for name, (old, new) in pairs.items() if getattr(move, name) == old}
+        return move._replace(**found)
+
+    return change
+
+
+def _plainer_sizes(size: int) -> list[int]:
+    rounder = (1024, 1 << 20, 1 << max(size.bit_length() - 1, 0))
+    return [other for other in dict.fromkeys(rounder) if other < size]
+
+
+def _changes_to_all() -> Iterator[Change]:
+    yield lambda move: move._replace(fail_points=0, then_points=0)
+    yield lambda move: move._replace(pause_points=0)
+    yield lambda move: move._replace(thread=0)
+    yield lambda move: move._replace(device=0, current=0)
+    yield lambda move: move._replace(current=0)
+    yield lambda move: move._replace(stream=0)
+    yield lambda move: move._replace(alignment=0)
+
+
+def _changes_of_values(moves: list[Move]) -> Iterator[Change]:
+    for thread in sorted({move.thread for move in moves} - {0})[:8]:
+        yield _replacing(thread=(thread, 0))
+    streams = {move.stream for move in moves}
+    if PER_THREAD in streams:
+        yield _replacing(stream=(PER_THREAD, min({*range(1, len(streams) + 1)} - streams)))
+    for size in sorted({move.bytes for move in moves if move.op == Op.ALLOC})[:32]:
+        for plainer in _plainer_sizes(size):
+            yield _replacing(bytes=(size, plainer))
+
+
+def _plainer_moves(move: Move) -> Iterator[Move]:
+    if move.fail_points:
+        yield move._replace(fail_points=0, then_points=0)
+        yield move._replace(then_points=0)
+        yield move._replace(error=0)
+    yield move._replace(pause_points=0)
+
+
+def _renumbered(moves: list[Move]) -> list[Move]:
+    """Blocks, streams and threads count up in the order in which they appear."""
+    ids: dict[int, int] = {}
+    streams, threads = {PER_THREAD: PER_THREAD, 0: 0}, {0: 0}
+    return [
+        move._replace(
+            id=ids.setdefault(move.id, len(ids) + 1) if move.op in ON_A_BLOCK else 0,
+            stream=streams.setdefault(move.stream, len(streams) - 1),
+            thread=threads.setdefault(move.thread, len(threads)),
+        )
+        for move in moves
+    ]
+
+
+class _Shrinker:
+    def __init__(self, moves: list[Move], attempt: Attempt, seconds: float) -> None:
+        self.moves = moves
+        self._attempt = attempt
+        self._deadline = time.monotonic() + seconds
+        self._refused: set[int] = set()
+
+    def accepts(self, candidate: list[Move]) -> bool:
+        key = hash(tuple(candidate))
+        if candidate == self.moves or key in self._refused:
+            return False
+        if time.monotonic() > self._deadline:
+            raise _OutOfTimeError
+        if (played := self._attempt(candidate)) is None:
+            self._refused.add(key)
+            return False
+        self.moves = played
+        return True
+
+    def _parts(self) -> tuple[list[int], int]:
+        """Numbers each move by its block, or by itself, with the last to matter highest."""
+        names = [move.id if move.op in ON_A_BLOCK else ~at for at, move in enumerate(self.moves)]
+        freed = {move.id for move in self.moves if move.op == Op.FREE}
+        latest_first = list(dict.fromkeys(reversed(names)))
+        # A block that is live at the failure matters to the end.
+        latest_first[1:] = sorted(latest_first[1:], key=lambda name: name < 0 or name in freed)
+        numbers = {name: number for number, name in enumerate(reversed(latest_first))}
+        return [numbers[name] for name in names], len(numbers)
+
+    def _without(self, parts: list[int], start: int, end: int) -> list[Move]:
+        pairs = zip(self.moves, parts, strict=True)
+        return [move for move, part in pairs if not start <= part < end or move.op == Op.CREATE]
+
+    def keep_the_end(self) -> None:
+        """Most failures owe nothing to the distant past, and short tries are cheap."""
+        parts, count = self._parts()
+        kept = 1
+        while 4 * kept < count and not self.accepts(self._without(parts, 0, count - kept)):
+            kept *= 4
+
+    def drop_blocks(self) -> None:
+        parts, count = self._parts()
+        width = count
+        while width > 1:
+            width, start = (min(width, count) + 1) // 2, 0
+            while start < count:
+                if self.accepts(self._without(parts, start, start + width)):
+                    parts, count = self._parts()
+                else:
+                    start += width
+
+    def drop_moves(self) -> None:
+        for at in reversed(range(len(self.moves))):
+            if at < len(self.moves) and self.moves[at].op != Op.ALLOC:
+                self.accepts(self.moves[:at] + self.moves[at + 1 :])
+
+    def apply(self, changes: Iterator[Change]) -> None:
+        for change in changes:
+            self.accepts([change(move) for move in self.moves])
+
+    def make_moves_plainer(self) -> None:
+        for at in reversed(range(len(self.moves))):
+            for plainer in _plainer_moves(self.moves[at]) if at < len(self.moves) else ():
+                if self.accepts([*self.moves[:at], plainer, *self.moves[at + 1 :]]):
+                    break
+
+    def run(self) -> None:
+        self.keep_the_end()
+        before = None
+        while before != self.moves:
+            before = self.moves
+            self.drop_blocks()
+            self.apply(_changes_to_all())
+            self.drop_moves()
+            self.make_moves_plainer()
+            self.apply(_changes_of_values(self.moves))
+        self.accepts(_renumbered(self.moves))
+
+
+def shrink(moves: list[Move], attempt: Attempt, seconds: float) -> Shrunk:
+    """`moves` are known to fail. So are those returned, which were the last to."""
+    shrinker = _Shrinker(moves, attempt, seconds)
+    try:
+        shrinker.run()
+    except _OutOfTimeError:
+        return Shrunk(shrinker.moves, minimal=False)
+    return Shrunk(shrinker.moves, minimal=True)
