@@ -128,11 +128,13 @@ def test_bad_orders_change_nothing_and_a_rule_that_never_fired_is_not_green(sim,
     assert (twin.code, "under way" in twin.stderr) == (2, True)
     assert (sim.folder / "kept").read_text() == "an earlier capture"
 
+    control.send("job", "limit", "5=1G")
     for _ in range(70):  # more than can be armed at once
         control.send("job", "arm", "alloc:nth=5")
         assert not control.send("job", "disarm", "")["rules"][-1]["armed"]
     result = run.finish()
     assert (result["exit_code"], len(result["unexercised"])) == (3, 70)
+    assert "used no device 5" in result["warnings"][0]
     assert not list(names.iterdir())
 
 

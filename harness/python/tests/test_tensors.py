@@ -110,6 +110,8 @@ def test_a_retry_inside_the_handler_is_a_leak(vramlab, scenario, framework):
     for name, outcome in ("retry_in_handler", "leak"), ("retry_after_handler", "recovered"):
         run = vramlab.sweep("--point tensor --trial 2", *scenario(name, framework))
         assert run.outcomes == [outcome], run.stdout
+    run = vramlab.run("--fail tensor:nth=2", *scenario("retry_with_exc_info", framework))
+    assert "exception kept 8 MiB" in run.stderr
 
 
 def test_the_example_that_halves_its_batch(vramlab, root):

@@ -41,6 +41,19 @@ def _warn(message: str) -> None:
     _core().vl_record_text(_WARNING_RECORD, message.encode(errors="replace"))
 
 
+def _empty_dead_frames(traceback: "Any") -> None:
+    """A stored sys.exc_info() holds the traceback beside the error, and is collected with it.
+    During a collection, only living objects count as referrers."""
+    from contextlib import suppress
+    from gc import get_referrers
+    from types import FrameType
+
+    if set(map(type, get_referrers(traceback))) <= {FrameType}:
+        while traceback := traceback.tb_next:
+            with suppress(RuntimeError):  # it is still running
+                traceback.tb_frame.clear()
+
+
 def _watch_errors(kind: "Any") -> None:
     """An error's traceback holds the failed step's locals. If the program has gone on allocating
     by the time that the error dies, whatever dies with it was in the way."""
@@ -60,11 +73,12 @@ def _watch_errors(kind: "Any") -> None:
         if thread != get_ident() or not granted or not error.__traceback__:
             return
         # In a cycle, it was the catching frame that kept the error, and not the reverse.
-        catcher = error.__traceback__.tb_frame if is_finalized(error) else None
+        in_cycle = error.__traceback__ if is_finalized(error) else None
         core.vl_tensor_blame_error(mark, granted)
         error.__traceback__ = None
+        if in_cycle:
+            _empty_dead_frames(in_cycle)
         core.vl_tensor_blame_error(0, 0)
-        del catcher
 
     kind.__init__, kind.__del__ = on_birth, on_death
 

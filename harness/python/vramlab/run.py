@@ -104,8 +104,18 @@ def _long_run_fields(capture: Capture) -> Result:
     return fields
 
 
+def _idle_limits(plan: Plan, result: Result) -> list[str]:
+    ordered = [row["value"] for row in result.get("orders", []) if row["order"] == "limit"]
+    named = {int(text.partition("=")[0]) for text in [*plan.device_limits, *ordered] if "=" in text}
+    return [
+        f"the program used no device {device}, so its limit was not put to the test"
+        for device in sorted(named)
+        if device >= len(result["devices"])
+    ]
+
+
 def _long_run_warnings(plan: Plan, capture: Capture, result: Result) -> list[str]:
-    warnings = []
+    warnings = _idle_limits(plan, result)
     if capture.unlisted_blocks:
         blocks = plural(capture.unlisted_blocks, "block")
         warnings.append(f"the capture had no room to list {blocks}; raise --capture-max")
