@@ -7,6 +7,8 @@
 
 /* Below this, malloc is quicker than a mapping and wastes less. */
 #define MAPPED_FROM (64 * VL_KIB)
+/* A small write into a filled range costs one tile of host memory. */
+#define TILE_BYTES (128 * VL_KIB)
 
 static storage *new_storage(void *bytes, uint64_t size) {
     storage *made = NEW(storage);
@@ -65,7 +67,7 @@ static void free_bytes(storage *dying) {
 }
 
 static int uniform_byte(const storage *of, uint64_t offset) {
-    return !of->sparse ? -1 : of->uniform ? of->uniform[offset / VL_PAGE_BYTES] : 0;
+    return !of->sparse ? -1 : of->uniform ? of->uniform[offset / TILE_BYTES] : 0;
 }
 
 int storage_share(storage *shared) {
@@ -74,10 +76,9 @@ int storage_share(storage *shared) {
     if (file < 0) return -1;
     storage *moved = ftruncate(file, (off_t)shared->size) == 0 ? storage_import(file) : NULL;
     if (!moved) return -1;
-    for (uint64_t offset = 0; offset < shared->size; offset += VL_PAGE_BYTES) {
+    for (uint64_t offset = 0; offset < shared->size; offset += TILE_BYTES) {
         if (uniform_byte(shared, offset) != 0)
-            storage_copy(moved, offset, shared, offset,
-                         vl_min(VL_PAGE_BYTES, shared->size - offset));
+            storage_copy(moved, offset, shared, offset, vl_min(TILE_BYTES, shared->size - offset));
     }
     free_bytes(shared);
     shared->bytes = moved->bytes;
@@ -100,17 +101,17 @@ void storage_release(storage *dropped) {
     free(dropped);
 }
 
-static int16_t *page_state(storage *of, uint64_t offset) {
+static int16_t *tile_state(storage *of, uint64_t offset) {
     if (!of->uniform)
-        of->uniform = model_allocate((of->size / VL_PAGE_BYTES + 1) * sizeof *of->uniform);
-    return &of->uniform[offset / VL_PAGE_BYTES];
+        of->uniform = model_allocate((of->size / TILE_BYTES + 1) * sizeof *of->uniform);
+    return &of->uniform[offset / TILE_BYTES];
 }
 
-static uint64_t rest_of_page(const storage *of, uint64_t offset) {
-    return vl_min(VL_PAGE_BYTES - offset % VL_PAGE_BYTES, of->size - offset);
+static uint64_t rest_of_tile(const storage *of, uint64_t offset) {
+    return vl_min(TILE_BYTES - offset % TILE_BYTES, of->size - offset);
 }
 
-/* Makes the page at `offset` real. */
+/* Makes the tile at `offset` real. */
 static unsigned char *resident(storage *of, uint64_t offset) {
     int byte = uniform_byte(of, offset);
     if (byte < 0) return of->bytes + offset;
@@ -118,27 +119,27 @@ static unsigned char *resident(storage *of, uint64_t offset) {
         of->bytes = of->size < MAPPED_FROM ? model_allocate(of->size)
                                            : map_bytes(of->size, -1, MAP_NORESERVE);
     if (!of->bytes) vl_model_out_of_memory();
-    uint64_t page = offset - offset % VL_PAGE_BYTES;
-    if (byte) memset(of->bytes + page, byte, rest_of_page(of, page));
-    *page_state(of, offset) = -1;
+    uint64_t tile = offset - offset % TILE_BYTES;
+    if (byte) memset(of->bytes + tile, byte, rest_of_tile(of, tile));
+    *tile_state(of, offset) = -1;
     return of->bytes + offset;
 }
 
-/* Within one page. */
+/* Within one tile. */
 static void fill_piece(storage *to, uint64_t offset, uint64_t bytes, int byte) {
     if (uniform_byte(to, offset) == byte) return;
-    if (!to->sparse || bytes < VL_PAGE_BYTES) {
+    if (!to->sparse || bytes < TILE_BYTES) {
         memset(resident(to, offset), byte, bytes);
         return;
     }
-    if (uniform_byte(to, offset) < 0) madvise(to->bytes + offset, VL_PAGE_BYTES, MADV_DONTNEED);
-    *page_state(to, offset) = (int16_t)byte;
+    if (uniform_byte(to, offset) < 0) madvise(to->bytes + offset, TILE_BYTES, MADV_DONTNEED);
+    *tile_state(to, offset) = (int16_t)byte;
 }
 
 void storage_copy(storage *to, uint64_t to_offset, storage *from, uint64_t from_offset,
                   uint64_t bytes) {
     for (uint64_t piece = 0; bytes; to_offset += piece, from_offset += piece, bytes -= piece) {
-        piece = vl_min(bytes, vl_min(rest_of_page(to, to_offset), rest_of_page(from, from_offset)));
+        piece = vl_min(bytes, vl_min(rest_of_tile(to, to_offset), rest_of_tile(from, from_offset)));
         int byte = uniform_byte(from, from_offset);
         if (byte >= 0)
             fill_piece(to, to_offset, piece, byte);
@@ -151,7 +152,7 @@ void storage_fill(storage *to, uint64_t offset, uint64_t bytes, uint32_t value,
                   unsigned element_bytes) {
     bool one_byte = !memcmp(&value, (char *)&value + 1, element_bytes - 1);
     for (uint64_t piece = 0; bytes; offset += piece, bytes -= piece) {
-        piece = vl_min(bytes, rest_of_page(to, offset));
+        piece = vl_min(bytes, rest_of_tile(to, offset));
         if (one_byte) {
             fill_piece(to, offset, piece, (int)(value & 0xff));
             continue;

@@ -10,7 +10,7 @@
 typedef struct storage {
     unsigned char *bytes; /* NULL until needed */
     uint64_t size;
-    /* For each page of sparse storage, the byte that fills it, or -1 once it is in `bytes`. NULL
+    /* For each tile of sparse storage, the byte that fills it, or -1 once it is in `bytes`. NULL
      * while all is zero, and for storage that is not sparse. */
     int16_t *uniform;
     bool sparse, borrowed;
