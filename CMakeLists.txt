@@ -36,7 +36,14 @@ if(VRAMLAB_TESTS AND CMOCKA_LIBRARY)
   add_subdirectory(harness/sim/tests)
   add_subdirectory(allocators/tests)
   add_subdirectory(harness/control/tests)
-  add_subdirectory(harness/fuzz)
+  if(NOT VRAMLAB_SANITIZE STREQUAL thread) # its targets have one thread
+    add_subdirectory(harness/fuzz)
+  endif()
+endif()
+
+if(VRAMLAB_SANITIZE AND VRAMLAB_TESTS) # only the Python tests use these
+  set_target_properties(observe generate_calls vramlab_bindings vramlab_torch_hooks warm_pairs
+    dispatcher_overhead launches PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
 include(cmake/Install.cmake)

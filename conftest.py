@@ -24,9 +24,9 @@ from vramlab.backend import choose_backend, find_runtime  # noqa: E402
 
 LAUNCH = [sys.executable, str(ROOT / "scripts/launch.py")]
 TIMEOUT_SECONDS = 500
-# Conformance tests of subjects that they build themselves. Counting lines would double their cost
-# and add few, so ci/test gives them the wheel's libraries, which are thereby tested too.
-ON_THE_RELEASE = re.compile(r"/conformance/.*::\w*(planted_defect|no_alarm|other_options)")
+# Conformance tests of subjects that they build themselves are taken as marked `uncounted`. Counting
+# lines would double their cost, so ci/test gives them the wheel's libraries, which that tests too.
+UNCOUNTED = re.compile(r"/conformance/.*::\w*(planted_defect|no_alarm|other_options|but_pinned)")
 
 
 @functools.cache
@@ -132,7 +132,8 @@ class Vramlab:
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and choose_backend("auto").simulated:
         pytest.skip("needs a GPU")
-    release = ON_THE_RELEASE.search(item.nodeid) and os.getenv("VRAMLAB_RELEASE_NATIVE")
+    is_uncounted = item.get_closest_marker("uncounted") or UNCOUNTED.search(item.nodeid)
+    release = is_uncounted and os.getenv("VRAMLAB_RELEASE_NATIVE")
     os.environ["VRAMLAB_NATIVE"] = release or str(BUILD / "native")
 
 

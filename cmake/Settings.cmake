@@ -35,6 +35,8 @@ endif()
 if(VRAMLAB_COVERAGE)
   # Counters go in before any inlining, so that each line is counted where it was written.
   add_compile_options(--coverage -fprofile-update=atomic $<$<C_COMPILER_ID:GNU>:-fno-early-inlining>)
+  # Every process saves every counter as it ends, so there are none for what is not reported.
+  add_compile_options("-fprofile-exclude-files=/(generated|cjson|fixtures/[a-z]+)/[^/]*$|^/usr/")
   add_link_options(--coverage)
 endif()
 

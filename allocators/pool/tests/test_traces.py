@@ -19,6 +19,7 @@ def traces(root):
     return found
 
 
+@pytest.mark.uncounted
 def test_it_reserves_little_more_than_is_live_and_fits_a_card_that_barely_does(vramlab, traces):
     ratios = []
     for trace in traces:

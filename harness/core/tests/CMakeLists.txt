@@ -1,4 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+if(VRAMLAB_SANITIZE STREQUAL thread) # the parsers' tests have one thread
+  list(FILTER sources EXCLUDE REGEX "/test_parsers\\.c$")
+endif()
 foreach(source ${sources})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})

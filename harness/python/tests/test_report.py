@@ -48,6 +48,7 @@ def test_merged_shards_equal_the_whole_sweep(sim, flags, count):
     assert without_times(in_steps.result) == without_times(whole.result)
 
 
+@pytest.mark.uncounted
 def test_merged_shards_of_a_check_equal_the_whole_and_need_every_shard(sim):
     def check(*flags):
         return sim.check("allocator", "--case", "alloc.free.*", *flags)

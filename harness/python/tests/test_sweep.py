@@ -154,6 +154,7 @@ def test_a_program_with_nothing_to_fail_is_not_green(sim, command):
     assert sim.sweep("--allow-unexercised", *command.split()).code == 0
 
 
+@pytest.mark.uncounted
 def test_a_sound_and_noisy_program_gets_no_finding_in_20_sweeps_under_load(sim):
     spin = [sys.executable, "-c", "while True: pass"]
     load = [subprocess.Popen(spin) for _ in range(2)]

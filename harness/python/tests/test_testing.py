@@ -98,6 +98,7 @@ def run_pytest(vramlab, *flags):
         "pytest",
         "-p",
         "vramlab.pytest_plugin",
+        "--assert=plain",  # or pytest would compile the plugin anew, with its lines uncounted
         "--junitxml=report.xml",
         *flags,
     ]

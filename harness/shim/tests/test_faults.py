@@ -69,6 +69,7 @@ def test_a_rule_that_never_fires_exits_3(sim, rule):
     assert sim.steps(f"--allow-unexercised --fail {rule}", "repeat=10").code == 0
 
 
+@pytest.mark.uncounted
 def test_a_seed_picks_the_same_calls_every_time(sim):
     words = "run --backend sim --no-stacks --seed 7 --fail alloc:p=0.2 -- steps repeat=200"
     picks = {sim(*words.split()).stdout for _ in range(100)}

@@ -35,6 +35,7 @@ def test_every_scene_is_tested(sim, programs):
 
 
 @pytest.mark.parametrize(("twin", "code"), [("racy", 1), ("ordered", 0)])
+@pytest.mark.uncounted
 def test_the_verdict_does_not_depend_on_timing(sim, twin, code):
     words = f"run --backend sim --no-stacks -- races write_then_read {twin}"
     assert {sim(*words.split()).code for _ in range(100)} == {code}
