@@ -4,25 +4,37 @@
 """
 
 import contextlib
-import importlib
 import io
 import os
 import re
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unittest import mock
 
-from vramlab import faultinj, hami, merge, native, reports, symbols, traces, waivers
+from vramlab import (
+    commands,
+    faultinj,
+    hami,
+    merge,
+    native,
+    reports,
+    results,
+    settings,
+    symbols,
+    traces,
+    waivers,
+)
 from vramlab.capture import Capture
 from vramlab.certificate import document, verification
+from vramlab.doctor import elf
 from vramlab.errors import VramlabError
 from vramlab.expected_output import ExpectedOutput
 from vramlab.results import Result
+from vramlab.search import moves
 from vramlab.traces import from_capture, pickles
 from vramlab.traces.builder import Selection
-
-COMMANDS = ("run", "sweep", "fit", "check", "replay", "report", "ctl")
 
 
 class Target(NamedTuple):
@@ -32,9 +44,9 @@ class Target(NamedTuple):
     longest: int = 2048
 
 
-def _render(result: Result) -> None:
+def _render(result: Result, forms: Collection[str] = reports.FORMATS) -> None:
     reports.for_kind(result["kind"]).print_result(result, "", io.StringIO())
-    for form in reports.FORMATS:
+    for form in forms:
         reports.for_format(form).render(result).encode(errors="surrogateescape")
 
 
@@ -48,7 +60,7 @@ def _replay(path: Path) -> None:
 
 
 def _report(path: Path) -> None:
-    _render(merge.merge(merge.load(path)))
+    _render(merge.merge(merge.load(path, forms=["html"])))
 
 
 def _snapshot(path: Path) -> None:
@@ -67,9 +79,10 @@ def _capture(path: Path) -> None:
 
 def _result(path: Path) -> None:
     """Also beside another shard of itself, since merging uses more of it than showing does."""
-    parts = merge.load(path)
+    forms = [reports.FORMATS[path.stat().st_size % len(reports.FORMATS)]]
+    parts = merge.load(path, forms=forms)
     other = [p | {"shard": p["shard"] | {"index": 2}} if p.get("shard") else p for p in parts]
-    _render(merge.merge(parts + other))
+    _render(merge.merge(parts + other * (path.stat().st_size % 2), forms), forms)
 
 
 def _waivers(path: Path) -> None:
@@ -85,6 +98,7 @@ def _certificate(path: Path) -> None:
     if not verification.signs_of_editing(saved):
         verification.settings_of(saved | {"backend": "sim"}, path)
         verification.differences(saved, saved)
+    _report(path)
 
 
 def _faultinj(path: Path) -> None:
@@ -97,8 +111,29 @@ def _arguments(path: Path) -> None:
     name, *words = os.fsdecode(path.read_bytes().replace(b"\0", b"")).split("\n")
     with contextlib.suppress(VramlabError):
         hami.limits({"CUDA_DEVICE_MEMORY_LIMIT": name})
-    if name in COMMANDS and not any(re.match("-h|--help", word) for word in words):
-        importlib.import_module(f"vramlab.commands.{name}").parser().parse(words)
+    if name in commands.names() and not any(re.match("-h|--help", word) for word in words):
+        commands.parser(name).parse(words)
+
+
+def _moves(path: Path) -> None:
+    read = moves.read(path)
+    assert moves.unpack(moves.pack(read)) == read
+
+
+def _settings(path: Path) -> None:
+    (path.parent / ".git").touch()  # at which the search for settings ends
+    path.replace(path.with_name("pyproject.toml"))
+    with (
+        mock.patch.object(Path, "cwd", return_value=path.parent),
+        mock.patch.object(results, "repro_flags", []),
+        contextlib.redirect_stderr(io.StringIO()),
+    ):
+        settings.parse("sweep", ["--", "program"])
+
+
+def _program(path: Path) -> None:
+    with contextlib.suppress(ValueError):  # which doctor reports
+        elf.read(path)
 
 
 def _output(path: Path) -> None:
@@ -123,6 +158,9 @@ TARGETS = {
     "certificate": Target(_certificate, "json", longest=8192),
     "faultinj": Target(_faultinj, "json"),
     "arguments": Target(_arguments, longest=256),
+    "moves": Target(_moves, samples=("formats/moves-*",), longest=512),
+    "settings": Target(_settings, longest=512),
+    "program": Target(_program, longest=4096),
     "output": Target(_output),
 }
 
@@ -130,6 +168,12 @@ TARGETS = {
 def fuzz(name: str, data: bytes, folder: Path) -> None:
     path = folder / "input"
     path.write_bytes(data)
-    # A capture names libraries, and addr2line would be started on each.
-    with mock.patch.object(symbols, "reader", str), contextlib.suppress(VramlabError):
+    swallowed: list[Any] = []  # by ctypes, from a callback
+    with (
+        mock.patch.object(symbols, "reader", str),  # or addr2line would start for each library
+        mock.patch.object(sys, "unraisablehook", swallowed.append),
+        contextlib.suppress(VramlabError),
+    ):
         TARGETS[name].read(path)
+    if swallowed:
+        raise swallowed[0].exc_value

@@ -85,9 +85,8 @@ static row_problem feed_capture(history *to, const void *part) {
     return problem;
 }
 
-/* Ends after the source's `stop_at_ns`, unless that is 0. */
-VL_API row_problem vl_history_of_capture(const capture_source *source, uint32_t process, int device,
-                                         bool has_tensors, const history_reader *reader) {
+row_problem vl_history_of_capture(const capture_source *source, uint32_t process, int device,
+                                  bool has_tensors, const history_reader *reader) {
     return history_read(feed_capture, &(chosen_part){source, process, device, has_tensors}, reader);
 }
 

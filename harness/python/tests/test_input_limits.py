@@ -17,6 +17,7 @@ COMMANDS = {
     "waivers": "check allocator direct --backend sim --waivers {}",
     "baseline": "check allocator direct --backend sim --baseline {}",
     "verify": "check --verify {}",
+    "moves": "check allocator direct --backend sim --trace {}",
     "faultinj": "run --backend sim --faultinj {} -- true",
 }
 
@@ -96,6 +97,8 @@ def case(command, make, cause, name, marks=()):
         case("report", lambda: b'{"a":' * 10**6, "100 deep", "deep"),
         case("report", lambda: b'{"a":' * 101 + b"1" + b"}" * 101, "100 deep", "just-too-deep"),
         case("verify", lambda: b'{"a":' * 900 + b"1" + b"}" * 900, "100 deep", "deep"),
+        case("moves", lambda: b"op\n" + b"a\n" * 10**7, "moves; use", "lines", SLOW),
+        case("moves", lambda: b"op\n" + b"," * 6 * 10**7, "more columns", "cells", SLOW),
         case("faultinj", lambda: b"[" * 10**6, "too deeply", "deep", SLOW),
         case(
             "waivers", lambda: b'a.b "' + b"x" * 9990 + b"\n" * 10**6, "never closed", "quote", SLOW

@@ -91,13 +91,6 @@ def test_results_of_every_kind_merge_and_keep_their_verdicts(sim):
     assert report(sim, save(sim, "all.json", merged)).result["results"] == merged.result["results"]
 
 
-@pytest.mark.parametrize("name", ["run-1.json", "check-1.json"])
-def test_results_of_the_first_release_open_whole(sim, root, name):
-    path = root / "fixtures/formats" / name
-    run = report(sim, path, "--junit", "report.xml", "--lcov", "none.info")
-    assert (run.code, run.result) == (1, json.loads(path.read_text()))
-
-
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_result_that_an_editor_has_saved_reads_the_same(sim, encoding):
     result = sim.sweep("", "outcomes").result

@@ -1,5 +1,6 @@
 """The `vramlab` command. What only one path needs is imported there, to keep start-up short."""
 
+import io
 import os
 import signal
 import sys
@@ -73,6 +74,8 @@ def _execute(words: list[str]) -> int:
 
 
 def main(words: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding != "utf-8":
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit it
     try:
         return _execute(sys.argv[1:] if words is None else words)
     except VramlabError as error:

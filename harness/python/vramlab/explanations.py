@@ -40,16 +40,15 @@ def needed_limit(event: Event) -> int | None:
 
 
 def _what_was_wrong(event: Event) -> str:
-    what, right_call = _MADE_AND_FREED_BY.get(
-        KINDS[event.which], ("something else", "its own call")
-    )
+    kind = KINDS[event.which] if event.which < len(KINDS) else ""
+    what, right_call = _MADE_AND_FREED_BY.get(kind, ("something else", "its own call"))
     return {
         "double-free": "it was freed already",
         "foreign-free": "CUDA did not give it to this process",
         "interior-free": f"it lies {size(event.handle - event.detail)} into {what} at "
         f"{event.detail:#x}; free a block by its start",
         "wrong-kind-free": f"it is {what}, which {right_call} frees",
-    }[event.cause]
+    }.get(event.cause, "its cause is unknown to this vramlab; upgrade")
 
 
 class Explainer:

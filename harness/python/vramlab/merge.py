@@ -16,6 +16,7 @@ from vramlab.text import plural
 from vramlab.traces.builder import Selection
 
 _LARGEST_FILE = 1 << 30
+_DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
 _CERTIFICATE = "vramlab-certificate"
 
 
@@ -69,7 +70,7 @@ def load(
         raise VramlabError(f"{path} is a result of a later vramlab; upgrade to read it")
     try:
         _check_whole(result, forms)
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+    except _DAMAGE as error:
         raise VramlabError(f"{path} is damaged, at {error}; make it again") from error
     return list(result["results"]) if result["kind"] == "report" else [result]
 
@@ -175,8 +176,18 @@ def exit_code(results: list[Result]) -> int:
     )
 
 
-def merge(results: list[Result]) -> Result:
+def merge(results: list[Result], forms: Collection[str] = ()) -> Result:
     """Shards become the whole sweep or check. More than one result is a `report` of them."""
+    try:
+        merged = _merge(results)
+        if merged is not results[0]:
+            _check_whole(merged, forms)
+    except _DAMAGE as error:
+        raise VramlabError(f"one of the results is damaged, at {error}; make it again") from error
+    return merged
+
+
+def _merge(results: list[Result]) -> Result:
     groups: dict[object, list[Result]] = {}
     for place, result in enumerate(results):
         is_shard = result.get("shard")

@@ -1,6 +1,7 @@
 """Waivers: cases that may fail, each with its author's reason. docs/formats.md has the grammar."""
 
 import codecs
+import csv
 import fnmatch
 import re
 from collections.abc import Collection, Iterable
@@ -17,7 +18,9 @@ _LONGEST_REASON = 10_000
 _SEPARATORS = " \t:,;=|#\u2013\u2014"
 _QUOTES = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}
 _VERSION_LINE = r"(?i)\W*(?:vramlab[ -]waivers|version)\W+(\d{1,9})\W*"
-_NO_WAIVER = r"(?i)[\W_]*|\s*\"?(#|//).*|sep=.|\W*(case|rule|id|case[ _-]id)\W+(reason|why)\W*"
+_ID_TITLE, _REASON_TITLE = "case|rule|id|case[ _-]id", "reason|why"
+_NO_WAIVER = rf"(?i)[\W_]*|\s*\"?(#|//|```).*|sep=.|\W*({_ID_TITLE})\W+({_REASON_TITLE})\W*"
+_LINES_BEFORE_HEADER = 20
 # After any bullet, bar or quote: a dotted word, and then any variant.
 _WAIVER = (
     r"(?:[-*\u2022]\s)?[\s|\"'`\u201c\u2018]*"
@@ -65,12 +68,60 @@ def _reason(text: str) -> str:
     return text
 
 
+def _columns(line: str) -> tuple[str, int, int, int] | None:
+    """Of a table's header: the delimiter, the places of the id and the reason, and its width."""
+    for delimiter in ",;\t|":
+        titles = [title.strip(" \"'").lower() for title in line.rstrip(delimiter).split(delimiter)]
+        ids, reasons = (
+            [at for at, title in enumerate(titles) if re.fullmatch(pattern, title)]
+            for pattern in (_ID_TITLE, _REASON_TITLE)
+        )
+        if ids and reasons:
+            return delimiter, ids[0], reasons[0], sum(map(bool, titles))
+    return None
+
+
+def _from_columns(lines: list[str], delimiter: str, id_at: int, reason_at: int) -> list[str]:
+    """Each row as a plain waiver, on the line where it began."""
+    plain = [""] * len(lines)
+    spaced = (f"{line} " for line in lines)  # for a cell of several lines
+    rows, start = csv.reader(spaced, delimiter=delimiter, skipinitialspace=True), 0
+    for row in rows:
+        case_id, reason = ("".join(row[at : at + 1]) for at in (id_at, reason_at))
+        if not lines[start].lstrip(' "').startswith(("#", "//", "```")):
+            plain[start] = '{} "{}"'.format(case_id.strip(), reason.replace('"', '""'))
+        start = rows.line_num
+    return plain
+
+
+def _lines(path: Path) -> list[str]:
+    """Without any title above a header or a version, and without a table's other columns."""
+    lines = re.split("\r\n|\r|\n", _text_of(path).replace("\ufeff", ""))
+    for at, line in enumerate(lines[:_LINES_BEFORE_HEADER]):
+        if re.fullmatch(_WAIVER, line.strip()):
+            break
+        if re.fullmatch(_VERSION_LINE, line):
+            lines[:at] = [one if re.fullmatch(_VERSION_LINE, one) else "" for one in lines[:at]]
+        elif not line.lstrip().startswith(("#", "//")) and (columns := _columns(line)):
+            delimiter, id_at, reason_at, width = columns
+            above = [one if re.fullmatch(_VERSION_LINE, one) else "" for one in lines[: at + 1]]
+            if width == 2 and id_at < reason_at:  # where a reason needs no quotes
+                return above + lines[at + 1 :]
+            try:
+                return above + _from_columns(lines[at + 1 :], delimiter, id_at, reason_at)
+            except csv.Error:
+                raise VramlabError(
+                    f"{path}: a cell is too long, or a quote is never closed"
+                ) from None
+    return lines
+
+
 def _entries(path: Path) -> list[Waiver]:
     """With each reason as it was typed."""
     found: list[Waiver] = []
     margin = 0
-    for number, line in enumerate(re.split("\r\n|\r|\n", _text_of(path)), 1):
-        line, place = line.replace("\ufeff", ""), f"{path}, line {number}"
+    for number, line in enumerate(_lines(path), 1):
+        place = f"{path}, line {number}"
         indent = len(line) - len(line.lstrip())
         entry = re.fullmatch(_WAIVER, line.strip())
         if found and len(found[-1].reason) > _LONGEST_REASON:

@@ -194,6 +194,7 @@ def test_damage_is_read_or_refused_and_never_a_traceback(sample, random):
         (RMM + "1,t,allocate,zz,8,0\n", "line 2: pointer is 'zz', but must be hexadecimal"),
         (RMM + "1,t,realloc,0x10,8,0\n", "line 2: action is 'realloc'"),
         ("id,lower,upper,size\na,5,4,1\n", "line 2: the buffer ends before it starts"),
+        ("id,lower,upper,size\na,0,4,1\nb,1,2,2\nTotal,1,6,3\n", "line 4: this row is the total"),
         ("id,lower,upper,size\na,1,4,-1\n", "line 2: size is '-1'"),
         ("id,lower,upper,size,gaps\na,0,4,1,3-9\n", "line 2: gaps is '3-9'"),
         (gzip.compress(SAMPLES[0])[:-9], "the gzip data is damaged or cut short"),
@@ -231,6 +232,8 @@ def test_numbers_and_rows_as_people_write_them():
         + "free,a,1.024E+03,\nfree,b,,\n"
     )
     assert changes(text) == [1024, 2048, -1024, -2048]
+    assert changes(f"```csv\n{EVENTS}alloc,a,3.000.000,0\n```\n") == [3_000_000]
+    assert changes("id,lower,upper,size\na,0,1,1\nb,1,2,2\nsum,2,3,4\n") == [1, -1, 2, -2, 4, -4]
 
 
 def test_rmms_oddities_are_left_out_and_noted():

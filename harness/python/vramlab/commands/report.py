@@ -55,7 +55,7 @@ def execute(given: Namespace) -> Result:
             and parts[-1]["kind"] in ("diagnosis", "certificate")
         ):
             raise VramlabError(f"{path} is being explained; write the report to another file")
-    result = merge.merge(parts)
+    result = merge.merge(parts, forms)
     reports.for_kind(result["kind"]).print_result(
         result, str(Backend(result["backend"])), sys.stdout
     )

@@ -3,6 +3,7 @@
 import csv
 import enum
 import io
+import itertools
 import re
 import struct
 from collections.abc import Iterable, Sequence
@@ -18,6 +19,7 @@ PER_THREAD = -1
 _LARGEST_FILE = 64 << 20
 _COLUMNS = ("op", "id", "bytes", "stream", "thread", "device", "current", "alignment")
 _MISCHIEF = ("fail", "error", "then", "pause")
+_MOST_CELLS = MOST_MOVES * len(_COLUMNS + _MISCHIEF)
 _MOST = {"id": MOST_MOVES - 1, "bytes": (1 << 64) - 1, "stream": 4, "thread": 3, "device": 1}
 _MOST |= {"current": 1, "alignment": 1 << 31, "error": 999}
 
@@ -149,6 +151,7 @@ def _move(row: dict[str, str]) -> Move:
 
 
 def _rows(path: Path) -> list[tuple[int, list[str]]]:
+    """From the header on."""
     try:
         with path.open("rb") as file:
             content = file.read(_LARGEST_FILE + 1)
@@ -157,28 +160,36 @@ def _rows(path: Path) -> list[tuple[int, list[str]]]:
         text = content.decode(
             "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
         )
-        separator = max(",;\t", key=text.count)
+        lines, separator = max(map(text.count, "\r\n")), max(",;\t", key=text.count)
+        if lines > MOST_MOVES:
+            raise VramlabError(f"{path} has over {MOST_MOVES - 1} moves; use `vramlab replay`")
+        if text.count(separator) > _MOST_CELLS:
+            raise VramlabError(f"{path} has more columns than a move has; remove the others")
         reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator)
         rows = [(reader.line_num, [cell.strip().lower() for cell in row]) for row in reader]
     except OSError as error:
         raise VramlabError(f"cannot read the trace {path}: {error.strerror}") from error
     except (UnicodeError, csv.Error) as error:
         raise VramlabError(f"{path} is not CSV text; give a trace that a search wrote") from error
-    return [(line, row) for line, row in rows if any(row) and not row[0].startswith("#")]
+    rows = [(line, row) for line, row in rows if any(row) and not row[0].startswith("#")]
+    return list(itertools.dropwhile(lambda row: "op" not in row[1], rows))
 
 
 def read(path: Path) -> Sequence[Move]:
     rows = _rows(path)
-    if len(rows) < 2 or "op" not in (header := rows[0][1]):
+    if len(rows) < 2:
         raise VramlabError(f"{path} needs a header such as op,id,bytes,stream, and then its moves")
     if len(rows) > MOST_MOVES:
         raise VramlabError(f"{path} has over {MOST_MOVES - 1} moves; use `vramlab replay`")
+    header = rows[0][1]
     for name in {*header} - {*_COLUMNS, *_MISCHIEF, ""}:
         hint = did_you_mean(name, (*_COLUMNS, *_MISCHIEF)) or "; remove it"
         raise VramlabError(f"{path} has the unknown column '{name[:40]}'{hint}")
     moves = []
     for line, cells in rows[1:]:
         try:
+            if any(cells[len(header) :]):
+                raise VramlabError("the row has more fields than the header")
             moves.append(_move({"op": ""} | dict(zip(header, cells, strict=False))))
         except VramlabError as error:
             raise VramlabError(f"{path}, line {line}: {error}") from None

@@ -21,6 +21,7 @@ _RMM_FIELDS = {
     "pointer": Field(Kind.ADDRESS),
     "size": Field(Kind.SIZE),
 } | _WHERE
+_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt)\W*|")  # a spreadsheet's last row
 _GAP = re.compile(r"(-?\d{1,18})-(-?\d{1,18})(?:@(\d{1,18}):(\d{1,18}))?")
 
 
@@ -91,10 +92,15 @@ def _add_buffers(lifetimes: Columns, batch: Batch, shift: int) -> None:
 def _read_minimalloc(table: Table, events: Path, names: list[str]) -> Trace:
     shift = int(names[1] == "end")  # the last live step, not the one after it
     kinds = (Kind.SIGNED, Kind.SIGNED, Kind.SIZE, Kind.RARE)
-    lifetimes = [array(code) for code in "qqQQ"]
+    lifetimes, total = [array(code) for code in "qqQQ"], None
     for batch in table.batches(dict(zip([*names, "gaps"], map(Field, kinds), strict=True))):
         _add_buffers(lifetimes, batch, shift)
+        if batch.lines and _TOTAL.fullmatch(batch.text(table.names[0], len(batch.lines) - 1)):
+            total = batch.lines[-1]
     _refuse_cut_line(table)
+    sizes, lines = lifetimes[2:]
+    if len(sizes) > 2 and lines[-1] == total and 2 * sizes[-1] == sum(sizes):
+        raise TraceError("this row is the total of the others; remove it", f"line {total}")
     unused = [name for name in ("alignment", "hint", "offset") if name in table.names]
     notes = [f"allocators place blocks themselves, so '{name}' is not used" for name in unused]
     if table.blank_line:

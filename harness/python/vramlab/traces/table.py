@@ -18,7 +18,7 @@ _LONGEST_LINE = 1 << 16
 _LINES_BEFORE_HEADER = 100
 _MOST_SPARE_LINES = 1 << 20  # as many as a spreadsheet can export
 _DELIMITERS = ",;\t| "
-_GROUPED = re.compile("-?[0-9]{1,3}([,' \xa0\u202f\u2019][0-9]{3})+")
+_GROUPED = re.compile("-?[0-9]{1,3}([,' \xa0\u202f\u2019][0-9]{3})+|-?[0-9]{1,3}([.][0-9]{3}){2,}")
 _POWER = re.compile(r"(-?[0-9])(?:[.,]([0-9]+))?[eE]\+?([0-9]{1,2})")
 _ZERO_FRACTION = re.compile("(-?[0-9]+)[.,](0{1,2}|0{4,})")  # 1.000 may be a thousand
 
@@ -207,7 +207,7 @@ class Table:
             fields = [field.strip() for field in self._split(line.strip("\x1a\ufeff"))]
             if not any(fields):
                 self._blank = self._blank or self.line
-            elif fields[0].startswith("#") and len(fields) != width:
+            elif fields[0].startswith(("#", "```")) and len(fields) != width:
                 continue
             elif fields[0].lower() == self.names[0] and [*map(str.lower, fields)] == self.names:
                 continue  # files were joined
