@@ -83,6 +83,11 @@ def test_a_program_is_not_run_unless_that_is_asked_for(sim):
     assert "it made 1 allocation and exited with code 0" in run.stdout
 
 
+def test_a_flag_after_the_program_is_not_silently_the_programs(sim):
+    assert "put --run before the program" in doctor(sim, "true", "--run").stderr
+    assert doctor(sim, "--", "true", "--run").result["command"] == ["true", "--run"]
+
+
 def test_a_run_with_no_cuda_call_is_a_no(sim):
     run = doctor(sim, "--run", sys.executable, "-Sc", "raise SystemExit('no data')")
     assert (run.code, "no CUDA call was seen" in run.stdout) == (3, True)

@@ -22,6 +22,9 @@ fail-on = ["leak"]
 allow-unexercised = true
 json = "result.json"
 """
+INLINE = """[tool]
+vramlab = { backend = "sim", limit = "64M", fail-on = "leak", run.allow-unexercised = true, \
+run.json = "result.json" }"""
 
 
 def save(sim, content):
@@ -34,6 +37,7 @@ def save(sim, content):
     [
         pytest.param(CLEAN, id="clean"),
         pytest.param(CLEAN.replace("\n", "\r\n").encode("utf-8-sig"), id="Windows"),
+        pytest.param(INLINE, id="inline"),
         pytest.param(CLEAN.encode("utf-16"), id="PowerShell"),
         pytest.param(CLEAN.replace("\n", "\r").encode("cp1252"), id="old"),
         pytest.param(
@@ -71,7 +75,7 @@ def test_the_nearest_table_counts_and_its_paths_start_there(sim):
     save(sim, CLEAN)
     top, sim.folder = sim.folder, sim.folder / "with space/inner"
     sim.folder.mkdir(parents=True)
-    save(sim, 'dependencies = ["vramlab"]\nnot even TOML')
+    save(sim, 'vramlab = "^0.1"\nnot even TOML')
     assert sim("run", "true").code == 0
     assert (top / "result.json").exists()
     (sim.folder / ".git").mkdir()

@@ -58,6 +58,12 @@ class Parser(argparse.ArgumentParser):
     def help_of(action: argparse.Action) -> str:
         return (action.help or "").replace("%%", "%")
 
+    def _expect_no_late_flag(self, command: list[str]) -> None:
+        """Where the program may not be run, nothing else would show whose flag it was taken for."""
+        for flag in (word.partition("=")[0] for word in command):
+            if any(flag in action.option_strings for action in self.options):
+                self.error(f"put {flag} before the program, or -- there if {flag} is the program's")
+
     def parse(self, words: list[str]) -> argparse.Namespace:
         parse = self.parse_known_args if self.takes_command else self.parse_known_intermixed_args
         given, unknown = parse(words)
@@ -66,6 +72,8 @@ class Parser(argparse.ArgumentParser):
             flags = [flag for action in self._actions for flag in action.option_strings]
             self.error(f"unknown argument '{flag}'{did_you_mean(flag, flags, cutoff=0.6)}")
         if self.takes_command:
+            if not self._needs_command and given.command[:1] != ["--"]:
+                self._expect_no_late_flag(given.command)
             given.command = given.command[given.command[:1] == ["--"] :]
             if given.command[:1] == [""] or (self._needs_command and not given.command):
                 raise VramlabError(

@@ -110,7 +110,7 @@ def _zsh_command(name: str) -> Iterator[str]:
     def offer(words: list[str], files: bool) -> str:
         listed = f"({' '.join(words)})"
         if files and words:
-            return f'{{_alternative "names:name:{listed}" files:file:_files}}'
+            return f"{{compadd {' '.join(words)}; _files}}"
         return listed if words else "_files" if files else " "
 
     parser = commands.parser(name)

@@ -14,7 +14,9 @@ LARGEST_BYTES = 1 << 20
 
 # tomllib takes time as the square of a key's parts.
 _LONG_KEY = r"""(?:\.[ \t]*(?:[\w-]+|"[^"\n.]*"|'[^'\n.]*')[ \t]*){100}"""
-_OURS = r"""(?im)^[ \t["']*(?:tools?[ \t"'.:_-]+)?vramlab[ \t"']*[]=.]|\{ *vramlab *="""
+# A line that may begin our table, or a misnamed one; not one that names us as a dependency.
+_OURS = r"""(?imx) ^[ \t["']* tools? (?: [ \t"'.:_-]+ vramlab | [ \t"']* []=] )
+    | ^[ \t]* \[ [ \t"']* vramlab"""
 _NEAR_MISSES = ("vramlab", "tool:vramlab", "tool-vramlab", "tool_vramlab")
 
 Table = dict[str, Any]
@@ -91,7 +93,7 @@ def _within(table: object, name: str) -> list[object]:
 
 def table_of(path: Path) -> Table | None:
     """A file that has no such table is not parsed, so its mistakes are not ours to find."""
-    if not re.search(_OURS, text := _text(path)):
+    if "vramlab" not in (text := _text(path)).lower() or not re.search(_OURS, text):
         return None
     document = _parse(text)
     astray = [table for name in _NEAR_MISSES for table in _within(document, name)]
