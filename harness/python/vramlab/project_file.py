@@ -1,6 +1,5 @@
 """Finds and reads the table [tool.vramlab] of a pyproject.toml."""
 
-import codecs
 import os
 import re
 import stat
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vramlab.errors import VramlabError
+from vramlab.text import decoded
 
 LARGEST_BYTES = 1 << 20
 
@@ -31,13 +31,8 @@ def _text(path: Path) -> str:
         content = file.read(LARGEST_BYTES + 1)
     if len(content) > LARGEST_BYTES:
         raise ValueError("it is over 1 MiB, which is too large; --no-settings passes over it")
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = content.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = content.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = content.decode("cp1252", errors="replace")
+    if (text := decoded(content)) is None:
+        raise ValueError("it is not text; save it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -1,5 +1,6 @@
 """Numbers and other people's text, made fit to show."""
 
+import codecs
 import os
 import re
 import shlex
@@ -28,6 +29,22 @@ def _bytes_of(text: str) -> bytes:
         return os.fsencode(text)
     except UnicodeEncodeError:
         return text.encode(errors="surrogatepass")
+
+
+def decoded(content: bytes) -> str | None:
+    """A small file as an editor saved it, or None if it is not text."""
+    encodings = ["utf-8-sig", "cp1252"]
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encodings = ["utf-16"]
+    elif b"\0" in content[:2]:
+        encodings = ["utf-16-le" if content[0] else "utf-16-be"]
+    for encoding in encodings:
+        try:
+            if "\0" not in (text := content.decode(encoding)):
+                return text
+        except UnicodeDecodeError:
+            continue
+    return None
 
 
 def _escape_bytes(text: str) -> str:

@@ -1,6 +1,5 @@
 """Waivers: cases that may fail, each with its author's reason. docs/formats.md has the grammar."""
 
-import codecs
 import csv
 import fnmatch
 import re
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vramlab.errors import VramlabError, did_you_mean
+from vramlab.text import decoded
 
 VERSION = 1
 WAIVABLE = ("fail", "crash", "timeout", "unexercised")
@@ -45,17 +45,8 @@ def _text_of(path: Path) -> str:
         raise VramlabError(f"cannot read the waivers {path}: {error.strerror}") from error
     if len(content) > _LARGEST_FILE:
         raise VramlabError(f"{path} is over 1 MiB, which is too large for a file of waivers")
-    encodings = ["utf-8-sig", "cp1252"]
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif b"\0" in content[:2]:
-        encodings = ["utf-16-le" if content[0] else "utf-16-be"]
-    for encoding in encodings:
-        try:
-            if "\0" not in (text := content.decode(encoding)):
-                return text
-        except UnicodeDecodeError:
-            continue
+    if (text := decoded(content)) is not None:
+        return text
     raise VramlabError(f"{path} is not text; save the waivers as UTF-8")
 
 
