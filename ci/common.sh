@@ -22,6 +22,8 @@ has_cmocka() {
         "${CC:-cc}" -fsyntax-only -x c - 2>/dev/null
 }
 
+local_apt() { apt-get -qq -o Dir::State::Lists="$root/build/apt/lists" -o Dir::Cache="$root/build/apt" -o APT::Sandbox::User="$(id -un)" "$@"; }
+
 # unpack NAME PACKAGE...: on Debian and Ubuntu, puts packages under build/NAME and on the search
 # paths. That needs no root, and changes no system file.
 unpack() {
@@ -32,8 +34,7 @@ unpack() {
         mkdir -p "$folder" build/apt/lists/partial
         (
             cd "$folder"
-            apt() { apt-get -qq -o Dir::State::Lists="$root/build/apt/lists" -o Dir::Cache="$root/build/apt" -o APT::Sandbox::User="$(id -un)" "$@"; }
-            apt update && apt download "$@" && for package in *.deb; do dpkg -x "$package" .; done
+            local_apt update && local_apt download "$@" && for package in *.deb; do dpkg -x "$package" .; done
         ) >&2 || true
     fi
     libraries=$folder/usr/lib/x86_64-linux-gnu

@@ -81,15 +81,16 @@ def _section(section: Section, is_part: bool = False) -> Html:
     return tag("section", heading, section.body, id=None if is_part else _anchor(section))
 
 
-def _sections(result: Result, stacks: Stacks) -> list[Section]:
+def _sections(result: Result, seen: Overview, stacks: Stacks) -> list[Section]:
     own = _SECTIONS.get(result["kind"])
-    return [*(own(result, stacks) if own else ()), _record(result, is_all=not own)]
+    sections = list(own(result, stacks) if own else map(widgets.plain_table, seen.tables))
+    return [*sections, _record(result, is_all=not sections)]
 
 
 def _part(result: Result, seen: Overview) -> Html:
     stacks, tone = Stacks(result), _TONES[seen.status]
     sections = [
-        _section(one, is_part=True) for one in [_next_steps(seen), *_sections(result, stacks)]
+        _section(one, is_part=True) for one in [_next_steps(seen), *_sections(result, seen, stacks)]
     ]
     name = tag(
         "span.grows",
@@ -144,7 +145,9 @@ def _verdict(result: Result, seen: Overview) -> Html:
 
 def render(result: Result) -> str:
     seen, stacks = overview(result), Stacks(result)
-    own = _merged_sections(result) if result["kind"] == "report" else _sections(result, stacks)
+    own = (
+        _merged_sections(result) if result["kind"] == "report" else _sections(result, seen, stacks)
+    )
     sections = [_next_steps(seen), *own]
     links = [tag("a", section.title, href=f"#{_anchor(section)}") for section in sections]
     theme = tag("button.theme", "Theme", type="button")

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from vramlab.reports.html.markup import Html, data, join, tag
+from vramlab.reports.html.markup import Html, Section, data, join, table, tag
+from vramlab.reports.overview.parts import Table
 from vramlab.reports.overview.programs import holder_name
 from vramlab.results import Result
 from vramlab.text import printable
@@ -77,6 +78,16 @@ def filterable(noun: str, only: str, *body: object) -> Html:
 def chart(label: str, content: dict[str, Any]) -> Html:
     """page.js draws it. Its texts must be printable already."""
     return tag("figure.chart", data("content", content), aria_label=label)
+
+
+def plain_table(shown: Table) -> Section:
+    """The longest column of text takes the spare width."""
+    texts = [index for index, name in enumerate(shown.columns) if not name.startswith(">")]
+    widest = max(texts, key=lambda index: sum(len(row[index]) for row in shown.rows), default=0)
+    specs = ["td" if index in texts else "td.figure" for index in range(len(shown.columns))]
+    specs[widest] = "td.name"
+    lines = [tag("tr", map(tag, specs, row)) for row in shown.rows]
+    return Section(shown.title, table(shown.title, shown.columns, lines, len(lines) > 15))
 
 
 def item(head: object, body: object, is_open: bool = False, **attributes: object) -> Html:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from vramlab import errors
 from vramlab.backend import Backend
-from vramlab.reports.overview import programs, subjects, traces
+from vramlab.reports.overview import doctor, programs, subjects, traces
 from vramlab.reports.overview.parts import (
     FAILED,
     PARTIAL,
@@ -36,7 +36,7 @@ def _status(result: Result) -> str:
 def _notes(result: Result) -> Iterator[str]:
     if (shard := result.get("shard")) and "merged" not in shard:
         yield ("The verdict on the whole comes from `vramlab report` on every shard's JSON.")
-    if result["backend"] == "sim" and result["kind"] != "report":
+    if result["backend"] == "sim" and result["kind"] not in ("report", "doctor"):
         skipped, missing = result.get("kernels_skipped"), result.get("unimplemented")
         counts = [] if skipped is None else [f"{plural(skipped, 'kernel launch')} skipped"]
         counts.append(f"unimplemented calls: {', '.join(missing or ['none'])}")
@@ -83,6 +83,7 @@ _KINDS: dict[str, Callable[[Result, Overview], Overview]] = {
     "certificate": subjects.of_certificate,
     "replay": traces.of_replay,
     "diagnosis": traces.of_diagnosis,
+    "doctor": doctor.of_doctor,
     "report": _merged,
 }
 
