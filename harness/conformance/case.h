@@ -19,6 +19,9 @@ enum {
     DESTROYED_STREAM = 1 << 18,
     COALESCING = 1 << 19,
     BARE_ALIGNMENT = 1 << 20,
+    NULL_FREE = 1 << 21,
+    ZERO_WHEN_FULL = 1 << 22,
+    THREAD_EVENTS = 1 << 23,
     EXCLUDABLE = 0xff << 16,
     ALSO_ELSEWHERE = 1 << 27, /* it has a variant off the default stream and the first device */
     DEVICE_ONLY = 1 << 28,    /* it has no variant for pinned memory */

@@ -114,6 +114,7 @@ static void expect_null_free_is_harmless(void) {
 }
 
 static void free_null(void) {
+    if (excludes(NULL_FREE)) UNSUPPORTED("every allocator needs this, and it excludes null_free");
     create();
     fill(take(1000));
     give(take(2000));

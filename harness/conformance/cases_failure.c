@@ -42,12 +42,24 @@ static bool keeps_memory_for_good(void) {
     return is_process_wide() && !subject.ops.release && excess_text(left_by_clean_run(), &tools);
 }
 
-static void expect_nothing_left(const char *when) {
+/* Release need not give back an address range that holds no memory. One that the subject still
+ * tracks is used when the scenario runs again, and then goes back with that memory. */
+static holdings held_after_reuse(const holdings *allowed, void (*scenario)(void)) {
+    const holdings held = holdings_now();
+    if (!is_process_wide() ||
+        held.count[VL_KIND_RESERVATION] <= allowed->count[VL_KIND_RESERVATION])
+        return held;
+    scenario();
+    destroy();
+    return holdings_now();
+}
+
+static void expect_nothing_left(const char *when, void (*scenario)(void)) {
     /* A bare subject's release empties its cache; it may keep the streams and such that it made. */
     const holdings allowed = is_process_wide() ? handles_of(*left_by_clean_run()) : (holdings){0};
-    const holdings held = holdings_now();
-    const char *left = excess_text(&held, &allowed);
     if (faults_fired() && vl_point_in(first_fault.point, GIVE_BACK_POINTS)) return;
+    const holdings held = held_after_reuse(&allowed, scenario);
+    const char *left = excess_text(&held, &allowed);
     EXPECT(!left, "%s, %s was never given back to CUDA or the host%s", when, left,
            faults_fired() ? "; undo the earlier steps when a later one fails"
                           : ", even with no fault");
@@ -58,7 +70,8 @@ static void expect_no_leak(void) {
         UNSUPPORTED("the subject keeps freed memory, so a leak looks like its cache, and it "
                     "has no RELEASE function");
     expect_nothing_left(is_process_wide() ? "with every block freed and the cache released"
-                                          : "with every block freed and the allocator destroyed");
+                                          : "with every block freed and the allocator destroyed",
+                        mixed_scenario);
 }
 
 static void no_leak(void) {
@@ -106,7 +119,8 @@ static void create_and_allocate(void) {
 }
 
 static void expect_clean_second_start(void) {
-    if (!keeps_memory_for_good()) expect_nothing_left("after a start that failed");
+    if (!keeps_memory_for_good())
+        expect_nothing_left("after a start that failed", create_and_allocate);
     EXPECT(try_create(), "create() failed (%s) when tried again", status_text(&bench.last));
     expect_usable();
     destroy();

@@ -56,6 +56,8 @@ static void zero_succeeds(void) {
     expect_zero_succeeds("with nothing else allocated");
     fill(take(1000));
     expect_zero_succeeds("beside live blocks");
+    if (excludes(ZERO_WHEN_FULL))
+        UNSUPPORTED("every allocator needs this, and it excludes zero_when_full");
     leave_room(0);
     for (uint64_t bytes = CARD_BYTES; bytes; bytes /= 2) {
         for (int i = 0; i < 200 && try_take(bytes);) i++;

@@ -195,7 +195,8 @@ void expect_clean_end(void) {
 
 void expect_all_given_back(void) {
     const holdings held = holdings_now();
-    const holdings allowed = is_process_wide() ? handles_of(held) : (holdings){0};
+    holdings allowed = is_process_wide() ? handles_of(held) : (holdings){0};
+    if (excludes(THREAD_EVENTS)) allowed.count[VL_KIND_EVENT] = held.count[VL_KIND_EVENT];
     const char *left =
         is_process_wide() && !subject.ops.release ? NULL : excess_text(&held, &allowed);
     EXPECT(!left, "with every block freed, %s left behind %s",

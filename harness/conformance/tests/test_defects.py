@@ -298,8 +298,6 @@ def test_cubs_defects_are_found_and_reproduce_as_pasted(vramlab):
     expected = dict.fromkeys(
         [
             *(
-                "alloc.free.null",
-                "alloc.zero.succeeds",
                 "alloc.fail.reported",
                 "alloc.fail.no_leak",
                 "alloc.fail.create",
@@ -317,6 +315,7 @@ def test_cubs_defects_are_found_and_reproduce_as_pasted(vramlab):
         "fail",
     )
     found = {rule_of(name): verdict for name, verdict in verdicts_other_than_pass(run).items()}
+    expected |= dict.fromkeys(("alloc.free.null", "alloc.zero.succeeds"), "unsupported")
     if vramlab.backend == "gpu" and found["alloc.device.preserved"] == "unsupported":
         expected |= dict.fromkeys(NEED_TWO_DEVICES, "unsupported")
     assert (run.code, found) == (1, expected), run.stdout

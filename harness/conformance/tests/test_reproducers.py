@@ -32,6 +32,8 @@ def test_it_shows_its_defect_and_passes_without_its_fault(
     flags = "".join(re.findall(r"Run with: (.*)", text))
     if vramlab.backend == "gpu" and "--devices" in flags:
         pytest.skip("one GPU cannot show it")
+    if vramlab.backend == "sim" and "Needs a GPU" in text:
+        pytest.skip("the simulator cannot show it")
     command = [sys.executable, path]
     if path.suffix == ".cpp":
         headers = rmm_flags(package) if package else [f"-I{cuda_include}/cccl"]
@@ -42,7 +44,7 @@ def test_it_shows_its_defect_and_passes_without_its_fault(
         done = subprocess.run(
             command, env=vramlab.environment, capture_output=True, text=True, check=False
         )
-        assert "reproduced" in done.stdout + done.stderr, done.stderr
+        assert "reproduced" in done.stdout + done.stderr, done
         return
     run = vramlab.run(flags, *command)
     has_shown = "reproduced" in run.stdout + run.stderr.partition("vramlab: ")[0]

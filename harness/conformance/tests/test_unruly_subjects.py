@@ -5,6 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from vramlab.certificate.document import count_cases
+
 TEMPLATE = """
 #include <cuda_runtime_api.h>
 #include <csignal>
@@ -175,3 +177,50 @@ def test_shards_share_out_the_cases_of_one_check(sim):
         == second.result["identity"]
         != check("--seed", "1").result["identity"]
     )
+
+
+def test_excluding_what_every_allocator_needs_makes_a_certificate_partial(check_with):
+    flags = "--case", "alloc.zero.succeeds", "--case", "alloc.free.null"
+    words = "excludes=null_free,excludes=zero_when_full"
+    run = check_with("bytes += !bytes", *flags, "--declare", words)
+    assert count_cases(run.result["cases"])["not_shown"] == len(run.cases) == 2
+    # The rest of the rule still binds it.
+    run = check_with("if (!bytes) abort()", *flags, "--declare", words)
+    assert run.cases["alloc.zero.succeeds"]["verdict"] == "crash"
+
+
+MAPS_EACH_BLOCK = """
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+static CUdeviceptr spare;
+static const size_t range = 1ul << 30, page = 2 << 20;
+void *take(size_t bytes, int device, cudaStream_t stream) {
+    CUmemAllocationProp kind = {CU_MEM_ALLOCATION_TYPE_PINNED, 0, {CU_MEM_LOCATION_TYPE_DEVICE}};
+    CUmemAccessDesc access = {kind.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    CUmemGenericAllocationHandle memory;
+    CUdeviceptr at = spare;
+    bytes += -bytes % page, spare = 0;
+    if (!at && cuMemAddressReserve(&at, range, 0, 0, 0)) return 0;
+    if (!cuMemCreate(&memory, bytes, &kind, 0)) {
+        const int mapped = !cuMemMap(at, bytes, 0, memory, 0);
+        cuMemRelease(memory);
+        if (mapped && !cuMemSetAccess(at, bytes, &access, 1)) return (void *)at;
+        if (mapped) cuMemUnmap(at, bytes);
+    }
+    if (KEEPS) spare = at;
+    return 0;
+}
+void give(void *at, size_t bytes, int device, cudaStream_t stream) {
+    if (at) cuMemUnmap((CUdeviceptr)at, bytes + -bytes % page);
+    if (at) cuMemAddressFree((CUdeviceptr)at, range);
+}
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("keeps", "verdict"), [(1, "pass"), (0, "fail")])
+def test_an_address_range_that_is_kept_for_reuse_is_no_leak(sim, compile_source, keeps, verdict):
+    library = compile_source("maps.so", MAPS_EACH_BLOCK, f"-DKEEPS={keeps}")
+    cases = "--case", "alloc.fail.no_leak/", "--case", "alloc.fail.create"
+    run = sim.check("allocator", f"{library}:take,give", *cases)
+    assert [case["verdict"] for case in run.result["cases"]] == [verdict] * 2, run.stdout
