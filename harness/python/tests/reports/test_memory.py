@@ -1,9 +1,11 @@
 """The timeline, holders and address maps that a result carries."""
 
+import importlib.util
 import itertools
 import json
 import pickle
 import random
+import sys
 
 import pytest
 
@@ -182,3 +184,20 @@ def test_a_list_of_numbers_takes_one_line_of_json_and_a_text_like_one_is_left_al
     result = {"levels": [1, -2, 3], "text": "[\n 1,\n 2\n]"}
     assert json.loads(render(result)) == result
     assert '"levels": [1,-2,3]' in render(result)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("setting", ["False", "True"])
+def test_our_map_of_pytorchs_cache_is_the_one_in_its_own_snapshot(vramlab, root, setting):
+    if not importlib.util.find_spec("torch"):
+        pytest.skip("needs torch")
+    run = vramlab.run(
+        "--limit 1G --tensors --torch-snapshot s",
+        *(sys.executable, root / "fixtures/frameworks/fragment.py"),
+        env={"PYTORCH_CUDA_ALLOC_CONF": f"expandable_segments:{setting}"},
+    )
+    results = run.result, load(vramlab.folder / "s")[0]
+    ours, theirs = (moment(result["memory"][0], "refusal") for result in results)
+    assert ours["map"]["gaps"] > 1
+    assert ours["map"] == theirs["map"]
+    assert [row["site"] for row in ours["holders"]][:1] != [None]

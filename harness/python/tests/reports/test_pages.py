@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -63,6 +64,7 @@ def texts(result):
         ("capture", "Failed", "No allocator can mend that"),
         ("snapshot", "Failed", "A request for 16 TiB"),
         ("replay", "Failed", "direct did not complete (fragmentation)"),
+        ("replay", "Failed", "It was cut from 4 to 4 events"),
         ("doctor", "Passed", "What works here"),
         ("merged", "Failed", "In the sweep of outcomes: Leak at"),
     ],
@@ -149,6 +151,36 @@ def test_a_command_copied_from_any_report_runs_the_same_program(sim, program):
     log.unlink()
     assert sim.shell(line).returncode == 1
     assert log.read_bytes().split(b"\0")[:3] == [*map(os.fsencode, (folder, path, NAME))]
+
+
+def test_every_commands_repro_survives_its_names(sim, compile_source):
+    name = NAME.replace("/", "").replace(":", "")[-90:]
+    (sim.folder / name).write_text(
+        f"op,id,bytes,stream\nalloc,1,{3 << 20},0\nalloc,2,{3 << 20},0\n"
+    )
+    (program := sim.folder / f"{name}.run").symlink_to(
+        shutil.which("steps", path=sim.environment["PATH"])
+    )
+    source = "void *take(long n, int d, void *s) { return (void *)8; } void give() {}"
+    library = compile_source("bad.so", source).rename(sim.folder / f"{name}.so")
+    flags = "--backend", "sim", "--json", "result.json"
+    replay = sim(
+        "replay",
+        name,
+        "--limit",
+        "4M",
+        "--allocator",
+        "direct",
+        "--minimize",
+        f"{name}.csv",
+        *flags,
+    )
+    check = sim.check("allocator", f"{library}:take,give", "--case", "alloc.align.base")
+    (row,), (case,) = replay.result["allocators"], check.result["cases"]
+    run = sim.run("--fail-on leak", program, "take=1").result
+    for line in (row["repro"], row["shrunk"]["repro"], case["repro"], run["repro"]):
+        assert not re.search(CONTROL_CODES, line)
+        assert sim.shell(line).returncode == 1, line
 
 
 def test_half_a_surrogate_pair_is_shown_as_its_bytes():

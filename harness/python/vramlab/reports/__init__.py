@@ -41,4 +41,4 @@ for_format = for_kind
 
 def kinds() -> list[str]:
     names = (path.stem for path in Path(__file__).parent.glob("[!_]*.py"))
-    return [name for name in names if name not in (*FORMATS, "terminal")]
+    return [name for name in names if name not in (*FORMATS, "shrunk", "terminal")]

@@ -1,7 +1,6 @@
 """`replay --minimize`: the first allocator's failure, as a short trace and a C file."""
 
 import re
-import shlex
 import struct
 from itertools import islice
 from pathlib import Path
@@ -14,6 +13,7 @@ from vramlab.results import Result
 from vramlab.search import reproducer
 from vramlab.search.moves import Move, Op
 from vramlab.search.shrinking import shrink
+from vramlab.text import shell_command
 from vramlab.traces.builder import Totals, Trace
 
 _SECONDS = 50
@@ -106,6 +106,11 @@ def _scene(row: Row, contender: Contender, settings: Settings) -> reproducer.Sce
     )
 
 
+def _with_path(command: str, word: str, old: Path, new: Path) -> str:
+    before, after = (shell_command([word, str(path.absolute())]) for path in (old, new))
+    return command.replace(before, after, 1)
+
+
 def _cut(
     trace: Trace, row: Row, contender: Contender, settings: Settings, path: Path
 ) -> dict[str, Any] | str:
@@ -117,13 +122,11 @@ def _cut(
     shrunk = shrink(moves, failure.attempt, _SECONDS)
     trace_file, c_file = (file.absolute() for file in files_for(path))
     saved = reproducer.save(shrunk, _scene(failure.row, contender, settings), trace_file, c_file)
-    words = shlex.split(failure.row["repro"])
-    words[words.index(str(settings.path.absolute()))] = str(trace_file)
+    repro = _with_path(failure.row["repro"], "replay", settings.path, trace_file)
     if settings.careful:
-        words[words.index("--minimize") + 1] = str(
-            trace_file.with_name(f"{trace_file.stem}-again.csv")
-        )
-    return saved | {"from_events": count, "repro": shlex.join(words)}
+        again = trace_file.with_name(f"{trace_file.stem}-again.csv")
+        repro = _with_path(repro, "--minimize", settings.careful, again)
+    return saved | {"from_events": count, "repro": repro}
 
 
 def minimize(

@@ -109,6 +109,7 @@ def _stopped(row: Row, is_open: bool) -> Html:
         widgets.facts(about),
         widgets.output("What it wrote", failure.get("output", "")),
         widgets.command(row["repro"]),
+        widgets.shrunk(row.get("shrunk")),
     )
     return widgets.item(head, body, is_open)
 

@@ -44,6 +44,7 @@ def _case(case: Case, is_open: bool) -> Html:
         widgets.facts(about),
         widgets.output("What it wrote", case["output"]),
         widgets.command(case["repro"]),
+        widgets.shrunk(case.get("shrunk")),
     )
     return widgets.item(head, body, is_open)
 

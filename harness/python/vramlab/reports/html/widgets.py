@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from vramlab.reports.html.markup import Html, Section, data, join, table, tag
-from vramlab.reports.overview.parts import Table
+from vramlab.reports.overview.parts import Table, how_short
 from vramlab.reports.overview.programs import holder_name
 from vramlab.results import Result
 from vramlab.text import printable
@@ -78,6 +78,24 @@ def filterable(noun: str, only: str, *body: object) -> Html:
 def chart(label: str, content: dict[str, Any]) -> Html:
     """page.js draws it. Its texts must be printable already."""
     return tag("figure.chart", data("content", content), aria_label=label)
+
+
+def shrunk(cut: dict[str, Any] | None) -> Html | None:
+    """A failure that has been cut down to a short trace."""
+    if not cut:
+        return None
+    about = [
+        ("What happens", cut["message"]),
+        ("Trace", cut.get("trace_file") and tag("code", cut["trace_file"])),
+        ("As a C program", cut.get("c_file") and tag("code", cut["c_file"])),
+        ("Note", cut.get("note")),
+    ]
+    return join(
+        tag("p.subhead", "The short reproducer ", tag("span", how_short(cut))),
+        facts(about),
+        cut["trace"] and tag("pre.output", cut["trace"]),
+        cut.get("repro") and command(cut["repro"]),
+    )
 
 
 def plain_table(shown: Table) -> Section:

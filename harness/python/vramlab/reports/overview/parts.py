@@ -1,7 +1,7 @@
 """What an overview is made of. All of it is plain text."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vramlab.text import plural
 
@@ -47,6 +47,19 @@ def sentence(text: str) -> str:
     first, space, rest = text.partition(" ")
     is_word = first.isalpha() and first.islower()
     return (first.capitalize() if is_word else first) + space + rest + "." * (text[-1:] not in ".?")
+
+
+def how_short(cut: dict[str, Any]) -> str:
+    text = f"cut from {cut['from_events']:,} to {plural(cut['events'], 'event')}"
+    return text if cut["minimal"] else f"{text}, when time ran out"
+
+
+def failure_step(text: str, row: dict[str, Any]) -> Step:
+    """With the row's shortest reproducer."""
+    if not (cut := row.get("shrunk")):
+        return Step(text, row["repro"])
+    program = f", and {cut['c_file']} does the same in C" if "c_file" in cut else ""
+    return Step(f"{text} It was {how_short(cut)}{program}.", cut.get("repro", row["repro"]))
 
 
 def first_few(steps: Iterable[Step], noun: str) -> list[Step]:

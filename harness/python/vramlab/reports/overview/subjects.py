@@ -15,6 +15,7 @@ from vramlab.reports.overview.parts import (
     Overview,
     Step,
     Table,
+    failure_step,
     first_few,
     sentence,
 )
@@ -41,7 +42,7 @@ def standing(case: Case) -> str:
 def _case_step(case: Case) -> Step:
     what = "breaks" if standing(case) == "broken" else "could not be tested on"
     name = Path(case["subject"]).name
-    return Step(f"{name} {what} {case['id']}: {case['message'] or case['verdict']}.", case["repro"])
+    return failure_step(f"{name} {what} {case['id']}: {case['message'] or case['verdict']}.", case)
 
 
 def _check_steps(result: Result, status: str, counts: Counter[str]) -> Iterator[Step]:

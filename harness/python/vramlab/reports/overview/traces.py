@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from vramlab.reports.overview.parts import Figure, Overview, Step, Table, first_few, sentence
+from vramlab.reports.overview.parts import (
+    Figure,
+    Overview,
+    Step,
+    Table,
+    failure_step,
+    first_few,
+    sentence,
+)
 from vramlab.reports.overview.programs import holder_table
 from vramlab.reports.terminal import finding_text
 from vramlab.results import Result
@@ -30,10 +38,10 @@ def ranked(result: Result) -> list[Row]:
 def _replay_steps(result: Result) -> Iterator[Step]:
     rows = ranked(result)
     stopped = (
-        Step(
+        failure_step(
             f"{row['name']} did not complete ({row['failure']['cause']}): "
             f"{row['failure']['message']}.",
-            row["repro"],
+            row,
         )
         for row in rows
         if not row["completed"]
