@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { LEAST_LIVE, MOST_LIVE, MOST_HELD, LAST, KEPT_OF_A_PIECE };
+enum { LEAST_LIVE, MOST_LIVE, LEAST_HELD, MOST_HELD, LAST, KEPT_OF_A_PIECE };
 
 typedef struct numbered_sample {
     uint64_t step;
@@ -118,6 +118,7 @@ static void keep_sample(history *in) {
     numbered_sample *kept = in->kept;
     if (replaces || now->live < kept[LEAST_LIVE].sample.live) kept[LEAST_LIVE] = latest;
     if (replaces || now->live > kept[MOST_LIVE].sample.live) kept[MOST_LIVE] = latest;
+    if (replaces || now->held < kept[LEAST_HELD].sample.held) kept[LEAST_HELD] = latest;
     if (replaces || now->held > kept[MOST_HELD].sample.held) kept[MOST_HELD] = latest;
     kept[LAST] = latest;
 }

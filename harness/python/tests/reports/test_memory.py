@@ -136,7 +136,7 @@ def test_a_long_history_is_thinned_to_true_samples_that_keep_its_extremes(seed):
         truth[event] = sum(live.values())
     read = History.of_steps(steps)
     events = [sample.event for sample in read.samples]
-    assert (events == sorted(set(events)), events[-1], len(events) <= 2400) == (True, 19_999, True)
+    assert (events == sorted(set(events)), events[-1], len(events) <= 3000) == (True, 19_999, True)
     assert all(sample.live == truth[sample.event] for sample in read.samples)
     assert max(sample.live for sample in read.samples) == max(truth.values())
     drawn = [one for one in read.moments if one.blocks is not None]

@@ -14,7 +14,8 @@ _KINDS = ("peak", "refusal", "end")
 _SPANS = 300
 _MOST_MARKS = 200
 _FIRST_REFUSALS, _LAST_REFUSALS = 4, 6
-_MOST_BLOCKS = 500_000  # in all moments; beyond it, only the peak and the last refusal are kept
+_MOST_BLOCKS = 300_000  # in all moments; beyond it, only the peak and the last refusal are drawn
+_MOST_BLOCKS_AT_ONCE = 1 << 20  # each takes 300 bytes here
 _SAMPLE, _BLOCK = struct.Struct("<4Q"), struct.Struct("<3Q?7x?15x")
 _WORD = (1 << 64) - 1
 
@@ -58,7 +59,7 @@ class Moment(NamedTuple):
     kind: str
     refusal: int  # its number, from 1; else 0
     sample: Sample
-    blocks: list[Block] | None  # None for a refusal that is only marked
+    blocks: list[Block] | None  # None where it is only marked
 
 
 class History:
@@ -96,7 +97,7 @@ class History:
             if not is_wanted and number % -(-total // _MOST_MARKS):
                 return
         kept = None
-        if is_wanted:
+        if is_wanted and count <= _MOST_BLOCKS_AT_ONCE:
             self._blocks_kept += count
             content = ctypes.string_at(blocks, count * _BLOCK.size) if count else b""
             kept = list(map(Block._make, _BLOCK.iter_unpack(content)))

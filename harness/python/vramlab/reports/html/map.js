@@ -61,8 +61,8 @@ class AddressMap {
       const key = keys[holder];
       const full = pieces.bytes[index] / pieces.span[index];
       for (const place of this.stretches(offset, pieces.span[index])) {
-        const spec = `span.piece.h${key ?? "x"}${place.width > 4 ? ".parted" : ""}`;
-        const letter = place.width > 13 ? (KEYS[key] ?? "") : "";
+        const spec = `span.piece.h${key ?? "x"}${place.width > 4 ? ".parted" : ""}${place.width < 15 ? ".narrow" : ""}`;
+        const letter = place.width > 9 ? (KEYS[key] ?? "") : "";
         const box = this.box(spec, place, { "data-piece": index, "data-holder": holder }, letter);
         if (full < 0.95) box.style.clipPath = `inset(${(1 - full) * 100}% 0 0 0)`; // small blocks, with gaps
         boxes.push(box);

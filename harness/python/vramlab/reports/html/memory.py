@@ -103,6 +103,8 @@ def _moments(stacks: Stacks, view: Row) -> Html:
         held = rows and holder_table(stacks, rows, moment["live_bytes"], "other stacks", keys)
         body = _what_happened(view, moment), _address_map(stacks, moment, keys), held
         panels.append(((sign, " ", words), body))
+    if not panels:
+        return lead("Too many blocks were live to list their holders.")
     return widgets.tabs("Moments", panels, refusals[-1] if refusals else 0)
 
 
