@@ -23,10 +23,18 @@ static void after_call(const vl_event *event) {
         hook(vl_point_name(event->point), true, (void *)event->stream);
 }
 
+static bool stay_blocked(void) { return false; }
+static void ignore_race(const char *message) { (void)message; }
+/* Not every call that takes a stream is intercepted, but the model sees them all. */
+static void on_stale_stream(void *stream) { hook("CUDA", true, stream); }
+
 void vl_aid_hook_calls(call_hook *given) {
+    static const vl_model_watcher of_model = {stay_blocked, ignore_race, on_stale_stream};
+    const vl_controls *controls = vl_shim_controls();
     static const vl_watcher watcher = {before_call, after_call};
     hook = given;
-    vl_gate_watch(given ? &watcher : NULL);
+    vl_gate_watch(&watcher);
+    if (controls && controls->model) controls->model->watch(&of_model);
 }
 
 uint64_t vl_aid_count_held(bool handles) {

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 search_record *the_search;
+static uint64_t start_ns;
 
 static void open_record(void) {
     const int file = open(in_session("search"), O_RDWR | O_CLOEXEC);
@@ -19,36 +20,34 @@ static void open_record(void) {
     close(file);
 }
 
-static void play(const void *unused) {
-    (void)unused;
-    play_sequence();
+static bool is_finished(void) {
+    if (the_search->is_given) return the_search->sequences > 0;
+    return the_search->sequences >= the_search->wanted_sequences &&
+           (vl_now_ns() - start_ns) / 1000000 >= the_search->budget_ms;
 }
 
-static void play_afresh(void) {
-    the_search->sequences++;
-    the_search->reached = 0;
-    /* A sequence should owe nothing to those before it; but a real driver is slow to start. */
-    if (is_simulated() || is_process_wide())
-        run_isolated(play, NULL);
-    else
+/* A new process is the only fresh start for some subjects. For the rest it is slow, and needed just
+ * now and then, to be rid of what CUDA was made to keep. */
+static void play_in_one_process(const void *spice) {
+    const unsigned most = is_process_wide() || the_search->each_alone ? 1
+                          : is_simulated()                            ? 64
+                                                                      : 512;
+    for (unsigned played = 0; played < most && !is_finished(); played++) {
+        the_search->reached = 0;
+        if (!the_search->is_given)
+            generate_sequence(vl_shim_session()->seed, the_search->sequences,
+                              *(const unsigned *)spice);
+        the_search->sequences++;
         play_sequence();
+    }
 }
 
 static void search(unsigned spice) {
-    const uint64_t seed = vl_shim_session()->seed, start = vl_now_ns();
+    start_ns = vl_now_ns();
     open_record();
-    if (the_search->is_given) {
-        play_afresh();
-        return;
-    }
-
-    for (uint64_t i = 0; i < the_search->wanted_sequences ||
-                         (vl_now_ns() - start) / 1000000 < the_search->budget_ms;
-         i++) {
-        generate_sequence(seed, i, spice);
-        play_afresh();
-    }
-    if (spice & WITH_FAULTS && !the_search->faults)
+    while (!is_finished()) run_isolated(play_in_one_process, &spice);
+    if (!the_search->sequences) UNEXERCISED("no sequence was asked for");
+    if (spice & WITH_FAULTS && !the_search->faults && !the_search->is_given)
         UNEXERCISED("the subject made no call that could be failed");
 }
 

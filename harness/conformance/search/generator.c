@@ -15,10 +15,11 @@ enum { USUAL_MOVES = 120, MOST_SIZES = 6, MOST_LIVE = 96, RECENT = 8, SHORT_WAIT
 typedef struct temper {
     unsigned weights[MOVE_RESUME], total_weight;
     uint64_t sizes[MOST_SIZES];
-    unsigned size_count, size_bits, odd_size_percent, most_live;
+    unsigned size_count, least_bits, size_bits, odd_size_percent, most_live;
     unsigned threads, streams, devices, per_thread_percent, switch_percent, align_percent;
     unsigned fault_percent, pause_percent;
-    bool spares_clean_up; /* so that leaks can be judged */
+    vl_point_set favourite_faults; /* which half of its faults are at */
+    bool spares_clean_up;          /* so that leaks can be judged */
 } temper;
 
 static struct {
@@ -41,7 +42,8 @@ static unsigned sometimes(unsigned percent, unsigned most) {
 
 /* Allocators change their ways at round sizes, so most lie on one or beside it. */
 static uint64_t any_size(void) {
-    const uint64_t power = (uint64_t)64 << below(plot.temper.size_bits - 6);
+    const temper *is = &plot.temper;
+    const uint64_t power = (uint64_t)1 << (is->least_bits + below(is->size_bits - is->least_bits));
     switch (below(5)) {
     case 0: return power;
     case 1: return power + below(3) - 1;
@@ -62,19 +64,34 @@ static void choose_weights(temper *made) {
     weights[MOVE_RECORD] = can_record() ? sometimes(40, 8) : 0;
     weights[MOVE_FINISH] = weights[MOVE_USE] ? sometimes(60, 12) : 0;
     weights[MOVE_SYNC] = sometimes(40, 3);
-    weights[MOVE_RELEASE] = subject.ops.release ? sometimes(50, 5) : 0;
+    weights[MOVE_RELEASE] = subject.ops.release ? sometimes(60, 8) : 0;
     weights[MOVE_ROOM] = tested_kind == VL_MEMORY_DEVICE && !waits_long() ? sometimes(30, 4) : 0;
-    weights[MOVE_RENEW] = ordered ? sometimes(20, 4) : 0;
-    weights[MOVE_RECYCLE] = ordered ? sometimes(20, 6) : 0;
+    weights[MOVE_RENEW] = ordered ? sometimes(25, 6) : 0;
+    weights[MOVE_RECYCLE] = ordered ? sometimes(25, 10) : 0;
     weights[MOVE_EXIT] = made->threads > 1 ? sometimes(30, 3) : 0;
     for (size_t i = 0; i < VL_COUNT(made->weights); i++) made->total_weight += weights[i];
 }
 
-static void choose_temper(unsigned spice) {
+static vl_point_set any_calls(void) {
+    const vl_point_set kinds[] = {VL_ALL_POINTS,
+                                  VL_ALL_POINTS & ~DEVICE_CALLS,
+                                  MEMORY_CALLS,
+                                  MEMORY_CALLS,
+                                  ORDERING_POINTS & ~VL_ONLY(HEAP),
+                                  VL_ONLY(HEAP),
+                                  GIVE_BACK_POINTS,
+                                  DEVICE_CALLS};
+    return kinds[below(VL_COUNT(kinds))];
+}
+
+static void choose_temper(unsigned spice, bool is_limited) {
     static const unsigned size_bits[] = {10, 14, 18, 21, 22, 23, 25, 26};
     temper *made = &plot.temper;
-    made->size_bits = size_bits[below(VL_COUNT(size_bits))];
-    if (tested_kind != VL_MEMORY_DEVICE) made->size_bits = (unsigned)vl_min(made->size_bits, 22);
+    /* Only large blocks reach a limit or a full card, and only new memory meets most faults. */
+    const bool grows = is_limited || chance(spice & WITH_FAULTS ? 40 : 15);
+    made->size_bits = grows ? 26 : size_bits[below(VL_COUNT(size_bits))];
+    made->least_bits = grows ? 20 : 6;
+    if (tested_kind != VL_MEMORY_DEVICE) made->size_bits = (unsigned)vl_min(made->size_bits, 23);
     made->size_count = 1 + (unsigned)below(MOST_SIZES);
     for (size_t i = 0; i < made->size_count; i++)
         made->sizes[i] = i && chance(30) ? made->sizes[0] / 2 * (1 + below(4)) : any_size();
@@ -90,21 +107,19 @@ static void choose_temper(unsigned spice) {
     made->devices =
         declares(VL_CAP_MULTI_DEVICE) && tested_kind == VL_MEMORY_DEVICE ? 1 + chance(40) : 1;
     made->align_percent = declares(VL_CAP_ALIGN) && !subject.bare ? sometimes(40, 60) : 0;
-    made->fault_percent = spice & WITH_FAULTS ? 5 + (unsigned)below(35) : 0;
+    made->fault_percent = spice & WITH_FAULTS ? 5 + (unsigned)below(55) : 0;
     made->pause_percent = spice & WITH_PAUSES ? 10 + (unsigned)below(30) : 0;
-    made->spares_clean_up = chance(60);
+    made->favourite_faults = any_calls();
+    made->spares_clean_up = made->favourite_faults & ~NEEDED_TO_CLEAN_UP && chance(75);
     choose_weights(made);
 }
 
 static void add_fault(move *to) {
-    const vl_point_set kinds[] = {VL_ALL_POINTS,   VL_ALL_POINTS, MEMORY_CALLS,     MEMORY_CALLS,
-                                  ORDERING_POINTS, VL_ONLY(HEAP), GIVE_BACK_POINTS, DEVICE_CALLS};
     vl_point_set allowed = plot.temper.spares_clean_up ? ~NEEDED_TO_CLEAN_UP : VL_ALL_POINTS;
     if (waits_long() && !plot.waits_left) allowed &= ~(MEMORY_CALLS | VL_ONLY(HEAP));
     if (plot.waits_left) plot.waits_left--;
-    const size_t kind = below(VL_COUNT(kinds));
-    to->fail_points = kinds[kind] & allowed;
-    to->fail_nth = (uint16_t)(1 + sometimes(50, kind < 2 ? 8 : 2));
+    to->fail_points = (chance(50) ? plot.temper.favourite_faults : any_calls()) & allowed;
+    to->fail_nth = (uint16_t)(1 + sometimes(55, chance(70) ? 3 : 10));
     to->then_points = chance(40) ? (chance(70) ? to->fail_points : VL_ALL_POINTS & allowed) : 0;
     to->error = chance(15) ? VL_CUDA_UNKNOWN : 0;
     if (!to->then_points || waits_long() || !chance(20)) return;
@@ -146,7 +161,7 @@ static void choose_request(move *to) {
     plot.live_bytes += to->bytes;
 }
 
-/* Often one whose use is pending, since that is the free that can go wrong. */
+/* Often the one whose use is pending, since that is where order can be lost. */
 static move *choose_block(bool prefers_used) {
     const uint32_t wanted = plot.used[0];
     for (size_t i = 0; prefers_used && i < plot.live_count; i++) {
@@ -157,7 +172,7 @@ static move *choose_block(bool prefers_used) {
 
 /* Returns the block as it was asked for. */
 static move aim_at_block(move *to) {
-    move *chosen = choose_block(to->kind == MOVE_FREE && chance(60));
+    move *chosen = choose_block(chance(to->kind == MOVE_FREE ? 60 : 35));
     const move was = *chosen;
     to->id = was.id;
     to->device = was.device;
@@ -232,10 +247,12 @@ static size_t length_of(uint64_t index) {
 void generate_sequence(uint64_t seed, uint64_t index, unsigned spice) {
     plot = (__typeof__(plot)){
         .random = vl_mix(vl_mix(vl_mix(seed + 1) + index) + spice), .next_id = 1, .waits_left = 1};
-    choose_temper(spice);
+    const bool is_limited =
+        declares(VL_CAP_LIMIT) && tested_kind == VL_MEMORY_DEVICE && !waits_long() && chance(20);
+    choose_temper(spice, is_limited);
     move *creation = &the_search->moves[0];
     *creation = (move){.kind = MOVE_CREATE};
-    if (declares(VL_CAP_LIMIT) && tested_kind == VL_MEMORY_DEVICE && !waits_long() && chance(20))
+    if (is_limited)
         creation->bytes =
             (32 + below(64)) * VL_MIB + 2 * vl_min(subject.ops.growth_step, 256 * VL_MIB);
     /* Some subjects call nothing once they have been created. */

@@ -5,6 +5,7 @@
 #include "conformance/pending.h"
 
 #include <cuda.h>
+#include <string.h>
 
 #define AMPLE_BYTES (256 * VL_MIB) /* half of what any subject must be able to hold */
 
@@ -119,12 +120,16 @@ static block *take_or_explain(const move *next) {
     bench.alignment = declares(VL_CAP_ALIGN) ? next->alignment : 0;
     block *taken = try_take_on(stream, bytes);
     end_mischief();
+    EXPECT(taken || !bench.last.block.pointer || is_untouched(&bench.last.block),
+           "%s failed, yet handed out the block %p", step_text(&bench.last),
+           bench.last.block.pointer);
     if (taken || !bytes || the_troubles.count != troubles_before) return taken;
     const bool ran_out = bench.last.status == VL_ERR_OOM || subject.bare;
     if (ran_out && (bench.limit_bytes || game.was_squeezed ||
                     live_bytes_on(bench.device) + bytes > AMPLE_BYTES))
         return NULL;
-    if (ran_out || the_troubles.injected) {
+    const bool may_be_early = ran_out && (is_ordered() || declares(VL_CAP_THREADS));
+    if (may_be_early || (the_troubles.injected && !runtime_is_reachable())) {
         settle();
         bench.alignment = bench.last.request.alignment;
         if ((taken = try_take_on(stream, bytes)) || the_troubles.count != troubles_before)
@@ -154,7 +159,7 @@ static void allocate(const move *next) {
 
 static void deallocate(slot *of) {
     block *taken = of->taken;
-    *of = game.slots[--game.slot_count];
+    memmove(of, of + 1, (size_t)(game.slots + --game.slot_count - of) * sizeof *of);
     bench.device = taken->request.device;
     expect_intact(taken);
     if (can_record() && !declares(VL_CAP_STREAMS)) wait_for_stream(NULL);

@@ -52,6 +52,7 @@ typedef struct search_record {
     /* What is asked: the moves that are here already, or else so many sequences, and then more for
      * as long as the budget lasts. */
     uint64_t is_given, wanted_sequences, budget_ms;
+    uint64_t each_alone;            /* in a process of its own, whatever the subject */
     uint64_t stuck_ms, deadline_ms; /* for one move, asleep and in all */
 
     uint64_t sequences, moves_played, faults, pauses; /* with the sequence that is under way */

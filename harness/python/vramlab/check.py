@@ -24,7 +24,6 @@ BROKEN = ("fail", "crash", "timeout")
 
 _OUTCOME = struct.Struct("<16s2032s512s128Q")  # `outcome` in conformance/case.h
 _LOAD_SECONDS = 60
-_SHRINKING_SECONDS = 10, 60  # the least and the most; between them, the budget
 _MOST_WAITS = 100  # how often one case may run the subject out of memory
 
 CaseResult = dict[str, Any]
@@ -80,7 +79,7 @@ class Description(NamedTuple):
     trail: Trail
 
 
-def _ask_runner(
+def ask_runner(
     task: str,
     subject: Subject,
     settings: Settings,
@@ -143,7 +142,7 @@ def _ask_runner(
 
 
 def describe(subject: Subject, settings: Settings) -> Description:
-    answer = _ask_runner("describe", subject, settings, max(settings.case_seconds, _LOAD_SECONDS))
+    answer = ask_runner("describe", subject, settings, max(settings.case_seconds, _LOAD_SECONDS))
     if answer.verdict != "pass":
         kind = UnexercisedError if answer.verdict == "unexercised" else VramlabError
         raise kind(f"{subject.name}: {answer.message}\n{answer.output}".strip())
@@ -162,90 +161,19 @@ def describe(subject: Subject, settings: Settings) -> Description:
     return Description(capabilities, cases, promises, answer.trail)
 
 
-def _order(case: Case, settings: Settings, budget_seconds: float) -> record.Order:
-    search = settings.search
-    sequences = search.sequences_by_case.get(case.id) or search.sequences or record.USUAL_SEQUENCES
-    stuck = 1 if settings.plan.backend.simulated else 10
-    return record.Order(stuck, settings.case_seconds, sequences, budget_seconds, search.given)
-
-
-def _shrunk(
-    case: Case, words: list[str], answer: Answer, settings: Settings
-) -> dict[str, Any] | None:
-    from vramlab.search import conduct, reproducer
-
-    assert answer.played
-    assert settings.search.reproducers
-    plain, order = settings._replace(counts=None), _order(case, settings, 0)
-    order = order._replace(stuck_seconds=order.stuck_seconds / 5)
-    order = order._replace(deadline_seconds=order.stuck_seconds * 2)
-
-    def play(moves: bytes) -> tuple[str, str, bytes]:
-        seconds = settings.case_seconds + case.extra_seconds
-        again = _ask_runner(case.id, case.subject, plain, seconds, order._replace(given=moves))
-        return again.verdict, again.message, again.played.latest if again.played else b""
-
-    least, most = _SHRINKING_SECONDS
-    seconds = (
-        min(max(settings.search.budget or 0, least), most)
-        if settings.plan.backend.simulated
-        else most
-    )
-    failed = answer.verdict, answer.message, answer.played.latest
-    if not (cut := conduct.shrink_failure(play, failed, seconds)):
-        return None
-    scene = reproducer.Scene(
-        case.subject,
-        (*case.subject.options, *settings.options),
-        words,
-        cut[1],
-        settings.plan._replace(seed="0", devices=None).flags(),
-        pinned=case.id.endswith("/pinned"),
-        refusal="nothing in its way" in cut[1],
-    )
-    saved = conduct.save(cut[0], scene, settings.search.reproducers, case.id)
-    if "trace_file" in saved:
-        saved["repro"] = _repro(case, settings, ["--trace", saved["trace_file"]])
-    return saved | {"from_events": answer.played.latest_count}
-
-
-def _is_excused(case: Case, verdict: str, settings: Settings) -> bool:
+def is_excused(case: Case, verdict: str, settings: Settings) -> bool:
     row = _judged({"id": case.id, "subject": case.subject.name, "verdict": verdict}, settings)
     return row["verdict"] == "waived" or bool(row.get("known"))
-
-
-def _search(case: Case, words: list[str], settings: Settings, budget_seconds: float) -> Answer:
-    order = _order(case, settings, budget_seconds)
-    # The runner times each move itself, so this is only for one that it cannot end.
-    seconds = (settings.case_seconds + case.extra_seconds) * -(
-        -order.sequences // record.USUAL_SEQUENCES
-    )
-    seconds += budget_seconds + 300 if budget_seconds else 0
-    answer = _ask_runner(case.id, case.subject, settings, seconds, order)
-    assert answer.played
-    if (
-        answer.verdict == "pass"
-        and order.given
-        and (missed := record.missed(order.given, answer.played))
-    ):
-        return answer._replace(verdict="unexercised", message=missed)
-    if answer.verdict not in BROKEN or not answer.played.sequences:
-        return answer
-    if settings.search.reproducers and not _is_excused(case, answer.verdict, settings):
-        answer = answer._replace(shrunk=_shrunk(case, words, answer, settings))
-    assert answer.played
-    where = f"by event {answer.played.latest_count}" + f" of sequence {answer.played.sequences}" * (
-        not order.given
-    )
-    return answer._replace(message=f"{answer.message} ({where})")
 
 
 def _run(case: Case, words: list[str], settings: Settings, budget_seconds: float) -> Answer:
     if case.obstacle:
         return Answer("unsupported", case.obstacle, 0, "", {}, 0, [], "")
     if record.is_search(case.id):
-        return _search(case, words, settings, budget_seconds)
-    return _ask_runner(case.id, case.subject, settings, settings.case_seconds + case.extra_seconds)
+        from vramlab.search.conduct import search  # which builds on this module
+
+        return search(case, words, settings, budget_seconds)
+    return ask_runner(case.id, case.subject, settings, settings.case_seconds + case.extra_seconds)
 
 
 def _evidence(subject: Subject, trails: list[Trail]) -> dict[str, Any]:
@@ -320,7 +248,7 @@ def _share(cases: list[Case], shard: tuple[int, int] | None) -> list[Case]:
     return [case for case in cases if case in own]
 
 
-def _repro(case: Case, settings: Settings, of_search: list[str]) -> str:
+def repro(case: Case, settings: Settings, of_search: list[str]) -> str:
     words = ["check", case.subject.kind, case.subject.argument, "--case", case.id]
     words += ["--backend", settings.plan.backend.name]
     words += ["--seed", settings.plan.seed] if settings.plan.seed != "0" else []
@@ -367,7 +295,7 @@ def _case_result(case: Case, answer: Answer, settings: Settings) -> CaseResult:
     if answer.shrunk:
         row["shrunk"] = answer.shrunk
     if verdict not in ("pass", "unsupported"):
-        row |= {"repro": _repro(case, settings, again), "output": answer.output}
+        row |= {"repro": repro(case, settings, again), "output": answer.output}
     return _judged(row, settings)
 
 

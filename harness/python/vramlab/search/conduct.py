@@ -1,68 +1,29 @@
-"""From a search case that has failed to its short trace and C file."""
+"""Running a search case of `check`, and cutting down what it finds."""
 
+import math
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from vramlab import check
+from vramlab.check import BROKEN, Answer, Case, Settings
 from vramlab.errors import VramlabError
-from vramlab.search import reproducer
-from vramlab.search.moves import PER_THREAD, Move, Op, pack, unpack
-from vramlab.search.shrinking import Shrunk, shrink
+from vramlab.search import record, reproducer
+from vramlab.search.failures import Failure
+from vramlab.search.moves import PER_THREAD, Op, unpack
+from vramlab.search.shrinking import Shrunk
 
-# Plays packed moves, and gives the verdict, its message, and the moves that were begun.
-Play = Callable[[bytes], tuple[str, str, bytes]]
-
-_TRIES_TO_RECUR = 3
-_SEEN_BEHIND_A_GATE = "was still to read|found it overwritten"
+_SHRINKING_SECONDS = 10, 60  # the least and the most; between them, the budget
+_LONGEST_SEQUENCE_SECONDS = 300
 
 
-def kind_of_failure(verdict: str, message: str) -> str:
-    """Equal for two failures that differ only in their sizes, addresses, streams and calls."""
-    if re.search(f"races with|{_SEEN_BEHIND_A_GATE}", message):
-        return "order"
-    head = re.split("left behind|nothing in its way|the last call was", message)[0]
-    particulars = r"\w+\([^()]*\)|0x[0-9a-f]+|\d+( bytes?| [KMG]iB)?|the default|a per-thread"
-    return f"{verdict} {''.join(re.sub(particulars, '', head).split())}"
-
-
-def _with_uses(moves: list[Move]) -> list[Move]:
-    quiet = {"fail_points": 0, "then_points": 0, "pause_points": 0}
-    pairs = ((move._replace(op=Op.USE, **quiet), move)[move.op != Op.FREE :] for move in moves)
-    return [move for pair in pairs for move in pair]
-
-
-class _Failure:
-    def __init__(self, play: Play, verdict: str, message: str) -> None:
-        self._play = play
-        self._kind = kind_of_failure(verdict, message)
-        self.message = message
-        self.must_match = ""
-
-    def attempt(self, moves: list[Move]) -> list[Move] | None:
-        verdict, message, played = self._play(pack(moves))
-        if verdict == "pass" or kind_of_failure(verdict, message) != self._kind:
-            return None
-        if not re.search(self.must_match, message):
-            return None
-        self.message = message
-        return unpack(played)
-
-
-def shrink_failure(
-    play: Play, failed: tuple[str, str, bytes], seconds: float
-) -> tuple[Shrunk, str] | None:
-    """Also gives the short one's message. None if the sequence does not fail by itself."""
-    failure, moves = _Failure(play, *failed[:2]), unpack(failed[2])
-    if all(failure.attempt(moves) is None for _ in range(_TRIES_TO_RECUR)):
-        return None
-    shrunk = shrink(moves, failure.attempt, seconds)
-    # Only the simulator sees a bare race. With work held back, any GPU shows the harm.
-    if "races with" in failure.message and shrunk.minimal:
-        failure.must_match = _SEEN_BEHIND_A_GATE
-        if (gated := failure.attempt(_with_uses(shrunk.moves))) is not None:
-            shrunk = shrink(gated, failure.attempt, seconds)
-    return shrunk, failure.message
+def _missed(given: bytes, played: bytes) -> str:
+    """Why these moves, which passed, have not shown what they were written for."""
+    asked, made = unpack(given), unpack(played)
+    for field, what in ("fail_points", "fault"), ("pause_points", "pause"):
+        if sum(bool(getattr(m, field)) for m in made) < sum(bool(getattr(m, field)) for m in asked):
+            return f"a {what} of the trace never came about: the subject made no such call there"
+    return "" if made else "no event of the trace could be played"
 
 
 def _way_out(shrunk: Shrunk) -> dict[str, str]:
@@ -70,20 +31,101 @@ def _way_out(shrunk: Shrunk) -> dict[str, str]:
         "per_thread_stream": any(move.stream == PER_THREAD for move in shrunk.moves),
         "recycled_stream": any(move.op == Op.RECYCLE for move in shrunk.moves),
     }
-    word = next((word for word in needed if needed[word] and shrunk.minimal), None)
-    return (
-        {"note": f"if its contract leaves this out, use --declare excludes={word}"} if word else {}
-    )
+    if word := next((word for word in needed if needed[word] and shrunk.minimal), None):
+        return {"note": f"if its contract leaves this out, use --declare excludes={word}"}
+    return {}
 
 
-def save(shrunk: Shrunk, scene: reproducer.Scene, folder: Path, case_id: str) -> dict[str, Any]:
-    """A folder that cannot be written costs the files, and never the verdict."""
-    subject = Path(scene.subject.name).name.replace(".so", "")
-    stem = re.sub(r"[^\w.-]+", "-", f"{subject[:100]}-{case_id}", flags=re.ASCII)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        files = folder / f"{stem}.csv", folder / f"{stem}.c"
-        return reproducer.save(shrunk, scene, *files) | _way_out(shrunk)
-    except (OSError, VramlabError) as error:
-        note = f"its files were not written ({error}); name another folder with --reproducers"
-        return reproducer.summary(shrunk, scene.message) | {"note": note}
+class _Search:
+    def __init__(self, case: Case, words: list[str], settings: Settings) -> None:
+        self._case, self._words, self._settings = case, words, settings
+        asked = settings.search
+        self._order = record.Order(
+            stuck_seconds=1 if settings.plan.backend.simulated else 10,
+            deadline_seconds=settings.case_seconds,
+            sequences=asked.sequences_by_case.get(case.id)
+            or asked.sequences
+            or record.USUAL_SEQUENCES,
+            given=asked.given,
+        )
+        least, most = _SHRINKING_SECONDS
+        is_quick = settings.plan.backend.simulated
+        self._shrinking_seconds = min(max(asked.budget or 0, least), most) if is_quick else most
+
+    def _ask(self, order: record.Order, settings: Settings) -> tuple[Answer, record.Played]:
+        # The runner times each move itself, so this is only for one that it cannot end.
+        seconds = settings.case_seconds + self._case.extra_seconds
+        seconds *= math.ceil(order.sequences / record.USUAL_SEQUENCES)
+        seconds += order.budget_seconds and order.budget_seconds + _LONGEST_SEQUENCE_SECONDS
+        answer = check.ask_runner(self._case.id, self._case.subject, settings, seconds, order)
+        assert answer.played
+        return answer, answer.played
+
+    def _alone(self, answer: Answer, played: record.Played) -> Failure | None:
+        """The failure, if its sequence gives it again in a process of its own."""
+        plain, patience = self._settings._replace(counts=None), self._order.stuck_seconds
+        order = self._order._replace(sequences=1, deadline_seconds=5 * patience)
+        if "never returned" in answer.message:
+            order = order._replace(stuck_seconds=patience / 5, deadline_seconds=patience / 2)
+
+        def play(moves: bytes) -> tuple[str, str, bytes]:
+            again, replayed = self._ask(order._replace(given=moves), plain)
+            return again.verdict, again.message, replayed.latest
+
+        failure = Failure(play, answer.verdict, answer.message, unpack(played.latest))
+        return failure if failure.recurs() else None
+
+    def _find_failure(self, answer: Answer, played: record.Played) -> Failure | None:
+        if (failure := self._alone(answer, played)) or self._order.given:
+            return failure
+        # Earlier sequences left something in the subject's static state, or it took luck.
+        order = self._order._replace(sequences=1, each_alone=True)
+        order = order._replace(budget_seconds=self._shrinking_seconds)
+        answer, played = self._ask(order, self._settings._replace(counts=None))
+        return self._alone(answer, played) if answer.verdict in BROKEN else None
+
+    def _save(self, shrunk: Shrunk, message: str, folder: Path) -> dict[str, Any]:
+        """A folder that cannot be written costs the files, and never the verdict."""
+        case, settings = self._case, self._settings
+        scene = reproducer.Scene(
+            case.subject,
+            (*case.subject.options, *settings.options),
+            self._words,
+            message,
+            settings.plan._replace(seed="0", devices=None).flags(),
+            pinned=case.id.endswith("/pinned"),
+            refusal="nothing in its way" in message,
+        )
+        name = Path(case.subject.name).name.replace(".so", "")[:100]
+        stem = re.sub(r"[^\w.-]+", "-", f"{name}-{case.id}", flags=re.ASCII)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            saved = reproducer.save(shrunk, scene, folder / f"{stem}.csv", folder / f"{stem}.c")
+        except (OSError, VramlabError) as error:
+            note = f"its files were not written ({error}); name another folder with --reproducers"
+            return reproducer.summary(shrunk, message) | {"note": note}
+        again = check.repro(case, settings, ["--trace", saved["trace_file"]])
+        return saved | {"repro": again} | _way_out(shrunk)
+
+    def run(self, budget_seconds: float) -> Answer:
+        case, settings, given = self._case, self._settings, self._order.given
+        answer, played = self._ask(self._order._replace(budget_seconds=budget_seconds), settings)
+        if answer.verdict == "pass" and given and (missed := _missed(given, played.latest)):
+            return answer._replace(verdict="unexercised", message=missed)
+        if answer.verdict not in BROKEN or not played.sequences:
+            return answer
+        where = f"by event {played.latest_count}" + f" of sequence {played.sequences}" * (not given)
+        shrunk, folder = None, settings.search.reproducers
+        if folder and not check.is_excused(case, answer.verdict, settings):
+            if failure := self._find_failure(answer, played):
+                events = len(failure.moves)
+                cut = failure.shrink(self._shrinking_seconds)
+                shrunk = self._save(cut, failure.message, folder) | {"from_events": events}
+            else:
+                where += "; no sequence gave it again by itself, so it was not cut down"
+        return answer._replace(message=f"{answer.message} ({where})", shrunk=shrunk)
+
+
+def search(case: Case, words: list[str], settings: Settings, budget_seconds: float) -> Answer:
+    """`words` are the subject's capabilities and promises."""
+    return _Search(case, words, settings).run(budget_seconds)

@@ -24,6 +24,7 @@
 #define RECORDS 1
 #define REFUSALS 1
 #define RENEWS 1
+#define SEEN_BY_VRAMLAB 0
 #define SQUEEZES 1
 #define STATISTICS 1
 #define THREADED 1
@@ -310,10 +311,13 @@ static void read_later(const block *of, void *stream) {
     use_count++;
 }
 
-/* For one block, or for all. */
+/* A block's latest, or all. */
 static void finish_reads(const block *of) {
     usleep(50000); /* lets all that is not behind them run first */
-    for (int i = 0; i < use_count; i++) uses[i].may_run |= !of || uses[i].of == of;
+    for (int i = use_count; i-- > 0;) {
+        uses[i].may_run |= !of || uses[i].of == of;
+        if (uses[i].of == of) break;
+    }
     usleep(50000);
 }
 #endif
@@ -359,7 +363,10 @@ static void allocate(const step *now, block *made) {
 
     made->asked = (request){now->bytes, now->alignment ? now->alignment : ALIGNMENT,
                             stream_of(now->device, now->stream), now->device, MEMORY_KIND};
-    if (call(now, made)) return;
+    if (call(now, made)) {
+        EXPECT(!made->given.pointer, "the call for block %d failed, yet handed one out", now->id);
+        return;
+    }
     char *start = made->given.pointer;
     EXPECT(start || !now->bytes, "block %d is null, yet the call succeeded", now->id);
 #if ALIGNS
@@ -509,6 +516,11 @@ static void pause_here(void) {
 
 #if STATISTICS
 static void check_statistics(void) {
+#if THREADED
+    for (int i = 0; i < THREADS; i++) {
+        if (players[i].paused) return;
+    }
+#endif
     for (int device = 0; device < DEVICES; device++) {
         uint64_t said[4] = {0}, sum = 0;
         for (const block *one = blocks; one < blocks + BLOCKS; one++)
@@ -518,6 +530,8 @@ static void check_statistics(void) {
     }
 }
 #endif
+
+static void on_exit_of_subject(void) { END(1, "FAILED: the subject ended the process"); }
 
 static void on_alarm(int signal_number) {
     static const char message[] = "FAILED: a call never returned\n";
@@ -546,6 +560,8 @@ static void start(const char *subject) {
     ((void (*)(int (*)(const char *, bool, void *)))symbol(driver, "vl_aid_hook_calls"))(on_call);
 #endif
     signal(SIGALRM, on_alarm);
+    alarm(10);
+    atexit(on_exit_of_subject);
     pthread_mutex_lock(&turn);
 }
 
@@ -567,6 +583,9 @@ int main(int count, char **arguments) {
 #else
         play(next);
 #endif
+#if STATISTICS
+        check_statistics();
+#endif
     }
 #if THREADED
     hand_over(&(step){.op = RESUME});
@@ -578,8 +597,14 @@ int main(int count, char **arguments) {
 #if SQUEEZES
     for (int device = 0; device < DEVICES; device++) leave_room(device, SIZE_MAX);
 #endif
-    for (block *left = blocks; left < blocks + BLOCKS; left++) {
-        if (left->live) call(&(step){.op = FREE}, left);
+    for (block *left = blocks + BLOCKS; left-- > blocks;) {
+        if (!left->live) continue;
+        check_block(left);
+        left->live = false;
+        call(&(step){.op = FREE}, left);
+#if STATISTICS
+        check_statistics();
+#endif
     }
     synchronize();
     call(&(step){.op = EXIT}, blocks);
@@ -592,5 +617,9 @@ int main(int count, char **arguments) {
            (long)host_blocks);
 #endif
 #endif
+#if SEEN_BY_VRAMLAB
+    END(0, "It has ended. The failure is a race or a misuse, which `vramlab run` reports.");
+#else
     END(0, "The failure did not show.");
+#endif
 }

@@ -79,7 +79,11 @@ def _features(moves: list[Move], scene: Scene) -> dict[str, bool]:
         "REFUSALS": scene.refusal,
         "RENEWS": renews,
         "SQUEEZES": Op.ROOM in ops,
-        "STATISTICS": "the statistics have" in scene.message,
+        "SEEN_BY_VRAMLAB": bool(re.search("races with|CUDA rejected|was unmapped", scene.message)),
+        "STATISTICS": "stats" in scene.words
+        and not scene.subject.symbols
+        and not scene.pinned
+        and bool(re.search("the statistics have|never returned", scene.message)),
         "THREADED": any(move.thread or move.pause_points for move in moves),
     }
 
@@ -131,7 +135,7 @@ def _story(scene: Scene, name: str, features: dict[str, bool], devices: object) 
         *(["--devices", str(devices)] if devices != 1 else []),
     ]
     needs_vramlab = features["HOOKS"] or features["LEAKS"] or "--limit" in flags
-    needs_vramlab |= bool(re.search("races with|CUDA rejected", scene.message))
+    needs_vramlab |= features["SEEN_BY_VRAMLAB"]
     lines = [
         *textwrap.wrap(f"{scene.subject.name}: {scene.message}", 96, break_long_words=False),
         "",
