@@ -119,7 +119,7 @@ target_link_libraries(conformance PUBLIC internal_headers cuda_headers shim mode
 set_target_properties(conformance PROPERTIES C_VISIBILITY_PRESET hidden)
 
 function(add_suite program)
-  add_executable(${program} conformance/runner.c)
+  add_executable(${program} ${PROJECT_SOURCE_DIR}/harness/conformance/runner.c)
   if(ARGN)
     add_sources(${program} ${ARGN})
   endif()

@@ -41,9 +41,11 @@ install_build_tools() {
     if [ -z "$("$python" "$root/scripts/cuda_headers.py")" ]; then
         say "there is no CUDA 13 toolkit, so NVIDIA's headers come from its Python packages"
         pip_install -r "$root/scripts/requirements-headers.txt"
-    elif [ -z "$("$python" "$root/scripts/cuda_headers.py" nvml.h)" ]; then
-        pip_install "$(grep nvml "$root/scripts/requirements-headers.txt")"
     fi
+    for part in nvml:nvml.h cupti:cupti_version.h nvtx:nvtx3/nvToolsExt.h; do
+        [ -n "$("$python" "$root/scripts/cuda_headers.py" "${part#*:}")" ] ||
+            pip_install "$(grep "${part%:*}" "$root/scripts/requirements-headers.txt")"
+    done
 }
 
 # Configures and builds a CMake preset. Callers that start together take turns.
@@ -67,7 +69,7 @@ build_preset() (
 is_stale() {
     [ ! -x "$python" ] || [ ! -f "$root/build/$1/built" ] || [ -n "$(
         find "$root/CMakeLists.txt" "$root/CMakePresets.json" "$root/cmake" "$root/harness" \
-            "$root/allocators" "$root/fixtures" "$root/examples" "$root/third_party" \
+            "$root/allocators" "$root/profiler" "$root/fixtures" "$root/examples" "$root/third_party" \
             \( -path "$root/harness/python" -o -name __pycache__ \) -prune -o \
             -type f -newer "$root/build/$1/built" \( ! -name '*.py' -o -name generate.py \) -print -quit
     )" ]

@@ -1,6 +1,6 @@
 """cuda_headers.py [HEADER]: prints the directory of CUDA 13's headers, or nothing if there is none.
 
-With HEADER, it looks only for that one: many toolkits come without nvml.h.
+With HEADER, it looks only for that one: many toolkits come without NVML's, CUPTI's or NVTX's.
 
 A toolkit is preferred to the Python packages. VRAMLAB_NO_TOOLKIT=1 passes over toolkits.
 """
@@ -32,11 +32,19 @@ def is_usable(directory: Path) -> bool:
     return re.search(r"#define CUDA_VERSION 13\d{3}\b", header) is not None
 
 
+def has_header(directory: Path, name: str) -> bool:
+    if not (directory / name).exists():
+        return False
+    is_13 = r"#define CUPTI_API_VERSION 13\d{4}\b"
+    return name != "cupti_version.h" or bool(re.search(is_13, (directory / name).read_text()))
+
+
 if __name__ == "__main__":
     wanted = sys.argv[1:]
     found = (
         path
-        for path in candidates()
-        if ((path / wanted[0]).exists() if wanted else is_usable(path))
+        for usual in candidates()
+        for path in (usual, usual.parent / "extras/CUPTI/include")
+        if (has_header(path, wanted[0]) if wanted else is_usable(path))
     )
     print(next(found, ""))

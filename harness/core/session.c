@@ -151,6 +151,8 @@ static vl_status set_number(vl_session *session, const char *name, const char *t
         session->watches_crashes = value != 0;
     else if (!strcmp(name, "survey"))
         session->surveys = value != 0;
+    else if (!strcmp(name, "profile"))
+        session->profiles = value != 0;
     else if (!strcmp(name, "hooks"))
         session->hooks_python = value != 0;
     else

@@ -59,6 +59,7 @@ typedef struct vl_session {
     bool simulated, records_every_call, takes_stacks, watches_crashes;
     bool surveys; /* records the calls that the first rule matches */
     bool hooks_python;
+    bool profiles; /* starts the profiler's agent, which is preloaded */
     vl_machine machine;
     uint64_t seed, context_cost;
 
@@ -87,8 +88,9 @@ typedef struct vl_session {
 
 /* Whether calls of this point go into the capture even when they succeed. */
 static inline bool vl_session_records(const vl_session *session, unsigned point) {
+    const vl_point_set points = VL_MEMORY_POINTS | (session->profiles ? VL_PINNING_POINTS : 0);
     return session->records_every_call ||
-           (vl_point_in(point, VL_MEMORY_POINTS) && session->memory_events_left > 0);
+           (vl_point_in(point, points) && session->memory_events_left > 0);
 }
 
 /* Makes the session file in `directory`, and starts a capture whose header holds `description`.
@@ -100,7 +102,7 @@ VL_API void vl_session_close(vl_session *session);
 
 /* Names: backend, limit, device-limit (INDEX=SIZE, after limit), seed, context-cost, devices,
  * card-name, card-memory, compute-capability, memory-events and capture-max; and, each 0 or 1,
- * integrated, stacks, crashes, survey and hooks. In mid-run, live-limit takes what limit or
+ * integrated, stacks, crashes, survey, hooks and profile. In mid-run, live-limit takes what limit or
  * device-limit does; the card then keeps its size, as if a neighbour had taken the difference. */
 VL_API vl_status vl_session_set(vl_session *session, const char *name, const char *value,
                                 vl_error *error);

@@ -5,6 +5,7 @@
 #include "core/crashes.h"
 #include "core/limit.h"
 #include "core/process.h"
+#include "profile/agent.h"
 #include "sim/model_host.h"
 
 #include <dlfcn.h>
@@ -103,9 +104,15 @@ void shim_learn_devices(void) {
     unlock_devices();
 }
 
+static void start_profiler(void) {
+    __typeof__(&vl_agent_start) start = (__typeof__(start))dlsym(RTLD_DEFAULT, "vl_agent_start");
+    if (start) start(vl_the_session->directory, vl_self.writer.process);
+}
+
 CUresult shim_init(vl_event *event, REAL(cuInit), unsigned flags) {
     CUresult result = (CUresult)vl_gate_enter(event);
     if (result == CUDA_SUCCESS) result = real(flags);
     if (result == CUDA_SUCCESS) shim_learn_devices();
+    if (result == CUDA_SUCCESS && vl_the_session->profiles) start_profiler();
     return result;
 }

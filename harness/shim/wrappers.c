@@ -2,6 +2,9 @@
 #include "shim.h"
 
 #include "core/util.h"
+#include "sim/model_tracing.h"
+
+#include <string.h>
 
 /* Event fields. */
 #define OF(value) .handle = (uint64_t)(uintptr_t)(value)
@@ -43,21 +46,32 @@ static uint64_t explicit_stream(CUstream stream, bool per_thread) {
 #include "core/calls.def"
 #undef VL_SYMBOL
 
+static const struct {
+    const char *symbol;
+    void **real;
+    void *ours;
+} twins[] = {
+#define VL_SYMBOL(symbol, ...) {#symbol, (void **)&driver.symbol, (void *)(symbol)},
+#include "core/calls.def"
+#undef VL_SYMBOL
+};
+static void *interposed[VL_COUNT(twins)]; /* the driver's own, where a wrapper has its place */
+
 /* Matching by address picks the right version and stream variant, whatever name was asked for,
  * and lets a call that is newer than our table pass through. */
 CUresult shim_redirect(CUresult result, void **function) {
-    static const struct {
-        void *const *real;
-        void *ours;
-    } twins[] = {
-#define VL_SYMBOL(symbol, ...) {(void *const *)&driver.symbol, (void *)(symbol)},
-#include "core/calls.def"
-#undef VL_SYMBOL
-    };
     if (result != CUDA_SUCCESS || !*function) return result;
     /* Backwards: where two versions are one function, the newer name is the one to report. */
     for (size_t i = VL_COUNT(twins); i-- > 0;) {
-        if (*function == *twins[i].real) *function = twins[i].ours;
+        if (*function == *twins[i].real || *function == interposed[i]) *function = twins[i].ours;
     }
     return result;
+}
+
+void vl_shim_interpose(const char *symbol, void *wrapper, void **beneath) {
+    for (size_t i = 0; shim_start() && i < VL_COUNT(twins); i++) {
+        if (strcmp(symbol, twins[i].symbol) != 0 || !*twins[i].real) continue;
+        *beneath = interposed[i] = *twins[i].real;
+        __atomic_store_n(twins[i].real, wrapper, __ATOMIC_RELEASE);
+    }
 }

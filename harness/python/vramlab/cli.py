@@ -40,7 +40,9 @@ def _answer(flag: str, words: list[str]) -> str | None:
 
 def _check_outputs(given: Namespace) -> None:
     seen: dict[str, str] = {}
-    for name in (*reports.FORMATS, "capture", "torch-snapshot"):
+    for name in (*reports.FORMATS, "capture", "torch-snapshot", "trace", "snapshot"):
+        if name == "trace" and "command" not in given:
+            continue  # replay's is its input
         if path := getattr(given, name.replace("-", "_"), None):
             check_writable(f"--{name}", path)
             if seen.setdefault(os.path.realpath(path), name) != name:

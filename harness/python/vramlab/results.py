@@ -6,7 +6,8 @@ import os
 import sys
 import time
 from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, BinaryIO
 
 from vramlab import __version__
 from vramlab.backend import Backend
@@ -120,14 +121,15 @@ def _open_draft(draft: Path) -> tuple[int, bool]:
         return os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o666), True
 
 
-def _replace(target: Path, content: bytes) -> None:
+@contextlib.contextmanager
+def _draft_of(target: Path) -> Iterator[BinaryIO]:
     draft = target.with_name(f".vramlab-{os.urandom(6).hex()}.tmp")
     descriptor, is_named = _open_draft(draft)
     try:
         with os.fdopen(descriptor, "wb") as file:
             with contextlib.suppress(OSError):  # a file that was private stays so
                 os.fchmod(descriptor, target.stat().st_mode & 0o777)
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(descriptor)
             if not is_named:  # without src_dir_fd, Python would link the link itself
@@ -137,14 +139,17 @@ def _replace(target: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, text: str) -> None:
-    content = text.encode(errors="surrogateescape")
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the path's place once it is whole."""
     try:
-        if _is_stream(path):
-            with path.open("ab") as file:
-                file.write(content)
-        else:
-            _replace(Path(os.path.realpath(path)), content)
+        with path.open("ab") if _is_stream(path) else _draft_of(Path(os.path.realpath(path))) as file:
+            yield file
     except OSError as error:
         cure = "; make room, or choose another place" * (error.errno in _NO_ROOM)
         raise VramlabError(f"cannot write {path}: {error.strerror}{cure}") from error
+
+
+def write_atomically(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode(errors="surrogateescape"))

@@ -168,6 +168,13 @@ def _verdict(result: Result, ending: Ending, allow_unexercised: bool) -> tuple[i
     return errors.OK, "passed"
 
 
+def check_before_capturing(plan: Plan, command: list[str]) -> None:
+    """A mistake must not cost the capture that is there."""
+    if plan.capture:
+        validate(plan)
+        check_startable(command[0])
+
+
 def run(
     command: list[str],
     plan: Plan,
@@ -178,30 +185,30 @@ def run(
     detailed: bool = False,
     name: str | None = None,
     drawn: bool = False,
+    session: Session | None = None,
+    invoked_as: tuple[str, ...] = ("run",),
 ) -> Result:
     """Runs the command in the foreground. This process becomes the reaper of its whole tree.
 
     `detailed` adds what takes time and only a file shows: coverage, and the frames of libraries.
     With a `name`, `vramlab ctl` can steer it. `drawn` adds `memory`, for a report's pictures.
+    A `session` that is given stays open.
     """
-    if plan.capture:  # a mistake must not cost the capture that is there
-        validate(plan)
-        check_startable(command[0])
+    if not session:
+        check_before_capturing(plan, command)
     result = new_result("run", plan.backend) | {"command": command}
     with contextlib.ExitStack() as stack:
         if name is not None:
             from vramlab import control
 
             name_file = stack.enter_context(control.reserved(name))
-        session = stack.enter_context(Session(plan, command))
+        session = session or stack.enter_context(Session(plan, command))
         if name is not None:
             orders = control.Controller(name_file, session, command).orders
             result |= {"name": name, "orders": orders}
-        most_events = 0
-        if drawn and not plan.capture:
+        if drawn and not plan.capture and not session.most_memory_events:
             room = shutil.disk_usage(session.directory).free // _ROOM_FOR_AN_EVENT
-            most_events = max(min(_MOST_MEMORY_EVENTS, room), 1)
-            session.record_memory(most_events)
+            session.record_memory(max(min(_MOST_MEMORY_EVENTS, room), 1))
         ending = run_attached(command, session, timeout)
         capture, status = session.read_capture(), session.status()
         if plan.torch_snapshot:
@@ -209,7 +216,7 @@ def run(
         result |= _measurements(plan, capture, status) | _long_run_fields(capture)
         explainer = Explainer(capture, plan._replace(rules=tuple(session.rules)))
         if drawn:  # while the session's own capture is still there
-            result |= _memory(capture, explainer, result, most_events)
+            result |= _memory(capture, explainer, result, session.most_memory_events)
 
     result["rules"] = session.rule_counts(status)
     result["warnings"] = _warnings(plan, status, ending) + capture.noted("warning")
@@ -241,7 +248,7 @@ def run(
     flags = [word for choice in fail_on for word in ("--fail-on", choice)]
     flags += ["--timeout", f"{timeout:g}"] if timeout else []
     flags += ["--allow-unexercised"] if allow_unexercised else []
-    result["repro"] = repro_here(["run", *plan.flags(), *flags, "--", *command])
+    result["repro"] = repro_here([*invoked_as, *plan.flags(), *flags, "--", *command])
     for finding in result["findings"]:
         finding["repro"] = result["repro"]
     return result

@@ -112,6 +112,7 @@ class Session:
         self.first_armed = 0  # those before it have been disarmed
         self._final_counts: list[dict[str, int]] = []
         self.follows_tensors = plan.tensors
+        self.most_memory_events = 0
         self._scratch = Scratch(for_loader=True)
         self.directory = self._scratch.path
         self.questions = Questions(plan.own_code)
@@ -238,6 +239,7 @@ class Session:
     def record_memory(self, most_events: int) -> None:
         """With no capture of every call, this many allocations and frees are recorded."""
         self._set("memory-events", str(most_events))
+        self.most_memory_events = most_events
 
     def survey(self, wanted: bool) -> None:
         self._set("survey", str(int(wanted)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from vramlab import native
 from vramlab.errors import VramlabError, did_you_mean
 
-KINDS = ("allocator", "dispatcher", "adapter", "executable")
+KINDS = ("allocator", "dispatcher", "adapter", "executable", "profiler")
 PEERS = (  # other people's allocators, which peers.py finds
     *("cub", "thrust", "cuda-async", "rmm-pool", "rmm-arena", "rmm-async", "cupy"),
     *("torch", "torch-expandable", "torch-async"),

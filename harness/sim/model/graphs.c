@@ -1,5 +1,6 @@
 /* Instantiating and launching captured graphs. */
 #include "graphs.h"
+#include "tracing.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,7 +12,8 @@ static bool is_memory_node(const work *node) {
 void add_node(graph *to, const work *node) {
     if (to->count == to->capacity)
         to->nodes = model_resize(to->nodes, to->capacity = 2 * to->count + 4, sizeof *node);
-    to->nodes[to->count++] = *node;
+    to->nodes[to->count] = *node;
+    trace_node(&to->nodes[to->count++]);
     if (is_memory_node(node)) retain_graph_block(node->to.address);
 }
 

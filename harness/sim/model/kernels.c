@@ -19,7 +19,12 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, uns
                 grid_z <= UINT16_MAX,
             INVALID_VALUE);
     REQUIRE(shared_bytes <= 227 * VL_KIB, INVALID_VALUE);
-    return submit(stream, &(work){.kind = WORK_KERNEL}, false);
+    const work launch = {.kind = WORK_KERNEL,
+                         .kernel = kernel,
+                         .grid = {grid_x, grid_y, grid_z},
+                         .block = {block_x, block_y, block_z},
+                         .shared_bytes = shared_bytes};
+    return submit(stream, &launch, false);
 }
 
 CUresult cuLaunchCooperativeKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y,

@@ -1,6 +1,6 @@
 /* Modules and their variables. Any kernel is taken to be in a fat binary, and no variable. */
-#include "memory.h"
 #include "module_image.h"
+#include "tracing.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -136,11 +136,14 @@ static const symbol *find_symbol(const module *in, const char *name, bool is_var
 
 CUresult cuModuleGetFunction(CUfunction *kernel, CUmodule handle, const char *name) {
     ENTER();
-    const module *in = object_of(HANDLE_MODULE, handle);
+    module *in = object_of(HANDLE_MODULE, handle);
     REQUIRE(kernel && name, INVALID_VALUE);
     REQUIRE(in, INVALID_HANDLE);
-    *kernel = in->opaque ? (CUfunction)in : (CUfunction)find_symbol(in, name, false);
-    return *kernel ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+    if (in->opaque && !find_symbol(in, name, false)) add_symbol(in, name, strlen(name), 0);
+    *kernel = (CUfunction)find_symbol(in, name, false);
+    REQUIRE(*kernel, NOT_FOUND);
+    name_kernel(*kernel, name);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *bytes, CUmodule handle,

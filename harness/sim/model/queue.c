@@ -1,5 +1,5 @@
 /* Work between its submission and its end. */
-#include "view.h"
+#include "tracing.h"
 
 #include <signal.h>
 
@@ -145,6 +145,7 @@ CUresult submit(stream *on, const work *asked, bool blocking) {
     how.writes = true;
     if (new_job.to.count) note_view_access(&new_job.to, asked, how, &on->after);
     if (asked->kind == WORK_KERNEL) host->skipped_launch();
+    trace_work(on, asked, &new_job.to, &new_job.from, blocking);
 
     /* Even an asynchronous copy into pageable memory returns only once it has ended. */
     bool waits = joins_devices || new_job.to.pageable ||

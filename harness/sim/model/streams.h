@@ -52,6 +52,9 @@ typedef struct work {
     uint64_t width, height, depth; /* the width is in bytes */
     uint32_t value;
     unsigned element_bytes;
+    const void *kernel;
+    uint32_t grid[3], block[3], shared_bytes;
+    uint64_t node; /* its id, in a graph */
     CUhostFn callback;
     void *argument; /* of the callback; for a hold, a bool that is true once it is let go */
 } work;

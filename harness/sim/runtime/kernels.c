@@ -1,6 +1,7 @@
 /* Kernels and device variables, as nvcc's generated code registers and launches them. */
 #include "kernel_name.h"
 #include "runtime.h"
+#include "sim/model_tracing.h"
 
 #include <search.h>
 
@@ -141,6 +142,8 @@ void *__cudaGetProcAddress(const char *name) {
 
 static int launch(const void *kernel, launch_shape shape, void **arguments) {
     REQUIRE(kernel, InvalidDeviceFunction);
+    const char *name = vl_model_is_traced() ? find_registration(kernel).name : NULL;
+    if (name) vl_model_name_kernel(kernel, name);
     CUresult result = cuLaunchKernel((CUfunction)kernel, shape.grid.x, shape.grid.y, shape.grid.z,
                                      shape.block.x, shape.block.y, shape.block.z,
                                      (unsigned)vl_min(shape.shared_bytes, UINT32_MAX),

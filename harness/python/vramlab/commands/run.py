@@ -32,15 +32,8 @@ Exit code: the program's own if not 0; else 1 for findings, 2 for bad usage, 3 i
 exercised, and 124 at the timeout."""
 
 
-def parser() -> Parser:
-    parser = Parser(
-        "run",
-        "Run an unmodified CUDA program under a memory limit and injected failures.",
-        _RULE_HELP,
-        "[OPTION]... -- COMMAND...",
-    )
+def add_faults(parser: Parser) -> None:
     add = parser.add_argument
-    add_limits(parser)
     add(
         "--fail",
         action="append",
@@ -61,6 +54,18 @@ def parser() -> Parser:
         action="store_true",
         help="accept a run with no CUDA call, or a rule that never fired",
     )
+
+
+def parser() -> Parser:
+    parser = Parser(
+        "run",
+        "Run an unmodified CUDA program under a memory limit and injected failures.",
+        _RULE_HELP,
+        "[OPTION]... -- COMMAND...",
+    )
+    add = parser.add_argument
+    add_limits(parser)
+    add_faults(parser)
     add("--faultinj", type=Path, metavar="FILE", help="take fault rules from faultinj's JSON")
     add("--no-stacks", action="store_true", help="take no stacks, and so name no call sites")
     add("--name", help="let `vramlab ctl NAME` steer the run")
@@ -96,12 +101,14 @@ def _faultinj_file(given: Namespace) -> Path | None:
     return Path(inherited)
 
 
+def check_ordinary_file(flag: str, path: Path | None) -> None:
+    if path and path.exists() and not path.is_file():
+        raise VramlabError(f"{flag} {path}: a {flag.rpartition('-')[2]} must be an ordinary file")
+
+
 def _check_flags(given: Namespace) -> None:
-    for flag, path in ("--capture", given.capture), ("--torch-snapshot", given.torch_snapshot):
-        if path and path.exists() and not path.is_file():
-            raise VramlabError(
-                f"{flag} {path}: a {flag.rpartition('-')[2]} must be an ordinary file"
-            )
+    check_ordinary_file("--capture", given.capture)
+    check_ordinary_file("--torch-snapshot", given.torch_snapshot)
     if given.no_stacks and given.lcov:
         raise VramlabError("--lcov needs stacks; drop --no-stacks")
     if given.capture_max is not None and not given.capture:

@@ -37,7 +37,7 @@ def _held(result: Result) -> str:
     )
 
 
-def _rows(result: Result) -> Iterator[Row]:
+def rows(result: Result) -> Iterator[Row]:
     if result["processes"]:
         tree = f" in {result['processes']} processes" if result["processes"] > 1 else ""
         yield (
@@ -81,7 +81,7 @@ def _rows(result: Result) -> Iterator[Row]:
 
 
 def print_result(result: Result, backend: str, stream: TextIO) -> None:
-    print_rows(result, backend, _rows(result), stream)
+    print_rows(result, backend, rows(result), stream)
 
 
 def suites(result: Result) -> list[Suite]:

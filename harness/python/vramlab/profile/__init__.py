@@ -1,0 +1,1 @@
+"""`vramlab profile`: a run with the profiler's agent in each of its processes."""

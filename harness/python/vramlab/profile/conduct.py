@@ -1,0 +1,183 @@
+"""Runs the program, and gathers what its processes recorded into a result and files."""
+
+import contextlib
+import time
+from collections import Counter
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from vramlab import errors
+from vramlab.errors import VramlabError
+from vramlab.profile import memory, snapshot, trace
+from vramlab.profile.journal import DROP_REASONS, Journal
+from vramlab.profile.session import SIMULATED_KINDS, ProfilingSession, Settings
+from vramlab.results import Result, replacing
+from vramlab.run import check_before_capturing, run
+from vramlab.session import Plan
+from vramlab.stacks import resolver
+from vramlab.text import plural
+
+_CURES = {
+    "call_limit": "raise --max-calls",
+    "record_limit": "raise --max-records",
+    "buffer": "raise --max-records",
+    "driver": "raise --buffer-size",
+    "bad_time": "work that had not ended has no times, so synchronise before exiting",
+}
+
+
+class Files(NamedTuple):
+    trace: Path | None = None
+    snapshot: Path | None = None
+
+
+class _Tally:
+    """Of every process's journal."""
+
+    def __init__(self) -> None:
+        self.counts = Counter[str]()
+        self.dropped = Counter[str]()
+        self.cut_short: list[int] = []
+        self.versions: set[int] = set()
+        self._totals: dict[tuple[str, str | None, str | None], dict[str, Any]] = {}
+
+    def add(self, journal: Journal) -> None:
+        summary = journal.summary
+        rows, launches, records = journal.totals()
+        self.counts.update(processes=1, calls=summary.calls, records=summary.records)
+        self.counts.update(launches_without_record=launches, records_without_call=records)
+        self.counts.update(simulated=summary.simulated)
+        self.dropped.update(dict(zip(DROP_REASONS, summary.dropped, strict=True)))
+        self.cut_short += [summary.process] * summary.cut_short
+        self.versions.add(summary.cupti_version)
+        for row in rows:
+            total = self._totals.setdefault((row["name"], row.get("from"), row.get("to")), row)
+            if total is not row:
+                total |= {
+                    key: total[key] + row[key] for key in {"count", "total_ns", "bytes"} & {*row}
+                }
+                total["longest_ns"] = max(total["longest_ns"], row["longest_ns"])
+
+    def fields(self) -> Result:
+        rows = sorted(self._totals.values(), key=lambda row: (-row["total_ns"], row["name"]))
+        counts = "processes", "calls", "records", "launches_without_record", "records_without_call"
+        dropped = self.dropped.total()
+        return {name: self.counts[name] for name in counts} | {
+            "cupti_versions": sorted(self.versions),
+            "simulated_times": bool(self.counts["simulated"]),
+            "dropped": dropped,
+            "dropped_by_reason": dict(+self.dropped),
+            "issued": self.counts["calls"] + self.counts["records"] + dropped,
+            "cut_short": self.cut_short,
+            "kernels": [row for row in rows if "bytes" not in row],
+            "copies": [row for row in rows if "bytes" in row],
+        }
+
+
+def _warnings(found: Result, settings: Settings) -> list[str]:
+    cures = dict.fromkeys(filter(None, map(_CURES.get, found["dropped_by_reason"])))
+    warnings = [f"events were dropped; {cure}" for cure in cures]
+    warnings += [
+        f"process {pid} ended without notice, so up to its last quarter second of calls and device "
+        "work is missing"
+        for pid in found["cut_short"]
+    ]
+    if found["launches_without_record"] and not found["dropped"] and not found["cut_short"]:
+        warnings.append(
+            f"{plural(found['launches_without_record'], 'kernel launch')} left no record; the "
+            "program may have started a profiler of its own, which took CUPTI's records"
+        )
+    unfed = [kind for kind in settings.kinds if kind not in SIMULATED_KINDS]
+    if found["simulated_times"] and unfed:
+        warnings.append(f"the simulator makes no records of {', '.join(unfed)}")
+    return warnings
+
+
+def _read_journals(
+    session: ProfilingSession, trace_file: BinaryIO | None, origin_ns: int
+) -> tuple[Result, list[str]]:
+    """One at a time, to bound the memory. Then why some could not be made or read."""
+    tally, failures = _Tally(), session.failures()
+    for number, path in session.journals().items():
+        try:
+            journal = Journal(path)
+        except VramlabError as reason:
+            failures.setdefault(number, str(reason))
+            continue
+        with journal:
+            tally.add(journal)
+            if trace_file:
+                trace_file.flush()
+                journal.append_trace(trace_file.fileno(), origin_ns)
+    reasons = dict.fromkeys(failures.values())
+    return tally.fields(), [f"the program could not be profiled: {reason}" for reason in reasons]
+
+
+def _gather(session: ProfilingSession, result: Result, files: Files, start_ns: int) -> list[str]:
+    capture, stacks = session.read_capture(), resolver(session.plan.own_code)
+    steps = memory.steps_of(capture)
+    end_ns = start_ns + int(result["seconds"] * 1e9)
+    span_ns = start_ns, max([end_ns, *(step.event.time_ns for step in steps[-1:])])
+    sites = memory.sites(capture, steps, stacks)
+    with replacing(files.trace) if files.trace else contextlib.nullcontext() as file:
+        if file:
+            limits = [device["limit_bytes"] for device in result["devices"]]
+            trace.begin(file, capture, steps, stacks, limits, span_ns)
+        found, failures = _read_journals(session, file, start_ns)
+        if file:
+            trace.end(file)
+    result["profile"] = found | {"allocation_sites": sites}
+    result["profile"] |= {name: path and str(path) for name, path in files._asdict().items()}
+    result["warnings"] += _warnings(found, session.settings)
+    if 0 < (limit := session.most_memory_events) <= capture.event_count - len(capture.failures):
+        result["warnings"].append(
+            f"only the first {limit} allocations and frees were followed; raise --max-calls"
+        )
+    if files.snapshot:
+        process = snapshot.largest_process(steps) or 0
+        with replacing(files.snapshot) as file:
+            file.write(snapshot.render(capture, steps, stacks, process))
+        if len(capture.processes) > 1 and process:
+            pid = capture.processes[process].pid
+            result["warnings"].append(f"the snapshot is of process {pid}, which held the most")
+    return failures
+
+
+def profile(
+    command: list[str],
+    plan: Plan,
+    settings: Settings,
+    files: Files,
+    *,
+    timeout: float | None = None,
+    fail_on: Collection[str] = (),
+    allow_unexercised: bool = False,
+    detailed: bool = False,
+    drawn: bool = False,
+) -> Result:
+    check_before_capturing(plan, command)
+    with ProfilingSession(plan, command, settings) as session:
+        start_ns = time.monotonic_ns()
+        result = run(
+            command,
+            plan,
+            timeout=timeout,
+            fail_on=fail_on,
+            allow_unexercised=allow_unexercised,
+            detailed=detailed,
+            drawn=drawn,
+            session=session,
+            invoked_as=("profile", *settings.flags()),
+        )
+        failures = _gather(session, result, files, start_ns)
+    found = result["profile"]
+    result["obstacles"] += failures
+    if failures:
+        result |= {"exit_code": errors.UNEXERCISED, "summary": "this run was not profiled"}
+    elif not found["processes"] and not result["exit_code"] and not allow_unexercised:
+        result["unexercised"].append("no process started CUDA, so there was nothing to trace")
+        result |= {"exit_code": errors.UNEXERCISED, "summary": "nothing was profiled"}
+    elif found["dropped"]:
+        result["summary"] += f", with {plural(found['dropped'], 'event')} dropped"
+    return result | {"kind": "profile"}

@@ -1,0 +1,90 @@
+"""The result of `profile`: that of a run, and what the profiler saw."""
+
+from collections.abc import Iterator
+from typing import Any, TextIO
+
+from vramlab.reports import Suite, run
+from vramlab.reports.terminal import Row, print_rows
+from vramlab.results import Result
+from vramlab.text import plural, size
+
+_SHOWN = 8
+_NAME_WIDTH = 110
+
+
+def duration(ns: int) -> str:
+    for unit, scale in (("s", 10**9), ("ms", 10**6), ("µs", 10**3)):
+        if ns >= scale:
+            return f"{ns / scale:.{2 if ns < 10 * scale else 1 if ns < 100 * scale else 0}f} {unit}"
+    return f"{ns} ns"
+
+
+def _shortened(name: str) -> str:
+    name = name.removeprefix("void ")
+    return name if len(name) <= _NAME_WIDTH else name[: _NAME_WIDTH - 3] + "..."
+
+
+def _top(label: str, headline: str, lines: list[str]) -> Iterator[Row]:
+    yield label, headline
+    yield from (("", f"  {line}") for line in lines[:_SHOWN])
+    if len(lines) > _SHOWN:
+        yield "", f"  and {len(lines) - _SHOWN} more; --json lists them"
+
+
+def _timed(row: dict[str, Any], text: str) -> str:
+    return f"{duration(row['total_ns']):>8} {row['count']:>7} x  {text}"
+
+
+def _work_rows(found: Result) -> Iterator[Row]:
+    note = " (simulated times)" * found["simulated_times"]
+    for label, noun in ("kernels", "launch"), ("copies", "operation"):
+        rows = found[label]
+        count, total = (sum(row[field] for row in rows) for field in ("count", "total_ns"))
+        lines = [
+            _timed(row, _shortened(row["name"]) if label == "kernels" else _copy_text(row))
+            for row in rows
+        ]
+        yield from _top(
+            label, f"{plural(count, noun)} in {duration(total)}{note}" if rows else "none", lines
+        )
+
+
+def _copy_text(row: dict[str, Any]) -> str:
+    ends = f"{row['from']} to {row['to']}" if row["from"] else row["to"]
+    return f"{row['name']}, {ends}: {size(row['bytes'])}"
+
+
+def _site_text(row: dict[str, Any]) -> str:
+    notes = [row["kind"]] * (row["kind"] != "device")
+    notes += [f"{row['refused']} refused"] * bool(row["refused"])
+    where = (row["site"] or "an unknown site") + (f" [{', '.join(notes)}]" if notes else "")
+    return f"{size(row['peak_bytes']):>10} {row['count']:>5} x  {where}"
+
+
+def events_text(found: Result) -> str:
+    reasons = ", ".join(f"{count} {name}" for name, count in found["dropped_by_reason"].items())
+    return (
+        f"{found['issued']} issued = {plural(found['calls'], 'call')} and "
+        f"{plural(found['records'], 'record')} reported + {found['dropped']} dropped"
+        + (f" ({reasons})" if reasons else "")
+    )
+
+
+def _rows(result: Result) -> Iterator[Row]:
+    found = result["profile"]
+    if found["processes"]:
+        yield from _work_rows(found)
+    if sites := found["allocation_sites"]:
+        yield from _top("sites", "by the most held at once", list(map(_site_text, sites)))
+    if found["processes"]:
+        yield "events", events_text(found)
+    yield from ((name, found[name]) for name in ("trace", "snapshot") if found[name])
+    yield from run.rows(result)
+
+
+def print_result(result: Result, backend: str, stream: TextIO) -> None:
+    print_rows(result, backend, _rows(result), stream)
+
+
+def suites(result: Result) -> list[Suite]:
+    return [suite._replace(name="vramlab.profile") for suite in run.suites(result)]

@@ -1,0 +1,25 @@
+/* One lasting copy of each distinct string. All zeroes is an empty table. */
+#ifndef VL_PROFILER_STRING_TABLE_H
+#define VL_PROFILER_STRING_TABLE_H
+
+#include "map.h"
+
+typedef struct string_table {
+    map by_hash;
+    struct stored_string *newest;
+    uint64_t count;
+} string_table;
+
+/* "" for NULL or empty text, and for a new string at the limit; NULL if there was no memory. */
+const char *string_intern(string_table *self, const vl_host_allocator *host, const char *text,
+                          uint64_t limit);
+/* The same, with "" for no memory too. */
+const char *string_intern_or_empty(string_table *self, const vl_host_allocator *host,
+                                   const char *text, uint64_t limit);
+/* Of a stored string that is not empty: how many its table held once it was added. */
+uint64_t string_number(const char *stored);
+/* Keeps the other table's strings alive, and leaves that one empty. */
+void string_table_adopt(string_table *self, const vl_host_allocator *host, string_table *other);
+void string_table_clear(string_table *self, const vl_host_allocator *host);
+
+#endif
