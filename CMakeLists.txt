@@ -26,6 +26,7 @@ add_subdirectory(harness/replay)
 add_subdirectory(allocators/executable)
 add_subdirectory(profiler)
 add_subdirectory(harness/profile)
+add_subdirectory(profiler/tests)
 add_subdirectory(fixtures)
 
 if(VRAMLAB_TESTS) # never built here: ci/check-install does that. It gives clang-tidy their flags.

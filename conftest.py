@@ -178,12 +178,20 @@ def program(compile_source):
     return build
 
 
+def headers_of(part):
+    cache = (BUILD / "CMakeCache.txt").read_text().splitlines()
+    entry = next(line for line in cache if line.startswith(f"VRAMLAB_{part}_INCLUDE"))
+    return Path(entry.partition("=")[2])
+
+
 @pytest.fixture(scope="session")
 def cuda_include():
-    cache = (BUILD / "CMakeCache.txt").read_text().splitlines()
-    return Path(
-        next(line for line in cache if line.startswith("VRAMLAB_CUDA_INCLUDE")).partition("=")[2]
-    )
+    return headers_of("CUDA")
+
+
+@pytest.fixture(scope="session")
+def cupti_includes():
+    return [headers_of(part) for part in ("CUDA", "CUPTI", "NVTX")]
 
 
 @pytest.fixture

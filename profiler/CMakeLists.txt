@@ -4,6 +4,7 @@ add_library(profiler OBJECT ${sources})
 target_include_directories(profiler PUBLIC include)
 target_link_libraries(profiler PUBLIC public_headers PRIVATE cupti_headers)
 set_target_properties(profiler PROPERTIES C_VISIBILITY_PRESET hidden)
+target_compile_options(profiler PRIVATE -fno-semantic-interposition)
 
 add_library(vramlab_profiler SHARED)
 target_link_libraries(vramlab_profiler PUBLIC profiler)

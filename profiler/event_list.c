@@ -1,14 +1,24 @@
 #include "event_list.h"
 
-enum { BLOCK_BYTES = 256 << 10 };
-#define BLOCK_EVENTS ((BLOCK_BYTES - sizeof(event_block)) / sizeof(vl_profile_event))
+#include <sys/mman.h>
 
-vl_profile_event *event_list_add(event_list *self, const vl_host_allocator *host,
-                                 const vl_profile_event *event) {
-    if (!self->last || self->last->count == BLOCK_EVENTS) {
-        event_block *added = host_allocate(host, BLOCK_BYTES);
+enum { BLOCK_BYTES = 256 << 10, LARGEST_BLOCK_BYTES = 16 << 20, HUGE_PAGE_BYTES = 2 << 20 };
+
+/* Faulting small pages in would take as long as decoding the records that fill them. */
+static void ask_for_huge_pages(void *block, size_t bytes) {
+    const uintptr_t mask = HUGE_PAGE_BYTES - 1;
+    const uintptr_t start = ((uintptr_t)block + mask) & ~mask,
+                    end = ((uintptr_t)block + bytes) & ~mask;
+    if (start < end) madvise((void *)start, end - start, MADV_HUGEPAGE);
+}
+
+static vl_profile_event *add(event_list *self, const vl_host_allocator *host,
+                             const vl_profile_event *event, size_t block_bytes) {
+    if (!self->last || self->last->count == self->last->capacity) {
+        event_block *added = host_allocate(host, block_bytes);
         if (!added) return NULL;
-        *added = (event_block){0};
+        ask_for_huge_pages(added, block_bytes);
+        *added = (event_block){.capacity = (block_bytes - sizeof *added) / sizeof *event};
         *(self->last ? &self->last->next : &self->first) = added;
         self->last = added;
     }
@@ -16,6 +26,17 @@ vl_profile_event *event_list_add(event_list *self, const vl_host_allocator *host
     *stored = *event;
     self->count++;
     return stored;
+}
+
+vl_profile_event *event_list_add(event_list *self, const vl_host_allocator *host,
+                                 const vl_profile_event *event) {
+    return add(self, host, event, BLOCK_BYTES);
+}
+
+vl_profile_event *event_list_add_in_bulk(event_list *self, const vl_host_allocator *host,
+                                         const vl_profile_event *event) {
+    return add(self, host, event,
+               least(most(self->count * sizeof *event / 2, BLOCK_BYTES), LARGEST_BLOCK_BYTES));
 }
 
 const vl_profile_event *event_list_at(const event_list *self, uint64_t index) {

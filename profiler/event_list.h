@@ -6,7 +6,7 @@
 
 typedef struct event_block {
     struct event_block *next;
-    size_t count;
+    uint32_t count, capacity;
     vl_profile_event events[];
 } event_block;
 
@@ -24,6 +24,9 @@ typedef struct event_list {
 /* Returns the stored copy, or NULL if there was no memory. */
 vl_profile_event *event_list_add(event_list *self, const vl_host_allocator *host,
                                  const vl_profile_event *event);
+/* The same, with blocks that grow with the list. */
+vl_profile_event *event_list_add_in_bulk(event_list *self, const vl_host_allocator *host,
+                                         const vl_profile_event *event);
 const vl_profile_event *event_list_at(const event_list *self, uint64_t index);
 /* Moves the other's events to the end. */
 void event_list_adopt(event_list *self, event_list *other);

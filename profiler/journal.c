@@ -24,6 +24,12 @@ void journal_destroy(journal *self) {
     host_free(&host, self);
 }
 
+static void forget_strings(journal *self) {
+    self->earlier_strings += self->recent.count;
+    string_table_clear(&self->recent, &self->host);
+    self->hints = (string_hints){0};
+}
+
 static void open_with(journal *self, int flags) {
     self->out.file = open(self->path, O_WRONLY | O_CLOEXEC | flags, 0600);
     if (self->out.file < 0 && !self->out.failure) self->out.failure = errno;
@@ -43,7 +49,7 @@ vl_status journal_close(journal *self, vl_error *error) {
 vl_status journal_begin(journal *self, const trace_facts *facts, vl_error *error) {
     journal_header header = {.version = JOURNAL_VERSION, .facts = *facts};
     memcpy(header.magic, JOURNAL_MAGIC, sizeof header.magic);
-    string_table_clear(&self->recent, &self->host);
+    forget_strings(self);
     self->earlier_strings = 0;
     self->out.failure = 0;
     open_with(self, O_CREAT | O_TRUNC);
@@ -60,7 +66,7 @@ void journal_add(journal *self, journal_kind kind, const void *payload, size_t b
 /* Replaces the pointer with the string's number. */
 static bool number_string(journal *self, const char **text) {
     const uint64_t known = self->recent.count;
-    const char *stored = string_intern(&self->recent, &self->host, *text, 0);
+    const char *stored = string_intern_hinted(&self->recent, &self->host, *text, &self->hints);
     if (!stored) return false;
     if (self->recent.count > known)
         journal_add(self, JOURNAL_STRING, stored, strnlen(stored, LONGEST_JOURNAL_STRING));
@@ -69,10 +75,7 @@ static bool number_string(journal *self, const char **text) {
 }
 
 bool journal_add_event(journal *self, journal_kind kind, const vl_profile_event *event) {
-    if (self->recent.count >= MOST_RECENT_STRINGS) {
-        self->earlier_strings += self->recent.count;
-        string_table_clear(&self->recent, &self->host);
-    }
+    if (self->recent.count >= MOST_RECENT_STRINGS) forget_strings(self);
     vl_profile_event saved = *event;
     if (!number_string(self, &saved.name) || !number_string(self, &saved.annotation) ||
         !number_string(self, &saved.nvtx_range) ||

@@ -34,6 +34,7 @@ typedef struct journal {
     vl_host_allocator host;
     char *path;
     string_table recent; /* strings that need not be written again */
+    string_hints hints;
     uint64_t earlier_strings;
     output out;
 } journal;

@@ -35,7 +35,8 @@ static vl_status read_event(reader *self, event_list *list) {
         !resolve(self, &event.nvtx_range) ||
         (is_marker(event.type) && !resolve(self, &event.details.marker.payload)))
         return VL_ERR_INVALID;
-    return event_list_add(list, &self->profile->host, &event) ? VL_OK : VL_ERR_OOM;
+    self->profile->has_markers |= list == &self->profile->records && is_marker(event.type);
+    return event_list_add_in_bulk(list, &self->profile->host, &event) ? VL_OK : VL_ERR_OOM;
 }
 
 static vl_status read_entry(reader *self, journal_entry entry) {

@@ -2,18 +2,18 @@
 
 void profile_add_record(vl_profile *self, const vl_profile_event *event) {
     const vl_host_allocator *host = &self->host;
-    const char *name = string_intern(&self->strings, host, event->name, 0);
-    vl_profile_event *stored = name ? event_list_add(&self->records, host, event) : NULL;
+    const char *name = string_intern_hinted(&self->strings, host, event->name, &self->hints);
+    vl_profile_event *stored = name ? event_list_add_in_bulk(&self->records, host, event) : NULL;
     if (!stored) {
         self->dropped[VL_DROP_NO_MEMORY]++;
         return;
     }
     stored->name = name;
-    stored->annotation = string_intern_or_empty(&self->strings, host, event->annotation, 0);
+    if (!is_marker(event->type)) return; /* no other record comes with more strings */
+    self->has_markers = true;
     stored->nvtx_range = string_intern_or_empty(&self->strings, host, event->nvtx_range, 0);
-    if (is_marker(event->type))
-        stored->details.marker.payload =
-            string_intern_or_empty(&self->strings, host, event->details.marker.payload, 0);
+    stored->details.marker.payload =
+        string_intern_or_empty(&self->strings, host, event->details.marker.payload, 0);
 }
 
 void profile_adopt(vl_profile *self, queue_contents *contents) {
@@ -38,8 +38,8 @@ static void keep_to_window(vl_profile *self, vl_profile_event *event) {
 }
 
 void profile_finish(vl_profile *self) {
-    pair_markers(self);
-    correlate(self);
+    if (self->has_markers) pair_markers(self);
+    if (self->calls.count) correlate(self);
     EACH_EVENT(call, &self->calls) {
         if (call->type == VL_PROFILE_GRAPH_NODE_MAP) call->type = VL_PROFILE_UNSUPPORTED;
         keep_to_window(self, call);

@@ -24,12 +24,14 @@ struct vl_profile {
     bool cut_short;
     event_list calls, records; /* those that are not to be exported become UNSUPPORTED */
     string_table strings;
+    string_hints hints;
+    bool has_markers; /* among its records */
     map scope_parents;
     uint64_t dropped[VL_DROP_REASONS];
     map calls_by_correlation;
 };
 
-/* Copies the event and its strings. */
+/* Copies a decoded record and its strings. */
 void profile_add_record(vl_profile *self, const vl_profile_event *event);
 /* Takes over a queue's events, strings and scopes. */
 void profile_adopt(vl_profile *self, queue_contents *contents);

@@ -45,6 +45,14 @@ const char *string_intern_or_empty(string_table *self, const vl_host_allocator *
     return stored ? stored : "";
 }
 
+const char *string_intern_hinted(string_table *self, const vl_host_allocator *host,
+                                 const char *text, string_hints *hints) {
+    if (!text || !*text) return "";
+    const char **hint = &hints->stored[(mix((uintptr_t)text) >> 32) % COUNT(hints->stored)];
+    if (!*hint || strcmp(*hint, text) != 0) *hint = string_intern(self, host, text, 0);
+    return *hint;
+}
+
 uint64_t string_number(const char *stored) {
     return ((const stored_string *)(stored - offsetof(stored_string, text)))->number;
 }

@@ -88,7 +88,8 @@ _Static_assert(VL_POINT_NONE < 64, "a set of points must fit one word");
     (VL_ALLOC_POINTS | VL_ONLY(FREE_DEVICE) | VL_ONLY(FREE_ASYNC) | VL_ONLY(FREE_VMM) |            \
      VL_ONLY(VMM_MAP) | VL_ONLY(VMM_UNMAP) | VL_ONLY(POOL_TRIM) | VL_ONLY(DEVICE_RESET) |          \
      VL_ONLY(TENSOR) | VL_ONLY(FREE_TENSOR))
-#define VL_PINNING_POINTS (VL_ONLY(HOST_ALLOC) | VL_ONLY(HOST_FREE) | VL_ONLY(HOST_REGISTER) | VL_ONLY(HOST_UNREGISTER))
+#define VL_PINNING_POINTS                                                                          \
+    (VL_ONLY(HOST_ALLOC) | VL_ONLY(HOST_FREE) | VL_ONLY(HOST_REGISTER) | VL_ONLY(HOST_UNREGISTER))
 
 static inline bool vl_point_in(unsigned point, vl_point_set set) {
     return (set & VL_POINT_BIT(point)) != 0;

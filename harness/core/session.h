@@ -102,8 +102,9 @@ VL_API void vl_session_close(vl_session *session);
 
 /* Names: backend, limit, device-limit (INDEX=SIZE, after limit), seed, context-cost, devices,
  * card-name, card-memory, compute-capability, memory-events and capture-max; and, each 0 or 1,
- * integrated, stacks, crashes, survey, hooks and profile. In mid-run, live-limit takes what limit or
- * device-limit does; the card then keeps its size, as if a neighbour had taken the difference. */
+ * integrated, stacks, crashes, survey, hooks and profile. In mid-run, live-limit takes what limit
+ * or device-limit does; the card then keeps its size, as if a neighbour had taken the difference.
+ */
 VL_API vl_status vl_session_set(vl_session *session, const char *name, const char *value,
                                 vl_error *error);
 VL_API vl_status vl_session_arm(vl_session *session, const char *rule, vl_error *error);

@@ -5,8 +5,8 @@ import errno
 import os
 import sys
 import time
-from pathlib import Path
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from vramlab import __version__
@@ -143,7 +143,9 @@ def _draft_of(target: Path) -> Iterator[BinaryIO]:
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the path's place once it is whole."""
     try:
-        with path.open("ab") if _is_stream(path) else _draft_of(Path(os.path.realpath(path))) as file:
+        with (
+            path.open("ab") if _is_stream(path) else _draft_of(Path(os.path.realpath(path))) as file
+        ):
             yield file
     except OSError as error:
         cure = "; make room, or choose another place" * (error.errno in _NO_ROOM)

@@ -23,7 +23,7 @@ static int by_kernel(const void *left, const void *right) {
 static int by_text(const void *left, const void *right) { return strcmp(left, right); }
 
 static void *add_to(void **tree, void *added, int (*compare)(const void *, const void *)) {
-    if (!added || !tsearch(added, tree, compare)) model_out_of_memory();
+    if (!added || !tsearch(added, tree, compare)) vl_model_out_of_memory();
     return added;
 }
 

@@ -41,7 +41,7 @@ class Settings(NamedTuple):
         ]
 
 
-def _cupti_in_wheels() -> Path | None:
+def cupti_in_wheels() -> Path | None:
     """The agent searches the program's own libraries and the toolkits first."""
     paths = (folder / name for folder in package_folders("nvidia") for name in _IN_WHEELS)
     return next((path for path in paths if path.is_file()), None)
@@ -59,7 +59,7 @@ class ProfilingSession(Session):
         if not cupti and self.plan.backend.simulated:
             cupti = ours / "libvramlab_cupti.so"
         elif not cupti:
-            spare = _cupti_in_wheels()
+            spare = cupti_in_wheels()
         paths = [os.fsencode(path.absolute())[:4095] if path else b"" for path in (cupti, spare)]
         kinds = sum(1 << RECORD_KINDS.index(kind) for kind in set(settings.kinds))
         (self.directory / "profile").write_bytes(_SETTINGS.pack(kinds, *settings[1:4], *paths))

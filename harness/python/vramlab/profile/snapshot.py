@@ -64,13 +64,14 @@ class _Snapshot:
         def text(given: str) -> str:
             return os.fsencode(given).decode(errors="replace")
 
+        frames = self._stacks.frames(self._capture.stack_of(self._process, origin))
         return [
             {
                 "filename": text(frame.file or frame.library),
                 "line": frame.line,
                 "name": text(frame.short_function) or f"{frame.address:#x}",
             }
-            for frame in self._stacks.frames(self._capture.stack_of(self._process, origin))
+            for frame in [frame for frame in frames if frame.function] or frames
         ]
 
     def _is_shown(self, event: Event) -> bool:
