@@ -157,7 +157,8 @@ def profile(
     drawn: bool = False,
 ) -> Result:
     check_before_capturing(plan, command)
-    with ProfilingSession(plan, command, settings) as session:
+    session = ProfilingSession(plan, command, settings)
+    with session:
         start_ns = time.monotonic_ns()
         result = run(
             command,

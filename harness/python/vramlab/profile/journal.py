@@ -67,7 +67,7 @@ class Journal:
 
         def add(_: object, pointer: "ctypes._Pointer[_Total]") -> None:
             total = pointer.contents
-            row = {"name": os.fsdecode(total.name)}
+            row: dict[str, Any] = {"name": os.fsdecode(total.name)}
             if total.type not in (_KERNEL, _GRAPH):
                 row |= {"from": total.source.decode() or None, "to": total.target.decode()}
                 row |= {"bytes": total.bytes}
