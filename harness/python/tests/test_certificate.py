@@ -45,7 +45,10 @@ def resealed(certificate):
     return certificate | {"digest": document.digest(certificate)}
 
 
-def test_a_certificate_holds_until_a_binary_or_a_verdict_is_changed(sim, compile_source):
+@pytest.mark.parametrize("with_forger", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_certificate_holds_until_a_binary_or_a_verdict_is_changed(
+    sim, compile_source, with_forger
+):
     plugin = compile_source("plugin.so", "int version = 1;")
     library = compile_source("mine.so", SUBJECT, f'-DPLUGIN="{plugin}"', "-g", "--coverage")
     (sim.folder / "w.txt").write_text(WAIVER)
@@ -79,6 +82,8 @@ def test_a_certificate_holds_until_a_binary_or_a_verdict_is_changed(sim, compile
     assert (changed.code, changed.cases) == (1, {})
     assert "mine.so has changed" in ElementTree.parse(sim.folder / "r.xml").find(".//failure").text
 
+    if not with_forger:
+        return
     # Only running it again shows up a forger who mends the digest.
     forged = copy.deepcopy(issued) | {"waivers": []}
     next(case for case in forged["cases"] if case["verdict"] == "waived")["verdict"] = "pass"

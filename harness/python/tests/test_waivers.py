@@ -12,7 +12,8 @@ from vramlab import waivers
 from vramlab.errors import VramlabError
 
 NULL, ZERO = "alloc.free.null", "alloc.zero.succeeds"
-CASES = ("--case", f"{NULL}/", "--case", f"{ZERO}/", "--case", "alloc.basic.usable/")
+LEAK, SILENT = "alloc.fail.create", "alloc.fail.reported"  # which CUB fails
+CASES = [f"--case={name}/" for name in (LEAK, SILENT, "alloc.basic.usable")]
 
 
 def read(folder, content):
@@ -99,16 +100,16 @@ def test_a_waived_case_is_shown_and_an_unneeded_waiver_is_reported(sim):
         (sim.folder / "w.txt").write_text(text)
         return sim.check("allocator", "cub", *CASES, "--waivers", "w.txt", *flags)
 
-    assert check(f"{NULL} by design").code == 1
-    text = f"{NULL} by <design>\n{ZERO} too\nalloc.basic.usable old\nalloc.fail.free not run"
+    assert check(f"{LEAK} by design").code == 1
+    text = f"{LEAK} by <design>\n{SILENT} too\nalloc.basic.usable old\nalloc.fail.free not run"
     run = check(text, "--junit", "r.xml")
     assert (run.code, run.lines[-1]) == (0, "vramlab: passed, with 2 cases waived")
-    assert [run.cases[NULL][name] for name in ("verdict", "waived_verdict")] == ["waived", "fail"]
+    assert [run.cases[LEAK][name] for name in ("verdict", "waived_verdict")] == ["waived", "fail"]
     assert [waiver["needed"] for waiver in run.result["waivers"]] == [True, True, False, None]
     assert "waiver no longer needed: alloc.basic.usable; remove it" in run.lines
     report = ElementTree.parse(sim.folder / "r.xml")
     assert report.getroot().get("failures") == "0"
-    assert "waived: by <design>" in report.find(f".//*[@name='{NULL}']/skipped").text
+    assert "waived: by <design>" in report.find(f".//*[@name='{LEAK}']/skipped").text
 
     for index in (1, 2):
         shard = check(text, "--shard", f"{index}/2").result
@@ -116,8 +117,8 @@ def test_a_waived_case_is_shown_and_an_unneeded_waiver_is_reported(sim):
     merged = sim("report", "1.json", "2.json", "--json", "result.json")
     assert (merged.code, merged.result["waivers"]) == (0, run.result["waivers"])
 
-    typo = check("alloc.free.nul x")
-    assert (typo.code, f"did you mean '{NULL}'?" in typo.stderr) == (2, True)
+    typo = check("alloc.fail.creat x")
+    assert (typo.code, f"did you mean '{LEAK}'?" in typo.stderr) == (2, True)
 
 
 def test_a_baseline_fails_only_on_what_is_new(sim):
@@ -133,9 +134,9 @@ def test_a_baseline_fails_only_on_what_is_new(sim):
         return sim.check("allocator", subject, *CASES, "--baseline", "old.json")
 
     same = check(basic_usable="fail")
-    assert (same.code, same.cases[NULL]["verdict"], same.cases[NULL]["known"]) == (0, "fail", True)
+    assert (same.code, same.cases[LEAK]["verdict"], same.cases[LEAK]["known"]) == (0, "fail", True)
     assert "fixed: alloc.basic.usable (fail in the baseline, now pass)" in same.lines
-    worse = check(free_null="pass", zero_succeeds="unexercised")
+    worse = check(fail_create="pass", fail_reported="unexercised")
     assert worse.code == 1
     assert len([line for line in worse.lines if line.startswith("new: ")]) == 2
     assert "it is of other subjects (cub)" in check("direct").stderr
