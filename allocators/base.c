@@ -143,8 +143,8 @@ vl_allocator vl_metered(vl_meter *meter) {
                           meter};
 }
 
-vl_status vl_read_config(const vl_allocator_config *config, vl_memory_kind kind, unsigned parts,
-                         vl_setup *setup, vl_error *error) {
+static vl_status read_config(const vl_allocator_config *config, vl_memory_kind kind, unsigned parts,
+                             vl_setup *setup, vl_error *error) {
     *setup = (vl_setup){
         .host = vl_host_or_malloc(config->host),
         .kind = kind,
@@ -162,7 +162,7 @@ vl_status vl_create_with(vl_status (*make)(const vl_setup *, vl_allocator *, vl_
                          void **self, vl_error *error) {
     vl_setup setup;
     vl_allocator made;
-    VL_TRY(vl_read_config(config, kind, parts, &setup, error));
+    VL_TRY(read_config(config, kind, parts, &setup, error));
     VL_TRY(make(&setup, &made, error));
     *self = made.self;
     return VL_OK;

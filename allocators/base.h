@@ -90,9 +90,6 @@ typedef struct vl_setup {
     vl_options options;
 } vl_setup;
 
-vl_status vl_read_config(const vl_allocator_config *config, vl_memory_kind kind, unsigned parts,
-                         vl_setup *setup, vl_error *error);
-
 /* The first member of an instance. */
 typedef struct vl_base {
     vl_setup setup;

@@ -35,6 +35,10 @@ const char *in_session(const char *name) {
     return path;
 }
 
+void cannot_write_in_session(void) {
+    conclude("error", "cannot write in TMPDIR: %s", strerror(errno));
+}
+
 void open_outcome(const char *path) {
     int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (file < 0 || (errno = posix_fallocate(file, 0, sizeof(outcome)))) {

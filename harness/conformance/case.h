@@ -64,6 +64,8 @@ extern outcome *the_outcome;
 void open_outcome(const char *path);
 /* A file in the session's directory. The text lasts until the next call. */
 const char *in_session(const char *name);
+/* Ends the case with the verdict "error", and what errno says. */
+_Noreturn void cannot_write_in_session(void);
 /* Zeroed, and never freed. */
 void *shared_with_children(size_t bytes);
 

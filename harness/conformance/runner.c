@@ -46,10 +46,10 @@ static void expect_options_taken(void) {
 static void describe(void) {
     if (subject.ops.create && !subject.bare && subject.options[0]) expect_options_taken();
     FILE *file = fopen(in_session("description"), "we");
-    if (!file) conclude("error", "cannot write to the session's directory");
+    if (!file) cannot_write_in_session();
     describe_cases(file);
     if (subject.ops.allocate) describe_promises(file, &subject.ops);
-    if (fclose(file) != 0) conclude("error", "cannot write to the session's directory");
+    if (fclose(file) != 0) cannot_write_in_session();
 }
 
 /* The contracts' own cases set these variables as they need them. */

@@ -3,8 +3,8 @@
 
 #include "conformance/workbench.h"
 
+#include <errno.h>
 #include <fcntl.h>
-
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -13,8 +13,9 @@ static uint64_t start_ns;
 
 static void open_record(void) {
     const int file = open(in_session("search"), O_RDWR | O_CLOEXEC);
-    if (file < 0 || ftruncate(file, sizeof *the_search) != 0)
-        conclude("error", "cannot write to the session's directory");
+    /* A full disk would otherwise be a SIGBUS later, and be taken for the subject's crash. */
+    if (file < 0 || (errno = posix_fallocate(file, 0, sizeof *the_search)))
+        cannot_write_in_session();
     the_search = mmap(NULL, sizeof *the_search, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (the_search == MAP_FAILED) conclude("error", "cannot map the search's record");
     close(file);

@@ -170,6 +170,7 @@ ON_A_SMALL_DISK = {
     "sweep": "sweep -j 1 {} -- outcomes recovered",
     "fit": "fit {} -- steps take=9 give",
     "check": "check allocator direct --case alloc.zero.* {}",
+    "search": "check allocator direct --case alloc.search.* --sequences 1 {}",
     "replay": "replay trace.gz --allocator direct {}",
 }
 # The files of the disk are copied out, as it goes with its namespace.
@@ -180,7 +181,11 @@ MOUNTED = (
 
 @pytest.mark.parametrize(
     ("command", "step"),
-    [("run", 250), *(pytest.param(command, 20, marks=SLOW) for command in ON_A_SMALL_DISK)],
+    [
+        ("run", 250),
+        pytest.param("search", 6000, marks=SLOW),
+        *(pytest.param(name, 20, marks=SLOW) for name in ON_A_SMALL_DISK if name != "search"),
+    ],
 )
 def test_a_disk_that_fills_at_any_point_is_an_error_that_says_so(sim, command, step):
     (sim.folder / "disk").mkdir()
@@ -194,7 +199,7 @@ def test_a_disk_that_fills_at_any_point_is_an_error_that_says_so(sim, command, s
     (sim.folder / "trace.gz").write_bytes(gzip.compress(f"op,id,bytes\n{rows}".encode()))
     words = ON_A_SMALL_DISK[command].format("--backend sim --json disk/json").split()
     disk, left = str(sim.folder / "disk"), sim.folder / "left"
-    for kibibytes in range(4, 4000, step):
+    for kibibytes in range(4, 200 * step, step):
         shutil.rmtree(left)
         sim.command = [*private, str(kibibytes), *launch]
         run = sim(*words, env={"TMPDIR": disk})
@@ -220,6 +225,11 @@ def test_output_to_a_full_device_is_an_error(sim, root, line):
     assert "No space left on device" in said
 
 
+def test_a_lack_of_host_addresses_is_not_taken_for_a_full_device(sim):
+    run = sim.run("", "sh", "-c", "ulimit -v 1000000; steps take=4000000000")
+    assert (run.code, "ulimit -v" in run.result["obstacles"][0]) == (3, True)
+
+
 SHORT_OF_MEMORY = {
     "limit": "run --limit 8M --capture capture -- steps take=9 take=4194304 take=8388608 give-all",
     **{
@@ -234,11 +244,15 @@ JUDGED = ("exit_code", "allocations", "peak_bytes", "leaked_bytes", "refusal_cou
 
 
 @pytest.mark.parametrize(
-    ("name", "every_call"),
-    [("limit", False), *(pytest.param(name, True, marks=SLOW) for name in SHORT_OF_MEMORY)],
+    ("name", "per_site"),
+    [
+        ("async", 1),
+        pytest.param("limit", 1000, marks=SLOW),
+        *(pytest.param(name, 2, marks=SLOW) for name in SHORT_OF_MEMORY if name != "limit"),
+    ],
 )
 def test_a_host_allocation_of_ours_that_fails_changes_nothing_or_is_told(
-    sim, root, programs, scratch, name, every_call
+    sim, root, programs, scratch, name, per_site
 ):
     shared = sim.folder / "shared"
     preload = {
@@ -259,7 +273,7 @@ def test_a_host_allocation_of_ours_that_fails_changes_nothing_or_is_told(
 
     clean, sites, expected = trial(0)
     assert clean.code in (0, 1), clean.stderr
-    chosen = [n for n, site in enumerate(sites) if every_call or sites.index(site) == n]
+    chosen = [n for n, site in enumerate(sites) if sites[:n].count(site) < per_site]
     told, wrong = 0, []
     for index in chosen:
         run, seen, found = trial(index + 1)

@@ -89,7 +89,7 @@ def obstacles(capture: Capture, status: dict[str, Any]) -> list[str]:
     elif status["errno"] == errno.EFBIG and capture.is_capped:
         found.append("the processes and their stacks alone filled the capture; raise --capture-max")
     elif status["errno"] == errno.ENOMEM:
-        found.append("the host had no memory left for vramlab's own records; free some")
+        found.append("the host had no memory left for vramlab; free some, or raise `ulimit -v`")
     elif status["errno"]:
         found.append(
             f"vramlab's own records are incomplete: {os.strerror(status['errno'])}; make room for "

@@ -152,7 +152,9 @@ span *take_addresses(uint64_t bytes) {
     if (bytes > (uint64_t)1 << 46) return NULL;
     bytes = vl_round_up(bytes, VL_PAGE_BYTES);
     span *taken = heap_take(&address_space, bytes);
-    return taken || !add_arena(bytes) ? taken : heap_take(&address_space, bytes);
+    if (!taken && add_arena(bytes)) taken = heap_take(&address_space, bytes);
+    if (!taken) note_lack_of_addresses(bytes);
+    return taken;
 }
 
 void give_addresses(span *used) { heap_give(&address_space, used); }

@@ -41,6 +41,10 @@ void vl_model_out_of_memory(void) {
     abort();
 }
 
+void note_lack_of_addresses(uint64_t bytes) {
+    if (bytes / 3 <= machine.memory_bytes) host->out_of_memory(); /* a pool takes twice the card */
+}
+
 void *model_resize(void *array, size_t count, size_t element_bytes) {
     void *resized = reallocarray(array, count ? count : 1, element_bytes);
     if (!resized) vl_model_out_of_memory();

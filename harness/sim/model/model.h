@@ -85,6 +85,9 @@ CUresult find_device(int ordinal, device **found);
 /* Zeroed memory for the model's own records. The model cannot go on without it, and says so. */
 void *model_allocate(size_t bytes);
 void *model_resize(void *array, size_t count, size_t element_bytes);
+/* The host has refused this many addresses. Unless a real card would too, the run proves nothing.
+ */
+void note_lack_of_addresses(uint64_t bytes);
 #define NEW(type) ((type *)model_allocate(sizeof(type)))
 
 /* handles.c: opaque values that can be told from stale and invented ones. */

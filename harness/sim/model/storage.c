@@ -32,7 +32,10 @@ storage *storage_on_host(uint64_t size) {
     if (size > PTRDIFF_MAX) return NULL;
     size = vl_round_up(size, VL_PAGE_BYTES);
     unsigned char *start = map_bytes(size + VL_PAGE_BYTES, -1, MAP_NORESERVE);
-    if (!start) return NULL;
+    if (!start) {
+        note_lack_of_addresses(size);
+        return NULL;
+    }
     uint64_t lead = vl_round_up((uintptr_t)start, VL_PAGE_BYTES) - (uintptr_t)start;
     if (lead) munmap(start, lead);
     munmap(start + lead + size, VL_PAGE_BYTES - lead);

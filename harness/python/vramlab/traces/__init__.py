@@ -11,8 +11,9 @@ from pathlib import Path
 
 from vramlab import inputs
 from vramlab.errors import VramlabError
+from vramlab.inputs import InputError
 from vramlab.traces import from_capture, from_snapshot, from_table, pickles
-from vramlab.traces.builder import Selection, Trace, TraceError
+from vramlab.traces.builder import Selection, Trace
 from vramlab.traces.recording import Recording
 
 _COMPRESSED = {b"BZh": "bzip2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"PK\3\4": "zip"}
@@ -31,9 +32,9 @@ def opened(path: Path, noun: str = "the trace ") -> Iterator[io.BufferedReader]:
             unpacked = copies.enter_context(inputs.unpacked(file)) if is_packed else file
             for magic, name in _COMPRESSED.items():
                 if unpacked.peek(8).startswith(magic):
-                    raise TraceError(f"it is packed with {name}; unpack it, or use gzip")
+                    raise InputError(f"it is packed with {name}; unpack it, or use gzip")
             yield unpacked
-        except TraceError as error:
+        except InputError as error:
             raise VramlabError(f"{path}{', ' if error.where else ': '}{error}") from error
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise VramlabError(

@@ -21,8 +21,6 @@ NO_SIZE = (1 << 64) - 1
 
 Columns = Sequence["array[int]"]  # of 64-bit words
 
-TraceError = InputError
-
 _EVENT = struct.Struct("<QQIHBB")
 _PROBLEMS = {
     1: "{} is allocated again before it is freed; give each live block its own",
@@ -111,7 +109,7 @@ def _system_error() -> VramlabError:
 
 def raise_for(problem: int, block: str = "a block", where: str = "") -> None:
     if problem in _PROBLEMS:
-        raise TraceError(_PROBLEMS[problem].format(block), where)
+        raise InputError(_PROBLEMS[problem].format(block), where)
     if problem:
         raise _system_error()
 
@@ -185,5 +183,5 @@ def choose(counts: Mapping[Selection, int], wanted: Selection) -> tuple[Selectio
     others = ", ".join([words(other) for other in ranked if other != chosen][:8])
     if chosen is None:
         cure = f"it has {others}" if others else "drop that"
-        raise TraceError(f"it has no allocation for {words(wanted)}; {cure}")
+        raise InputError(f"it has no allocation for {words(wanted)}; {cure}")
     return chosen, [f"replayed {words(chosen)} alone; it also has {others}"] if others else []

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vramlab.capture import RawStack
+from vramlab.inputs import InputError
 from vramlab.text import plural
 from vramlab.traces import pickles
-from vramlab.traces.builder import ALLOCATE, FREE, REFUSED, Selection, Trace, TraceError, choose
+from vramlab.traces.builder import ALLOCATE, FREE, REFUSED, Selection, Trace, choose
 from vramlab.traces.pickles import NOT_A_SNAPSHOT
 from vramlab.traces.recording import STACK_BITS, Failure, Recording, Row
 
@@ -35,7 +36,7 @@ class Entry(NamedTuple):
 
 def _dicts(value: Any, where: str) -> list[dict[str, Any]]:
     if not isinstance(value, list | tuple) or not all(isinstance(item, dict) for item in value):
-        raise TraceError(f"it is not a list of dicts; {NOT_A_SNAPSHOT}", where)
+        raise InputError(f"it is not a list of dicts; {NOT_A_SNAPSHOT}", where)
     return list(value)
 
 
@@ -43,13 +44,13 @@ def _refuse_echoes(lists: list[Any]) -> None:
     """A pickle can name one long list again in two bytes, and each would have to be read."""
     lengths = [(id(one), len(one)) for one in lists if isinstance(one, list | tuple)]
     if sum(length for _, length in lengths) > _MOST_ECHOES * sum(dict(lengths).values()):
-        raise TraceError(f"it repeats its lists more than {_MOST_ECHOES} times; {NOT_A_SNAPSHOT}")
+        raise InputError(f"it repeats its lists more than {_MOST_ECHOES} times; {NOT_A_SNAPSHOT}")
 
 
 def _word(record: dict[str, Any], key: str, where: str, default: int | None = None) -> int:
     value = record.get(key, default)
     if not isinstance(value, int) or not 0 <= value < 1 << 64:
-        raise TraceError(f"'{key}' is missing, or is not a whole number from 0 to 2^64", where)
+        raise InputError(f"'{key}' is missing, or is not a whole number from 0 to 2^64", where)
     return value
 
 
@@ -79,7 +80,7 @@ def _rows(events: list[dict[str, Any]]) -> Iterator[Row]:
     for place, (kind, event) in enumerate(zip(kinds, events, strict=True), 1):
         where = f"entry {place}"
         if not isinstance(kind, str):
-            raise TraceError("'action' is missing, or is not text", where)
+            raise InputError("'action' is missing, or is not text", where)
         if kind == "oom":
             yield REFUSED, 0, 0, 0, 0, place
         elif kind == "alloc" or kind in frees:
@@ -153,10 +154,10 @@ class Snapshot(Recording):
         if isinstance(snapshot, list):  # of old, and from torch.cuda.memory_snapshot()
             snapshot = {"segments": snapshot}
         if not isinstance(snapshot, dict) or not snapshot.keys() & {"segments", "device_traces"}:
-            raise TraceError(f"this pickle has no 'segments' or 'device_traces'; {NOT_A_SNAPSHOT}")
+            raise InputError(f"this pickle has no 'segments' or 'device_traces'; {NOT_A_SNAPSHOT}")
         histories = snapshot.get("device_traces") or []
         if not isinstance(histories, list | tuple) or len(histories) > 1024:
-            raise TraceError(f"it is not a list for each device; {NOT_A_SNAPSHOT}", "device_traces")
+            raise InputError(f"it is not a list for each device; {NOT_A_SNAPSHOT}", "device_traces")
         segments = _dicts(snapshot.get("segments", []), "segments")
         _refuse_echoes([*histories, *(segment.get("blocks") for segment in segments)])
         histories = [_dicts(history, f"device_traces[{i}]") for i, history in enumerate(histories)]

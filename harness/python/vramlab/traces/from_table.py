@@ -6,7 +6,8 @@ from array import array
 from collections.abc import Iterator
 from pathlib import Path
 
-from vramlab.traces.builder import Builder, Columns, Forgive, Selection, Trace, TraceError, choose
+from vramlab.inputs import InputError
+from vramlab.traces.builder import Builder, Columns, Forgive, Selection, Trace, choose
 from vramlab.traces.table import Batch, Field, Kind, Table
 
 _WHERE = {"stream": Field(Kind.HANDLE), "thread": Field(Kind.HANDLE)}
@@ -27,7 +28,7 @@ _GAP = re.compile(r"(-?\d{1,18})-(-?\d{1,18})(?:@(\d{1,18}):(\d{1,18}))?")
 
 def _refuse_cut_line(table: Table) -> None:
     if table.cut_line:
-        raise TraceError("the file ends in mid-row; finish or remove it", f"line {table.cut_line}")
+        raise InputError("the file ends in mid-row; finish or remove it", f"line {table.cut_line}")
 
 
 def _add_rows(builder: Builder, batch: Batch, key: str) -> None:
@@ -82,7 +83,7 @@ def _add_buffers(lifetimes: Columns, batch: Batch, shift: int) -> None:
                 for column, value in zip(lifetimes, [*part, line], strict=True):
                     column.append(value)
         except ValueError:
-            raise TraceError(
+            raise InputError(
                 f"gaps is '{gaps[:60]}', but must be spans A-B or A-B@LOW:HIGH, apart from each "
                 "other and inside the buffer",
                 f"line {line}",
@@ -100,7 +101,7 @@ def _read_minimalloc(table: Table, events: Path, names: list[str]) -> Trace:
     _refuse_cut_line(table)
     sizes, lines = lifetimes[2:]
     if len(sizes) > 2 and lines[-1] == total and 2 * sizes[-1] == sum(sizes):
-        raise TraceError("this row is the total of the others; remove it", f"line {total}")
+        raise InputError("this row is the total of the others; remove it", f"line {total}")
     unused = [name for name in ("alignment", "hint", "offset") if name in table.names]
     notes = [f"allocators place blocks themselves, so '{name}' is not used" for name in unused]
     if table.blank_line:
@@ -125,13 +126,13 @@ def read(file: io.BufferedReader, events: Path, wanted: Selection) -> Trace:
     table = Table(file, {*known, *_OLD_RMM, "stream"})
     where = f"line {table.line}"
     if not table.names:
-        raise TraceError(
+        raise InputError(
             f"this is {'not a trace' if table.line else 'empty'}; give a capture, a PyTorch "
             "snapshot, an RMM log, a minimalloc file, or CSV with the header op,id,bytes,stream",
             "line 1",
         )
     if _OLD_RMM[0] in table.names:
-        raise TraceError(
+        raise InputError(
             "the memory manager's log of RMM 0.14 and earlier is unsupported; record one with "
             "logging_resource_adaptor",
             where,
@@ -143,7 +144,7 @@ def read(file: io.BufferedReader, events: Path, wanted: Selection) -> Trace:
     kind = min(found, key=lambda kind: found[kind].count(""))
     if "" in found[kind]:
         missing = _NEEDED[kind][found[kind].index("")][0]
-        raise TraceError(f"this looks like {kind}, but the header lacks '{missing}'; add it", where)
+        raise InputError(f"this looks like {kind}, but the header lacks '{missing}'; add it", where)
     choose({}, wanted)  # refuses --process and --device
     if kind == _MINIMALLOC:
         return _read_minimalloc(table, events, found[kind])

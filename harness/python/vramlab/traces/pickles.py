@@ -5,7 +5,8 @@ import pickle
 from typing import Any, NoReturn
 
 from vramlab import inputs
-from vramlab.traces.builder import TraceError, library
+from vramlab.inputs import InputError
+from vramlab.traces.builder import library
 
 MAGIC = tuple(bytes([0x80, protocol]) for protocol in range(2, 6))
 NOT_A_SNAPSHOT = "torch.cuda.memory._dump_snapshot() writes what is needed"
@@ -21,7 +22,7 @@ _FAULTS = {
 
 class _PlainDataOnly(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> NoReturn:
-        raise TraceError(
+        raise InputError(
             f"this pickle would run {module[:80]}.{name[:80]}, which no snapshot does, so it was "
             f"not loaded; {NOT_A_SNAPSHOT}"
         )
@@ -30,17 +31,17 @@ class _PlainDataOnly(pickle.Unpickler):
 def load(file: io.BufferedReader) -> Any:
     with inputs.regular(file) as whole:
         if inputs.size_of(whole) > _LARGEST_FILE:
-            raise TraceError("a snapshot may have at most 4 GiB; record it with context=None")
+            raise InputError("a snapshot may have at most 4 GiB; record it with context=None")
         if fault := library().vl_pickle_check_file(whole.fileno()):
-            raise TraceError(_FAULTS[fault])
+            raise InputError(_FAULTS[fault])
         try:
             return _PlainDataOnly(whole).load()
-        except TraceError:
+        except InputError:
             raise
         except MemoryError:
-            raise TraceError(_FAULTS[3]) from None
+            raise InputError(_FAULTS[3]) from None
         except Exception as error:  # pickle documents no bound on what damage may raise
             cause = str(error)[:200] or type(error).__name__
-            raise TraceError(
+            raise InputError(
                 f"the pickle is damaged or cut short ({cause}); dump it again"
             ) from error

@@ -11,7 +11,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from vramlab.traces.builder import NO_SIZE, TraceError, library
+from vramlab.inputs import InputError
+from vramlab.traces.builder import NO_SIZE, library
 
 _BATCH_CHARACTERS = 1 << 18
 _LONGEST_LINE = 1 << 16
@@ -92,7 +93,7 @@ class Field(NamedTuple):
                 values[index] = convert(text)
             except (ValueError, OverflowError):
                 message = f"{name} is '{text[:60]}', but must be {expected}"
-                raise TraceError(message, f"line {lines[index]}") from None
+                raise InputError(message, f"line {lines[index]}") from None
         return values
 
 
@@ -133,7 +134,7 @@ class Table:
         while not names[-1]:
             names.pop()
         if repeated := next((name for name, n in Counter(names).items() if name and n > 1), None):
-            raise TraceError(
+            raise InputError(
                 f"the column '{repeated[:60]}' appears twice; remove one", f"line {self.line}"
             )
         self.names = names
@@ -149,7 +150,7 @@ class Table:
             batch = self._regular(text, fields) or self._irregular(text, fields)
             self._rows_read += len(batch.lines)
             if self.line > _MOST_SPARE_LINES + _LINES_BEFORE_HEADER + 4 * self._rows_read:
-                raise TraceError(
+                raise InputError(
                     "over a million lines are empty, comments or headers; remove them",
                     f"line {self.line}",
                 )
@@ -203,7 +204,7 @@ class Table:
             self.line += 1
             where = f"line {self.line}"
             if len(line) > _LONGEST_LINE or "\0" in line:
-                raise TraceError("this is not text, or is longer than 65,536 characters", where)
+                raise InputError("this is not text, or is longer than 65,536 characters", where)
             fields = [field.strip() for field in self._split(line.strip("\x1a\ufeff"))]
             if not any(fields):
                 self._blank = self._blank or self.line
@@ -218,7 +219,7 @@ class Table:
             elif len(fields) < width and index == len(lines):
                 self.cut_line = self.line
             else:
-                raise TraceError(
+                raise InputError(
                     f"the row has {len(fields)} fields, but the header has {width}: "
                     f"{line.strip()[:100]}",
                     where,
