@@ -97,13 +97,13 @@ def test_each_kind_is_drawn_and_legible(sim, root, show, kind, scheme):
     assert page.locator("h2").first.bounding_box()["y"] < 400
     use_everything(page)
     charts = page.evaluate(INK)
-    assert bool(charts) == (kind in ("run", "capture", "snapshot", "replay", "merged"))
+    assert bool(charts) == (kind in ("run", "capture", "snapshot", "replay", "profile", "merged"))
     assert all(pixels > 500 for pixels in charts)
     ratio, where = page.evaluate(CONTRAST)
     assert ratio >= 4.5, where
 
 
-@pytest.mark.parametrize("kind", ["run", "sweep", "broken", "replay", "merged"])
+@pytest.mark.parametrize("kind", ["run", "sweep", "broken", "replay", "profile", "merged"])
 def test_names_stay_text_and_fit_a_phone(sim, root, show, kind):
     page = show(html.render(with_names(sample(kind, sim, root))), width=380)
     use_everything(page)

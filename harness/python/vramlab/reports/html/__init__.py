@@ -22,6 +22,7 @@ _MOST_TEXT = 200_000
 
 _SECTIONS: dict[str, Callable[[Result, Stacks], Iterable[Section]]] = {
     "run": programs.run_sections,
+    "profile": programs.profile_sections,
     "diagnosis": programs.run_sections,
     "sweep": programs.sweep_sections,
     "fit": programs.fit_sections,

@@ -61,6 +61,10 @@ class Chart {
     return this.byTime ? this.content.microseconds : this.content.events;
   }
 
+  xOf(mark) {
+    return this.byTime ? mark.microseconds : mark.event;
+  }
+
   // A limit far above the lines would flatten them.
   get top() {
     const { series, limit, marks } = this.content;
@@ -124,14 +128,15 @@ class Chart {
     if (rows[0][0] > 0 && rows[0][0] <= 1) rows.unshift([0, ...this.content.series.map(() => 0)]);
     this.padding = rows.length - this.xs.length;
     // The last step needs some width, to be seen.
-    const [first, last] = [rows[0][0], rows.at(-1)[0]];
-    this.whole = [first, last + (this.content.marks.length ? (last - first) / 60 || 1 : 0)];
+    const [first, last] = [rows[0][0], Math.max(rows.at(-1)[0], ...this.content.marks.map((mark) => this.xOf(mark)))];
+    this.whole = [first, last + ((last - first) / 60 || 1)];
     rows.push([this.whole[1], ...rows.at(-1).slice(1)]);
     this.graph?.destroy();
     this.graph = new Dygraph(this.plot, rows, {
       ...this.options(),
       dateWindow: this.whole,
       stepPlot: true,
+      rightGap: 28,
       plotter: [Dygraph.Plotters.fillPlotter, drawSteps],
       fillAlpha: 0.22,
       legend: "never",
@@ -157,11 +162,11 @@ class Chart {
     if (limit) line([6, 4], area.x, graph.toDomYCoord(limit), area.x + area.w, graph.toDomYCoord(limit));
     this.pins.replaceChildren();
     for (const mark of marks.filter((one) => one.kind !== "end")) {
-      const x = graph.toDomXCoord(this.byTime ? mark.microseconds : mark.event);
+      const x = graph.toDomXCoord(this.xOf(mark));
       const y = Math.max(graph.toDomYCoord(mark.level + (mark.request ?? 0)), area.y + 10);
       if (x < area.x || x > area.x + area.w) continue;
       if (mark.request) line([], x, graph.toDomYCoord(mark.level), x, y);
-      this.pins.append(this.pin(mark, x, y));
+      this.pins.append(this.pin(mark, x, Math.min(y, area.y + area.h - 18)));
     }
     pen.restore();
   }

@@ -6,7 +6,7 @@ from typing import Any
 
 from vramlab.reports.html import widgets
 from vramlab.reports.html.markup import Html, join, table, tag
-from vramlab.reports.html.widgets import Stacks, bar, lead
+from vramlab.reports.html.widgets import Stacks, lead
 from vramlab.text import size
 
 Row = dict[str, Any]
@@ -48,7 +48,7 @@ def holder_table(
             keys is not None and tag("td.keyed", key),
             tag("td.name", name),
             tag("td.figure", size(amount)),
-            tag("td.share", bar(whole, (kind, amount)), tag("span", f"{amount / whole:.0%}")),
+            widgets.share(whole, kind, amount),
             tag("td.figure", count and f"{count:,}"),
         )
 

@@ -7,6 +7,7 @@ from vramlab.reports import sweep
 from vramlab.reports.html import holders, memory, widgets
 from vramlab.reports.html.markup import Html, Section, join, table, tag
 from vramlab.reports.html.widgets import Stacks, badge, bar, lead
+from vramlab.reports.overview.profile import work_tables
 from vramlab.results import Result
 from vramlab.sweep.summary import by_site
 from vramlab.text import plural, size
@@ -89,13 +90,18 @@ def run_sections(result: Result, stacks: Stacks) -> Iterator[Section]:
     yield from coverage(result)
 
 
+def profile_sections(result: Result, stacks: Stacks) -> Iterator[Section]:
+    yield from map(widgets.plain_table, work_tables(result["profile"]))
+    yield from run_sections(result, stacks)
+
+
 def _tone(trial: Row) -> str:
     tones = {"recovered": "good", "unexercised": "warn"}
     return "bad" if trial["failed"] else tones.get(trial["outcome"], "plain")
 
 
 def _outcome(trial: Row) -> str:
-    return f"{trial['outcome']}{', failed' * trial['failed']}"
+    return f"{trial['outcome']}{', failed' * bool(trial['failed'])}"
 
 
 def _cell(trial: Row, **attributes: object) -> Html:

@@ -13,6 +13,7 @@ from vramlab.text import printable, size
 Row = dict[str, Any]
 
 _SHOWN_LINES = 4
+_SHORTAGES = ("capacity", "fragmentation")
 
 
 def _comparison(result: Result) -> Html:
@@ -64,6 +65,17 @@ def _comparison(result: Result) -> Html:
     )
 
 
+def _mark(row: Row) -> Row:
+    return {
+        "title": printable(f"{row['name']} stopped"),
+        "kind": "refusal",
+        "event": row["failure"]["event"],
+        "level": row["timeline"]["reserved_bytes"][-1],
+        "request": row["failure"]["bytes"],
+        "tab": None,
+    }
+
+
 def _timeline(result: Result) -> Iterator[Section]:
     rows = [row for row in ranked(result) if row.get("timeline", {}).get("reserved_bytes")]
     if not rows:
@@ -72,26 +84,22 @@ def _timeline(result: Result) -> Iterator[Section]:
     count, step = len(longest["live_bytes"]), longest["span_events"]
     # The best, the worst and some between them; the legend brings in the rest.
     shown = {round(index * (len(rows) - 1) / (_SHOWN_LINES - 1)) for index in range(_SHOWN_LINES)}
-    series = [
-        {
-            "label": "Live",
-            "values": [*longest["live_bytes"], longest["live_bytes"][-1]],
-            "fill": True,
-        }
-    ]
+    series = [{"label": "Live", "values": longest["live_bytes"], "fill": True}]
     for index, row in enumerate(rows):
         values = row["timeline"]["reserved_bytes"]
+        ended = [*values, values[-1]][:count]  # or its last step would have no width
         series.append(
-            {
-                "label": printable(row["name"]),
-                "values": [*values, values[-1]],
-                "hidden": index not in shown,
-            }
+            {"label": printable(row["name"]), "values": ended, "hidden": index not in shown}
         )
     content = {
-        "events": [min(index * step, result["events"]) for index in range(count + 1)],
+        "events": [index * step + 1 for index in range(count)],
         "series": series,
         "limit": rows[0]["card_bytes"] if result["limit"] else None,
+        "marks": [
+            _mark(row)
+            for row in rows
+            if row.get("failure", {}).get("cause") in _SHORTAGES and row["failure"]["event"]
+        ],
     }
     spans = f"Each step is the peak of {step:,} events. " * (step > 1)
     text = f"{spans}A line ends where its allocator stopped. Choose a name to show or hide it."

@@ -14,6 +14,7 @@ SIGNS = {"good": "\u2713", "bad": "\u2715", "warn": "!", "plain": "\u2013"}
 
 _MOST_FRAMES = 100
 _MOST_OUTPUT = 4000
+_MOST_ROWS = 300
 
 
 def badge(tone: str, word: str) -> Html:
@@ -52,6 +53,10 @@ def bar(whole: float, *parts: tuple[str, float]) -> Html:
         if amount > 0 and whole > 0
     ]
     return tag("span.bar", spans, aria_hidden="true")
+
+
+def share(whole: int, kind: str, amount: int) -> Html:
+    return tag("td.share", bar(whole, (kind, amount)), tag("span", f"{amount / whole:.0%}"))
 
 
 def facts(rows: Iterable[tuple[str, object]]) -> Html:
@@ -100,12 +105,18 @@ def shrunk(cut: dict[str, Any] | None) -> Html | None:
 
 def plain_table(shown: Table) -> Section:
     """The longest column of text takes the spare width."""
-    texts = [index for index, name in enumerate(shown.columns) if not name.startswith(">")]
-    widest = max(texts, key=lambda index: sum(len(row[index]) for row in shown.rows), default=0)
-    specs = ["td" if index in texts else "td.figure" for index in range(len(shown.columns))]
-    specs[widest] = "td.name"
-    lines = [tag("tr", map(tag, specs, row)) for row in shown.rows]
-    return Section(shown.title, table(shown.title, shown.columns, lines, len(lines) > 15))
+    columns, rows = list(shown.columns), shown.rows[:_MOST_ROWS]
+    texts = [index for index, name in enumerate(columns) if not name.startswith(">")]
+    widest = max(texts, key=lambda index: sum(len(row[index]) for row in rows), default=0)
+    specs = ["td" if index in texts else "td.figure" for index in range(len(columns))]
+    specs[0 if shown.weights else widest] = "td.name"
+    cells = [list(map(tag, specs, row)) for row in rows]
+    if whole := sum(shown.weights):
+        columns.insert(1, "Share")
+        for line, weight in zip(cells, shown.weights, strict=False):
+            line.insert(1, share(whole, "h0", weight))
+    body = table(shown.title, columns, [tag("tr", line) for line in cells], len(cells) > 15)
+    return Section(shown.title, join(body, left_out(len(shown.rows) - len(rows), "rows")))
 
 
 def item(head: object, body: object, is_open: bool = False, **attributes: object) -> Html:

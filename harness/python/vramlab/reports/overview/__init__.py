@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from vramlab import errors
 from vramlab.backend import Backend
-from vramlab.reports.overview import doctor, programs, subjects, traces
+from vramlab.reports.overview import doctor, profile, programs, subjects, traces
 from vramlab.reports.overview.parts import (
     FAILED,
     PARTIAL,
@@ -77,6 +77,7 @@ def _merged(result: Result, plain: Overview) -> Overview:
 
 _KINDS: dict[str, Callable[[Result, Overview], Overview]] = {
     "run": programs.of_run,
+    "profile": profile.of_profile,
     "sweep": programs.of_sweep,
     "fit": programs.of_fit,
     "check": subjects.of_check,

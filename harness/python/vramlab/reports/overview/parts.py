@@ -26,6 +26,7 @@ class Table(NamedTuple):
     title: str
     columns: Sequence[str]  # one that begins with ">" holds figures
     rows: Sequence[Sequence[str]]
+    weights: Sequence[int] = ()  # of the rows, for a bar beside the first column
 
 
 class Overview(NamedTuple):
@@ -51,6 +52,8 @@ def sentence(text: str) -> str:
 
 def how_short(cut: dict[str, Any]) -> str:
     text = f"cut from {cut['from_events']:,} to {plural(cut['events'], 'event')}"
+    if cut["from_events"] == cut["events"]:
+        text = f"kept at {plural(cut['events'], 'event')}"
     return text if cut["minimal"] else f"{text}, when time ran out"
 
 

@@ -20,6 +20,10 @@ from vramlab.text import plural, size
 
 Row = dict[str, Any]
 
+NO_FAILURE_PATH = Step(
+    "No call failed, so no failure path ran. `vramlab sweep` fails each in turn."
+)
+
 _CURES = {
     "leak": "Free what was taken before the failure",
     "crash": "Check the call's result before using what it returns",
@@ -92,9 +96,7 @@ def _run_steps(result: Result, status: str) -> Iterator[Step]:
             yield Step(f"Begin with {row['site']}, which held {size(row['bytes'])} at exit.")
     if status == PASSED:
         if not result["refusal_count"]:
-            yield Step(
-                "No call failed, so no failure path ran. `vramlab sweep` fails each in turn."
-            )
+            yield NO_FAILURE_PATH
         return
     if result["refusals"] and (result["program_exit_code"] or result["timed_out"]):
         advice = _refusal_advice(result["refusals"][-1])

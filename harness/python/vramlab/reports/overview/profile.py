@@ -1,0 +1,111 @@
+"""The overview of `profile`: that of a run, and where the device's time went."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from vramlab.reports.overview.parts import Figure, Overview, Step, Table
+from vramlab.reports.overview.programs import NO_FAILURE_PATH, of_run
+from vramlab.reports.profile import duration, events_text
+from vramlab.results import Result
+from vramlab.text import plural, size
+
+Row = dict[str, Any]
+
+_LONGEST_NAME = 300
+
+
+def _total(rows: list[Row], field: str) -> int:
+    return sum(row[field] for row in rows)
+
+
+def _kernel_name(row: Row) -> str:
+    name = str(row["name"]).removeprefix("void ")
+    return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}..."
+
+
+def _times(row: Row) -> tuple[str, ...]:
+    mean = row["total_ns"] // max(row["count"], 1)
+    return (
+        duration(row["total_ns"]),
+        f"{row['count']:,}",
+        duration(mean),
+        duration(row["longest_ns"]),
+    )
+
+
+def work_tables(found: Row) -> Iterator[Table]:
+    time = ">Simulated time" if found["simulated_times"] else ">Time"
+    columns = time, ">Count", ">Mean", ">Longest"
+    if rows := found["kernels"]:
+        cells = [(_kernel_name(row), *_times(row)) for row in rows]
+        yield Table("Kernels", ("Kernel", *columns), cells, [row["total_ns"] for row in rows])
+    if rows := found["copies"]:
+        cells = [
+            (
+                f"{row['name']}, {' to '.join(filter(None, (row['from'], row['to'])))}",
+                *_times(row),
+                size(row["bytes"]),
+            )
+            for row in rows
+        ]
+        yield Table(
+            "Copies",
+            ("Operation", *columns, ">Size"),
+            cells,
+            [row["total_ns"] for row in rows],
+        )
+    if rows := found["allocation_sites"]:
+        cells = [
+            (
+                row["site"] or "an unknown site",
+                size(row["peak_bytes"]),
+                f"{row['count']:,}",
+                f"{row['refused']:,}",
+                row["kind"],
+            )
+            for row in rows
+        ]
+        names = ("Site", ">Most held", ">Granted", ">Refused", "Kind")
+        yield Table("Allocation sites", names, cells, [row["peak_bytes"] for row in rows])
+
+
+def _steps(found: Row) -> Iterator[Step]:
+    total = _total(found["kernels"], "total_ns")
+    if total and not found["simulated_times"]:
+        top = found["kernels"][0]
+        yield Step(f"{top['total_ns'] / total:.0%} of the kernels' time is in {_kernel_name(top)}.")
+    if found["trace"]:
+        yield Step(f"Open {found['trace']} in Perfetto, to see each kernel and copy in time.")
+    elif found["processes"]:
+        yield Step(
+            "Add --trace FILE, and open that in Perfetto to see each kernel and copy in time."
+        )
+    if found["snapshot"]:
+        yield Step(f"Open {found['snapshot']} in PyTorch's memory viewer, to see each block.")
+
+
+def of_profile(result: Result, plain: Overview) -> Overview:
+    run, found = of_run(result, plain), result["profile"]
+    kernels, copies = found["kernels"], found["copies"]
+    how = "simulated, " if found["simulated_times"] else ""
+    figures = [
+        Figure(
+            "Kernel time",
+            duration(_total(kernels, "total_ns")),
+            f"{how}in {plural(_total(kernels, 'count'), 'launch')}",
+        ),
+        Figure(
+            "Copied or set",
+            size(_total(copies, "bytes")),
+            f"in {plural(_total(copies, 'count'), 'operation')}",
+        ),
+        Figure("Events dropped", f"{found['dropped']:,}", f"of {found['issued']:,}"),
+    ]
+    dropped = f", with {plural(found['dropped'], 'event')} dropped" * bool(found["dropped"])
+    return run._replace(
+        headline=run.headline + dropped * (dropped not in run.headline),
+        figures=[*figures, *run.figures[:3]],
+        steps=[*(step for step in run.steps if step != NO_FAILURE_PATH), *_steps(found)],
+        notes=[f"Events: {events_text(found)}."],
+        tables=[*work_tables(found), *run.tables],
+    )
