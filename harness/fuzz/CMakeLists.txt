@@ -40,3 +40,7 @@ add_fuzz_target(plan ${plan_sources} LINK cjson)
 foreach(name options plan)
   target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/allocators/include)
 endforeach()
+
+foreach(name cupti_records journal)
+  add_fuzz_target(${name} LINK profiler cupti_headers)
+endforeach()

@@ -168,6 +168,7 @@ def test_a_file_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch, has_unnam
 ON_A_SMALL_DISK = {
     "run": "run --capture disk/capture {} -- steps repeat=2000",
     "sweep": "sweep -j 1 {} -- outcomes recovered",
+    "profile": "profile {} -- steps repeat=500",
     "fit": "fit {} -- steps take=9 give",
     "check": "check allocator direct --case alloc.zero.* {}",
     "search": "check allocator direct --case alloc.search.* --sequences 1 {}",
@@ -237,6 +238,7 @@ SHORT_OF_MEMORY = {
         for route in ("async", "pool", "mapped", "graph", "array", "managed", "pinned")
     },
     "capped": "run --capture capture --capture-max 2M -- steps take=9 give give-again",
+    "profile": "profile -- steps take=9 give",
     "rule": "run --fail alloc:stack=step_take -- steps take=9",
     "replay": "replay {root}/fixtures/formats/capture-1-stacks.gz --allocator pool",
 }

@@ -8,6 +8,7 @@ import pytest
 
 from vramlab import merge, reports
 from vramlab.capture import Capture
+from vramlab.profile.journal import Journal
 from vramlab.search import moves
 from vramlab.traces import read_trace
 
@@ -67,6 +68,15 @@ def test_a_saved_capture_with_stacks_tells_what_it_told(tmp_path):
 def test_a_saved_sequence_of_moves_reads_back_to_its_own_text():
     path = SAMPLES / "moves-1.csv"
     assert moves.to_text(moves.read(path)) == path.read_text()
+
+
+def test_a_saved_journal_has_the_totals_that_it_had():
+    with Journal(SAMPLES / "journal-1.bin") as journal:
+        rows, *gaps = journal.totals()
+    assert (journal.summary.calls, journal.summary.records, gaps) == (19, 7, [0, 0])
+    counts = {row["name"]: (row["count"], row.get("bytes")) for row in rows}
+    kernels = {"multiply": (2, None), "combine": (1, None)}
+    assert counts == kernels | {"MemcpyH2D": (2, 4112), "MemcpyD2H": (2, 8192)}
 
 
 def test_each_kind_of_result_has_a_sample():
