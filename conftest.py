@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -216,3 +217,13 @@ def compile_source(tmp_path, cuda_include):
         return output
 
     return build
+
+
+@pytest.fixture(scope="module")
+def browser(root):
+    api = pytest.importorskip("playwright.sync_api", reason="needs Playwright; see ci/test --slow")
+    names = ("chromium", "chromium-browser", "google-chrome", root / "build/chromium/chromium")
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip("needs Chromium; see ci/test --slow")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

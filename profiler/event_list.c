@@ -15,8 +15,9 @@ static void ask_for_huge_pages(void *block, size_t bytes) {
 static vl_profile_event *add(event_list *self, const vl_host_allocator *host,
                              const vl_profile_event *event, size_t block_bytes) {
     if (!self->last || self->last->count == self->last->capacity) {
-        event_block *added = host_allocate(host, block_bytes);
+        event_block *added = self->spare ? self->spare : host_allocate(host, block_bytes);
         if (!added) return NULL;
+        if (self->spare) self->spare = added->next;
         ask_for_huge_pages(added, block_bytes);
         *added = (event_block){.capacity = (block_bytes - sizeof *added) / sizeof *event};
         *(self->last ? &self->last->next : &self->first) = added;
@@ -50,13 +51,18 @@ void event_list_adopt(event_list *self, event_list *other) {
     *(self->last ? &self->last->next : &self->first) = other->first;
     self->last = other->last;
     self->count += other->count;
-    *other = (event_list){0};
+    *other = (event_list){.spare = other->spare};
 }
 
-void event_list_clear(event_list *self, const vl_host_allocator *host) {
-    for (event_block *block = self->first, *next = NULL; block; block = next) {
+static void free_blocks(const vl_host_allocator *host, event_block *block) {
+    for (event_block *next = NULL; block; block = next) {
         next = block->next;
         host_free(host, block);
     }
+}
+
+void event_list_clear(event_list *self, const vl_host_allocator *host) {
+    free_blocks(host, self->first);
+    free_blocks(host, self->spare);
     *self = (event_list){0};
 }

@@ -13,6 +13,7 @@ typedef struct event_block {
 typedef struct event_list {
     event_block *first, *last;
     uint64_t count;
+    event_block *spare; /* used before any is allocated */
 } event_list;
 
 /* Declares `name`, a pointer to each event in turn. Do not `break`. */

@@ -25,7 +25,6 @@ void profile_adopt(vl_profile *self, queue_contents *contents) {
         const map_slot *link = &contents->scope_parents.slots[i];
         if (link->value) map_add(&self->scope_parents, &self->host, link->key, link->value);
     }
-    queue_contents_clear(contents, &self->host);
 }
 
 static void keep_to_window(vl_profile *self, vl_profile_event *event) {

@@ -111,7 +111,6 @@ static void keep_calls(void *context, queue_contents *contents) {
         const map_slot *link = &contents->scope_parents.slots[i];
         if (link->value) journal_add(self->journal, JOURNAL_SCOPE, link, sizeof *link);
     }
-    queue_contents_clear(contents, &self->host);
 }
 
 static vl_status collect(vl_profiler *self, vl_error *error) {

@@ -40,6 +40,14 @@ queue_contents queue_take(vl_event_queue *self) {
     return taken;
 }
 
+void queue_give_back(vl_event_queue *self, queue_contents *taken) {
+    pthread_mutex_lock(&self->lock);
+    self->contents.events.spare = taken->events.first;
+    pthread_mutex_unlock(&self->lock);
+    taken->events.first = NULL;
+    queue_contents_clear(taken, &self->host);
+}
+
 void queue_clear(vl_event_queue *self) {
     queue_contents taken = queue_take(self);
     queue_contents_clear(&taken, &self->host);

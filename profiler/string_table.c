@@ -10,8 +10,9 @@ typedef struct stored_string {
 /* Kernels' names run to hundreds of bytes, so two words are taken at a step. */
 static uint64_t hash_of(const char *text, size_t length) {
     uint64_t first = length, second = 0, words[2];
-    for (; length >= sizeof words; text += sizeof words, length -= sizeof words) {
-        memcpy(words, text, sizeof words);
+    const size_t step = sizeof words;
+    for (; length >= step; text += step, length -= step) {
+        memcpy(words, text, step);
         first = mix(first ^ words[0]);
         second = mix(second ^ words[1]);
     }

@@ -141,15 +141,13 @@ void threads_drain(threads *self, void (*take)(void *context, queue_contents *co
     for (thread_state *state = newest; state; state = state->older) {
         queue_contents taken = queue_take(&state->queue);
         take(context, &taken);
+        queue_give_back(&state->queue, &taken);
     }
     take(context, &(queue_contents){.over_limit = atomic_exchange(&self->over_limit, 0),
                                     .no_memory = atomic_exchange(&self->no_memory, 0)});
 }
 
-static void discard(void *host, queue_contents *contents) { queue_contents_clear(contents, host); }
-
 void threads_begin_trace(threads *self) {
-    threads_drain(self, discard, &self->host);
     self->calls = 0;
     self->node_maps = 0;
 }

@@ -24,10 +24,10 @@ int64_t threads_push(threads *self, const char *name);
 void threads_pop(threads *self);
 /* Adds the calling thread's annotation and scope to the event, and keeps it or counts it. */
 void threads_record(threads *self, vl_profile_event *event);
-/* Hands over each queue's contents, which `take` must clear or keep. */
+/* Hands over each queue's contents, from which `take` may keep what it likes. */
 void threads_drain(threads *self, void (*take)(void *context, queue_contents *contents),
                    void *context);
-/* Only while no thread is recording. */
+/* Only once the last trace has been drained. */
 void threads_begin_trace(threads *self);
 
 uint64_t this_thread_id(void);

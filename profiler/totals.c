@@ -31,7 +31,7 @@ static bool add_record(tally *self, const vl_profile_event *record) {
     vl_profile_total empty;
     const uint64_t key = group_of(record, &empty);
     uint64_t place = map_get(&self->places, key);
-    if (!place) {
+    if (!place || !self->totals) {
         place = self->places.count + 1;
         void *grown = host_grow(host, self->totals, &self->capacity, place, sizeof empty);
         if (!grown) return false;

@@ -72,11 +72,11 @@ def bench_on_a_gpu() -> None:
     cupti = cupti_in_wheels() or find_library("libcupti.so.13")
     if not cupti:
         sys.exit("the profiler's benchmark needs CUPTI: pip install nvidia-cuda-cupti")
-    bench_loop("A launch from C", [str(PROGRAMS / "launch_loop")], 200_000, str(cupti), {})
+    bench_loop("A launch from C", [str(PROGRAMS / "launch_loop")], 80_000, str(cupti), {})
     if importlib.util.find_spec("torch"):
         loop = [sys.executable, str(ROOT / "fixtures/frameworks/launch_loop.py")]
         theirs: dict[str, Peer] = {"torch.profiler": ([*loop, "torch"], {})}
-        bench_loop("A launch from PyTorch", loop, 50_000, str(cupti), theirs)
+        bench_loop("A launch from PyTorch", loop, 30_000, str(cupti), theirs)
 
 
 if __name__ == "__main__":

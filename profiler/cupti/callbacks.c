@@ -11,6 +11,8 @@ static struct {
     uint64_t start_ns;
     bool recording;
 } active;
+/* A call's entry needs only this, and so takes no lock. CUPTI is never unloaded. */
+static __typeof__(cuptiGetTimestamp) *_Atomic read_clock;
 
 static _Thread_local struct {
     uint64_t made_node; /* by the call that is under way */
@@ -51,15 +53,6 @@ static void record_call(CUpti_CallbackId id, const CUpti_CallbackData *data) {
     threads_record(active.threads, &event);
 }
 
-static void on_call(CUpti_CallbackId id, const CUpti_CallbackData *data) {
-    if (data->callbackSite == CUPTI_API_ENTER) {
-        here.made_node = here.made_in_graph = 0;
-        *data->correlationData = cupti_now(active.cupti);
-    } else if (*data->correlationData >= active.start_ns) { /* else it began outside the trace */
-        record_call(id, data);
-    }
-}
-
 static void on_node(CUpti_CallbackId id, const CUpti_GraphData *data) {
     const cupti_library *cupti = active.cupti;
     if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) {
@@ -79,8 +72,16 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
                                  const void *data) {
     (void)unused;
     if (here.ignored) return;
+    const CUpti_CallbackData *call = domain == CUPTI_CB_DOMAIN_DRIVER_API ? data : NULL;
+    if (call && call->callbackSite == CUPTI_API_ENTER) {
+        here.made_node = here.made_in_graph = 0;
+        read_clock(call->correlationData);
+        return;
+    }
     pthread_rwlock_rdlock(&lock);
-    if (active.recording && domain == CUPTI_CB_DOMAIN_DRIVER_API) on_call(id, data);
+    /* A call that began outside the trace is not part of it. */
+    if (active.recording && call && *call->correlationData >= active.start_ns)
+        record_call(id, call);
     if (active.recording && domain == CUPTI_CB_DOMAIN_RESOURCE)
         on_node(id, ((const CUpti_ResourceData *)data)->resourceDescriptor);
     pthread_rwlock_unlock(&lock);
@@ -108,6 +109,7 @@ static vl_status enable(CUpti_CallbackDomain domain, CUpti_CallbackId id, vl_err
 
 vl_status callbacks_enable(uint64_t start_ns, vl_error *error) {
     pthread_rwlock_wrlock(&lock);
+    read_clock = active.cupti->cuptiGetTimestamp;
     active.start_ns = start_ns;
     active.recording = true;
     pthread_rwlock_unlock(&lock);

@@ -63,7 +63,7 @@ static void append(uint32_t id, const char *annotation) {
 }
 
 static void growth(void) {
-    const uint32_t count = 3 * BLOCK_BYTES / sizeof(vl_profile_event) + 1;
+    const uint32_t count = (size_t)3 * BLOCK_BYTES / sizeof(vl_profile_event) + 1;
     queue = new_queue();
     append(0, "");
     need_heap();

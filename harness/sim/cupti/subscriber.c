@@ -25,7 +25,7 @@ bool vl_cupti_fail_setup(uint64_t nth) {
 }
 
 bool setup_fails(void) {
-    if (!calls_to_failure || --calls_to_failure) return false;
+    if (!calls_to_failure || atomic_fetch_sub(&calls_to_failure, 1) != 1) return false;
     return has_failed = true;
 }
 

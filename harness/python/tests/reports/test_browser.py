@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 
 import pytest
 
@@ -33,16 +32,6 @@ INK = """() => all(".plot").filter((one) => one.checkVisibility()).map((one) => 
   const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
   return data.filter((value, index) => index % 4 === 3 && value > 200).length;
 })"""
-
-
-@pytest.fixture(scope="module")
-def browser(root):
-    api = pytest.importorskip("playwright.sync_api", reason="needs Playwright; see ci/test --slow")
-    names = ("chromium", "chromium-browser", "google-chrome", root / "build/chromium/chromium")
-    if not (path := next(filter(None, map(shutil.which, names)), None)):
-        pytest.skip("needs Chromium; see ci/test --slow")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture
