@@ -37,7 +37,7 @@ if(VRAMLAB_COVERAGE)
   add_compile_options(--coverage -fprofile-update=atomic $<$<C_COMPILER_ID:GNU>:-fno-early-inlining>)
   # Every process saves every counter as it ends, so there are none for what is not reported.
   add_compile_options("-fprofile-exclude-files=/(generated|cjson|fixtures/[a-z]+)/[^/]*$|^/usr/")
-  add_link_options(--coverage)
+  add_link_options(-fprofile-arcs) # with --coverage, LTO would leave notes beside the libraries
 endif()
 
 # Puts a target in a folder of the native directory, in the build tree and when installed.

@@ -71,7 +71,8 @@ def command_line() -> Iterator[str]:
 def exported() -> dict[str, list[str]]:
     """By library, in the native directory."""
     folder = native.directory()
-    files = sorted(str(path.relative_to(folder)) for path in folder.rglob("*.so*"))
+    paths = [*folder.rglob("*.so"), *folder.rglob("*.so.*[0-9]")]
+    files = sorted(str(path.relative_to(folder)) for path in paths)
     command = ["nm", "--dynamic", "--defined-only", "--format=posix", "--print-file-name", *files]
     table = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
     found: dict[str, list[str]] = {file: [] for file in files}
