@@ -36,7 +36,7 @@ def _timed(row: dict[str, Any], text: str) -> str:
 
 
 def _work_rows(found: Result) -> Iterator[Row]:
-    note = " (simulated times)" * found["simulated_times"]
+    note = " (simulated times)" * bool(found["simulated_times"])
     for label, noun in ("kernels", "launch"), ("copies", "operation"):
         rows = found[label]
         count, total = (sum(row[field] for row in rows) for field in ("count", "total_ns"))

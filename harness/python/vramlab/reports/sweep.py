@@ -62,7 +62,7 @@ def _group_lines(group: list[Trial], stream: TextIO) -> Iterator[str]:
     amount = " to ".join(map(size, dict.fromkeys(sizes[:1] + sizes[-1:])))
     what = f"{trial['point']} of {amount}" if amount else trial["point"]
     yield f"  {paint(f'{outcome:<13}', colour, stream)}{names_of(group)}: {what}"
-    details = [*details_of(trial), *[f"repro: {trial['repro']}"] * trial["failed"]]
+    details = [*details_of(trial), *[f"repro: {trial['repro']}"] * bool(trial["failed"])]
     yield from (f"{'':<15}{printable(detail)}" for detail in details)
 
 
