@@ -26,14 +26,16 @@ static void check_moment(int kind, const history_sample *sample, const history_b
 static void draw(uint32_t process, int device, uint64_t allocations) {
     const history_reader reader = {SPANS, check_sample, check_moment};
     last_event = samples = 0;
-    const row_problem problem = vl_history_of_capture(&source, process, device, has_tensors, &reader);
+    const row_problem problem =
+        vl_history_of_capture(&source, process, device, has_tensors, &reader);
     HOLDS(allocations && problem != ROW_SYSTEM);
 }
 
 void fuzz(char *text, size_t size) {
     static uint8_t roles[256];
     const unsigned how = (unsigned char)*text;
-    for (size_t point = 0; point < VL_COUNT(roles); point++) roles[point] = point % HISTORY_ROLE_COUNT;
+    for (size_t point = 0; point < VL_COUNT(roles); point++)
+        roles[point] = point % HISTORY_ROLE_COUNT;
     source = (capture_source){.path = as_file(text, size),
                               .first_chunk = 1,
                               .chunk_bytes = how & 1 ? 333 : 4096,
