@@ -106,6 +106,8 @@ static void reclaims_pending(void) {
     const uint64_t room = leave_ample_room();
     for (unsigned other = 0; other <= 1; other++) {
         for (int i = 0; i < 10; i++) take_and_write(stream_at(0), room / 16);
+        if (!is_simulated() && holdings_now().count[VL_KIND_POOLED])
+            UNSUPPORTED("a real driver's pool does not see our limit, so it has no cause to wait");
         const gate in_front = shut_gate(stream_at(0));
         while (bench.live_count) {
             read_behind(in_front, bench.live[0], stream_at(0));

@@ -197,6 +197,13 @@ uint64_t occupy(uint64_t bytes) {
 void vacate(uint64_t address) { MUST_WORK(cuMemFree(address)); }
 
 void free_resource(const vl_resource *held) {
+    /* Its pool may have been destroyed, and a real driver crashed after cuMemFree of such a block.
+     */
+    if (held->kind == VL_KIND_POOLED && !is_simulated()) {
+        EXEMPT(cuMemFreeAsync(held->key, NULL));
+        EXEMPT(cuStreamSynchronize(NULL));
+        return;
+    }
     if (held->kind <= VL_KIND_POOLED) EXEMPT(cuMemFree(held->key));
     if (held->kind == VL_KIND_PINNED) EXEMPT(cuMemFreeHost((void *)held->key));
     if (held->kind == VL_KIND_REGISTERED) EXEMPT(cuMemHostUnregister((void *)held->key));

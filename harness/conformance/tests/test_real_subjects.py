@@ -1,0 +1,64 @@
+"""Other people's verdicts, pinned by version. One list holds for both back ends."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from vramlab.check import BROKEN
+from vramlab.errors import VramlabError
+from vramlab.subjects import PEERS, find_subject
+
+ROOT = Path(__file__).parents[3]
+FRAMEWORKS = ROOT / "fixtures/frameworks"
+
+
+def read_pins():
+    """By subject: its package, and each broken rule's verdict and reproducers."""
+    pins = {}
+    for line in (FRAMEWORKS / "verdicts.txt").read_text().splitlines():
+        if heading := re.fullmatch(r"\[(.*)\] ?(.*)", line):
+            rules = {}
+            pins[heading[1]] = heading[2], rules
+        elif line.startswith("alloc."):
+            rule, verdict, *causes = line.split()
+            rules[rule] = verdict, causes
+    return pins
+
+
+def test_each_failure_has_a_reproducer_that_the_page_describes():
+    pins, page = read_pins(), (ROOT / "docs/real-subjects.md").read_text()
+    causes = [causes for _, rules in pins.values() for _, causes in rules.values()]
+    programs = {path.stem for path in (FRAMEWORKS / "reproducers").glob("*_*.*")}
+    assert (set(pins), all(causes)) == (set(PEERS), True)
+    assert {cause for some in causes for cause in some} <= programs
+    assert [name for name in programs if f"`{name}`" not in page] == []
+    assert all(package in page for package, _ in pins.values())
+
+
+@pytest.mark.slow
+@pytest.mark.whole_card
+@pytest.mark.parametrize("name", PEERS)
+def test_its_verdicts_are_those_of_its_version(vramlab, name, monkeypatch):
+    package, rules = read_pins()[name]
+    monkeypatch.setenv("XDG_CACHE_HOME", vramlab.environment["XDG_CACHE_HOME"])
+    try:
+        if find_subject(name).package != package:
+            pytest.skip(f"its verdicts are pinned for {package}")
+    except VramlabError as error:
+        if "does not build" in str(error):
+            raise
+        pytest.skip(str(error))
+
+    # What is waived is not shrunk, which would take minutes on a GPU.
+    searches = [rule for rule in rules if rule.startswith("alloc.search.")]
+    (vramlab.folder / "w.txt").write_text("".join(f"{rule} known\n" for rule in searches))
+    run = vramlab.check("allocator", name, "--waivers", "w.txt", "-j", "4")
+    assert run.cases, run.stderr
+    for case_id, case in run.cases.items():
+        expected = rules.get(case_id.removesuffix("/elsewhere"), ["pass"])[0]
+        allowed = ("pass", *BROKEN) if expected == "either" else (expected,)
+        if expected == "pass" or vramlab.backend == "gpu":
+            allowed += ("unsupported",)
+        assert case.get("waived_verdict", case["verdict"]) in allowed, case
+    assert rules.keys() <= run.cases.keys()
