@@ -54,6 +54,7 @@ def test_early_misuse_and_refusals_outlast_their_events(sim):
     assert len(result["findings"]) == 1
 
 
+@pytest.mark.slow
 def test_more_live_blocks_than_fit_are_said_to_be_missing(sim):
     run = sim.run(CAPPED, "pairs", "plain", "30000", "0", "256")
     capture = Capture(sim.folder / "c.vl")

@@ -65,6 +65,7 @@ def test_a_worker_that_exits_behind_a_live_parent_is_a_crash(moody, sim):
     assert sim.shell(trial["repro"]).returncode == 1
 
 
+@pytest.mark.slow
 def test_only_a_failed_probe_restarts_the_server_and_each_worker_is_probed(moody):
     run = moody("break", "--trial 2 --mode both")
     assert (run.code, run.result["server"]["starts"]) == (1, 2)
