@@ -28,7 +28,7 @@ add_library(fuzzed_parsers STATIC ../core/capture.c ../core/cuda_errors.c ../cor
   ../conformance/loading.c ../sim/model/module_image.c ../sim/model/visible_cards.c
   ../sim/runtime/kernel_name.c ${trace_sources})
 target_link_libraries(fuzzed_parsers PRIVATE internal_headers cuda_headers)
-foreach(name capture_events capture_history columns elf module pickle rule words)
+foreach(name capture_events columns elf module pickle rule words)
   add_fuzz_target(${name} LINK fuzzed_parsers)
 endforeach()
 

@@ -1,6 +1,10 @@
-#include "capture_history.h"
-
+/* A capture's events as the steps of a history. */
+#include "from_capture.h"
+#include "history.h"
 #include "key_map.h"
+
+/* More roles, as python/vramlab/memory/of_capture.py numbers them. */
+enum { GRANTS = ROLE_COUNT, RETURNS, TRIMS };
 
 typedef struct chosen_part {
     const capture_source *source;
@@ -95,7 +99,7 @@ static row_problem note_success(void *latest_ns, uint32_t process, unsigned role
     return ROW_OK;
 }
 
-row_problem vl_capture_last_success(const capture_source *source, uint64_t *time_ns) {
+VL_API row_problem vl_capture_last_success(const capture_source *source, uint64_t *time_ns) {
     *time_ns = 0;
     return walk_capture(source, note_success, time_ns);
 }
