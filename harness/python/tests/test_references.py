@@ -17,5 +17,5 @@ def test_the_published_libraries_export_their_headers_functions_and_no_others():
     for package in (native.directory() / "pkgconfig").glob("*.pc"):
         published |= set(exports[f"lib/lib{package.stem.replace('-', '_')}.so"])
     assert "vl_scope_begin" in published
-    assert published - declared == set()
+    assert published - declared <= {"InitializeInjectionNvtx2"}  # which NVTX looks up by name
     assert declared - {name for names in exports.values() for name in names} == set()
