@@ -56,7 +56,8 @@ typedef struct outcome {
     char activity[512]; /* what was under way */
     struct {
         uint64_t made, failed;
-    } calls[64]; /* the subject's, by point */
+    } calls[64];        /* the subject's, by point */
+    uint64_t is_seeded; /* another seed would have made it do something else */
 } outcome;
 
 extern outcome *the_outcome;

@@ -33,8 +33,12 @@ static void take_on_own_stream(void) {
 }
 
 static void per_thread(void) {
-    stream_at(0);
     create();
+    give(take_on(stream_at(0), sizes[VL_COUNT(sizes) - 1]));
+    if (!may_use_per_thread_streams())
+        UNSUPPORTED(
+            "it uses CUDA's own pool, with which a real driver hangs here; use --backend sim");
+    end_round();
     for (size_t i = 0; i < VL_COUNT(sizes); i++) {
         bytes = sizes[i];
         set_activity("cudaStreamPerThread is another stream in each thread; " WAY_OUT
@@ -71,28 +75,31 @@ static void recycled(void) {
 /* The second stream is rightly made to wait for the first. What it then holds, unused or freed,
  * must bring that wait to a third. */
 static void pass_through(void *const *streams, uint64_t size, unsigned variant) {
-    const bool second_is_known = variant & 1, takes_part = variant & 2, frees = variant & 4;
+    const bool second_is_known = variant & 1, frees = variant & 2, card_is_full = variant & 4;
+    create();
     if (second_is_known) give(take_and_write(streams[1], 256));
     block *pair[] = {take_and_write(streams[0], size), take_and_write(streams[0], size)};
     const gate in_front = read_later(pair[0], streams[0]);
     read_behind(in_front, pair[1], streams[0]);
     give(pair[0]);
     give(pair[1]);
-    if (variant & 8) fill_card();
-    block *passing = try_take_on(streams[1], takes_part ? size / 3 : size);
+    if (card_is_full) fill_card();
+    /* A miss, too, may make it take over all that the first stream has. */
+    const uint64_t asked[] = {size / 3, size, vl_min(holdings_now().memory[0], 64 * VL_MIB) + size};
+    block *passing = try_take_on(streams[1], asked[variant / 8]);
     if (passing && frees) give(passing);
     tempt_reuse(streams[2], size);
     set_card_bytes(CARD_BYTES);
     end_round();
+    destroy();
 }
 
 static void third_stream(void) {
     void *const streams[] = {stream_at(0), stream_at(1), stream_at(2),
                              NULL,         stream_at(0), stream_at(1)};
-    create();
     set_activity("memory freed on one stream had been offered to a second before this one");
-    for (unsigned i = 0; i < 16 * (VL_COUNT(sizes) - 1); i++)
-        pass_through(&streams[(i + i / 16 + i / 4) % 4], sizes[i / 16], i % 16);
+    for (unsigned i = 0; i < 24 * (VL_COUNT(sizes) - 1); i++)
+        pass_through(&streams[(i + i / 24 + i / 4) % 4], sizes[i / 24], i % 24);
 }
 
 const test_case handle_cases[] = {

@@ -100,7 +100,7 @@ static void limit_enforced(void) {
            "all were freed and some requests had failed",
            count, bench.live_count);
     destroy();
-    if (!declares(VL_CAP_THREADS)) return;
+    if (!declares(VL_CAP_THREADS) || bench.elsewhere) return;
     interleave(create_and_take_over_half, take_over_half, expect_clean_end);
     bench.limit_bytes = 6 * VL_MIB;
     if (!subject.ops.oom_wait_ms) stress();

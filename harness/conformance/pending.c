@@ -132,6 +132,13 @@ bool replace_stream(unsigned index, bool same_handle) {
     return stream_at(index) == old;
 }
 
+bool may_use_per_thread_streams(void) {
+    uint64_t allocations = 0;
+    for (unsigned point = 0; point < VL_POINT_COUNT; point++)
+        allocations += vl_point_in(point, memory_points()) ? the_outcome->calls[point].made : 0;
+    return is_simulated() || (allocations && !the_outcome->calls[VL_POINT_ALLOC_ASYNC].made);
+}
+
 void order_after(void *later_stream, void *earlier_stream) {
     ON_BENCH_DEVICE();
     MUST_WORK(cuEventRecord(tools[bench.device].marker, earlier_stream));

@@ -29,6 +29,9 @@ void *own_stream(unsigned index);
  * that gets the old one's handle, if the driver can be brought to give it. Returns whether it did.
  */
 bool replace_stream(unsigned index, bool same_handle);
+/* With driver 580 a process was seen to hang once CUDA's own pool had served cudaStreamPerThread in
+ * a second thread. So on a GPU that waits until the subject is known not to use the pool. */
+bool may_use_per_thread_streams(void);
 void order_after(void *later_stream, void *earlier_stream);
 void wait_for_stream(void *stream);
 

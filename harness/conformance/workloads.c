@@ -7,6 +7,7 @@ enum { CHURN_LIVE_BLOCKS = 96, CHURN_STREAMS = 4 };
 
 uint64_t random_below(uint64_t bound) {
     static uint64_t state;
+    the_outcome->is_seeded = true;
     if (!state) state = vl_mix(vl_shim_session()->seed) + 1;
     return vl_random(&state) % bound;
 }

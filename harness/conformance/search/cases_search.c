@@ -46,6 +46,7 @@ static void play_in_one_process(const void *spice) {
 static void search(unsigned spice) {
     start_ns = vl_now_ns();
     open_record();
+    the_outcome->is_seeded = !the_search->is_given;
     while (!is_finished()) run_isolated(play_in_one_process, &spice);
     if (!the_search->sequences) UNEXERCISED("no sequence was asked for");
     if (spice & WITH_FAULTS && !the_search->faults && !the_search->is_given)

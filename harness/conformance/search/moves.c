@@ -227,9 +227,10 @@ static bool play_on_block(move *next) {
     return true;
 }
 
-static bool is_promised(uint8_t stream) {
-    return !stream ||
-           (declares(VL_CAP_STREAMS) && !(stream == PER_THREAD && excludes(PER_THREAD_STREAM)));
+static bool may_ask_on_its_stream(const move *next) {
+    if (next->stream != PER_THREAD) return !next->stream || declares(VL_CAP_STREAMS);
+    return declares(VL_CAP_STREAMS) && !excludes(PER_THREAD_STREAM) &&
+           (!next->thread || may_use_per_thread_streams());
 }
 
 static bool make(move *next) {
@@ -237,7 +238,7 @@ static bool make(move *next) {
     case MOVE_CREATE: return false;
     case MOVE_ALLOC:
         if (slot_of(next->id) || game.slot_count + PLAYERS > MOST_LIVE ||
-            !is_promised(next->stream))
+            !may_ask_on_its_stream(next))
             return false;
         if (next->stream == PER_THREAD) use_device(bench.device);
         allocate(next);

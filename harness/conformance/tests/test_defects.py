@@ -1,7 +1,6 @@
 """Every case passes on sound allocators, and fails on a defect planted for it."""
 
 import re
-from pathlib import Path
 
 import pytest
 
@@ -43,27 +42,26 @@ SEEN_ONLY_BY_THE_SIMULATOR = {
     "dead stream asked about capture",  # a call that is not intercepted
     "count kept outside the lock",  # it may need preemption
 }
+FEW = ("--sequences", 8)  # the search has tests of its own, and a hundred seeds are a slow one
+SOUND_TABLES = {"chunks": (CACHE, None)} | {
+    name.lower(): (STREAMS, getattr(designs, name))
+    for name in ("DEVICE_ONLY", "WAITS", "CALLBACKS", "MAPS")
+}
+SEARCHES = ("plain", "faults", "pauses", "mixed")
+CUBS_DEFECTS = {
+    "alloc.fail.no_leak": "1 device block .* never given back.*cuEventCreate",
+    "alloc.device.preserved": "failed with another device.*cuMemAlloc",
+    "alloc.thread.safe": "was still to read.*stopped in free",
+    "alloc.stream.cross_reuse/faults": "was still to read.*cuEvent(Record|Query)",
+    "alloc.fail.reported": "success with a null block",
+}
+SOUND_PAIRS = {"ordered": "streams,cache,threads", "mapped": "streams"}
 ON_LOAD = "__attribute__((constructor)) void on_load() { cudaMalloc(&(void *){0}, 100); }"
 
 
-def entry_of(subject, root):
-    """What makes one of our allocators a subject, as in allocators/CMakeLists.txt."""
-    own = root / f"allocators/subjects/{subject}.c"
-    if not own.exists():
-        return [root / "allocators/subject.c", f"-DVL_SUBJECT_OPS=vl_{subject}_ops"]
-    return [own, own.with_name("preset.c" if "preset.h" in own.read_text() else "decorated.c")]
-
-
 @pytest.fixture
-def build(root, compile_source, objects_of, patched):
-    def build_subject(source, patch=None, subject=None, **options):
-        rest = []
-        if subject:
-            rest = [path for path in objects_of("") if path.stem != Path(source).stem]
-            rest += [*entry_of(subject, root), "-D_GNU_SOURCE"]
-        return str(compile_source("subject.so", patched(source, patch), *rest, **options))
-
-    return build_subject
+def build(build_allocator):
+    return build_allocator
 
 
 def remarkable(case):
@@ -99,17 +97,19 @@ def test_a_planted_defect_is_caught_for_its_own_reason(sim, build, defect, symbo
     unrelated = defect.unrelated or (
         "alloc.free.null" if defect.case != "alloc.free.null" else "alloc.align.base"
     )
+    is_search = defect.case.startswith("alloc.search.")
+    (sim.folder / "known.txt").write_text(f"{defect.case} So that it is not shrunk here")
     run = sim.check(
         "allocator",
         build(defect.source, defect.patch, defect.subject) + symbols,
         *("--case", exactly(defect.case), "--case", exactly(unrelated)),
         *(["--declare", DECLARED[defect.source]] if symbols else []),
-        *(["--sequences", "500"] if "search" in defect.case else []),
+        *(["--sequences", 500, "--waivers", "known.txt"] if is_search else []),
     )
     case = run.cases[defect.case]
-    assert case["verdict"] in ("fail", "crash"), case
+    assert case.get("waived_verdict", case["verdict"]) in ("fail", "crash"), case
     assert re.search(defect.reason, case["message"]), case["message"]
-    assert run.code == (1 if case["level"] == "must" else 0)
+    assert run.code == (1 if case["level"] == "must" and not is_search else 0)
     assert run.cases[unrelated]["verdict"] == "pass", run.cases[unrelated]
 
 
@@ -140,7 +140,7 @@ def test_each_of_our_allocators_passes_on_a_gpu(gpu, subject):
 
 
 def test_our_own_allocators_pass_and_every_case_has_a_defect(sim):
-    run = sim.check("allocator", "-j", "4")
+    run = sim.check("allocator", "-j", "4", "--sequences", 16)
     assert (run.code, not_passed(run)) == (0, set()), run.stdout
     cases = run.result["cases"]
     assert {case["subject"] for case in cases} >= OWN_SUBJECTS
@@ -183,7 +183,9 @@ def test_sound_designs_with_every_capability_raise_no_alarm(vramlab, build, desi
         if design == "DEVICE_ONLY"
         else [f"--case=alloc.{name}" for name in ("[crt]*", "stream.*", "oom.*")]
     )
-    run = vramlab.check("allocator", build(STREAMS, getattr(designs, design)), "-j", "4", *cases)
+    run = vramlab.check(
+        "allocator", build(STREAMS, getattr(designs, design)), "-j", "4", *cases, *FEW
+    )
     allowed = set() if vramlab.backend == "sim" else NEED_TWO_DEVICES
     assert (run.code, verdicts_other_than_pass(run).keys() - allowed) == (0, set()), run.stdout
 
@@ -197,14 +199,14 @@ def test_cudas_own_pool_raises_no_alarm_in_a_capture(vramlab, build):
 
 
 def test_every_rule_has_a_variant_for_pinned_memory(vramlab, build):
-    run = vramlab.check("allocator", build(STREAMS), "--case", "*pinned*", "-j", "4")
+    run = vramlab.check("allocator", build(STREAMS), "--case", "*pinned*", "-j", "4", *FEW)
     assert run.code == 0, run.stdout
     assert {"alloc.fail.no_leak/pinned", "alloc.pinned.in_flight"} <= run.cases.keys()
     assert verdicts_other_than_pass(run).keys() <= {"alloc.device.preserved/pinned"}, run.stdout
 
 
 def test_a_subject_may_serve_nothing_but_pinned_memory(sim, build):
-    run = sim.check("allocator", build(STREAMS, designs.REGISTERS))
+    run = sim.check("allocator", build(STREAMS, designs.REGISTERS), *FEW)
     assert run.cases["alloc.stats.reserved/pinned"]["verdict"] == "pass"
     assert (run.code, verdicts_other_than_pass(run)) == (
         0,
@@ -241,7 +243,7 @@ def test_a_subject_may_serve_nothing_but_pinned_memory(sim, build):
     ],
 )
 def test_sound_bare_allocators_raise_no_alarm(sim, build, source, symbols, declared, unsupported):
-    run = sim.check("allocator", f"{build(source)}:{symbols}", "--declare", declared)
+    run = sim.check("allocator", f"{build(source)}:{symbols}", "--declare", declared, *FEW)
     assert run.code == 0, run.stdout
     assert verdicts_other_than_pass(run) == dict.fromkeys(
         {"alloc.fail.kind", *unsupported}, "unsupported"
@@ -249,11 +251,13 @@ def test_sound_bare_allocators_raise_no_alarm(sim, build, source, symbols, decla
 
 
 def test_a_bare_allocator_with_a_static_runtime_is_judged_through_that_runtime(
-    vramlab, build, cuda_include
+    vramlab, compile_source, patched, cuda_include
 ):
     runtime = next(cuda_include.parent.glob("lib*/libcudart_static.a"))
     defect = next(defect for defect in DEFECTS if defect.case == "alloc.error.no_stale")
-    subject = build(CACHE, defect.patch, runtime=runtime) + BARE[CACHE]
+    subject = (
+        f"{compile_source('static.so', patched(CACHE, defect.patch), runtime=runtime)}{BARE[CACHE]}"
+    )
     run = vramlab.check(
         "allocator",
         subject,
@@ -281,20 +285,45 @@ def test_a_bare_allocator_with_a_static_runtime_is_judged_through_that_runtime(
     ],
 )
 def test_sound_variations_raise_no_alarm(sim, build, patch, symbols):
-    run = sim.check("allocator", build(CACHE, patch) + symbols)
+    run = sim.check("allocator", build(CACHE, patch) + symbols, *FEW)
     assert (run.code, set(verdicts_other_than_pass(run).values()) - {"unsupported"}) == (
         0,
         set(),
     ), run.stdout
 
 
-@pytest.mark.parametrize("seed", range(1, 6))
-def test_other_seeds_raise_no_alarm(sim, build, seed):
-    assert verdicts_other_than_pass(sim.check("allocator", build(CACHE), "--seed", seed)) == {}
+def expect_no_alarm_with(sim, words, seeds, sequences):
+    """Only the cases that the seed changes are run again."""
+    cases = []
+    for seed in seeds:
+        run = sim.check("allocator", *words, *cases, "--seed", seed, "--sequences", sequences)
+        assert (run.code, {*verdicts_other_than_pass(run).values()} - {"unsupported"}) == (
+            0,
+            set(),
+        ), run.stdout
+        cases = [f"--case={exactly(name)}" for name, case in run.cases.items() if case["seeded"]]
+        assert {"alloc.search.faults", "alloc.overlap.none"} <= run.cases.keys()
+
+
+def test_other_seeds_raise_no_alarm(sim, build):
+    expect_no_alarm_with(sim, [build(CACHE)], range(1, 6), 8)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("design", [*SOUND_TABLES, *SOUND_PAIRS, "pool", "facade"])
+def test_a_hundred_seeds_raise_no_alarm(sim, build, design):
+    words = [design]
+    if design in SOUND_TABLES:
+        words = [build(*SOUND_TABLES[design])]
+    elif design in SOUND_PAIRS:
+        words = [f"{build(SIMPLE)}:{design}_alloc,{design}_free", "--declare", SOUND_PAIRS[design]]
+    expect_no_alarm_with(sim, words, range(1, 101), 6)
 
 
 def test_cubs_defects_are_found_and_reproduce_as_pasted(vramlab):
-    run = vramlab.check("allocator", "cub", "-j", "4")
+    known = vramlab.folder / "known.txt"  # what is waived is not shrunk, which saves time
+    known.write_text("".join(f"alloc.search.{name} As the others\n" for name in SEARCHES))
+    run = vramlab.check("allocator", "cub", "-j", "4", "--waivers", known)
     expected = dict.fromkeys(
         [
             *(
@@ -310,21 +339,28 @@ def test_cubs_defects_are_found_and_reproduce_as_pasted(vramlab):
             ),
             *("alloc.stream.cross_reuse/faults", "alloc.thread.safe"),
             *("alloc.stream.per_thread", "alloc.stream.recycled"),
-            *(f"alloc.search.{name}" for name in ("plain", "faults", "pauses", "mixed")),
         ],
         "fail",
     )
     found = {rule_of(name): verdict for name, verdict in verdicts_other_than_pass(run).items()}
+    expected |= {f"alloc.search.{name}": "waived" for name in SEARCHES}
     expected |= dict.fromkeys(("alloc.free.null", "alloc.zero.succeeds"), "unsupported")
     if vramlab.backend == "gpu" and found["alloc.device.preserved"] == "unsupported":
         expected |= dict.fromkeys(NEED_TWO_DEVICES, "unsupported")
     assert (run.code, found) == (1, expected), run.stdout
-    assert re.search(
-        "1 device block .* never given back.*cuEventCreate",
-        run.cases["alloc.fail.no_leak"]["message"],
-    )
+    for name, reason in CUBS_DEFECTS.items():
+        message = run.cases[name]["message"]
+        assert found[name] == "unsupported" or re.search(reason, message), message
     for name in ("alloc.fail.no_leak", "alloc.device.preserved"):
         if found[name] == "fail":
             again = vramlab.shell(run.cases[name]["repro"])
             assert again.returncode == 1
             assert run.cases[name]["message"] in again.stdout
+
+
+@pytest.mark.parametrize("runs", [3, pytest.param(100, marks=pytest.mark.slow)])
+def test_cubs_race_is_found_in_every_run(sim, runs):
+    for seed in range(runs):
+        run = sim.check("allocator", "cub", "--case", "alloc.thread.safe", "--seed", seed)
+        message = run.cases["alloc.thread.safe"]["message"]
+        assert re.search("was still to read.*stopped in free", message), message

@@ -22,7 +22,7 @@ from vramlab.trial import run_detached
 
 BROKEN = ("fail", "crash", "timeout")
 
-_OUTCOME = struct.Struct("<16s2032s512s128Q")  # `outcome` in conformance/case.h
+_OUTCOME = struct.Struct("<16s2032s512s129Q")  # `outcome` in conformance/case.h
 _LOAD_SECONDS = 60
 _MOST_WAITS = 100  # how often one case may run the subject out of memory
 
@@ -68,6 +68,7 @@ class Answer(NamedTuple):
     unimplemented: list[str]
     description: str
     trail: Trail = Trail({}, [])
+    seeded: bool = False
     played: record.Played | None = None
     shrunk: dict[str, Any] | None = None
 
@@ -126,7 +127,7 @@ def ask_runner(
         message += f" ({activity})" if activity else ""
     if verdict != "error" and (in_the_way := obstacles(capture, status)):
         verdict, message = "unexercised", "; ".join(in_the_way)
-    counts = zip(native.point_names(), fields[3::2], fields[4::2], strict=False)
+    counts = zip(native.point_names(), fields[3:-1:2], fields[4:-1:2], strict=False)
     return Answer(
         verdict,
         message,
@@ -137,6 +138,7 @@ def ask_runner(
         capture.noted("unimplemented"),
         described,
         trail,
+        bool(fields[-1]),
         played,
     )
 
@@ -277,6 +279,7 @@ def _case_result(case: Case, answer: Answer, settings: Settings) -> CaseResult:
         "rule": case.rule,
         "faults_fired": sum(failed for _, failed in answer.calls.values()),
         "seconds": round(answer.seconds, 3),
+        "seeded": answer.seeded,
     }
     again = []
     if played := answer.played:

@@ -1,7 +1,6 @@
 """Every case passes on sound executables, and fails on a defect planted for it."""
 
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -28,39 +27,13 @@ def expect_all_to_pass(vramlab, run):
     assert not found or (vramlab.backend == "gpu" and found == on_one_gpu), run.stdout
 
 
-@pytest.fixture(scope="session")
-def compile_library(root, cuda_include, tmp_path_factory):
-    """Reading cuda.h is most of the work of compiling a file, so it is precompiled."""
-    includes = [cuda_include, root / "harness/include", root / "allocators/include"]
-    includes.append(root / "allocators/executable")
-    command = ["cc", "-w", "-fPIC", "-D_GNU_SOURCE", *(f"-I{path}" for path in includes)]
-    header = tmp_path_factory.mktemp("header") / "all.h"
-    header.write_text("#include <cuda.h>\n#include <pthread.h>\n")
-    subprocess.run([*command, header], check=True)
-    return [*command, "-include", header]
-
-
-@pytest.fixture(scope="session")
-def objects(root, compile_library, tmp_path_factory):
-    """The library without its reader of files, compiled once, so that a defect costs one file."""
-    folder = tmp_path_factory.mktemp("executable")
-    sources = (root / "allocators/executable").glob("*.c")
-    sources = [path for path in sources if path.stem not in ("json", "plan_file")]
-    subprocess.run([*compile_library, "-c", *sources], cwd=folder, check=True)
-    return list(folder.iterdir())
-
-
 @pytest.fixture
-def build(programs, compile_library, objects, patched, tmp_path):
+def build(objects_of, planted):
+    """The library without its reader of files."""
+
     def build_subject(patches):
-        inputs = [path for path in objects if path.stem not in patches]
-        for name, patch in patches.items():
-            inputs.append(tmp_path / f"{name}.c")
-            inputs[-1].write_text(patched(f"allocators/executable/{name}.c", patch))
-        driver = programs.parent / "link_only/libcuda.so.1"
-        subject = tmp_path / "subject.so"
-        subprocess.run([*compile_library, "-shared", "-o", subject, *inputs, driver], check=True)
-        return subject
+        sources = {f"allocators/executable/{name}.c": patch for name, patch in patches.items()}
+        return planted(sources, *objects_of("executable", "json", "plan_file", *patches))
 
     return build_subject
 

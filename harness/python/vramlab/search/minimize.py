@@ -3,6 +3,7 @@
 import re
 import struct
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -41,26 +42,12 @@ def _moves(trace: Trace, count: int) -> list[Move]:
     return moves
 
 
-def _trace(moves: list[Move], file: Path) -> Trace:
-    """With only the totals that the loop needs."""
-    slots: dict[int, int] = {}
-    file.write_bytes(
-        b"".join(
-            _EVENT.pack(
-                m.bytes,
-                line,
-                slots.setdefault(m.id, len(slots)),
-                m.stream,
-                m.thread,
-                m.op == Op.FREE,
-            )
-            for line, m in enumerate(moves, 2)
-        )
-    )
-    streams = max((move.stream for move in moves), default=0)
-    threads = 1 + max((move.thread for move in moves), default=0)
-    totals = Totals(len(moves), len(slots), 0, 0, len(slots), streams, threads, 0, 0, 0)
-    return Trace("csv", file, totals, "line", [])
+class _Events(dict[Move, bytes]):
+    """Each move is packed once, however many tries it is in. Its id is its slot."""
+
+    def __missing__(self, move: Move) -> bytes:
+        packed = _EVENT.pack(move.bytes, 0, move.id, move.stream, move.thread, move.op == Op.FREE)
+        return self.setdefault(move, packed)
 
 
 def _kind(failure: Row) -> tuple[str, ...]:
@@ -73,10 +60,22 @@ def _kind(failure: Row) -> tuple[str, ...]:
 
 
 class _Failure:
-    def __init__(self, row: Row, contender: Contender, settings: Settings, file: Path) -> None:
+    def __init__(self, row: Row, contender: Contender, settings: Settings, whole: Trace) -> None:
         self.row = row
-        self._contender, self._settings, self._file = contender, settings, file
+        self._contender, self._settings, self._whole = contender, settings, whole
+        self._events = _Events()
         self._kind = _kind(row["failure"])
+
+    def _trace(self, moves: list[Move]) -> Trace:
+        """With only the totals that the loop needs."""
+        file = self._whole.events_file.with_name("events-cut")
+        file.write_bytes(b"".join(map(self._events.__getitem__, moves)))
+        slots, streams, threads = (
+            max(map(attrgetter(name), moves)) for name in ("id", "stream", "thread")
+        )
+        switches = self._whole.totals.thread_switches
+        totals = Totals(len(moves), 0, 0, 0, slots, streams, threads + 1, switches, 0, 0)
+        return Trace("csv", file, totals, "line", [])
 
     def attempt(self, moves: list[Move]) -> list[Move] | None:
         if not moves:
@@ -84,7 +83,7 @@ class _Failure:
         settings = self._settings
         patience = 2 + len(moves) / 20_000 if self._kind[0] == "timeout" else _SECONDS
         settings = settings._replace(timeout=min(settings.timeout or patience, patience))
-        row = replay_once(_trace(moves, self._file), self._contender, settings, settings.plan.limit)
+        row = replay_once(self._trace(moves), self._contender, settings, settings.plan.limit)
         if row["completed"] or _kind(row["failure"]) != self._kind:
             return None
         self.row = row
@@ -99,7 +98,7 @@ def _scene(row: Row, contender: Contender, settings: Settings) -> reproducer.Sce
         contender.subject,
         (*contender.options, *settings.options),
         [*described.capabilities, *described.promises],
-        failure["message"],
+        failure["message"].replace(f" ({failure['place']})", "", 1),
         plan.flags(),
         refusal=failure["cause"] not in ("crash", "timeout") and not failure["unsound"],
         limit_bytes=row["card_bytes"] if plan.limit and "limit" in described.capabilities else 0,
@@ -117,12 +116,12 @@ def _cut(
     """Or why it was not."""
     if (count := row["failure"]["event"]) > _MOST_EVENTS:
         return f"it came after over {_MOST_EVENTS:,} events, which is too many"
-    failure = _Failure(row, contender, settings, trace.events_file.with_name("events-cut"))
+    failure = _Failure(row, contender, settings, trace)
     moves = _moves(trace, count)
     shrunk = shrink(moves, failure.attempt, _SECONDS)
     trace_file, c_file = (file.absolute() for file in files_for(path))
     saved = reproducer.save(shrunk, _scene(failure.row, contender, settings), trace_file, c_file)
-    repro = _with_path(failure.row["repro"], "replay", settings.path, trace_file)
+    repro = _with_path(row["repro"], "replay", settings.path, trace_file)
     if settings.careful:
         again = trace_file.with_name(f"{trace_file.stem}-again.csv")
         repro = _with_path(repro, "--minimize", settings.careful, again)

@@ -360,7 +360,6 @@ static void check_bytes(void) {
 }
 
 static void allocate(const step *now, block *made) {
-
     made->asked = (request){now->bytes, now->alignment ? now->alignment : ALIGNMENT,
                             stream_of(now->device, now->stream), now->device, MEMORY_KIND};
     if (call(now, made)) {

@@ -11,6 +11,9 @@ Attempt = Callable[[list[Move]], list[Move] | None]
 Change = Callable[[Move], Move]
 
 
+_FIRST_SPARE_ID = 1 << 28
+
+
 class Shrunk(NamedTuple):
     moves: list[Move]
     minimal: bool  # no one block or move can go; otherwise time ran out
@@ -62,13 +65,24 @@ def _plainer_moves(move: Move) -> Iterator[Move]:
     yield move._replace(pause_points=0)
 
 
-def _renumbered(moves: list[Move]) -> list[Move]:
-    """Blocks, streams and threads count up in the order in which they appear."""
+def _with_own_ids(moves: list[Move]) -> list[Move]:
+    """So that a move about no block can be left out by its id, as a block's moves are."""
+    numbered = enumerate(moves, _FIRST_SPARE_ID)
+    return [move if move.op in ON_A_BLOCK else move._replace(id=n) for n, move in numbered]
+
+
+def _with_ids_in_order(moves: list[Move]) -> list[Move]:
     ids: dict[int, int] = {}
+    return [
+        move._replace(id=ids.setdefault(move.id, len(ids) + 1) if move.op in ON_A_BLOCK else 0)
+        for move in moves
+    ]
+
+
+def _with_lowest_numbers(moves: list[Move]) -> list[Move]:
     streams, threads = {PER_THREAD: PER_THREAD, 0: 0}, {0: 0}
     return [
         move._replace(
-            id=ids.setdefault(move.id, len(ids) + 1) if move.op in ON_A_BLOCK else 0,
             stream=streams.setdefault(move.stream, len(streams) - 1),
             thread=threads.setdefault(move.thread, len(threads)),
         )
@@ -95,35 +109,34 @@ class _Shrinker:
         self.moves = played
         return True
 
-    def _parts(self) -> tuple[list[int], int]:
-        """Numbers each move by its block, or by itself, with the last to matter highest."""
-        names = [move.id if move.op in ON_A_BLOCK else ~at for at, move in enumerate(self.moves)]
-        freed = {move.id for move in self.moves if move.op == Op.FREE}
-        latest_first = list(dict.fromkeys(reversed(names)))
-        # A block that is live at the failure matters to the end.
-        latest_first[1:] = sorted(latest_first[1:], key=lambda name: name < 0 or name in freed)
-        numbers = {name: number for number, name in enumerate(reversed(latest_first))}
-        return [numbers[name] for name in names], len(numbers)
+    def _parts(self) -> list[int]:
+        """The ids, with those that matter last at the end. A live block matters to the end."""
+        latest_first = list(dict.fromkeys(move.id for move in reversed(self.moves)))
+        live = {move.id for move in self.moves if move.op == Op.ALLOC}
+        live -= {move.id for move in self.moves if move.op == Op.FREE}
+        latest_first[1:] = sorted(latest_first[1:], key=lambda part: part not in live)
+        creation = {move.id for move in self.moves[:1] if move.op == Op.CREATE}
+        return [part for part in reversed(latest_first) if part not in creation]
 
-    def _without(self, parts: list[int], start: int, end: int) -> list[Move]:
-        pairs = zip(self.moves, parts, strict=True)
-        return [move for move, part in pairs if not start <= part < end or move.op == Op.CREATE]
+    def _accepts_without(self, parts: list[int]) -> bool:
+        dropped = set(parts)
+        return self.accepts([move for move in self.moves if move.id not in dropped])
 
     def keep_the_end(self) -> None:
         """Most failures owe nothing to the distant past, and short tries are cheap."""
-        parts, count = self._parts()
-        kept = 1
-        while 4 * kept < count and not self.accepts(self._without(parts, 0, count - kept)):
+        parts, kept = self._parts(), 1
+        while 4 * kept < len(parts) and not self._accepts_without(parts[:-kept]):
             kept *= 4
 
     def drop_blocks(self) -> None:
-        parts, count = self._parts()
-        width = count
-        while width > 1:
-            width, start = (min(width, count) + 1) // 2, 0
-            while start < count:
-                if self.accepts(self._without(parts, start, start + width)):
-                    parts, count = self._parts()
+        parts = self._parts()
+        width = len(parts) + 1
+        while width > 1 and parts:
+            width, start = (min(width, len(parts)) + 1) // 2, 0
+            while start < len(parts):
+                if self._accepts_without(parts[start : start + width]):
+                    left = {move.id for move in self.moves}
+                    parts = [part for part in parts if part in left]
                 else:
                     start += width
 
@@ -152,14 +165,14 @@ class _Shrinker:
             self.drop_moves()
             self.make_moves_plainer()
             self.apply(_changes_of_values(self.moves))
-        self.accepts(_renumbered(self.moves))
+        self.accepts(_with_lowest_numbers(self.moves))
 
 
 def shrink(moves: list[Move], attempt: Attempt, seconds: float) -> Shrunk:
     """`moves` are known to fail. So are those returned, which were the last to."""
-    shrinker = _Shrinker(moves, attempt, seconds)
+    shrinker = _Shrinker(_with_own_ids(moves), attempt, seconds)
     try:
         shrinker.run()
     except _OutOfTimeError:
-        return Shrunk(shrinker.moves, minimal=False)
-    return Shrunk(shrinker.moves, minimal=True)
+        return Shrunk(_with_ids_in_order(shrinker.moves), minimal=False)
+    return Shrunk(_with_ids_in_order(shrinker.moves), minimal=True)
