@@ -116,8 +116,7 @@ def expect_caught(sim, objects_of, planted):
 
     def check(kind, defect, unrelated):
         source = Path(defect.source)
-        rest = objects_of(source.parent.name, source.stem)
-        rest += objects_of("") if kind == "adapter" else []
+        rest = [*objects_of(source.parent.name, source.stem), *objects_of("")]
         subject = planted({defect.source: defect.patch}, *rest)
         exactly = [name if "/" in name else f"{name}/" for name in (defect.case, unrelated)]
         run = sim.check(kind, subject, *(f"--case={name}" for name in exactly))
