@@ -4,7 +4,9 @@ add_library(profiler OBJECT ${sources})
 target_include_directories(profiler PUBLIC include)
 target_link_libraries(profiler PUBLIC public_headers PRIVATE cupti_headers)
 set_target_properties(profiler PROPERTIES C_VISIBILITY_PRESET hidden)
-target_compile_options(profiler PRIVATE -fno-semantic-interposition)
+# Left to itself, GCC clears each event with `rep stos`, which is slow to start.
+target_compile_options(profiler PRIVATE -fno-semantic-interposition
+  "$<$<C_COMPILER_ID:GNU>:-mtune=skylake;-mtls-dialect=gnu2>")
 
 add_library(vramlab_profiler SHARED)
 target_link_libraries(vramlab_profiler PUBLIC profiler)

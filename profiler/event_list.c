@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+enum { CACHE_LINE_BYTES = 64 };
 enum { BLOCK_BYTES = 256 << 10, LARGEST_BLOCK_BYTES = 16 << 20, HUGE_PAGE_BYTES = 2 << 20 };
 
 /* Faulting small pages in would take as long as decoding the records that fill them. */
@@ -26,6 +27,9 @@ static vl_profile_event *add(event_list *self, const vl_host_allocator *host,
     vl_profile_event *stored = &self->last->events[self->last->count++];
     *stored = *event;
     self->count++;
+    /* Else the lock that the caller gives up next would wait for these lines. */
+    for (size_t at = 0; at < sizeof *stored; at += CACHE_LINE_BYTES)
+        __builtin_prefetch((const void *)((uintptr_t)(stored + 2) + at), 1);
     return stored;
 }
 

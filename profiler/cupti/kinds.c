@@ -33,8 +33,10 @@ static vl_status configure_unified(const cupti_library *cupti, vl_error *error) 
 }
 
 vl_status enable_kinds(const cupti_library *cupti, uint32_t kinds, vl_error *error) {
-    /* So that records name threads as calls do. An earlier client may have settled it. */
-    cupti->cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+    /* So that records name threads as calls do. It may cost each call a system call, and an earlier
+     * client may have settled it. */
+    if (kinds & (VL_RECORD_OVERHEAD | VL_RECORD_MARKERS))
+        cupti->cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
     if (kinds & VL_RECORD_UNIFIED) TRY(configure_unified(cupti, error));
     for (size_t i = 0; i < COUNT(rows); i++) {
         if (kinds & rows[i].ours) TRY(CUPTI_CALL(cupti, error, cuptiActivityEnable, rows[i].kind));
