@@ -117,7 +117,7 @@ class Chart {
       visibility: [...this.visible],
       valueRange: [0, this.top],
       axes: {
-        x: { ...axis, drawGrid: false, axisLabelWidth: 90, ticker: ticker(this.byTime ? duration : grouped, 10, 100) },
+        x: { ...axis, drawGrid: false, axisLabelWidth: 72, ticker: ticker(this.byTime ? duration : grouped, 10, 100) },
         y: { ...axis, axisLabelWidth: 62, ticker: ticker(size, 2, 36) },
       },
     };
@@ -136,7 +136,7 @@ class Chart {
       ...this.options(),
       dateWindow: this.whole,
       stepPlot: true,
-      rightGap: 28,
+      rightGap: 36, // half a label, or the last one is moved off its place
       plotter: [Dygraph.Plotters.fillPlotter, drawSteps],
       fillAlpha: 0.22,
       legend: "never",
