@@ -41,7 +41,7 @@ def _cause(failure: Failure, live: int, recording: Recording) -> tuple[str, str]
         )
     if spare < 0:
         return "capacity", f"{sums} are {size(-spare)} more than the {size(capacity)} there was"
-    if live >= capacity * _FULL:
+    if capacity and live >= capacity * _FULL:
         return "capacity", f"{size(live)} live filled {live / capacity:.1%} of {size(capacity)}"
     idle = max(failure.reserved_bytes - live, 0)
     largest = failure.largest_idle_bytes

@@ -32,6 +32,18 @@ def _check_whole(result: Result, forms: Collection[str]) -> None:
         _merge_shards([result])
 
 
+def _expect_known(path: Path, result: Any, is_part: bool = False) -> None:
+    if (
+        not isinstance(result, dict)
+        or not isinstance(result.get("schema"), int)
+        or "kind" not in result
+        or (is_part and result["kind"] == "report")
+    ):
+        raise VramlabError(f"{path} is not a result of vramlab's; report takes what --json wrote")
+    if result["schema"] > SCHEMA or result["kind"] not in reports.kinds():
+        raise VramlabError(f"{path} is a result of a later vramlab; upgrade to read it")
+
+
 def load(
     path: Path,
     wanted: Selection | None = None,
@@ -60,14 +72,10 @@ def load(
         from vramlab.reports.certificate import read
 
         result = read(path)
-    if (
-        not isinstance(result, dict)
-        or not isinstance(result.get("schema"), int)
-        or "kind" not in result
-    ):
-        raise VramlabError(f"{path} is not a result of vramlab's; report takes what --json wrote")
-    if result["schema"] > SCHEMA or result["kind"] not in reports.kinds():
-        raise VramlabError(f"{path} is a result of a later vramlab; upgrade to read it")
+    _expect_known(path, result)
+    if result["kind"] == "report" and isinstance(result.get("results"), list):
+        for part in result["results"]:
+            _expect_known(path, part, is_part=True)
     try:
         _check_whole(result, forms)
     except _DAMAGE as error:
