@@ -50,5 +50,8 @@ row_problem history_read(row_problem (*feed)(history *to, const void *source), c
 
 VL_API row_problem vl_history_of_steps(const history_step *steps, size_t count,
                                        const history_reader *reader);
+/* With tensors, what CUDA gave is a segment. */
+VL_API row_problem vl_history_of_capture(const capture_source *source, uint32_t process, int device,
+                                         bool has_tensors, const history_reader *reader);
 
 #endif

@@ -144,7 +144,9 @@ def test_limits_and_faults_are_on_the_timeline(vramlab):
     ]
     assert [segment["total_size"] for segment in snapshot["segments"]] == [1000]
     assert snapshot["segments"][0]["frames"][0]["name"] == "take"
-    assert "ran out of memory" in vramlab("report", "memory.pickle").stdout
+    explained = vramlab("report", "memory.pickle").stdout
+    assert "ran out of memory" in explained
+    assert re.search(r"1 \w+ from \S*steps.c:\d+ \(take\)", explained), explained
 
 
 @pytest.mark.parametrize("route", ["pitched", "managed", "array", "async", "mapped"])

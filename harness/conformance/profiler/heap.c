@@ -75,11 +75,16 @@ void fail_heap(uint64_t nth, bool lasting) {
     pthread_mutex_unlock(&lock);
 }
 
-static allocation holder_of(const void *inside) {
+typedef struct holding {
+    size_t bytes;
+    uint64_t state;
+} holding;
+
+static holding holder_of(const void *inside) {
     pthread_mutex_lock(&lock);
     const allocation *next = newest;
     while (next && (uintptr_t)inside - (uintptr_t)next->data >= next->bytes) next = next->older;
-    const allocation found = next ? *next : (allocation){0};
+    const holding found = next ? (holding){next->bytes, next->state} : (holding){0};
     pthread_mutex_unlock(&lock);
     return found;
 }

@@ -2,7 +2,7 @@
  * picture. The first byte chooses how, and a point's role is its number. */
 #include "core/util.h"
 #include "fuzz/target.h"
-#include "replay/capture_history.h"
+#include "replay/history.h"
 
 static capture_source source;
 static uint8_t roles[256], roles_in_pictures[256];

@@ -97,19 +97,22 @@ def _earlier_blocks(rows: list[Row], live_at_end: list[Row]) -> list[Row]:
     return sorted(freed + [row for row in live_at_end if row[1] not in first_seen])
 
 
-def _python_stack(record: _Record) -> RawStack:
+def _stack(record: _Record) -> RawStack:
+    """Its Python frames. Native ones stand in where there are none, unless they are PyTorch's."""
     frames = record.get("frames")
     rows = (
         (frame.get("filename"), frame.get("name"), frame.get("line"))
         for frame in (frames[:_MOST_FRAMES] if isinstance(frames, list | tuple) else ())
         if isinstance(frame, dict)
     )
-    return tuple(
+    located = tuple(
         (file, name or "?", line)
         for file, name, line in rows
         if isinstance(file, str) and isinstance(name, str) and isinstance(line, int)
-        if 0 < line < 1 << 32 and not _NATIVE_FILE.search(file[-40:])
+        if 0 < line < 1 << 32
     )
+    python = tuple(frame for frame in located if not _NATIVE_FILE.search(frame[0][-40:]))
+    return python if python or any("c10::" in name for _, name, _ in located) else located
 
 
 def _segment_for(asked: int) -> int:
@@ -228,7 +231,7 @@ class Snapshot(Recording):
             refused_by, capacity = "cap", allowed
         else:
             refused_by, capacity = "rule", held + free
-        stack, stream = _python_stack(event), _size(event, "stream")
+        stack, stream = _stack(event), _size(event, "stream")
         return Failure(asked, stack, stream, refused_by, capacity, held, 1)
 
     def _before_failure(self) -> list[Row]:
@@ -247,7 +250,7 @@ class Snapshot(Recording):
         rows = []
         for action, address, size, stream, thread, entry in self._before_failure():
             record = self._history[entry - 1] if entry else self._untouched.get(address, {})
-            stack = _python_stack(record) if action == ALLOCATE else ()
+            stack = _stack(record) if action == ALLOCATE else ()
             place = entry << STACK_BITS | numbers.setdefault(stack, len(numbers))
             rows.append((action, address, size, stream, thread, place))
         self._stacks = list(numbers)
@@ -256,14 +259,14 @@ class Snapshot(Recording):
     def entries(self) -> Iterator[Entry]:
         """Every allocation, free, refusal and change of segments, after the earlier blocks."""
         for _, address, size, *_ in self._earlier:
-            stack = _python_stack(self._untouched.get(address, {}))
+            stack = _stack(self._untouched.get(address, {}))
             yield Entry(ALLOCATE, 0, 0, address, size, max(self._reserved[0], 0), stack)
         rows = {row[5]: row for row in self._rows}
         for place, record in enumerate(self._history, 1):
             action = rows[place][0] if place in rows else None
             if action is not None or record["action"] in _GROWTH:
                 sizes = (_size(record, key) for key in ("time_us", "addr", "size"))
-                stack = _python_stack(record) if action in (ALLOCATE, REFUSED) else ()
+                stack = _stack(record) if action in (ALLOCATE, REFUSED) else ()
                 yield Entry._make((action, place, *sizes, max(self._reserved[place], 0), stack))
 
     def segment_changes(self, place: int) -> Iterator[tuple[int, int, int, bool]]:
