@@ -71,7 +71,7 @@ is_stale() {
         find "$root/CMakeLists.txt" "$root/CMakePresets.json" "$root/cmake" "$root/harness" \
             "$root/allocators" "$root/profiler" "$root/fixtures" "$root/examples" "$root/third_party" \
             \( -path "$root/harness/python" -o -name __pycache__ \) -prune -o \
-            -type f -newer "$root/build/$1/built" \( ! -name '*.py' -o -name generate.py \) -print -quit
+            -type f -newer "$root/build/$1/built" \( ! -name '*.py' -o -name 'generate*.py' \) -print -quit
     )" ]
 }
 

@@ -49,7 +49,7 @@ extern const test_case basic_cases[], size_cases[], failure_cases[], oom_cases[]
     placement_cases[], search_cases[];
 
 /* A file that the driver reads afterwards, so it holds even if the case crashes or is killed.
- * python/vramlab/check.py mirrors the layout. */
+ * python/vramlab/cases.py mirrors the layout. */
 typedef struct outcome {
     char verdict[16]; /* empty until there is one */
     char message[2032];

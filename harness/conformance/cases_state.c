@@ -74,10 +74,16 @@ static void expect_same_context(const step *done) {
 }
 
 static void device_preserved(void) {
-    sweep_some(&(sweep){.during = ANY_OPERATION,
-                        .prepare = use_second_device,
-                        .before_step = remember_context,
-                        .after_step = expect_same_context});
+    const sweep any_call = {.during = ANY_OPERATION,
+                            .prepare = use_second_device,
+                            .before_step = remember_context,
+                            .after_step = expect_same_context};
+    /* Plainly running out goes first, as it is the failure that users will meet. */
+    sweep running_out = any_call;
+    running_out.points = memory_points();
+    running_out.persistent_only = true;
+    run_sweep(&running_out);
+    sweep_some(&any_call);
 }
 
 const test_case state_cases[] = {

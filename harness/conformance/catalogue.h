@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-/* Lines of tab-separated fields, which python/vramlab/check.py reads. */
+/* Lines of tab-separated fields, which python/vramlab/cases.py reads. */
 void describe_cases(FILE *file);
 /* Passes by returning. */
 void run_case(const char *id);

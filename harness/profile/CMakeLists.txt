@@ -2,12 +2,14 @@
 set(simulated ${PROJECT_SOURCE_DIR}/harness/sim/cupti)
 set(calls ${PROJECT_SOURCE_DIR}/harness/core/calls.def)
 add_custom_command(OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/generated/traced_calls.inc
-  COMMAND ${Python_EXECUTABLE} ${simulated}/generate.py ${CMAKE_C_COMPILER} ${VRAMLAB_CUDA_INCLUDE}
-          ${VRAMLAB_CUPTI_INCLUDE} ${calls} generated/traced_calls.inc
-  DEPENDS ${simulated}/generate.py ${calls}
+  COMMAND ${Python_EXECUTABLE} ${simulated}/generate_wrappers.py ${CMAKE_C_COMPILER}
+          ${VRAMLAB_CUDA_INCLUDE} ${VRAMLAB_CUPTI_INCLUDE} ${calls} generated/traced_calls.inc
+  DEPENDS ${simulated}/generate_wrappers.py ${calls}
   VERBATIM)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/generated)
-add_library(simulated_cupti SHARED ${CMAKE_CURRENT_BINARY_DIR}/generated/traced_calls.inc)
+add_custom_target(traced_calls DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/generated/traced_calls.inc)
+add_library(simulated_cupti SHARED)
+add_dependencies(simulated_cupti traced_calls)
 add_sources(simulated_cupti ${simulated}/*.c)
 target_include_directories(simulated_cupti PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(simulated_cupti PRIVATE internal_headers cupti_headers)

@@ -23,7 +23,9 @@ if(CMOCKA_LIBRARY)
   if(VRAMLAB_SANITIZE) # the Python tests run these on the plain build
     set(launch ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/launch.py)
     add_test(NAME profiler.suite COMMAND ${launch} check profiler --backend sim --timeout 200)
-    add_test(NAME profiler.agent COMMAND ${launch} profile --backend sim -- $<TARGET_FILE:known_work> 20)
+    add_test(NAME profiler.agent COMMAND ${CMAKE_COMMAND} -E env
+      PYTHONPATH=${PROJECT_SOURCE_DIR}/harness/python ${Python_EXECUTABLE}
+      ${CMAKE_CURRENT_SOURCE_DIR}/run_agent.py $<TARGET_FILE:known_work> 20)
   endif()
   get_directory_property(tests TESTS)
   set_tests_properties(${tests} PROPERTIES TIMEOUT 300

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from vramlab.check import BROKEN
+from vramlab.cases import BROKEN
 from vramlab.errors import VramlabError
 from vramlab.subjects import PEERS, find_subject
 

@@ -17,7 +17,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from vramlab import merge
+from vramlab import merge, native
 from vramlab.capture import Capture
 from vramlab.errors import VramlabError
 from vramlab.results import write_atomically
@@ -245,6 +245,7 @@ SHORT_OF_MEMORY = {
 JUDGED = ("exit_code", "allocations", "peak_bytes", "leaked_bytes", "refusal_count", "events")
 
 
+@pytest.mark.uncounted
 @pytest.mark.parametrize(
     ("name", "per_site"),
     [
@@ -256,6 +257,8 @@ JUDGED = ("exit_code", "allocations", "peak_bytes", "leaked_bytes", "refusal_cou
 def test_a_host_allocation_of_ours_that_fails_changes_nothing_or_is_told(
     sim, root, programs, scratch, name, per_site
 ):
+    if b".gcda" in (native.directory() / "lib/libvramlab_session.so").read_bytes():
+        pytest.skip("gcov's own code does not survive a failed malloc")
     shared = sim.folder / "shared"
     preload = {
         "LD_PRELOAD": str(programs / "libshort_of_memory.so"),

@@ -1,178 +1,39 @@
-"""`vramlab check`: runs each conformance case in a process and a session of its own."""
+"""`vramlab check`: chooses the cases, runs them side by side, and gathers the result."""
 
 import fnmatch
 import hashlib
 import os
-import struct
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from vramlab import errors, native, process_tree, waivers
-from vramlab.baseline import Baseline
-from vramlab.certificate.trail import Trail, TrailingSession, hash_file
-from vramlab.errors import UnexercisedError, VramlabError, did_you_mean
-from vramlab.results import Result, new_result, obstacles, repro_command
+from vramlab.cases import (
+    BROKEN,
+    Answer,
+    Case,
+    CaseResult,
+    Description,
+    Settings,
+    ask_runner,
+    describe,
+    judged,
+    repro,
+)
+from vramlab.certificate.trail import Trail, hash_file
+from vramlab.errors import VramlabError, did_you_mean
+from vramlab.results import Result, new_result
 from vramlab.search import record
-from vramlab.session import Plan, Session
 from vramlab.subjects import Subject
-from vramlab.trial import run_detached
-
-BROKEN = ("fail", "crash", "timeout")
-
-_OUTCOME = struct.Struct("<16s2032s512s129Q")  # `outcome` in conformance/case.h
-_LOAD_SECONDS = 60
-_MOST_WAITS = 100  # how often one case may run the subject out of memory
-
-CaseResult = dict[str, Any]
-
-
-class Settings(NamedTuple):
-    plan: Plan
-    declarations: str = ""
-    options: tuple[str, ...] = ()
-    globs: tuple[str, ...] = ()
-    timeout: float | None = None
-    jobs: int | None = None
-    shard: tuple[int, int] | None = None
-    waived: tuple[waivers.Waiver, ...] = ()
-    baseline: Baseline | None = None
-    # With a folder for gcov's counters, each subject's libraries and call sites are found too.
-    counts: Path | None = None
-    search: record.Search = record.Search()
-
-    @property
-    def case_seconds(self) -> float:
-        return self.timeout or (30 if self.plan.backend.simulated else 300)
-
-
-class Case(NamedTuple):
-    subject: Subject
-    id: str
-    level: str
-    rule: str
-    needs: str  # capabilities, with commas between
-    obstacle: str  # why the subject cannot be put through it, if it cannot
-    extra_seconds: float  # for what the subject declares
-
-
-class Answer(NamedTuple):
-    verdict: str
-    message: str
-    seconds: float
-    output: str
-    calls: dict[str, tuple[int, int]]  # by point: made, and made to fail
-    kernels_skipped: int
-    unimplemented: list[str]
-    description: str
-    trail: Trail = Trail({}, [])
-    seeded: bool = False
-    played: record.Played | None = None
-    shrunk: dict[str, Any] | None = None
-
-
-class Description(NamedTuple):
-    capabilities: list[str]
-    cases: list[Case]  # that bind the subject
-    promises: list[str]  # as words of --declare
-    trail: Trail
-
-
-def ask_runner(
-    task: str,
-    subject: Subject,
-    settings: Settings,
-    seconds: float,
-    order: record.Order | None = None,
-) -> Answer:
-    symbols = (*subject.symbols, "", "", "")[:3]
-    suffix = "" if subject.kind == "allocator" else f"-{subject.kind}"
-    runner = str(native.directory() / f"bin/vramlab-case{suffix}")
-    command = [
-        runner,
-        task,
-        str(subject.library),
-        *symbols,
-        settings.declarations,
-        *subject.options,
-        *settings.options,
-        *subject.framework,
-    ]
-    plan = settings.plan._replace(needs_runtime=subject.needs_runtime)
-    with (
-        TrailingSession(plan, command, settings.counts)
-        if settings.counts
-        else Session(plan, command)
-    ) as session:
-        if order:
-            record.write(session.directory, order)
-        ending = run_detached(command, session, seconds)
-        played = record.read(session.directory) if order else None
-        capture, status = session.read_capture(), session.status()
-        outcome, description = session.directory / "outcome", session.directory / "description"
-        if not outcome.exists():
-            raise UnexercisedError(f"the case runner did not start: it {ending}. {ending.output}")
-        fields = _OUTCOME.unpack(outcome.read_bytes().ljust(_OUTCOME.size, b"\0"))
-        described = description.read_text() if description.exists() else ""
-        trail = session.trail(capture) if isinstance(session, TrailingSession) else Trail({}, [])
-
-    verdict, message, activity = (os.fsdecode(text.partition(b"\0")[0]) for text in fields[:3])
-    if not verdict:
-        verdict = "timeout" if ending.timed_out else "crash"
-        message = (
-            f"it had not ended after {seconds:g} s" if ending.timed_out else f"the process {ending}"
-        )
-        message += f" ({activity})" if activity else ""
-    if verdict != "error" and (in_the_way := obstacles(capture, status)):
-        verdict, message = "unexercised", "; ".join(in_the_way)
-    counts = zip(native.point_names(), fields[3:-1:2], fields[4:-1:2], strict=False)
-    return Answer(
-        verdict,
-        message,
-        ending.seconds,
-        ending.output,
-        {point: (made, failed) for point, made, failed in counts if made or failed},
-        sum(process.launches_skipped for process in capture.processes.values()),
-        capture.noted("unimplemented"),
-        described,
-        trail,
-        bool(fields[-1]),
-        played,
-    )
-
-
-def describe(subject: Subject, settings: Settings) -> Description:
-    answer = ask_runner("describe", subject, settings, max(settings.case_seconds, _LOAD_SECONDS))
-    if answer.verdict != "pass":
-        kind = UnexercisedError if answer.verdict == "unexercised" else VramlabError
-        raise kind(f"{subject.name}: {answer.message}\n{answer.output}".strip())
-    rows = [line.split("\t") for line in answer.description.splitlines()]
-    capabilities = [row[1] for row in rows if row[0] == "capability"]
-    wait = next(int(row[1]) for row in rows if row[0] == "wait_ms") / 1000
-    promises = [row[1] for row in rows if row[0] in ("promise", "exclusion")]
-    # Each trial of such a subject loads its framework again.
-    reloading = 4 * settings.case_seconds if "process_wide" in promises else 0
-    extra_seconds = 0 if settings.timeout else _MOST_WAITS * wait + reloading
-    cases = [
-        Case(subject, row[1], row[2], row[3], row[4], row[5], extra_seconds)
-        for row in rows
-        if row[0] == "case"
-    ]
-    return Description(capabilities, cases, promises, answer.trail)
-
-
-def is_excused(case: Case, verdict: str, settings: Settings) -> bool:
-    row = _judged({"id": case.id, "subject": case.subject.name, "verdict": verdict}, settings)
-    return row["verdict"] == "waived" or bool(row.get("known"))
 
 
 def _run(case: Case, words: list[str], settings: Settings, budget_seconds: float) -> Answer:
     if case.obstacle:
         return Answer("unsupported", case.obstacle, 0, "", {}, 0, [], "")
     if record.is_search(case.id):
-        from vramlab.search.conduct import search  # which builds on this module
+        from vramlab.search.conduct import search  # it would slow the start of every check
 
         return search(case, words, settings, budget_seconds)
     return ask_runner(case.id, case.subject, settings, settings.case_seconds + case.extra_seconds)
@@ -250,24 +111,6 @@ def _share(cases: list[Case], shard: tuple[int, int] | None) -> list[Case]:
     return [case for case in cases if case in own]
 
 
-def repro(case: Case, settings: Settings, of_search: list[str]) -> str:
-    words = ["check", case.subject.kind, case.subject.argument, "--case", case.id]
-    words += ["--backend", settings.plan.backend.name]
-    words += ["--seed", settings.plan.seed] if settings.plan.seed != "0" else []
-    words += ["--card", settings.plan.card] if settings.plan.card else []
-    words += ["--declare", settings.declarations] if settings.declarations else []
-    words += [word for option in settings.options for word in ("--option", option)]
-    words += ["--timeout", f"{settings.timeout:g}"] if settings.timeout else []
-    if of_search and settings.search.reproducers:
-        words += ["--reproducers", str(settings.search.reproducers)]
-    return repro_command(words + of_search)
-
-
-def _judged(row: CaseResult, settings: Settings) -> CaseResult:
-    row = waivers.apply(settings.waived, row)
-    return settings.baseline.apply(row) if settings.baseline else row
-
-
 def _case_result(case: Case, answer: Answer, settings: Settings) -> CaseResult:
     verdict = "unexercised" if answer.verdict == "error" else answer.verdict
     row: CaseResult = {
@@ -299,7 +142,7 @@ def _case_result(case: Case, answer: Answer, settings: Settings) -> CaseResult:
         row["shrunk"] = answer.shrunk
     if verdict not in ("pass", "unsupported"):
         row |= {"repro": repro(case, settings, again), "output": answer.output}
-    return _judged(row, settings)
+    return judged(row, settings)
 
 
 def _coverage(answers: list[Answer]) -> list[dict[str, Any]]:

@@ -2,8 +2,8 @@
 
 import re
 
-from vramlab import check
 from vramlab.backend import Backend
+from vramlab.cases import Case, Settings, describe
 from vramlab.session import Plan
 from vramlab.subjects import KINDS, own_subjects
 
@@ -20,15 +20,13 @@ exports the functions of that part's header.
 """
 
 
-def _cases(kind: str) -> list[check.Case]:
-    settings = check.Settings(Plan(Backend("sim")))
-    listed = [
-        case for subject in own_subjects(kind) for case in check.describe(subject, settings).cases
-    ]
+def _cases(kind: str) -> list[Case]:
+    settings = Settings(Plan(Backend("sim")))
+    listed = [case for subject in own_subjects(kind) for case in describe(subject, settings).cases]
     return list({case.id: case for case in listed}.values())
 
 
-def _row(case: check.Case, with_needs: bool) -> str:
+def _row(case: Case, with_needs: bool) -> str:
     cells = [
         f"`{case.id}`" + " *should*" * (case.level == "should"),
         re.sub(r"[\\|*<`]", r"\\\g<0>", case.rule),
@@ -37,7 +35,7 @@ def _row(case: check.Case, with_needs: bool) -> str:
     return f"| {' | '.join([*cells, needs] if with_needs else cells)} |\n"
 
 
-def _table(cases: list[check.Case]) -> str:
+def _table(cases: list[Case]) -> str:
     with_needs = any(case.needs for case in cases)
     head = f"| Rule | What must hold |{' Needs |' * with_needs}\n|---|---|{'---|' * with_needs}\n"
     return head + "".join(_row(case, with_needs) for case in cases)
@@ -47,7 +45,7 @@ def render() -> str:
     page = _INTRODUCTION
     said: set[str] = set()
     for kind in KINDS:
-        families: dict[str, list[check.Case]] = {}
+        families: dict[str, list[Case]] = {}
         cases = _cases(kind)
         said |= {case.rule for case in cases if "/" not in case.id}
         for case in cases:

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import cmarkgfm
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fixtures.sample_results import KINDS, NAME, SHOWN, sample, with_names
@@ -117,6 +117,7 @@ PIECES = [
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=150)
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map("".join))
+@example("www... a_www.. (www.)")
 def test_markdown_gives_back_any_text(text):
     run = {"kind": "ctl", "backend": "gpu", "exit_code": 0, "summary": "x"}
     result = run | {"kind": "report", "results": [run | {"summary": f"0 {text}?"}] * 2}

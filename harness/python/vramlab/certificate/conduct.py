@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from vramlab import errors
 from vramlab.backend import Backend
+from vramlab.cases import CaseResult, Settings
 from vramlab.certificate import document, line_coverage, verification
-from vramlab.check import CaseResult, Settings, check
+from vramlab.check import check
 from vramlab.coverage import missing_lines
 from vramlab.errors import UnexercisedError, VramlabError
 from vramlab.reports import lcov

@@ -9,8 +9,8 @@ from typing import Any
 
 from vramlab import __version__, inputs, native
 from vramlab.backend import Backend
+from vramlab.cases import Settings
 from vramlab.certificate import call_sites
-from vramlab.check import Settings
 from vramlab.errors import VramlabError
 from vramlab.results import Result
 from vramlab.subjects import Subject

@@ -6,9 +6,9 @@ from typing import Any
 
 from vramlab import waivers
 from vramlab.backend import Backend, choose_backend
+from vramlab.cases import Settings
 from vramlab.certificate.document import Certificate, digest
 from vramlab.certificate.trail import hash_file
-from vramlab.check import Settings
 from vramlab.errors import UnexercisedError, VramlabError
 from vramlab.search.record import USUAL_SEQUENCES, Search
 from vramlab.session import Plan

@@ -8,7 +8,8 @@ from pathlib import Path
 from vramlab import process_tree, waivers
 from vramlab.arguments import Parser, add_common, common_plan, count, seconds, shard
 from vramlab.baseline import Baseline
-from vramlab.check import Settings, check
+from vramlab.cases import Settings
+from vramlab.check import check
 from vramlab.errors import VramlabError, did_you_mean
 from vramlab.reports import FORMATS
 from vramlab.reports.check import CheckPrinter

@@ -5,8 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from vramlab import check
-from vramlab.check import BROKEN, Answer, Case, Settings
+from vramlab.cases import BROKEN, Answer, Case, Settings, ask_runner, is_excused, repro
 from vramlab.errors import VramlabError
 from vramlab.search import record, reproducer
 from vramlab.search.failures import Failure
@@ -57,7 +56,7 @@ class _Search:
         seconds = settings.case_seconds + self._case.extra_seconds
         seconds *= math.ceil(order.sequences / record.USUAL_SEQUENCES)
         seconds += order.budget_seconds and order.budget_seconds + _LONGEST_SEQUENCE_SECONDS
-        answer = check.ask_runner(self._case.id, self._case.subject, settings, seconds, order)
+        answer = ask_runner(self._case.id, self._case.subject, settings, seconds, order)
         assert answer.played
         return answer, answer.played
 
@@ -104,7 +103,7 @@ class _Search:
         except (OSError, VramlabError) as error:
             note = f"its files were not written ({error}); name another folder with --reproducers"
             return reproducer.summary(shrunk, message) | {"note": note}
-        again = check.repro(case, settings, ["--trace", saved["trace_file"]])
+        again = repro(case, settings, ["--trace", saved["trace_file"]])
         return saved | {"repro": again} | _way_out(shrunk)
 
     def run(self, budget_seconds: float) -> Answer:
@@ -116,7 +115,7 @@ class _Search:
             return answer
         where = f"by event {played.latest_count}" + f" of sequence {played.sequences}" * (not given)
         shrunk, folder = None, settings.search.reproducers
-        if folder and not check.is_excused(case, answer.verdict, settings):
+        if folder and not is_excused(case, answer.verdict, settings):
             if failure := self._find_failure(answer, played):
                 events = len(failure.moves)
                 cut = failure.shrink(self._shrinking_seconds)

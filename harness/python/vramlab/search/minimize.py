@@ -7,7 +7,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from vramlab import check, errors
+from vramlab import cases, errors
 from vramlab.peers import Contender
 from vramlab.replay import Row, Settings, replay_once, verdict
 from vramlab.results import Result
@@ -92,8 +92,8 @@ class _Failure:
 
 def _scene(row: Row, contender: Contender, settings: Settings) -> reproducer.Scene:
     plan, failure = settings.plan, row["failure"]
-    asked = check.Settings(plan._replace(limit=None), options=settings.options)
-    described = check.describe(contender.subject, asked)
+    asked = cases.Settings(plan._replace(limit=None), options=settings.options)
+    described = cases.describe(contender.subject, asked)
     return reproducer.Scene(
         contender.subject,
         (*contender.options, *settings.options),

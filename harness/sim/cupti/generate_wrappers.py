@@ -1,6 +1,6 @@
 """Writes a tracing wrapper for each intercepted driver call that CUPTI has a callback id for.
 
-Usage: generate.py COMPILER CUDA_INCLUDE_DIRECTORY CUPTI_INCLUDE_DIRECTORY CALLS_DEF OUTPUT
+Usage: generate_wrappers.py COMPILER CUDA_INCLUDE CUPTI_INCLUDE CALLS_DEF OUTPUT
 """
 
 import re
