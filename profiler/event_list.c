@@ -58,6 +58,13 @@ void event_list_adopt(event_list *self, event_list *other) {
     *other = (event_list){.spare = other->spare};
 }
 
+void event_list_recycle(event_list *self, event_list *other) {
+    if (!other->first) return;
+    other->last->next = self->spare;
+    self->spare = other->first;
+    *other = (event_list){.spare = other->spare};
+}
+
 static void free_blocks(const vl_host_allocator *host, event_block *block) {
     for (event_block *next = NULL; block; block = next) {
         next = block->next;

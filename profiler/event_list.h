@@ -31,6 +31,8 @@ vl_profile_event *event_list_add_in_bulk(event_list *self, const vl_host_allocat
 const vl_profile_event *event_list_at(const event_list *self, uint64_t index);
 /* Moves the other's events to the end. */
 void event_list_adopt(event_list *self, event_list *other);
+/* Empties the other, whose blocks become spare. */
+void event_list_recycle(event_list *self, event_list *other);
 void event_list_clear(event_list *self, const vl_host_allocator *host);
 
 static inline bool is_marker(uint32_t type) {

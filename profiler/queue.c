@@ -34,23 +34,25 @@ void queue_count_drop(vl_event_queue *self) {
 
 queue_contents queue_take(vl_event_queue *self) {
     pthread_mutex_lock(&self->lock);
-    const queue_contents taken = self->contents;
-    self->contents = (queue_contents){0};
+    queue_contents taken = self->contents;
+    self->contents = (queue_contents){.events.spare = taken.events.spare};
+    taken.events.spare = NULL;
     pthread_mutex_unlock(&self->lock);
     return taken;
 }
 
 void queue_give_back(vl_event_queue *self, queue_contents *taken) {
     pthread_mutex_lock(&self->lock);
-    self->contents.events.spare = taken->events.first;
+    event_list_recycle(&self->contents.events, &taken->events);
     pthread_mutex_unlock(&self->lock);
-    taken->events.first = NULL;
     queue_contents_clear(taken, &self->host);
 }
 
 void queue_clear(vl_event_queue *self) {
-    queue_contents taken = queue_take(self);
-    queue_contents_clear(&taken, &self->host);
+    pthread_mutex_lock(&self->lock);
+    queue_contents_clear(&self->contents, &self->host);
+    self->contents = (queue_contents){0};
+    pthread_mutex_unlock(&self->lock);
 }
 
 void queue_contents_clear(queue_contents *self, const vl_host_allocator *host) {

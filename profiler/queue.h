@@ -28,7 +28,7 @@ void queue_append(vl_event_queue *self, const vl_profile_event *event, const int
 void queue_count_drop(vl_event_queue *self);
 queue_contents queue_take(vl_event_queue *self);
 /* Clears what was taken, and keeps its blocks for the thread to fill again, which spares it their
- * page faults. They last until the next take. */
+ * page faults. They last until the queue is cleared. */
 void queue_give_back(vl_event_queue *self, queue_contents *taken);
 void queue_clear(vl_event_queue *self);
 void queue_contents_clear(queue_contents *self, const vl_host_allocator *host);

@@ -197,13 +197,9 @@ uint64_t occupy(uint64_t bytes) {
 void vacate(uint64_t address) { MUST_WORK(cuMemFree(address)); }
 
 void free_resource(const vl_resource *held) {
-    /* Its pool may have been destroyed, and a real driver crashed after cuMemFree of such a block.
-     */
-    if (held->kind == VL_KIND_POOLED && !is_simulated()) {
-        EXEMPT(cuMemFreeAsync(held->key, NULL));
-        EXEMPT(cuStreamSynchronize(NULL));
-        return;
-    }
+    /* Its pool may be gone, and driver 580 can crash once such a block is freed. */
+    const bool may_be_orphan = the_outcome->calls[VL_POINT_POOL_DESTROY].made;
+    if (held->kind == VL_KIND_POOLED && may_be_orphan && !is_simulated()) return;
     if (held->kind <= VL_KIND_POOLED) EXEMPT(cuMemFree(held->key));
     if (held->kind == VL_KIND_PINNED) EXEMPT(cuMemFreeHost((void *)held->key));
     if (held->kind == VL_KIND_REGISTERED) EXEMPT(cuMemHostUnregister((void *)held->key));

@@ -91,11 +91,6 @@ void vl_session_lock(vl_session *session) {
 
 void vl_session_unlock(vl_session *session) { pthread_mutex_unlock(&session->lock); }
 
-void vl_session_fail(vl_session *session, int error_number) {
-    int none = 0;
-    atomic_compare_exchange_strong(&session->first_errno, &none, error_number);
-}
-
 int vl_session_open_life_file(const vl_session *session, uint32_t process, int flags) {
     char path[PATH_MAX + 32];
     snprintf(path, sizeof path, "%s/process-%u", session->directory, process);

@@ -138,6 +138,9 @@ void vl_session_reap(vl_session *session, const vl_share *own);
 /* Survives a holder that is killed. */
 void vl_session_lock(vl_session *session);
 void vl_session_unlock(vl_session *session);
-void vl_session_fail(vl_session *session, int error_number);
+static inline void vl_session_fail(vl_session *session, int error_number) {
+    int none = 0;
+    atomic_compare_exchange_strong(&session->first_errno, &none, error_number);
+}
 
 #endif

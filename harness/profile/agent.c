@@ -45,7 +45,7 @@ static bool wait_for(sem_t *signal, long milliseconds) {
 static void report(const vl_error *error) {
     const int file = open(error_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (file < 0 || write(file, error->message, strlen(error->message)) < 0)
-        vl_shim_session()->first_errno = errno;
+        vl_session_fail(vl_shim_session(), errno);
     if (file >= 0) close(file);
 }
 

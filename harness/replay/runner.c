@@ -15,6 +15,7 @@
 #include "soundness.h"
 
 #include <cuda.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -216,8 +217,10 @@ static void start_cuda(unsigned stream_count) {
 }
 
 static void *allocate_on_host(void *context, size_t bytes) {
+    void *made = malloc(bytes);
     (void)context;
-    return malloc(bytes);
+    if (!made) vl_session_fail(vl_shim_session(), ENOMEM); /* and the subject is not to blame */
+    return made;
 }
 
 static void free_on_host(void *context, void *pointer) {
@@ -249,8 +252,8 @@ int main(int count, char **arguments) {
     replay.thread_count = (unsigned)vl_min(strtoull(arguments[4], NULL, 10), MOST_THREADS);
     replay.careful = *arguments[5] == '1';
     struct stat about = {0};
-    require(replay.file && replay.blocks && fstat(fileno(replay.file), &about) == 0,
-            "load the events");
+    require(replay.blocks, "get host memory for the live blocks");
+    require(replay.file && fstat(fileno(replay.file), &about) == 0, "load the events");
     outcome->span_events = (uint64_t)about.st_size / sizeof(replay_event) / SPANS + 1;
     start_cuda((unsigned)vl_min(strtoull(arguments[3], NULL, 10), MOST_STREAMS));
 

@@ -1,9 +1,11 @@
 #include "soundness.h"
 
 #include "core/gate.h"
+#include "core/session.h"
 #include "core/text.h"
 
 #include <cuda.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <search.h>
 
@@ -19,6 +21,7 @@ static int compare(const void *left, const void *right) {
 bool add_range(live_range *added, vl_error *error) {
     if (!added->bytes) return true;
     live_range *const *found = (live_range *const *)tsearch(added, &live, compare);
+    if (!found) vl_session_fail(vl_shim_session(), ENOMEM);
     if (!found || *found == added) return true;
     vl_invalid(error,
                "its block at %#" PRIx64 " overlaps the live one of %" PRIu64 " bytes at %#" PRIx64,

@@ -345,6 +345,8 @@ def test_cubs_defects_are_found_and_reproduce_as_pasted(vramlab):
     found = {rule_of(name): verdict for name, verdict in verdicts_other_than_pass(run).items()}
     expected |= {f"alloc.search.{name}": "waived" for name in SEARCHES}
     expected |= dict.fromkeys(("alloc.free.null", "alloc.zero.succeeds"), "unsupported")
+    if vramlab.backend == "gpu":
+        expected |= dict.fromkeys(("alloc.align.upstream", "alloc.device.untouched"), "unsupported")
     if vramlab.backend == "gpu" and found["alloc.device.preserved"] == "unsupported":
         expected |= dict.fromkeys(NEED_TWO_DEVICES, "unsupported")
     assert (run.code, found) == (1, expected), run.stdout

@@ -49,7 +49,7 @@ def shown(name, case, most_events, said, symbols="", slow=True):
         shown("chunk lost with its record", "faults", 1, "left behind 1", slow=False),
         shown("a long cache is searched outside the lock", "pauses", 8, "overlaps", slow=False),
         shown("a handle is taken for its stream", "plain", 5, "overwritten"),
-        shown("one per-thread stream for all threads", "plain", 4, "overwritten"),
+        shown("one per-thread stream for all threads", "plain", 4, "races with"),
         shown("record does nothing", "plain", 4, "overwritten"),
         shown("unmapped under a recorded stream", "plain", 4, "races with"),
         shown("dead stream synchronised", "plain", 3, "a destroyed stream"),

@@ -115,6 +115,7 @@ typedef struct block {
         uintptr_t cookie;
     } given;
     request asked;
+    const step *made_by;
     bool live;
 } block;
 
@@ -360,6 +361,7 @@ static void check_bytes(void) {
 }
 
 static void allocate(const step *now, block *made) {
+    made->made_by = now;
     made->asked = (request){now->bytes, now->alignment ? now->alignment : ALIGNMENT,
                             stream_of(now->device, now->stream), now->device, MEMORY_KIND};
     if (call(now, made)) {
@@ -413,6 +415,16 @@ static void deallocate(const step *now, block *freed) {
     call(now, freed);
 }
 
+/* No other thread can name the stream of these. */
+static void free_per_thread_blocks(int thread) {
+    for (block *own = blocks + BLOCKS; own-- > blocks;) {
+        if (!own->live || own->made_by->stream != PER_THREAD || own->made_by->thread != thread)
+            continue;
+        use_device(own->asked.device);
+        deallocate(&(step){.op = FREE, .stream = PER_THREAD, .thread = thread}, own);
+    }
+}
+
 #if SQUEEZES
 static void leave_room(int device, size_t bytes) {
     static void *taken[DEVICES];
@@ -445,6 +457,7 @@ static void play(const step *now) {
     if (now->op == FREE && of->live) deallocate(now, of);
     if (now->op == RELEASE || (now->op == RECORD && of->live)) call(now, of);
     if (now->op == SYNC) check_bytes();
+    if (now->op == EXIT) free_per_thread_blocks(now->thread);
 #if GATES
     if (now->op == FINISH) finish_reads(of);
     if (now->op == USE && of->live) {
@@ -473,7 +486,7 @@ static void *serve(void *as) {
     struct player *self = as;
     for (bool ends = false; !ends; self->task = NULL) {
         while (!self->task) usleep(100);
-        ends = self->task->op == EXIT;
+        ends = self->task->op == EXIT && self != players; /* the first one stands for main() */
         pthread_mutex_lock(&turn);
         play(self->task);
         pthread_mutex_unlock(&turn);
@@ -499,7 +512,7 @@ static void hand_over(const step *next) {
         if (naps == 3000) resume(); /* it is blocked behind the paused thread */
         usleep(100);
     }
-    if (next->op == EXIT) pthread_join(to->thread, NULL), to->thread = 0;
+    if (next->op == EXIT && to != players) pthread_join(to->thread, NULL), to->thread = 0;
     pthread_mutex_lock(&turn);
 }
 #endif
@@ -588,6 +601,7 @@ int main(int count, char **arguments) {
     }
 #if THREADED
     hand_over(&(step){.op = RESUME});
+    for (int thread = THREADS; thread-- > 0;) hand_over(&(step){.op = EXIT, .thread = thread});
 #endif
 #if STATISTICS
     check_statistics();
