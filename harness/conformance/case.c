@@ -19,12 +19,18 @@ outcome *the_outcome;
 _Atomic bool subject_is_stalled;
 static bool *child_ran_to_end;
 
+/* With nowhere to put a verdict, the exit alone would be taken for the subject's. */
+static _Noreturn void give_up(const char *what) {
+    if (vl_shim_session()) vl_session_fail(vl_shim_session(), errno);
+    perror(what);
+    exit(2);
+}
+
 static void *map_shared(int file, size_t bytes) {
     int flags = MAP_SHARED | (file < 0 ? MAP_ANONYMOUS : 0);
     void *mapped = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, file, 0);
-    if (mapped != MAP_FAILED) return mapped;
-    perror("vramlab: cannot map a case's outcome");
-    exit(2);
+    if (mapped == MAP_FAILED) give_up("vramlab: cannot map a case's outcome");
+    return mapped;
 }
 
 void *shared_with_children(size_t bytes) { return map_shared(-1, bytes); }
@@ -41,10 +47,7 @@ void cannot_write_in_session(void) {
 
 void open_outcome(const char *path) {
     int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (file < 0 || (errno = posix_fallocate(file, 0, sizeof(outcome)))) {
-        perror(path);
-        exit(2);
-    }
+    if (file < 0 || (errno = posix_fallocate(file, 0, sizeof(outcome)))) give_up(path);
     the_outcome = map_shared(file, sizeof(outcome));
     child_ran_to_end = shared_with_children(sizeof(bool));
     close(file);

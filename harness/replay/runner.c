@@ -197,13 +197,15 @@ static void *serve_turns(void *own_turn) {
     }
 }
 
-static bool open_outcome(void) {
+/* Returns an error number. */
+static int open_outcome(void) {
     char path[PATH_MAX + 16];
     snprintf(path, sizeof path, "%s/outcome", vl_shim_session()->directory);
     const int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (file < 0 || posix_fallocate(file, 0, sizeof *outcome) != 0) return false;
+    const int problem = file < 0 ? errno : posix_fallocate(file, 0, sizeof *outcome);
+    if (problem) return problem;
     outcome = mmap(NULL, sizeof *outcome, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    return outcome != MAP_FAILED;
+    return outcome == MAP_FAILED ? errno : 0;
 }
 
 static void start_cuda(unsigned stream_count) {
@@ -242,8 +244,13 @@ static const char *or_null(const char *argument) { return *argument ? argument :
 
 int main(int count, char **arguments) {
     static const vl_watcher counter = {allow_call, count_call};
-    if (count < 10 || !vl_shim_session() || !open_outcome()) {
+    if (count < 10 || !vl_shim_session()) {
         fputs("vramlab-replay is run by `vramlab replay`\n", stderr);
+        return 2;
+    }
+    const int problem = open_outcome();
+    if (problem) {
+        vl_session_fail(vl_shim_session(), problem);
         return 2;
     }
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* a subject's crash is a result */
