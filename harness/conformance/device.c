@@ -197,7 +197,7 @@ uint64_t occupy(uint64_t bytes) {
 void vacate(uint64_t address) { MUST_WORK(cuMemFree(address)); }
 
 void free_resource(const vl_resource *held) {
-    /* Its pool may be gone, and driver 580 can crash once such a block is freed. */
+    /* Its pool may be gone. With driver 580, sweeps that freed such blocks crashed. */
     const bool may_be_orphan = the_outcome->calls[VL_POINT_POOL_DESTROY].made;
     if (held->kind == VL_KIND_POOLED && may_be_orphan && !is_simulated()) return;
     if (held->kind <= VL_KIND_POOLED) EXEMPT(cuMemFree(held->key));
