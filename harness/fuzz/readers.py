@@ -60,7 +60,7 @@ def _replay(path: Path) -> None:
 
 
 def _report(path: Path) -> None:
-    _render(merge.merge(merge.load(path, forms=["html"])))
+    _render(merge.merge(merge.load(path)))
 
 
 def _snapshot(path: Path) -> None:

@@ -38,6 +38,22 @@ def test_saved_shards_merge(sim, kind, rows, code):
     assert sim("report", SAMPLES / names[1]).code == 3
 
 
+def test_a_shard_that_stopped_early_keeps_the_merge_from_passing(sim):
+    def merged(*obstacles):
+        for index in (1, 2):
+            shard = RESULTS[f"sweep-1-shard-{index}.json"]
+            trials = [
+                trial | {"outcome": "recovered", "failed": False} for trial in shard["trials"]
+            ]
+            shard = shard | {"trials": trials, "obstacles": obstacles * (index == 2)}
+            (sim.folder / f"{index}.json").write_text(json.dumps(shard))
+        return sim("report", "1.json", "2.json", "--json", "result.json")
+
+    assert merged().code == 0
+    run = merged("at call 4, the server did not start again")
+    assert (run.code, run.result["obstacles"]) == (3, ["at call 4, the server did not start again"])
+
+
 def test_a_saved_check_is_a_baseline(sim):
     case = RESULTS["check-1-shard-1.json"]["cases"][0]
     baseline = SAMPLES / "check-1-shard-1.json"

@@ -17,6 +17,7 @@ from vramlab.traces.builder import Selection
 
 _LARGEST_FILE = 1 << 30
 _DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
+_MISSING = "these shards are missing: "
 _CERTIFICATE = "vramlab-certificate"
 
 
@@ -165,9 +166,11 @@ def _merge_shards(shards: list[Result]) -> Result:
     missing = [
         f"{index}/{count}" for index in range(1, min(count, 9999) + 1) if index not in present
     ]
+    obstacles = [text for text in _joined(shards, "obstacles") if not text.startswith(_MISSING)]
+    obstacles += [_MISSING + ", ".join(missing[:20])] * bool(missing)
     merged = first | {
         "shard": first["shard"] | {"merged": sorted(present)} if missing else None,
-        "obstacles": [f"these shards are missing: {', '.join(missing[:20])}"] if missing else [],
+        "obstacles": list(dict.fromkeys(obstacles)),
         "unimplemented": sorted(set(_joined(shards, "unimplemented"))),
     }
     return (_whole_sweep if first["kind"] == "sweep" else _whole_check)(merged, shards)

@@ -44,7 +44,7 @@ def render(result: Result) -> str:
     rows = [
         row
         for row in result.get("coverage", [])
-        if row["line"] and not row["file"].startswith("<") and "\n" not in row["file"]
+        if row["line"] and row["file"] and row["file"][0] != "<" and "\n" not in row["file"]
     ]
     rows.sort(key=lambda row: (row["file"], row["line"], row["point"]))
     files = itertools.groupby(rows, lambda row: row["file"])
