@@ -196,10 +196,13 @@ static void mark_uses(stream_pools *self, ticket *freed) {
         for (vl_use *use = freed->uses; use; use = use->next) vl_mark_use(use);
         if (needs_fence) vl_mark_use(fence);
         vl_end_visit(&visit);
-    } else if (needs_fence) {
+        return;
+    }
+    if (needs_fence) {
         freed->own_use = (vl_use){.next = freed->uses, .stream = fence->stream};
         freed->uses = &freed->own_use;
     }
+    for (vl_use *use = freed->uses; use && !put_off; use = use->next) vl_end_use_from_afar(use);
 }
 
 static vl_status deallocate(void *instance, const vl_request *request, const vl_block *block,

@@ -39,6 +39,12 @@ void vl_mark_use(vl_use *use) {
             succeeded(cudaStreamSynchronize(use->stream.handle)) ? VL_USE_ENDED : VL_USE_UNKNOWN;
 }
 
+void vl_end_use_from_afar(vl_use *use) {
+    if (use->stream.handle && !use->stream.thread)
+        use->state =
+            succeeded(cudaStreamSynchronize(use->stream.handle)) ? VL_USE_ENDED : VL_USE_UNKNOWN;
+}
+
 bool vl_use_has_ended(vl_use *use) {
     if (use->state == VL_USE_MARKED && succeeded(cudaEventQuery(use->event)))
         use->state = VL_USE_ENDED;

@@ -35,6 +35,10 @@ typedef struct vl_use {
     vl_use_state state;
 } vl_use;
 
+/* For when the device cannot be visited. It waits for a stream that may be destroyed later, and
+ * leaves open the use of one that lasts. The stream is not capturing. */
+void vl_end_use_from_afar(vl_use *use);
+
 /* All of these need a visit to the stream's device. */
 
 /* Covers the work queued so far, with an event or else by waiting. The stream is not capturing. */

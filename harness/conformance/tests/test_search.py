@@ -143,6 +143,14 @@ def test_a_trace_of_the_users(sim, text, code, said):
     assert (run.code, said in run.stdout + run.stderr) == (code, True), run.stdout + run.stderr
 
 
+@pytest.mark.parametrize("subject", ["facade", "stream_safe"])
+def test_ours_forget_a_stream_at_a_free_that_cannot_reach_the_device(sim, subject):
+    rows = "alloc,1,1024,0,", "use,1,,1,", "free,1,,0,device.get 1", "renew,,,1,", "alloc,2,9,2,"
+    (sim.folder / "t.csv").write_text("\n".join(["op,id,bytes,stream,fail", *rows]))
+    run = sim.check("allocator", subject, "--trace", "t.csv")
+    assert run.code == 0, run.stdout
+
+
 def test_what_a_subject_excludes_is_left_out_of_the_search_too(sim, build_allocator):
     subject = build_allocator(STREAMS, {"cleared(cudaStreamGetId(stream, &id));": ";"})
     cases = [

@@ -58,6 +58,20 @@ def test_a_tensor_rule_in_a_program_with_no_framework_is_not_green(sim):
     assert (run.code, "neither was used" in run.stderr) == (3, True)
 
 
+LATE_THREAD = """
+import cupy, hashlib, threading
+def work(tensor): hashlib.pbkdf2_hmac("sha256", b"", b"", 50_000)
+threading.Thread(target=work, args=[cupy.empty(4096, "u1")], daemon=True).start()
+kept = cupy.empty(512, "u1")
+"""
+
+
+def test_a_tensor_that_a_busy_thread_is_about_to_drop_is_not_held_at_exit(sim):
+    (sim.folder / "cupy.py").write_text(LIKE_CUPY)
+    run = sim.run("--tensors", sys.executable, "-c", LATE_THREAD)
+    assert run.result["tensors"]["held_bytes"] == 512, run.stderr
+
+
 def test_the_hooks_reach_an_isolated_python_and_leave_no_name(sim, root):
     (sim.folder / "cupy.py").write_text(LIKE_CUPY)
     script = f"""

@@ -16,6 +16,7 @@ _HOOK_NAME = "vramlab"
 _WARNING_RECORD = 10
 _HISTORY_ENTRIES = 200_000
 _PROMPT_SNAPSHOTS = 3  # later ones take at most a tenth of the program's time
+_NAP_SECONDS, _MOST_NAPS = 0.002, 250
 
 _cupy_hook: "list[Any]" = []
 
@@ -83,11 +84,36 @@ def _watch_errors(kind: "Any") -> None:
     kind.__init__, kind.__del__ = on_birth, on_death
 
 
+def _is_running(thread: str) -> bool:
+    from pathlib import Path
+
+    try:
+        return Path(f"/proc/self/task/{thread}/stat").read_bytes().rpartition(b") ")[2][:1] == b"R"
+    except OSError:
+        return False
+
+
+def _let_threads_rest() -> None:
+    """Autograd's thread lets go of a pass's tensors only after its caller has gone on."""
+    import os
+    from threading import get_native_id
+    from time import sleep
+
+    quiet = 0
+    for _ in range(_MOST_NAPS):
+        sleep(_NAP_SECONDS)  # which also gives up the interpreter's lock
+        others = set(os.listdir("/proc/self/task")) - {str(get_native_id())}  # noqa: PTH208
+        quiet = 0 if any(map(_is_running, others)) else quiet + 1
+        if quiet == 2:
+            return
+
+
 def _count_until_exit() -> None:
     import atexit
     import gc
 
     atexit.register(_core().vl_tensor_stop_counting)
+    atexit.register(_let_threads_rest)
     atexit.register(gc.collect)  # the later runs first
 
 
