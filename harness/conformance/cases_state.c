@@ -54,9 +54,11 @@ static void not_swallowed(void) { run_with_pending_error(expect_error_kept); }
 
 static void *context_before;
 
+static bool *refuses_second_device;
+
 static void use_second_device(void) {
     need_devices(2);
-    bench.device = 1;
+    bench.device = !*refuses_second_device;
 }
 
 static void remember_context(const step *next) {
@@ -67,13 +69,26 @@ static void remember_context(const step *next) {
 static void expect_same_context(const step *done) {
     if (current_context() == context_before) return;
     EXPECT(calls.restore_refused,
-           "%s on device 1 was called with device 0 current, and %s with "
+           "%s on device %d was called with device 0 current, and %s with "
            "another device or context current; restore it on every path",
-           step_text(done), done->status == VL_OK ? "returned" : "failed");
+           step_text(done), bench.device, done->status == VL_OK ? "returned" : "failed");
     start_cuda();
 }
 
+/* One that does not claim several devices may refuse the second, and is then swept on the first. */
+static void try_second_device(const void *unused) {
+    (void)unused;
+    use_second_device();
+    bench.before_step = remember_context;
+    bench.after_step = expect_same_context;
+    *refuses_second_device = !try_create() || !try_take(1000);
+    destroy();
+    bench.before_step = bench.after_step = NULL;
+}
+
 static void device_preserved(void) {
+    refuses_second_device = shared_with_children(sizeof(bool));
+    if (!declares(VL_CAP_MULTI_DEVICE)) run_afresh(try_second_device, NULL);
     const sweep any_call = {.during = ANY_OPERATION,
                             .prepare = use_second_device,
                             .before_step = remember_context,

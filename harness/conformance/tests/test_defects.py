@@ -292,6 +292,14 @@ def test_sound_variations_raise_no_alarm(sim, build, patch, symbols):
     ), run.stdout
 
 
+@pytest.mark.parametrize(("declared", "verdict"), [("", "pass"), ("multi_device", "fail")])
+def test_only_one_that_claims_several_devices_must_serve_the_second(sim, build, declared, verdict):
+    one_device = {"if (bytes == 0 || bytes > SIZE_MAX - PAGE)": "if (device || !bytes)"}
+    subject = build(SIMPLE, one_device) + BARE[SIMPLE]
+    run = sim.check("allocator", subject, "--declare", declared, "--case=alloc.device.preserved")
+    assert run.cases["alloc.device.preserved"]["verdict"] == verdict, run.stdout
+
+
 def expect_no_alarm_with(sim, words, seeds, sequences):
     """Only the cases that the seed changes are run again."""
     cases = []
