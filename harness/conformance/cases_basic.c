@@ -1,4 +1,5 @@
 /* Blocks that can be used, stay put and go back properly. */
+#include "helpers.h"
 #include "workbench.h"
 
 #include <inttypes.h>
@@ -81,6 +82,7 @@ static holdings after_rounds(int rounds) {
         while (bench.live_count > 1) give(bench.live[1]);
         synchronize();
     }
+    let_threads_rest();
     return holdings_now();
 }
 
@@ -99,6 +101,7 @@ static void expect_null_free_is_harmless(void) {
     vl_allocator_stats before = {0}, after = {0};
     const vl_request request = request_for(0);
     vl_error error = {0};
+    let_threads_rest();
     holdings held = holdings_now();
     read_stats(&before);
     vl_status status = subject.ops.deallocate(bench.self, &request, &(vl_block){0}, &error);

@@ -1,4 +1,5 @@
 /* Shutting down, exiting and forking. */
+#include "helpers.h"
 #include "pending.h"
 #include "sweep.h"
 
@@ -8,7 +9,9 @@
 static holdings after_one_life(bool with_churn) {
     mixed_scenario();
     if (with_churn) churn(200, 23, NULL);
+    if (with_churn) churn_for_long();
     destroy();
+    let_threads_rest();
     return holdings_now();
 }
 

@@ -1,4 +1,5 @@
 /* What a failed call leaves behind, found by failing each of the subject's calls in turn. */
+#include "helpers.h"
 #include "pending.h"
 #include "sweep.h"
 
@@ -45,7 +46,7 @@ static bool keeps_memory_for_good(void) {
 /* Release need not give back an address range that holds no memory. One that the subject still
  * tracks is used when the scenario runs again, and then goes back with that memory. */
 static holdings held_after_reuse(const holdings *allowed, void (*scenario)(void)) {
-    const holdings held = holdings_now();
+    const holdings held = holdings_within(allowed);
     if (!is_process_wide() ||
         held.count[VL_KIND_RESERVATION] <= allowed->count[VL_KIND_RESERVATION])
         return held;
@@ -91,7 +92,8 @@ static void expect_to_work_again(const step *failed) {
     repeating = true;
     /* A subject that grows in huge steps can really fill the card. */
     const bool may_not_fit = subject.ops.growth_step >= CARD_BYTES / 16;
-    EXPECT(try_take(failed->request.bytes) || (may_not_fit && calls.card_was_full),
+    EXPECT(try_take(failed->request.bytes) || (may_not_fit && calls.card_was_full) ||
+               may_have_been_too_large(&bench.last),
            "%s still failed (%s) after the fault had ended", step_text(failed),
            status_text(&bench.last));
     repeating = false;
@@ -139,7 +141,7 @@ static void expect_backend_error(const step *done) {
            "%s tried %llu allocations after an error that no retry can cure", step_text(done),
            (unsigned long long)attempts);
     if (subject.bare || done->status == VL_OK || !calls_injected(VL_ALL_POINTS) ||
-        calls.card_was_full)
+        calls.card_was_full || may_have_been_too_large(done))
         return;
     EXPECT(done->status == VL_ERR_BACKEND,
            "%s should be BACKEND after an illegal address, but gave %s", step_text(done),

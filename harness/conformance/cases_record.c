@@ -1,4 +1,5 @@
 /* Blocks that other streams use too. */
+#include "helpers.h"
 #include "pending.h"
 #include "sweep.h"
 
@@ -99,6 +100,7 @@ static holdings after_rounds(int rounds) {
         if (busy) give(take_on(own_stream(0), 1000));
         synchronize();
     }
+    let_threads_rest();
     return holdings_now();
 }
 

@@ -137,6 +137,7 @@ static void idle(void) {
         release();
         expect_no_idle_chunk();
     }
+    churn_for_long();
     give_all();
     synchronize();
     expect_release_of_all("the device was idle");
@@ -149,8 +150,26 @@ static void idle(void) {
     expect_release_of_all("a thread that had ended had used it");
 }
 
+/* A chunk is not idle for being all but so. */
+static void release_beside_a_sliver(bool at_the_end) {
+    const uint64_t sliver = subject.ops.base_alignment;
+    const uint64_t chunk = holder_of(take(sliver)->address)->bytes;
+    give_all();
+    if (chunk <= sliver || chunk > 64 * VL_MIB) return;
+    block *first = take(at_the_end ? chunk - sliver : sliver);
+    block *second = take(at_the_end ? sliver : chunk - sliver);
+    give(at_the_end ? first : second);
+    synchronize();
+    release();
+    give_all();
+    synchronize();
+    release();
+}
+
 static void keeps_live(void) {
     create();
+    release_beside_a_sliver(true);
+    release_beside_a_sliver(false);
     for (int i = 0; i < 64; i++) fill_ends(take(i % 8 ? random_size(20) : 5 * VL_MIB));
     for (size_t i = bench.live_count - 1; i < bench.live_count; i -= 3) give(bench.live[i]);
     keep_one_block_per_chunk();

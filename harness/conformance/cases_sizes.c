@@ -1,4 +1,5 @@
 /* Alignment, overlap, and sizes at both extremes. */
+#include "helpers.h"
 #include "workbench.h"
 
 static void expect_aligned(block *taken) {
@@ -75,7 +76,7 @@ static void zero_no_leak(void) {
         give(take(0));
         if (pairs % 2000) continue;
         synchronize();
-        holdings now = holdings_now();
+        holdings now = holdings_within(&after_one);
         const char *growth = excess_text(&now, &after_one);
         EXPECT(!growth,
                "after %d pairs of zero-byte allocate and free, the subject holds %s more than "

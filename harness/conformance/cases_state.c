@@ -36,7 +36,7 @@ static void run_with_pending_error(void (*judge)(const step *)) {
 }
 
 static void expect_success(const step *done) {
-    EXPECT(done->status == VL_OK || calls.card_was_full,
+    EXPECT(done->status == VL_OK || calls.card_was_full || may_have_been_too_large(done),
            "%s failed (%s) because of an error that the caller had left "
            "unread; check each call's own result, not cudaGetLastError()",
            step_text(done), status_text(done));

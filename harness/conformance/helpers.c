@@ -3,8 +3,10 @@
 #include "pending.h"
 #include "sweep.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <semaphore.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -13,6 +15,7 @@ enum {
     NAP_MICROSECONDS = 100,
     NAPS_TO_SEEM_BLOCKED = 3,
     SPIN_NANOSECONDS = 5000000,
+    NAPS_TO_BE_AT_REST = 20,
     NAPS_TO_BE_STUCK = 10000,
     EVERY_STOP_UP_TO = 400
 };
@@ -59,6 +62,31 @@ bool seems_blocked(const standstill *seen) {
     const uint64_t slowness = is_simulated() ? 1 : 6;
     return seen->naps_asleep >= NAPS_TO_SEEM_BLOCKED * slowness ||
            seen->busy_ns >= SPIN_NANOSECONDS * slowness;
+}
+
+static bool others_are_asleep(void) {
+    DIR *threads = opendir("/proc/self/task");
+    bool asleep = true;
+    for (const struct dirent *next = NULL; threads && asleep && (next = readdir(threads));) {
+        const pid_t id = (pid_t)strtol(next->d_name, NULL, 10);
+        asleep = !id || id == gettid() || is_asleep(id);
+    }
+    if (threads) closedir(threads);
+    return asleep;
+}
+
+void let_threads_rest(void) {
+    for (int naps = 0, quiet = 0; naps < NAPS_TO_BE_STUCK && quiet < NAPS_TO_BE_AT_REST; naps++) {
+        usleep(NAP_MICROSECONDS);
+        quiet += others_are_asleep();
+    }
+}
+
+holdings holdings_within(const holdings *allowed) {
+    const holdings held = holdings_now();
+    if (!excess_text(&held, allowed)) return held;
+    let_threads_rest();
+    return holdings_now();
 }
 
 void take_turn(void) {
@@ -194,11 +222,12 @@ void expect_clean_end(void) {
 }
 
 void expect_all_given_back(void) {
-    const holdings held = holdings_now();
+    if (is_process_wide() && !subject.ops.release) return;
+    holdings held = holdings_now();
     holdings allowed = is_process_wide() ? handles_of(held) : (holdings){0};
     if (excludes(THREAD_EVENTS)) allowed.count[VL_KIND_EVENT] = held.count[VL_KIND_EVENT];
-    const char *left =
-        is_process_wide() && !subject.ops.release ? NULL : excess_text(&held, &allowed);
+    held = holdings_within(&allowed);
+    const char *left = excess_text(&held, &allowed);
     EXPECT(!left, "with every block freed, %s left behind %s",
            is_process_wide() ? "release" : "destroy", left);
 }

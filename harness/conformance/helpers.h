@@ -3,6 +3,8 @@
 #ifndef VL_HELPERS_H
 #define VL_HELPERS_H
 
+#include "holdings.h"
+
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -21,6 +23,12 @@ typedef struct standstill {
 void look_at(pthread_t thread, pid_t id, standstill *seen);
 /* Whether it is probably waiting for a lock, asleep or spinning. */
 bool seems_blocked(const standstill *seen);
+
+/* A subject may leave its frees to a thread of its own. This waits until no other thread has run
+ * for a moment, or else for some seconds. */
+void let_threads_rest(void);
+/* What is held now; or, if that is more than `allowed`, once the threads rest. */
+holdings holdings_within(const holdings *allowed);
 
 void take_turn(void);
 /* Returns whether this thread had it. */

@@ -50,6 +50,11 @@ void mixed_scenario(void) {
     try_take_filled(3 * VL_MIB);
 }
 
+bool may_have_been_too_large(const step *failed) {
+    return failed->operation == ALLOCATE && failed->request.bytes > 512 * VL_MIB &&
+           (subject.bare || failed->status == VL_ERR_OOM);
+}
+
 /* Failing a runtime's own start-up leaves it broken for good, which is not the subject's doing. A
  * real runtime that we cannot start beforehand makes its device calls as part of that. */
 vl_point_set sweepable_points(void) {

@@ -32,6 +32,10 @@ const holdings *left_by_clean_run(void);
  * It carries on past failures. */
 void mixed_scenario(void);
 
+/* Whether this failed request may simply have been too large. A subject need hold only 512 MiB, and
+ * one of a fixed size refuses more without asking CUDA. */
+bool may_have_been_too_large(const step *failed);
+
 /* Runs `body`, which creates and destroys the subject, as if nothing had used that before. For a
  * process-wide subject this takes a new process, so CUDA must not have started in this one. */
 void run_afresh(void (*body)(const void *argument), const void *argument);

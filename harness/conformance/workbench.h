@@ -109,6 +109,8 @@ uint64_t random_below(uint64_t bound);
 uint64_t random_size(unsigned bits);
 /* Random takes and gives, with a release now and then; `on_take` sees each new block. */
 void churn(unsigned steps, unsigned size_bits, void (*on_take)(block *));
+/* Enough to show a block that is lost once in thousands of frees. A GPU is spared it. */
+void churn_for_long(void);
 /* Takes ever larger blocks until one is refused, and gives those back. */
 void run_out_of_memory(void);
 /* Frees all but one of the blocks that start in each of CUDA's allocations. */

@@ -31,6 +31,10 @@ void churn(unsigned steps, unsigned size_bits, void (*on_take)(block *)) {
     }
 }
 
+void churn_for_long(void) {
+    if (is_simulated()) churn(10000, 14, NULL);
+}
+
 void run_out_of_memory(void) {
     size_t live_before = bench.live_count;
     leave_room(0);

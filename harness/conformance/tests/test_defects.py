@@ -239,6 +239,8 @@ def test_a_subject_may_serve_nothing_but_pinned_memory(sim, build):
         ),
         (SIMPLE, "ordered_alloc,ordered_free", "streams,cache,threads", set()),
         (SIMPLE, "mapped_alloc,mapped_free", "streams", set()),
+        (SIMPLE, "reaped_alloc,reaped_free,reaped_release", "", {"alloc.release.count"}),
+        (SIMPLE, "capped_alloc,managed_free", "growth=1G", {"alloc.huge.over_4gib"}),
         (SIMPLE, "managed_alloc,managed_free", "", {"alloc.basic.no_host_touch"}),
     ],
 )

@@ -64,6 +64,9 @@ def signs_of_editing(saved: Certificate) -> list[str]:
     fields = list(_misshapen(saved, _SHAPE, ""))
     if not fields and (saved["backend"] not in ("gpu", "sim") or not saved["seeds"]):
         fields = ["backend or seeds"]
+    sites = saved.get("call_sites", {})
+    if not fields and not (0 <= sites["share"] <= 1 and 0 <= sites["failed"] <= sites["total"]):
+        fields = ["call_sites"]
     return [f"it has been edited: no certificate has such a '{field}'" for field in fields[:1]]
 
 
