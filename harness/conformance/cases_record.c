@@ -34,6 +34,7 @@ static void defers(void) {
     }
     free_many_behind_gate(true);
     churn_behind_gates(true);
+    free_vast_behind_gate(true);
 }
 
 static void until_free(void) {

@@ -68,6 +68,7 @@ static void cross_reuse(void) {
     }
     free_many_behind_gate(false);
     churn_behind_gates(false);
+    free_vast_behind_gate(false);
 }
 
 static void free_behind_gate(void) {

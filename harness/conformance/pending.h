@@ -65,6 +65,8 @@ void force_reuse(void *stream, uint64_t bytes);
 /* More blocks than a subject's lists and rings of events usually hold are freed behind one gate, on
  * their own stream or a recorded one, and as many are then asked for. */
 void free_many_behind_gate(bool with_records);
+/* The same for one block so large that a subject may keep a path for its like. */
+void free_vast_behind_gate(bool with_records);
 /* Random takes and gives on several streams, with reads pending behind gates. */
 void churn_behind_gates(bool with_records);
 

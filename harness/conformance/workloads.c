@@ -96,6 +96,21 @@ void expect_release_of_all(const char *state) {
     EXPECT(!bytes, "with every block freed, release kept %s; %s", size_text(bytes), state);
 }
 
+void free_vast_behind_gate(bool with_records) {
+    const uint64_t bytes = 320 * VL_MIB;
+    if (tested_kind != VL_MEMORY_DEVICE) return;
+    release();
+    block *taken = try_take_and_write(own_stream(0), bytes);
+    if (!taken) return;
+    void *reader = with_records ? stream_at(2) : own_stream(0);
+    read_later(taken, reader);
+    if (with_records) record(taken, reader);
+    (with_records ? give_written : give)(taken);
+    try_take_and_write(own_stream(!with_records), bytes);
+    settle();
+    give_all();
+}
+
 void free_many_behind_gate(bool with_records) {
     /* A real stream's queue takes only so much before the host has to wait. */
     const size_t count = is_simulated() ? 300 : 100, bytes = 2048;
