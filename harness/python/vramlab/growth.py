@@ -59,16 +59,16 @@ def holdings(trace: Trace) -> list[Holding]:
     stacks: dict[int, _Stack] = defaultdict(_Stack)
     live: dict[int, tuple[_Stack, int, int]] = {}
     for size, place, slot, _, _, is_free in trace.events():
-        clock = place >> STACK_BITS
+        clock = min(place >> STACK_BITS, end)  # a damaged file's can run backwards
         if is_free:
             stack, birth, _ = live.pop(slot)
             stack.level -= size
             stack.longest_life = max(stack.longest_life, clock - birth)
         else:
-            stack = stacks[place - (clock << STACK_BITS)]
+            stack = stacks[place % (1 << STACK_BITS)]
             live[slot] = stack, clock, size
             stack.level += size
-            span = min(clock * _SPANS // (end + 1), _SPANS - 1)
+            span = clock * _SPANS // (end + 1)
             stack.peaks[span] = max(stack.peaks[span], stack.level)
     for stack, birth, size in live.values():
         stack.births.append(birth)
