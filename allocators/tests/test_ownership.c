@@ -1,7 +1,7 @@
 /* Threads use each allocator at once, on a card that fills up and with records that fail. The model
  * is who owns which bytes; the run around this test adds races between streams, and leaks. */
+#include "base/util.h"
 #include "core/tests/testing.h"
-#include "core/util.h"
 
 #include <cuda_runtime_api.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 /* Each best-fit allocator must put every block exactly where a model of a row of cells does. */
+#include "base/util.h"
 #include "core/tests/testing.h"
-#include "core/util.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #ifndef VL_CASE_H
 #define VL_CASE_H
 
+#include "base/util.h"
 #include "core/points.h"
-#include "core/util.h"
 
 #include <stddef.h>
 

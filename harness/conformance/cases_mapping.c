@@ -1,5 +1,5 @@
 /* Growth by mapping. */
-#include "control/table.h"
+#include "interfaces/control_table.h"
 #include "parts.h"
 
 #include <cuda.h>

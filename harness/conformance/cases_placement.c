@@ -1,6 +1,6 @@
 /* Where blocks land: at the edges of size classes, on CUDA's weakest alignment, and on one device
  * of several. */
-#include "control/table.h"
+#include "interfaces/control_table.h"
 #include "pending.h"
 #include "sweep.h"
 

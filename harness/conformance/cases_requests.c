@@ -1,6 +1,6 @@
 /* What a caller may put in a request, rightly or wrongly: alignments, devices and pointers. */
-#include "control/table.h"
 #include "helpers.h"
+#include "interfaces/control_table.h"
 #include "pending.h"
 
 #include <limits.h>

@@ -1,5 +1,5 @@
 /* For a subject that declares `current_device`: the suite does what its caller would have to. */
-#include "core/text.h"
+#include "base/text.h"
 #include "device.h"
 #include "subject.h"
 

@@ -1,10 +1,10 @@
 #include "gates.h"
 
 #include "case.h"
-#include "control/table.h"
 #include "device.h"
 #include "faults.h"
 #include "helpers.h"
+#include "interfaces/control_table.h"
 
 #include <cuda.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "pending.h"
 
-#include "control/table.h"
 #include "core/cuda_errors.h"
+#include "interfaces/control_table.h"
 
 #include <cuda.h>
 

@@ -1,8 +1,8 @@
 /* Races that no call to CUDA lies in the middle of. The threads only log what they are given, so
  * that the suite does not slow or order them, and the log is judged afterwards. */
-#include "boundary.h"
 #include "helpers.h"
 #include "pending.h"
+#include "subjects/boundary.h"
 #include "sweep.h"
 
 #include <inttypes.h>

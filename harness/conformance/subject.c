@@ -1,7 +1,7 @@
 #include "subject.h"
 
+#include "base/elf_file.h"
 #include "case.h"
-#include "core/elf_file.h"
 #include "holdings.h"
 
 #include <dlfcn.h>

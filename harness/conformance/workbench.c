@@ -1,9 +1,9 @@
 #include "workbench.h"
 
-#include "boundary.h"
 #include "core/ledger.h"
 #include "helpers.h"
 #include "pending.h"
+#include "subjects/boundary.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

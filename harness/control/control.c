@@ -1,4 +1,4 @@
-#include "table.h"
+#include "interfaces/control_table.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

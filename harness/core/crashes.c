@@ -1,7 +1,7 @@
 #include "crashes.h"
 
+#include "base/util.h"
 #include "process.h"
-#include "util.h"
 
 #include <signal.h>
 

@@ -1,7 +1,7 @@
 #include "cuda_errors.h"
 
+#include "base/text.h"
 #include "points.h"
-#include "text.h"
 
 #include <ctype.h>
 #include <stdio.h>

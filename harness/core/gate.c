@@ -1,11 +1,11 @@
 #include "gate.h"
 
+#include "base/util.h"
 #include "limit.h"
 #include "pause.h"
 #include "process.h"
-#include "rules_in_force.h"
+#include "rule_matching.h"
 #include "scope.h"
-#include "util.h"
 
 /* As on hardware, a broken context can still be inspected and reset. */
 #define SURVIVE_STICKY_ERROR                                                                       \

@@ -1,10 +1,10 @@
 #include "ledger.h"
 
+#include "base/util.h"
 #include "block_list.h"
 #include "limit.h"
 #include "origin.h"
 #include "process.h"
-#include "util.h"
 
 #include <errno.h>
 

@@ -1,8 +1,8 @@
 #include "limit.h"
 
+#include "base/util.h"
 #include "process.h"
 #include "scope.h"
-#include "util.h"
 
 #include <errno.h>
 #include <string.h>

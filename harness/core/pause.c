@@ -1,6 +1,6 @@
 #include "pause.h"
 
-#include "text.h"
+#include "base/text.h"
 
 #include <pthread.h>
 #include <stdlib.h>

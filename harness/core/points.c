@@ -1,7 +1,7 @@
 #include "points.h"
 
+#include "base/text.h"
 #include "calls.h"
-#include "text.h"
 
 #include <fnmatch.h>
 #include <stdio.h>

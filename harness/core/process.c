@@ -1,9 +1,9 @@
 #include "process.h"
 
+#include "base/util.h"
 #include "block_list.h"
 #include "limit.h"
 #include "tensors.h"
-#include "util.h"
 
 #include <errno.h>
 #include <fcntl.h>

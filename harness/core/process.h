@@ -6,7 +6,7 @@
 #include "capture.h"
 #include "lock.h"
 #include "origin.h"
-#include "table.h"
+#include "resource_table.h"
 
 typedef struct vl_process {
     _Atomic bool joined;

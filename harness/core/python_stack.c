@@ -1,7 +1,7 @@
 #include "python_stack.h"
 
+#include "base/util.h"
 #include "intern.h"
-#include "util.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "rule.h"
 
+#include "base/text.h"
 #include "cuda_errors.h"
-#include "text.h"
 
 #include <ctype.h>
 #include <errno.h>

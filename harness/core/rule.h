@@ -2,8 +2,8 @@
 #ifndef VL_RULE_H
 #define VL_RULE_H
 
+#include "base/size.h"
 #include "points.h"
-#include "size.h"
 
 typedef struct vl_rule {
     /* Which calls match. */

@@ -1,9 +1,9 @@
 #include "scope.h"
 
+#include "base/text.h"
 #include "process.h"
-#include "questions.h"
+#include "session_socket.h"
 #include "tensors.h"
-#include "text.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* The ledger as a test reads it. */
 #include "scope.h"
 
+#include "base/text.h"
 #include "ledger.h"
 #include "process.h"
-#include "text.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* Sweeps one function inside its process: a scope for each trial. */
 #include "scope.h"
 
+#include "base/text.h"
 #include "process.h"
-#include "questions.h"
-#include "text.h"
+#include "session_socket.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "session.h"
 
+#include "base/text.h"
 #include "capture.h"
-#include "text.h"
 
 #include <ctype.h>
 #include <errno.h>

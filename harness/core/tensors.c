@@ -1,9 +1,9 @@
 #include "tensors.h"
 
+#include "base/util.h"
 #include "block_list.h"
 #include "gate.h"
 #include "process.h"
-#include "util.h"
 
 #include <errno.h>
 

@@ -4,8 +4,6 @@ target_link_libraries(fuzzing PUBLIC internal_headers cuda_headers)
 target_include_directories(fuzzing PUBLIC ${PROJECT_SOURCE_DIR})
 if(VRAMLAB_SANITIZE MATCHES fuzzer)
   target_link_options(fuzzing INTERFACE -fsanitize=fuzzer)
-  # Following each comparison in the search for a misspelt word would take most of the time.
-  set_source_files_properties(../core/text.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
 else()
   target_sources(fuzzing PRIVATE kept_inputs.c)
 endif()
@@ -22,17 +20,15 @@ function(add_fuzz_target name)
 endfunction()
 
 get_target_property(trace_sources vramlab_traces SOURCES)
-list(TRANSFORM trace_sources PREPEND ../replay/ REGEX "^[^/]")
-add_library(fuzzed_parsers STATIC ../core/capture.c ../core/cuda_errors.c ../core/elf_file.c
-  ../core/points.c ../core/rule.c ../core/session.c ../core/size.c ../core/text.c
-  ../conformance/loading.c ../sim/model/module_image.c ../sim/model/visible_cards.c
+add_library(fuzzed_parsers STATIC ../core/capture.c ../core/cuda_errors.c ../core/points.c
+  ../core/rule.c ../core/session.c ../sim/model/module_image.c ../sim/model/visible_cards.c
   ../sim/runtime/kernel_name.c ${trace_sources})
-target_link_libraries(fuzzed_parsers PRIVATE internal_headers cuda_headers)
+target_link_libraries(fuzzed_parsers PUBLIC subject_loading PRIVATE cuda_headers)
 foreach(name capture_events columns elf module pickle rule words)
   add_fuzz_target(${name} LINK fuzzed_parsers)
 endforeach()
 
-# The core's vl_report() stands in for the allocators' own, whose file needs CUDA.
+# The harness's vl_report() stands in for the allocators' own, whose file needs CUDA.
 add_fuzz_target(options ${PROJECT_SOURCE_DIR}/allocators/options.c LINK fuzzed_parsers)
 set(plan_sources json layout layout_thunks output_info plan_file support)
 list(TRANSFORM plan_sources REPLACE .+ ${PROJECT_SOURCE_DIR}/allocators/executable/\\0.c)

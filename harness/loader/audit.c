@@ -2,7 +2,7 @@
  * by name or by full path, to the session's stand-in, and has static runtimes redirected. */
 #include "static_runtime.h"
 
-#include "core/elf_file.h"
+#include "base/elf_file.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>

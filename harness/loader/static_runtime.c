@@ -1,7 +1,7 @@
 #include "static_runtime.h"
 
-#include "core/elf_file.h"
-#include "core/util.h"
+#include "base/elf_file.h"
+#include "base/util.h"
 
 #include <stdlib.h>
 #include <string.h>

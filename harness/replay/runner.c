@@ -5,14 +5,14 @@
  * An argument that does not apply is empty. Each of the trace's threads is a thread here, and they
  * take turns in the trace's order. If CAREFUL is 1, a turn is one event, and CUDA is asked about
  * each block. */
-#include "conformance/boundary.h"
-#include "conformance/subject.h"
+#include "base/util.h"
 #include "core/gate.h"
 #include "core/limit.h"
 #include "core/session.h"
-#include "core/util.h"
-#include "events.h"
 #include "soundness.h"
+#include "subjects/boundary.h"
+#include "subjects/loading.h"
+#include "traces/events.h"
 
 #include <cuda.h>
 #include <errno.h>

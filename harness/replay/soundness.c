@@ -1,8 +1,8 @@
 #include "soundness.h"
 
+#include "base/text.h"
 #include "core/gate.h"
 #include "core/session.h"
-#include "core/text.h"
 
 #include <cuda.h>
 #include <errno.h>

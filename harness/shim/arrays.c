@@ -1,7 +1,7 @@
 /* CUDA arrays. Their layout is the driver's secret, so it is asked what one would take. */
 #include "shim.h"
 
-#include "core/util.h"
+#include "base/util.h"
 
 #define TAKES_NO_MEMORY (CUDA_ARRAY3D_SPARSE | CUDA_ARRAY3D_DEFERRED_MAPPING)
 

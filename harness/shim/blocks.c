@@ -1,7 +1,7 @@
 /* Acquiring and giving back resources, and the three plain ways to allocate. */
 #include "shim.h"
 
-#include "core/util.h"
+#include "base/util.h"
 
 CUresult shim_prepare(vl_event *event, vl_kind kind, vl_resource *resource) {
     /* Not an allocation: runtimes differ in whether they pass such a request on at all. */

@@ -4,13 +4,9 @@
 #include "core/limit.h"
 #include "core/process.h"
 
-#define NEED_CONTEXT                                                                               \
-    (VL_ONLY(ALLOC_DEVICE) | VL_ONLY(ALLOC_MANAGED) | VL_ONLY(ALLOC_ASYNC) | VL_ONLY(HOST_ALLOC) | \
-     VL_ONLY(HOST_REGISTER) | VL_ONLY(EVENT_CREATE) | VL_ONLY(STREAM_CREATE) | VL_ONLY(MEMINFO))
-
 static _Atomic uint64_t primary_contexts[VL_MAX_DEVICES];
 
-static int current_device(void) {
+int shim_current_device(void) {
     CUdevice device = -1;
     return driver.cuCtxGetDevice(&device) == CUDA_SUCCESS ? device : -1;
 }
@@ -23,27 +19,16 @@ uint64_t shim_current_context(void) {
 
 int shim_stream_device(CUstream stream) {
     CUcontext context = NULL;
-    if (stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) return current_device();
+    if (stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) return shim_current_device();
     if (vl_self.devices[0] && !vl_self.devices[1]) return 0;
     if (driver.cuStreamGetCtx(stream, &context) != CUDA_SUCCESS) return -1;
     for (int device = 0; device < VL_MAX_DEVICES && vl_self.devices[device]; device++) {
         if (primary_contexts[device] == (uintptr_t)context) return device;
     }
     if (driver.cuCtxPushCurrent_v2(context) != CUDA_SUCCESS) return -1;
-    int device = current_device();
+    int device = shim_current_device();
     driver.cuCtxPopCurrent_v2(&context);
     return device;
-}
-
-CUresult shim_admit(vl_event *event) {
-    bool needs_context = vl_point_in(event->point, NEED_CONTEXT);
-    if (event->device < 0 && (needs_context || vl_gate_is_watching(event->point))) {
-        event->device = (int16_t)current_device();
-        /* The driver will reject it. A runtime then makes a context and calls again, and that
-         * must count as one call. */
-        if (event->device < 0 && needs_context) event->point = VL_POINT_NONE;
-    }
-    return (CUresult)vl_gate_enter(event);
 }
 
 CUresult shim_total_memory(CUresult result, size_t *bytes, CUdevice device) {

@@ -1,11 +1,11 @@
 /* The shim's end of <vramlab/control.h> and <vramlab/testing.h>. */
 #include "shim.h"
 
-#include "control/table.h"
+#include "base/text.h"
 #include "core/cuda_errors.h"
 #include "core/pause.h"
 #include "core/scope.h"
-#include "core/text.h"
+#include "interfaces/control_table.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -2,9 +2,9 @@
  * launched. A launch cannot be undone, so the graph is uploaded first and the growth charged. */
 #include "shim.h"
 
+#include "base/util.h"
 #include "core/limit.h"
 #include "core/process.h"
-#include "core/util.h"
 
 /* Most programs never capture, and few graphs allocate. They pay for none of this. */
 static _Atomic bool any_capture, any_graph_allocates;

@@ -2,9 +2,9 @@
  * it is asked after each allocation, and growth past the limit is undone. */
 #include "shim.h"
 
+#include "base/util.h"
 #include "core/limit.h"
 #include "core/process.h"
-#include "core/util.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -71,6 +71,7 @@ CUresult shim_redirect(CUresult result, void **function);
 /* contexts.c */
 /* Passes the gate; returns the error to fail with, or CUDA_SUCCESS to go on. */
 CUresult shim_admit(vl_event *event);
+int shim_current_device(void); /* -1 with no context */
 uint64_t shim_current_context(void);
 /* -1 when the driver cannot say. */
 int shim_stream_device(CUstream stream);

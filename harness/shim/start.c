@@ -5,8 +5,8 @@
 #include "core/crashes.h"
 #include "core/limit.h"
 #include "core/process.h"
-#include "profile/agent.h"
-#include "sim/model_host.h"
+#include "interfaces/model_host.h"
+#include "interfaces/profile_agent.h"
 
 #include <dlfcn.h>
 #include <errno.h>

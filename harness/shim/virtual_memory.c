@@ -1,7 +1,7 @@
 /* Virtual memory. Handles and mappings both name physical memory, which carries the charge. */
 #include "shim.h"
 
-#include "core/util.h"
+#include "base/util.h"
 
 #include <pthread.h>
 

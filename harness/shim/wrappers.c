@@ -1,10 +1,25 @@
 /* The exported driver functions, one for each symbol of core/calls.def. */
 #include "shim.h"
 
-#include "core/util.h"
-#include "sim/model_tracing.h"
+#include "base/util.h"
+#include "interfaces/model_tracing.h"
 
 #include <string.h>
+
+#define NEED_CONTEXT                                                                               \
+    (VL_ONLY(ALLOC_DEVICE) | VL_ONLY(ALLOC_MANAGED) | VL_ONLY(ALLOC_ASYNC) | VL_ONLY(HOST_ALLOC) | \
+     VL_ONLY(HOST_REGISTER) | VL_ONLY(EVENT_CREATE) | VL_ONLY(STREAM_CREATE) | VL_ONLY(MEMINFO))
+
+CUresult shim_admit(vl_event *event) {
+    bool needs_context = vl_point_in(event->point, NEED_CONTEXT);
+    if (event->device < 0 && (needs_context || vl_gate_is_watching(event->point))) {
+        event->device = (int16_t)shim_current_device();
+        /* The driver will reject it. A runtime then makes a context and calls again, and that
+         * must count as one call. */
+        if (event->device < 0 && needs_context) event->point = VL_POINT_NONE;
+    }
+    return (CUresult)vl_gate_enter(event);
+}
 
 /* Event fields. */
 #define OF(value) .handle = (uint64_t)(uintptr_t)(value)

@@ -3,7 +3,7 @@
 
 #include "../journal.h"
 #include "../tracks.h"
-#include "core/util.h"
+#include "base/util.h"
 
 #include <cupti.h>
 #include <dlfcn.h>

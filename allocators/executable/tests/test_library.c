@@ -1,6 +1,6 @@
 /* What the library does beyond the rules that `vramlab check executable` covers. */
+#include "base/util.h"
 #include "core/tests/testing.h"
-#include "core/util.h"
 
 #include <cuda_runtime_api.h>
 #include <stdio.h>

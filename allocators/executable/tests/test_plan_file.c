@@ -1,6 +1,6 @@
 /* The reader of plan files, and the encoding of output info. Neither calls CUDA. */
+#include "base/util.h"
 #include "core/tests/testing.h"
-#include "core/util.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -3,9 +3,9 @@
 #ifndef VL_POOL_TESTS_MODEL_H
 #define VL_POOL_TESTS_MODEL_H
 
+#include "base/util.h"
 #include "core/resource.h"
 #include "core/tests/testing.h"
-#include "core/util.h"
 
 #include <cuda.h>
 #include <vramlab/control.h>

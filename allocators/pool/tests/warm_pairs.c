@@ -4,7 +4,7 @@
  *
  * Each thread keeps 256 blocks of 256 bytes to 4 MiB, and replaces a random one with a block of a
  * random size. It works on the default stream, or on one of its own. */
-#include "core/util.h"
+#include "base/util.h"
 
 #include <cuda.h>
 #include <dlfcn.h>

@@ -2,7 +2,7 @@
  * does not follow. */
 #include "adapter.h"
 
-#include "conformance/boundary.h"
+#include "subjects/boundary.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* The rules that only an adapter has. */
 #include "adapter.h"
 
-#include "conformance/boundary.h"
 #include "conformance/pending.h"
+#include "subjects/boundary.h"
 
 typedef struct attempt {
     vl_memory_kind kind;

@@ -1,6 +1,6 @@
 #include "adapter.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

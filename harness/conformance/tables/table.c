@@ -1,9 +1,9 @@
 #include "table.h"
 
+#include "base/text.h"
 #include "conformance/catalogue.h"
 #include "conformance/faults.h"
 #include "conformance/subject.h"
-#include "core/text.h"
 
 #include <dlfcn.h>
 #include <string.h>

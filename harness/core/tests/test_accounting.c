@@ -1,11 +1,11 @@
 /* The ledger and the limit, with no driver: addresses are made up. */
 #include "testing.h"
 
+#include "base/util.h"
 #include "core/gate.h"
 #include "core/ledger.h"
 #include "core/limit.h"
 #include "core/process.h"
-#include "core/util.h"
 
 #include <ftw.h>
 #include <malloc.h>

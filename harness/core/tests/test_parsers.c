@@ -1,8 +1,8 @@
 #include "testing.h"
 
-#include "core/elf_file.h"
+#include "base/elf_file.h"
+#include "base/util.h"
 #include "core/rule.h"
-#include "core/util.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* The walk that finds allocations and frees among a capture's chunks, for a replay and for a
  * picture. The first byte chooses how, and a point's role is its number. */
-#include "core/util.h"
+#include "base/util.h"
 #include "fuzz/target.h"
-#include "replay/history.h"
+#include "traces/history.h"
 
 static capture_source source;
 static uint8_t roles[256], roles_in_pictures[256];

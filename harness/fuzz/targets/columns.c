@@ -1,9 +1,9 @@
 /* The quick reader of a trace's rows, and the builder that pairs them. The first line has the
  * delimiter, what to forgive, and then a digit for the kind of each column. */
-#include "replay/columns.h"
-#include "core/util.h"
+#include "traces/columns.h"
+#include "base/util.h"
 #include "fuzz/target.h"
-#include "replay/builder.h"
+#include "traces/builder.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The symbol tables of programs and libraries. */
-#include "core/elf_file.h"
+#include "base/elf_file.h"
 #include "fuzz/target.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The look through a snapshot that comes before loading it. */
 #include "fuzz/target.h"
-#include "replay/pickle_check.h"
+#include "traces/pickle_check.h"
 
 void fuzz(char *text, size_t size) {
     HOLDS(pickle_check((const unsigned char *)text, size) != PICKLE_NO_MEMORY);

@@ -1,12 +1,12 @@
 /* Every parser of a word or a short list, each given the whole input: sizes, a session's settings,
  * --declare, CUDA_VISIBLE_DEVICES, PCI addresses and kernels' names. */
-#include "conformance/subject.h"
+#include "base/util.h"
 #include "core/session.h"
-#include "core/util.h"
 #include "fuzz/target.h"
+#include "interfaces/model_host.h"
 #include "sim/model/visible_cards.h"
-#include "sim/model_host.h"
 #include "sim/runtime/kernel_name.h"
+#include "subjects/loading.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* A libnvidia-ml.so.1 that stands before the real one or the simulated one, so that NVML shows the
  * same card as CUDA does. */
-#include "abi.h"
+#include "interfaces/nvml_abi.h"
 
 #include "core/limit.h"
 

@@ -1,6 +1,6 @@
 /* Turns the simulator's calls and work into callbacks and records. No device time passes there, so
  * the work of a call shares out the host time that the call took. */
-#include "sim/model_tracing.h"
+#include "interfaces/model_tracing.h"
 #include "simulated.h"
 
 #include <dlfcn.h>

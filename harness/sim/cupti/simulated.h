@@ -3,7 +3,7 @@
 #ifndef VL_SIMULATED_H
 #define VL_SIMULATED_H
 
-#include "core/util.h"
+#include "base/util.h"
 
 #include <cupti_activity.h>
 #include <cupti_driver_cbid.h>

@@ -1,5 +1,5 @@
 /* The model's end of <vramlab/control.h>. */
-#include "control/table.h"
+#include "interfaces/control_table.h"
 #include "view.h"
 
 const vl_model_watcher *watcher;

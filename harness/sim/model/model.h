@@ -3,9 +3,9 @@
 #ifndef VL_MODEL_H
 #define VL_MODEL_H
 
-#include "control/table.h"
-#include "core/util.h"
-#include "sim/model_host.h"
+#include "base/util.h"
+#include "interfaces/control_table.h"
+#include "interfaces/model_host.h"
 
 #include <cuda.h>
 

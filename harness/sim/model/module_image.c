@@ -1,7 +1,7 @@
 #include "module_image.h"
 
-#include "core/elf_file.h"
-#include "core/util.h"
+#include "base/elf_file.h"
+#include "base/util.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #ifndef VL_TRACING_H
 #define VL_TRACING_H
 
-#include "sim/model_tracing.h"
+#include "interfaces/model_tracing.h"
 #include "view.h"
 
 void name_kernel(const void *kernel, const char *name);

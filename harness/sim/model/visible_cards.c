@@ -1,6 +1,6 @@
 #include "visible_cards.h"
 
-#include "sim/model_host.h"
+#include "interfaces/model_host.h"
 
 #include <stdio.h>
 

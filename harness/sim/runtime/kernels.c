@@ -1,7 +1,7 @@
 /* Kernels and device variables, as nvcc's generated code registers and launches them. */
+#include "interfaces/model_tracing.h"
 #include "kernel_name.h"
 #include "runtime.h"
-#include "sim/model_tracing.h"
 
 #include <search.h>
 

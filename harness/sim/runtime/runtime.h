@@ -3,8 +3,8 @@
 #ifndef VL_RUNTIME_H
 #define VL_RUNTIME_H
 
-#include "core/util.h"
-#include "sim/model_host.h"
+#include "base/util.h"
+#include "interfaces/model_host.h"
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>

@@ -1,6 +1,6 @@
 /* What a recording from one GPU cannot show: several devices, threads, and the test controls. */
+#include "base/util.h"
 #include "core/tests/testing.h"
-#include "core/util.h"
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>

@@ -1,6 +1,6 @@
 /* launch_loop: for each number on its input, launches so many empty kernels, and prints the
  * nanoseconds that each took. At the end it prints its peak resident bytes. */
-#include "core/util.h"
+#include "base/util.h"
 
 #include <cuda.h>
 #include <stdio.h>

@@ -1,0 +1,108 @@
+#include "rule_matching.h"
+
+#include "base/util.h"
+#include "fork_point.h"
+#include "limit.h"
+#include "process.h"
+#include "scope.h"
+#include "session_socket.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+void vl_number_allocation(vl_event *event) {
+    if (vl_point_in(event->point, VL_ALLOC_POINTS))
+        event->ordinal =
+            atomic_fetch_add_explicit(&vl_the_session->allocations, 1, memory_order_relaxed) + 1;
+}
+
+static bool selects_this_process(const char *pattern) {
+    if (!*pattern) return true;
+    if (!pattern[strspn(pattern, "0123456789")]) return strtol(pattern, NULL, 10) == vl_self.rank;
+    return !fnmatch(pattern, vl_self.command, 0);
+}
+
+static bool matches_but_for_stack(const vl_rule *rule, const vl_event *event) {
+    uint64_t total = vl_limit_device_total(event->device);
+    return vl_point_in(event->point, rule->points) &&
+           (rule->device < 0 || rule->device == event->device) &&
+           event->bytes >= vl_size_bytes(rule->min, total) &&
+           event->bytes <= vl_size_bytes(rule->max, total) && selects_this_process(rule->process) &&
+           (!*rule->call || !fnmatch(rule->call, vl_call_name(event->call), FNM_EXTMATCH));
+}
+
+static bool matches(const vl_rule *rule, const vl_event *event) {
+    return matches_but_for_stack(rule, event) &&
+           (!*rule->stack || (event->origin && vl_origin_fits(event->origin, rule->stack) > 0));
+}
+
+static const char *open_question(const vl_armed_rule *rules, size_t count, const vl_event *event) {
+    for (const vl_armed_rule *armed = rules; armed < rules + count; armed++) {
+        const vl_rule *rule = &armed->rule;
+        if (*rule->stack && matches_but_for_stack(rule, event) &&
+            (!event->origin || vl_origin_fits(event->origin, rule->stack) < 0))
+            return rule->stack;
+    }
+    return NULL;
+}
+
+/* Does one thing that must precede the rules and cannot be done under the session's lock, which
+ * it gives up meanwhile. Returns whether there was any. */
+static bool prepare(vl_session *session, vl_event *event) {
+    char glob[sizeof session->rules->rule.stack];
+    const char *asked = open_question(session->rules, session->rule_count, event);
+    for (const vl_scope *scope = vl_scopes; scope && !asked; scope = scope->outer)
+        asked = open_question(scope->rules, scope->rule_count, event);
+    const bool stops = session->rules[0].matched + 1 == session->stop_before &&
+                       matches(&session->rules[0].rule, event);
+    if ((!asked && !stops) || session->first_errno) return false;
+
+    if (asked) memcpy(glob, asked, sizeof glob);
+    vl_session_unlock(session);
+    if (!asked)
+        vl_stop_for_trials();
+    else if (event->origin || (event->origin = vl_origin_here(event)))
+        vl_ask_whether_fits(event->origin, glob);
+    vl_session_lock(session);
+    return true;
+}
+
+/* Every matching rule counts the call, so that one rule never shifts another's ordinals. Returns
+ * whether this one fires; the first to do so sets *error. */
+static bool apply(vl_armed_rule *armed, size_t index, uint16_t which, vl_event *event, int *error) {
+    const vl_rule *rule = &armed->rule;
+    if (!matches(rule, event)) return false;
+    armed->matched++;
+    if (armed == vl_the_session->rules) event->match = (uint32_t)vl_min(armed->matched, UINT32_MAX);
+    if (!vl_rule_chooses(rule, armed->matched, vl_mix(vl_the_session->seed) + index) ||
+        (rule->count && armed->fired >= rule->count))
+        return false;
+    armed->fired++;
+    if (!*error) {
+        *error = rule->error ? rule->error : vl_point_error(event->point);
+        event->cause = VL_CAUSE_RULE;
+        event->which = which;
+    }
+    if (rule->sticky) vl_self.sticky_error = *error;
+    return true;
+}
+
+int vl_apply_rules(vl_event *event) {
+    vl_session *session = vl_the_session;
+    int error = 0;
+    vl_session_lock(session);
+    while (prepare(session, event)) continue;
+    vl_number_allocation(event); /* under the lock, to agree with the rules' counts */
+    for (uint32_t i = 0; i < session->rule_count; i++)
+        apply(&session->rules[i], i,
+              (uint16_t)vl_min(session->earlier_rules + i, VL_SCOPE_RULE - 1), event, &error);
+    for (vl_scope *scope = vl_scopes; scope; scope = scope->outer) {
+        for (size_t i = 0; i < scope->rule_count; i++) {
+            if (apply(&scope->rules[i], i, VL_SCOPE_RULE, event, &error) && !scope->first_fault)
+                scope->first_fault = event->origin;
+        }
+    }
+    vl_session_unlock(session);
+    return error;
+}

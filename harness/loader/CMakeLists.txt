@@ -1,0 +1,5 @@
+add_library(vramlab_audit MODULE)
+add_sources(vramlab_audit *.c)
+target_link_libraries(vramlab_audit PRIVATE base_plain)
+set_target_properties(vramlab_audit PROPERTIES C_VISIBILITY_PRESET hidden VRAMLAB_PLAIN ON)
+vramlab_ship(vramlab_audit front)

@@ -1,0 +1,4 @@
+add_subdirectory(model)
+add_subdirectory(runtime)
+add_subdirectory(nvml)
+add_subdirectory(cupti)

@@ -1,0 +1,5 @@
+add_library(nvml_model SHARED)
+add_sources(nvml_model *.c)
+add_generated_sources(nvml_model nvml_stubs.c)
+target_link_libraries(nvml_model PRIVATE base shim model)
+vramlab_stand_in(nvml_model sim libvramlab_nvml_driver.so "nvml*")

@@ -1,0 +1,10 @@
+foreach(major 12 13)
+  add_library(runtime_${major} SHARED)
+  add_sources(runtime_${major} *.c)
+  add_generated_sources(runtime_${major} runtime_stubs.c runtime_twins.c)
+  target_compile_definitions(runtime_${major} PRIVATE RUNTIME_MAJOR=${major})
+  target_link_libraries(runtime_${major} PRIVATE base cuda_headers shim model)
+  vramlab_stand_in(runtime_${major} sim libcudart.so.${major} "cuda*;__cuda*"
+    SYMBOL_VERSION libcudart.so.${major})
+endforeach()
+add_generated_sources(runtime_12 runtime_12_stubs.c)
