@@ -29,7 +29,7 @@ add_subdirectory(fixtures)
 
 if(VRAMLAB_TESTS) # never built here, but by the tests. It gives clang-tidy their flags.
   file(GLOB examples CONFIGURE_DEPENDS examples/cmake/*.c examples/library/*.c examples/*/*.cpp
-    fixtures/subjects/*.c harness/python/vramlab/search/*.c)
+    fixtures/subjects/*.c harness/python/vramlab/shrinking/*.c)
   add_library(examples OBJECT EXCLUDE_FROM_ALL ${examples})
   target_link_libraries(examples PRIVATE vramlab_allocators cuda_headers)
 endif()

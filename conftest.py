@@ -21,7 +21,7 @@ os.environ["VRAMLAB_NATIVE"] = str(BUILD / "native")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start vramlab thousands of times
 
 from fixtures.warm_start import WarmStarter  # noqa: E402
-from vramlab.backend import choose_backend, find_runtime  # noqa: E402
+from vramlab.machine.backend import choose_backend, find_runtime  # noqa: E402
 
 LAUNCH = [sys.executable, str(ROOT / "scripts/launch.py")]
 TIMEOUT_SECONDS = 500

@@ -12,7 +12,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # A session decides where each CUDA library comes from, so no search path is built in.
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
-# The build tree and the wheel have one layout, which python/vramlab/native.py reads.
+# The build tree and the wheel have one layout, which python/vramlab/machine/native.py reads.
 set(VRAMLAB_INSTALL_DIR lib/vramlab/python/vramlab/_native)
 if(SKBUILD)
   set(VRAMLAB_INSTALL_DIR vramlab/_native)

@@ -2,7 +2,7 @@
 
 from benchmarking import PROGRAMS, VRAMLAB, output
 
-from vramlab.backend import choose_backend, find_runtime
+from vramlab.machine.backend import choose_backend, find_runtime
 
 
 def main() -> None:

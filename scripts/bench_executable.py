@@ -5,7 +5,7 @@ import statistics
 
 from benchmarking import PROGRAMS, output
 
-from vramlab.backend import choose_backend, find_runtime
+from vramlab.machine.backend import choose_backend, find_runtime
 
 PROCESSES = 5
 TARGET = 1.1

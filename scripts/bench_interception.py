@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from benchmarking import PROGRAMS, ROOT, VRAMLAB, compare, output, wall_milliseconds
 
-from vramlab.backend import choose_backend, find_runtime
+from vramlab.machine.backend import choose_backend, find_runtime
 
 PAIRS = str(PROGRAMS / "pairs")
 ON_GPU = [VRAMLAB, "run", "--backend", "gpu", "--limit", "90%", "--"]

@@ -14,8 +14,8 @@ from benchmarking import PROGRAMS, ROOT, VRAMLAB, compare, output
 
 os.environ["VRAMLAB_NATIVE"] = str(PROGRAMS.parent / "native")
 
-from vramlab.backend import choose_backend, find_runtime
-from vramlab.peers import find_contender
+from vramlab.machine.backend import choose_backend, find_runtime
+from vramlab.workflows.replay.contenders import find_contender
 
 TRACES = sorted((ROOT / "fixtures/traces").glob("*.csv.gz"))
 ROUNDS = 5

@@ -11,8 +11,8 @@ from collections.abc import Callable
 
 from benchmarking import PROGRAMS, ROOT, VRAMLAB, compare
 
-from vramlab.backend import choose_backend, find_library
-from vramlab.profile.session import cupti_in_wheels
+from vramlab.machine.backend import choose_backend, find_library
+from vramlab.workflows.profile.session import cupti_in_wheels
 
 RECORDS = 2_000_000
 ROUNDS = 7

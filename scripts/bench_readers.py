@@ -14,9 +14,11 @@ from benchmarking import ROOT
 
 os.environ.setdefault("VRAMLAB_NATIVE", str(ROOT / "build/release/native"))
 
-from vramlab import faultinj, merge, project_file, traces, waivers
-from vramlab.certificate import document
-from vramlab.search import moves
+from vramlab import traces
+from vramlab.cli import faultinj, load, project_file
+from vramlab.results import waivers
+from vramlab.shrinking import moves
+from vramlab.workflows.check.certificate import document
 
 SAMPLES = ROOT / "fixtures/formats"
 
@@ -75,10 +77,10 @@ READERS: dict[str, tuple[Callable[[int], bytes], int, Callable[[Path], object]]]
     "RMM log": (table("Action,Pointer,Size\n", "allocate,{1:#x},{1}\n"), 100_000, replay),
     "minimalloc": (table("id,lower,upper,size\n", "b{0},{0},{1},8\n"), 50_000, replay),
     "snapshot, replayed": (snapshot, 5000, replay),
-    "snapshot, explained": (snapshot, 2000, merge.load),
+    "snapshot, explained": (snapshot, 2000, load.load),
     "capture, replayed": (capture, 10_000, replay),
-    "capture, explained": (capture, 5000, merge.load),
-    "result": (with_more_cases("check-1-shard-1.json"), 500, merge.load),
+    "capture, explained": (capture, 5000, load.load),
+    "result": (with_more_cases("check-1-shard-1.json"), 500, load.load),
     "certificate": (with_more_cases("certificate-1.json"), 5000, document.load),
     "waivers": (table("", "a.b/{0} why\n"), 3000, lambda path: waivers.read([path])),
     "settings": (table("[tool.vramlab]\n", "k{0} = {1}\n"), 3000, project_file.table_of),

@@ -2,10 +2,10 @@
 
 import re
 
-from vramlab.backend import Backend
-from vramlab.cases import Case, Settings, describe
-from vramlab.session import Plan
-from vramlab.subjects import KINDS, own_subjects
+from vramlab.machine.backend import Backend
+from vramlab.machine.plan import Plan
+from vramlab.subjects.subject import KINDS, own_subjects
+from vramlab.workflows.check.case_runner import Case, CheckSettings, describe
 
 _INTRODUCTION = """\
 # Rules
@@ -21,7 +21,7 @@ exports the functions of that part's header.
 
 
 def _cases(kind: str) -> list[Case]:
-    settings = Settings(Plan(Backend("sim")))
+    settings = CheckSettings(Plan(Backend("sim")))
     listed = [case for subject in own_subjects(kind) for case in describe(subject, settings).cases]
     return list({case.id: case for case in listed}.values())
 

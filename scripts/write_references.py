@@ -8,8 +8,9 @@ import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from vramlab import commands, native
-from vramlab.arguments import Parser
+from vramlab.cli import commands
+from vramlab.cli.arguments import Parser
+from vramlab.machine import native
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGE = ROOT / "harness/python/vramlab"
@@ -127,8 +128,8 @@ def _definitions(module: str) -> dict[str, ast.stmt]:
             found[node.name] = node
         elif isinstance(node, ast.Assign):
             found[ast.unparse(node.targets[0])] = node
-        elif isinstance(node, ast.ImportFrom) and node.module == "vramlab.bindings":
-            found = _definitions("bindings") | found
+        elif isinstance(node, ast.ImportFrom) and node.module == "vramlab.frameworks.bindings":
+            found = _definitions("frameworks/bindings") | found
     return found
 
 

@@ -13,28 +13,20 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
 
-from vramlab import (
-    commands,
-    faultinj,
-    hami,
-    merge,
-    native,
-    reports,
-    results,
-    settings,
-    symbols,
-    traces,
-    waivers,
-)
-from vramlab.capture import Capture
-from vramlab.certificate import document, verification
-from vramlab.doctor import elf
+from vramlab import reports, traces
+from vramlab.capture import symbols
+from vramlab.capture.reader import Capture
+from vramlab.cli import commands, faultinj, hami, load, project_flags
 from vramlab.errors import VramlabError
-from vramlab.expected_output import ExpectedOutput
-from vramlab.results import Result
-from vramlab.search import moves
+from vramlab.machine import native
+from vramlab.results import common, waivers
+from vramlab.results.common import Result
+from vramlab.shrinking import moves
 from vramlab.traces import from_capture, pickles
 from vramlab.traces.builder import Selection
+from vramlab.trials.expected_output import ExpectedOutput
+from vramlab.workflows.check.certificate import document, verification
+from vramlab.workflows.doctor import elf
 
 
 class Target(NamedTuple):
@@ -60,7 +52,7 @@ def _replay(path: Path) -> None:
 
 
 def _report(path: Path) -> None:
-    _render(merge.merge(merge.load(path)))
+    _render(load.merge(load.load(path)))
 
 
 def _snapshot(path: Path) -> None:
@@ -80,9 +72,9 @@ def _capture(path: Path) -> None:
 def _result(path: Path) -> None:
     """Also beside another shard of itself, since merging uses more of it than showing does."""
     forms = [reports.FORMATS[path.stat().st_size % len(reports.FORMATS)]]
-    parts = merge.load(path, forms=forms)
+    parts = load.load(path, forms=forms)
     other = [p | {"shard": p["shard"] | {"index": 2}} if p.get("shard") else p for p in parts]
-    _render(merge.merge(parts + other * (path.stat().st_size % 2), forms), forms)
+    _render(load.merge(parts + other * (path.stat().st_size % 2), forms), forms)
 
 
 def _waivers(path: Path) -> None:
@@ -125,10 +117,10 @@ def _settings(path: Path) -> None:
     path.replace(path.with_name("pyproject.toml"))
     with (
         mock.patch.object(Path, "cwd", return_value=path.parent),
-        mock.patch.object(results, "repro_flags", []),
+        mock.patch.object(common, "repro_flags", []),
         contextlib.redirect_stderr(io.StringIO()),
     ):
-        settings.parse("sweep", ["--", "program"])
+        project_flags.parse("sweep", ["--", "program"])
 
 
 def _program(path: Path) -> None:

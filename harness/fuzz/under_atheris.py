@@ -17,7 +17,7 @@ with atheris.instrument_imports(include=["vramlab"], enable_loader_override=Fals
     import readers
     import trees
 
-    for package in ("vramlab.commands", "vramlab.reports"):
+    for package in ("vramlab.cli.commands", "vramlab.reports", "vramlab.reports.text"):
         for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
             importlib.import_module(f"{package}.{module.name}")
 

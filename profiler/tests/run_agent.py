@@ -2,13 +2,13 @@
 
 import sys
 
-from vramlab.backend import choose_backend
-from vramlab.profile.session import ProfilingSession, Settings
-from vramlab.run import run
-from vramlab.session import Plan
+from vramlab.machine.backend import choose_backend
+from vramlab.machine.plan import Plan
+from vramlab.workflows.profile.session import ProfileSettings, ProfilingSession
+from vramlab.workflows.run import run
 
 command, plan = sys.argv[1:], Plan(choose_backend("sim"))
-with ProfilingSession(plan, command, Settings()) as session:
+with ProfilingSession(plan, command, ProfileSettings()) as session:
     result = run(command, plan, session=session)
     assert (result["exit_code"], session.failures()) == (0, {}), result["summary"]
     (journal,) = session.journals().values()

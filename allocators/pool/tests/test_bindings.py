@@ -44,7 +44,7 @@ def test_a_model_trains_to_the_same_losses(gpu, root):
 def test_the_shared_pool_starts_once_and_says_what_is_wrong(sim):
     program = """if True:
         import pytest
-        from vramlab import bindings
+        from vramlab.frameworks import bindings
         from vramlab.errors import VramlabError
 
         def refused(words, call, *arguments):

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from vramlab.cases import BROKEN
 from vramlab.errors import VramlabError
-from vramlab.subjects import PEERS, find_subject
+from vramlab.results.check import BROKEN
+from vramlab.subjects.find import PEERS, find_subject
 
 ROOT = Path(__file__).parents[3]
 FRAMEWORKS = ROOT / "fixtures/frameworks"

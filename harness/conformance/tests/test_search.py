@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 
 from fixtures.defects import DEFECTS
 from fixtures.defects.defect import CACHE, STREAMS, before
-from vramlab import native
-from vramlab.search import moves
-from vramlab.search.moves import Move, Op
-from vramlab.search.shrinking import shrink
+from vramlab.machine import native
+from vramlab.shrinking import moves
+from vramlab.shrinking.moves import Move, Op
+from vramlab.shrinking.shrink import shrink
 
 BY_NAME = {defect.name: defect for defect in DEFECTS}
 BARE = ":cache_alloc,cache_free,cache_release"

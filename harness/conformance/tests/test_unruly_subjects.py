@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from vramlab.certificate.document import count_cases
+from vramlab.workflows.check.certificate.document import count_cases
 
 TEMPLATE = """
 #include <cuda_runtime_api.h>

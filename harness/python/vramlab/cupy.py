@@ -4,8 +4,8 @@ import gc
 import importlib
 from typing import Any
 
-from vramlab import bindings
-from vramlab.bindings import release, stats
+from vramlab.frameworks import bindings
+from vramlab.frameworks.bindings import release, stats
 
 __all__ = ["release", "stats", "use_pool"]
 

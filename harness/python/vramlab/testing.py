@@ -14,8 +14,9 @@ import traceback
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from vramlab import hooks, native
 from vramlab.errors import VramlabError
+from vramlab.frameworks import hooks
+from vramlab.machine import native
 
 __all__ = [
     "Block",

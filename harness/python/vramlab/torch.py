@@ -7,9 +7,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from vramlab import bindings
-from vramlab.bindings import release, stats
 from vramlab.errors import VramlabError
+from vramlab.frameworks import bindings
+from vramlab.frameworks.bindings import release, stats
 
 __all__ = ["mem_pool", "release", "stats", "use_pool"]
 

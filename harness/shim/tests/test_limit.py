@@ -2,7 +2,7 @@
 
 import pytest
 
-from vramlab.backend import find_library
+from vramlab.machine.backend import find_library
 
 MIB = 1 << 20
 CHUNK = 16 * MIB

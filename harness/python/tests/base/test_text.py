@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vramlab.text import shell_command, size
+from vramlab.base.text import shell_command, size
 
 
 @settings(derandomize=True, deadline=None, database=None)

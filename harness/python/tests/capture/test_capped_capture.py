@@ -8,9 +8,9 @@ import time
 
 import pytest
 
-from vramlab.capture import Capture
+from vramlab.capture.reader import Capture
+from vramlab.cli.load import load
 from vramlab.errors import VramlabError
-from vramlab.merge import load
 from vramlab.traces import read_trace
 
 MIB = 1 << 20

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from vramlab.capture import Capture, Held
+from vramlab.capture.reader import Capture, Held
 from vramlab.errors import VramlabError
 
 seeded = settings(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from vramlab import symbols
+from vramlab.capture import symbols
 
 MIB = 1 << 20
 LAYERS = """

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vramlab import faultinj, hami
+from vramlab.cli import faultinj, hami
 from vramlab.errors import VramlabError
 
 MIB = 1 << 20

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from vramlab import project_file
+from vramlab.cli import project_file
 from vramlab.errors import VramlabError
 
 CLEAN = """\

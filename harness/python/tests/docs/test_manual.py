@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from vramlab import commands, native
+from vramlab.cli import commands
+from vramlab.machine import native
 
-ROOT = Path(__file__).parents[3]
+ROOT = Path(__file__).parents[4]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # All that these show is checked. Other pages show figures and hardware that vary.
 EXACT = ("install.md", "guide-application.md", "guide-out-of-memory.md")

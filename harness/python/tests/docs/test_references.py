@@ -3,7 +3,7 @@
 import pytest
 
 from scripts import write_references as references
-from vramlab import native
+from vramlab.machine import native
 
 
 @pytest.mark.parametrize("name", references.FILES)

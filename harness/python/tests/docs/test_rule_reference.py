@@ -1,4 +1,4 @@
-from vramlab import rule_reference
+from scripts import rule_reference
 
 
 def test_the_page_of_rules_is_current(root):

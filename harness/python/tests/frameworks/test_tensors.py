@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from vramlab import native
 from vramlab.errors import VramlabError
+from vramlab.machine import native
 
 MIB = 1 << 20
 # The part of CuPy's interface that the hooks use, over no device.

@@ -6,8 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from vramlab import adapters, backend, building, native
+from vramlab import adapters
 from vramlab.errors import VramlabError
+from vramlab.frameworks import building
+from vramlab.machine import backend, native
+from vramlab.subjects.adapters import framework_libraries
 
 ELF_64, ELF_32 = b"\x7fELF\x02", b"\x7fELF\x01"
 
@@ -40,7 +43,9 @@ def test_a_runtime_is_taken_from_the_loaders_path_and_then_from_a_package(tmp_pa
 def test_a_contexts_cost_and_the_free_memory_are_measured(sim):
     def probe(question):
         flags = "--context-cost 300M --limit 1G"
-        return int(sim.run(flags, sys.executable, "-m", "vramlab.context_cost", question).stdout)
+        return int(
+            sim.run(flags, sys.executable, "-m", "vramlab.machine.context_cost", question).stdout
+        )
 
     assert (probe("context"), probe("free")) == (300 << 20, 1 << 30)
 
@@ -59,7 +64,7 @@ def test_a_wrapper_is_built_once_for_each_version_and_a_failure_leaves_nothing(
     monkeypatch.setenv("CXX", "no-such-compiler")
     with pytest.raises(VramlabError, match="no-such-compiler did not start; set CXX"):
         building.build("it", "tiny.cpp", [], 1)
-    assert {path for path in tmp_path.glob("cache/**/*") if path.is_file()} == {*built}
+    assert {path for path in tmp_path.glob("cache/vramlab/**/*") if path.is_file()} == {*built}
 
 
 @pytest.fixture
@@ -96,7 +101,7 @@ def test_the_adapter_is_built_against_the_pytorch_that_was_found(torch_of, tmp_p
     flags = adapters.path("pytorch").read_text().split()
     assert {f"-isystem{torch}/include", f"-L{torch}/lib", "-D_GLIBCXX_USE_CXX11_ABI=1"} < {*flags}
     needed = put(torch / "lib/libc10.so")
-    assert adapters.framework_libraries(put(tmp_path / "a.so", b"libc10.so\0")) == [str(needed)]
+    assert framework_libraries(put(tmp_path / "a.so", b"libc10.so\0")) == [str(needed)]
 
 
 def test_dgl_is_shown_a_folder_with_our_adapter_in_the_place_of_its_own(tmp_path, monkeypatch):

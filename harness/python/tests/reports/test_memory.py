@@ -9,10 +9,10 @@ import sys
 
 import pytest
 
-from vramlab.memory import history
-from vramlab.memory.address_map import address_map
-from vramlab.memory.history import Block, History, Step
-from vramlab.merge import load
+from vramlab.analysis.memory import history
+from vramlab.analysis.memory.address_map import address_map
+from vramlab.analysis.memory.history import Block, History, Step
+from vramlab.cli.load import load
 from vramlab.reports.json import render
 
 MIB = 1 << 20

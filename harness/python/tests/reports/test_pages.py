@@ -13,8 +13,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fixtures.sample_results import KINDS, NAME, SHOWN, sample, with_names
+from vramlab.base.text import printable
 from vramlab.reports import html, junit, markdown
-from vramlab.text import printable
 
 CONTROL_CODES = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e\ud800-\udfff]"
 MARKDOWN_TAGS = {

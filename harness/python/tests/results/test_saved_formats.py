@@ -6,13 +6,14 @@ from xml.etree import ElementTree
 
 import pytest
 
-from vramlab import merge, reports
-from vramlab.capture import Capture
-from vramlab.profile.journal import Journal
-from vramlab.search import moves
+from vramlab import reports
+from vramlab.capture.reader import Capture
+from vramlab.cli import load
+from vramlab.shrinking import moves
 from vramlab.traces import read_trace
+from vramlab.workflows.profile.journal import Journal
 
-SAMPLES = Path(__file__).parents[3] / "fixtures/formats"
+SAMPLES = Path(__file__).parents[4] / "fixtures/formats"
 RESULTS = {path.name: json.loads(path.read_text()) for path in sorted(SAMPLES.glob("*.json"))}
 RESULTS = {name: result for name, result in RESULTS.items() if "schema" in result}
 OUTPUTS = [word for form in reports.FORMATS for word in (f"--{form}", f"result.{form}")]
@@ -63,7 +64,7 @@ def test_a_saved_check_is_a_baseline(sim):
 
 def test_a_saved_capture_with_stacks_tells_what_it_told(tmp_path):
     path, then = SAMPLES / "capture-1-stacks.gz", RESULTS["diagnosis-1.json"]
-    (now,) = merge.load(path)
+    (now,) = load.load(path)
     for field in (
         "exit_code",
         "summary",
@@ -98,7 +99,7 @@ def test_a_saved_journal_has_the_totals_that_it_had():
 def test_each_kind_of_result_has_a_sample():
     made_of_another_file = {"certificate"}
     kinds = {result["kind"] for result in RESULTS.values()} | made_of_another_file
-    shown = {kind for kind in reports.kinds() if hasattr(reports.for_kind(kind), "suites")}
+    shown = {kind for kind in reports.KINDS if hasattr(reports.for_kind(kind), "suites")}
     assert kinds >= shown, "save one with --json in fixtures/formats"
 
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from vramlab import waivers
 from vramlab.errors import VramlabError
+from vramlab.results import waivers
 
 NULL, ZERO = "alloc.free.null", "alloc.zero.succeeds"
 LEAK, SILENT = "alloc.fail.create", "alloc.fail.reported"  # which CUB fails

@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from vramlab import control
 from vramlab.errors import VramlabError
+from vramlab.trials import live_control
 
 MIB = 1 << 20
 
@@ -70,9 +70,9 @@ def test_ordinals_count_from_arming_across_the_tree(vramlab, live):
     status = vramlab("ctl", "job", "status", "--json", "result.json")
     assert "alloc:from=4: 5 matched, 2 fired" in status.stdout
     assert (status.result["processes"], status.result["allocations"]) == (1, 12)
-    control.send("job", "disarm", "")
+    live_control.send("job", "disarm", "")
     assert run.go(1) == [""]
-    control.send("job", "arm", "alloc:nth=1")
+    live_control.send("job", "arm", "alloc:nth=1")
     assert run.go(1) == ["1"]
     result = run.finish()
     assert result["exit_code"] == 0
@@ -87,7 +87,7 @@ def test_a_warm_training_loop_fails_at_the_chosen_tensor(vramlab, live, root):
     run = live(vramlab, command + ["matmul"] * (vramlab.backend == "gpu"))
     assert run.read() == ["warm"]
     for nth in range(30, 42):  # more than a whole step, forward and backward
-        control.send("job", "arm", f"tensor:nth={nth}")
+        live_control.send("job", "arm", f"tensor:nth={nth}")
         assert run.go(2) == [f"{nth - 1} 0", "warm"]
     assert run.finish()["exit_code"] == 0
 
@@ -97,7 +97,7 @@ def test_a_lower_limit_acts_as_a_neighbour_would(vramlab, live):
     look = f"memory nvml {take}"
     run = live(vramlab, f"{take} {take} wait {look} give give {look} wait {look}", "--limit", "64M")
     assert run.read(2) == ["0", "0"]
-    assert control.send("job", "limit", "20M")["devices"][0]["held_bytes"] == 32 * MIB
+    assert live_control.send("job", "limit", "20M")["devices"][0]["held_bytes"] == 32 * MIB
 
     def card(free, total):
         free, total = free * MIB, total * MIB
@@ -105,7 +105,7 @@ def test_a_lower_limit_acts_as_a_neighbour_would(vramlab, live):
         return [seen, f"{seen}, {total - free} used; {seen}"]
 
     assert run.go(8) == [*card(0, 64), "2", "0", "0", *card(20, 64), "0"]
-    control.send("job", "limit", "0=128M")
+    live_control.send("job", "limit", "0=128M")
     assert run.go(3) == [*card(112, 128), "0"]
     assert [row["reason"] for row in run.finish()["refusals"]] == ["limit"]
 
@@ -121,17 +121,17 @@ def test_bad_orders_change_nothing_and_a_rule_that_never_fired_is_not_green(sim,
         (("../job", "status", ""), "cannot name a run"),
     ):
         with pytest.raises(VramlabError, match=words):
-            control.send(*order)
+            live_control.send(*order)
     assert "needs a value" in sim("ctl", "job", "arm").stderr
     (sim.folder / "kept").write_text("an earlier capture")
     twin = sim.steps("--name job --capture kept", "take=1")
     assert (twin.code, "under way" in twin.stderr) == (2, True)
     assert (sim.folder / "kept").read_text() == "an earlier capture"
 
-    control.send("job", "limit", "5=1G")
+    live_control.send("job", "limit", "5=1G")
     for _ in range(70):  # more than can be armed at once
-        control.send("job", "arm", "alloc:nth=5")
-        assert not control.send("job", "disarm", "")["rules"][-1]["armed"]
+        live_control.send("job", "arm", "alloc:nth=5")
+        assert not live_control.send("job", "disarm", "")["rules"][-1]["armed"]
     result = run.finish()
     assert (result["exit_code"], len(result["unexercised"])) == (3, 70)
     assert "used no device 5" in result["warnings"][0]
@@ -144,14 +144,14 @@ def test_a_killed_runs_name_is_free_again(sim, live):
     run.process.kill()
     run.process.wait()
     with pytest.raises(VramlabError, match="no run named 'job'"):
-        control.send("job", "status", "")
+        live_control.send("job", "status", "")
     assert sim.steps("--name job", "take=1").code == 0
 
 
 def test_names_are_kept_only_where_no_other_user_can_go(names):
     names.mkdir(mode=0o755)
     with pytest.raises(VramlabError, match="mode 700"):
-        control.send("job", "status", "")
+        live_control.send("job", "status", "")
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can be another user")
@@ -169,4 +169,4 @@ def test_a_run_refuses_another_user_who_reaches_its_socket(sim, live, names):
             os.seteuid(0)
         line.sendall(b"Carm alloc\0")
         assert b"only the user" in line.recv(1000)
-    assert control.send("job", "status", "")["rules"] == []
+    assert live_control.send("job", "status", "")["rules"] == []

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vramlab.expected_output import ExpectedOutput
+from vramlab.trials.expected_output import ExpectedOutput
 
 
 def learnt(*texts):

@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from vramlab import cli
-from vramlab.certificate import document, verification
+from vramlab.cli import main
+from vramlab.workflows.check.certificate import document, verification
 
 SUBJECT = """
 #include <cuda_runtime_api.h>
@@ -124,9 +124,9 @@ def test_a_subject_that_never_calls_cuda_gets_none_whatever_is_waived(sim, root,
 )
 def test_bad_usage_is_refused_before_anything_runs(tmp_path, monkeypatch, capsys, words, message):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("vramlab.process_tree.exit_on_termination", lambda: None)
+    monkeypatch.setattr("vramlab.trials.process_tree.exit_on_termination", lambda: None)
     Path("note").write_text("{}")
-    assert cli.main(["check", *words.split()]) == 2
+    assert main(["check", *words.split()]) == 2
     assert message in capsys.readouterr().err
     assert not Path("c").exists()
 

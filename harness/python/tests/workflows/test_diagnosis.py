@@ -4,8 +4,8 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
+from vramlab.cli.load import load
 from vramlab.errors import VramlabError
-from vramlab.merge import load
 
 MIB = 1 << 20
 

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from vramlab.doctor import elf
+from vramlab.workflows.doctor import elf
 
 MAIN = "#include <cuda_runtime_api.h>\nint main(void) { void *a; return cudaMalloc(&a, 9); }"
 

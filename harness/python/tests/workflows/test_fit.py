@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vramlab.fit import Attempt, Search
+from vramlab.workflows.fit import Attempt, Search
 
 MIB = 1 << 20
 

@@ -17,10 +17,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from vramlab import merge, native
-from vramlab.capture import Capture
+from vramlab.base.files import write_atomically
+from vramlab.capture.reader import Capture
+from vramlab.cli.load import load
 from vramlab.errors import VramlabError
-from vramlab.results import write_atomically
+from vramlab.machine import native
 
 SLOW = pytest.mark.slow
 
@@ -95,7 +96,7 @@ def test_after_a_kill_at_any_moment_each_file_is_whole(sim, scratch, kills):
         if (out / "capture").exists():
             capture = Capture(out / "capture")
             assert sum(1 for _ in capture.events()) == capture.event_count
-            assert merge.load(out / "capture")[0]["kind"] == "diagnosis"
+            assert load(out / "capture")[0]["kind"] == "diagnosis"
             event_counts.add(capture.event_count)
     print(f"{interrupted} of {kills} interrupted, with {len(event_counts)} counts of events")
     assert kills < 100 or len(event_counts) > 20

@@ -1,29 +1,15 @@
 """Failure-path coverage: how often the calls of each site succeeded, and how often they failed."""
 
-from collections.abc import Iterable
-from typing import Any
-
-from vramlab import symbols
-from vramlab.capture import Capture
-from vramlab.stacks import Resolver
-
-Row = dict[str, Any]
-
-
-def merge(rows: Iterable[Row]) -> list[Row]:
-    merged: dict[tuple[str, int, str, str], Row] = {}
-    for row in rows:
-        key = row["file"] or "", row["line"] or 0, row["site"], row["point"]
-        total = merged.setdefault(key, row | {"succeeded": 0, "failed": 0})
-        total["succeeded"] += row["succeeded"]
-        total["failed"] += row["failed"]
-    return [merged[key] for key in sorted(merged)]
+from vramlab.capture import symbols
+from vramlab.capture.reader import Capture
+from vramlab.capture.stacks import Resolver
+from vramlab.results.coverage import Row, merge_coverage
 
 
 def measure(capture: Capture, stacks: Resolver) -> list[Row]:
     origins = capture.origins.values()
     stacks.prefetch(origin.stack for origin in origins)
-    return merge(
+    return merge_coverage(
         {
             "site": site.name,
             "file": site.file or None,

@@ -3,13 +3,13 @@
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-from vramlab import native
-from vramlab.capture import KINDS, REFUSALS, Capture, Event, KeptTensor, RawStack
-from vramlab.session import Plan
-from vramlab.text import size
+from vramlab.base.text import size
+from vramlab.capture.reader import KINDS, REFUSALS, Capture, Event, KeptTensor, RawStack
+from vramlab.machine import native
+from vramlab.machine.plan import Plan
 
 if TYPE_CHECKING:
-    from vramlab.stacks import Resolver
+    from vramlab.capture.stacks import Resolver
 
 PAGE_BYTES = 2 << 20
 # A handler may make a flag or a message while it has the error in hand. A retry takes more.
@@ -61,7 +61,7 @@ class Explainer:
 
     @property
     def stacks(self) -> "Resolver":
-        from vramlab.stacks import resolver  # a run with nothing to explain is spared the import
+        from vramlab.capture.stacks import resolver
 
         return resolver(self._plan.own_code)
 

@@ -8,7 +8,7 @@ import stat
 import tempfile
 from typing import Any, BinaryIO
 
-from vramlab.text import size
+from vramlab.base.text import size
 
 DEEPEST_JSON = 100
 

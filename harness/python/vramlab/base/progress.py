@@ -4,7 +4,7 @@ import os
 import time
 from typing import TextIO
 
-from vramlab.text import plural
+from vramlab.base.text import plural
 
 _BAR_CELLS = 24
 _REDRAW_SECONDS, _LOG_SECONDS = 0.1, 15

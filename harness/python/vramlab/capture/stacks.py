@@ -9,15 +9,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vramlab import symbols
-from vramlab.capture import RawStack
+from vramlab.capture import symbols
+from vramlab.capture.reader import RawStack
 
 _INSTALLED = re.compile(
     r"^/(usr/)?lib(32|64)?/|^/usr/(local/)?include/|^/(usr/local|opt)/(cuda|nvidia)[-.\d]*/"
     r"|/(site|dist)-packages/|/lib/python3[.\dt]*/|/bin/python[.\dt]*$|^<frozen "
     r"|^(torch|cupy)/"
     r"|/include/(c\+\+|cccl|crt|cub|cuda|rmm|thrust|ATen|c10)/|/cuda_runtime(_api)?\.h$"
-    r"|\.cudafe1\.stub\.c$|^" + re.escape(f"{Path(__file__).resolve().parent}/")
+    r"|\.cudafe1\.stub\.c$|^" + re.escape(f"{Path(__file__).resolve().parents[1]}/")
 )
 _RUNTIME = re.compile(
     r"ld-linux|libvramlab|lib(c|m|dl|pthread|stdc\+\+|gcc_s|ffi|[alt]san|cuda|cudart)[.-]"

@@ -8,10 +8,10 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NoReturn
 
-from vramlab import hami
-from vramlab.backend import choose_backend
+from vramlab.cli import hami
 from vramlab.errors import VramlabError, did_you_mean
-from vramlab.session import Plan
+from vramlab.machine.backend import choose_backend
+from vramlab.machine.plan import Plan
 
 NO_SETTINGS = "--no-settings"
 
@@ -232,7 +232,7 @@ def program_plan(given: argparse.Namespace) -> tuple[Plan, list[str]]:
         context_cost=given.context_cost, own_code=tuple(given.own_code)
     )
     if plan.context_cost == "auto":
-        from vramlab.context_cost import context_cost
+        from vramlab.machine.context_cost import context_cost
 
         plan = plan._replace(context_cost=str(context_cost(plan.backend)))
     if "limit" not in given:

@@ -6,9 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from vramlab import commands, native, subjects
-from vramlab.arguments import Parser
-from vramlab.cards import CARDS
+from vramlab.cli import commands
+from vramlab.cli.arguments import Parser
+from vramlab.machine import native
+from vramlab.machine.cards import CARDS
+from vramlab.subjects import subject
+from vramlab.subjects.find import PEERS
+from vramlab.subjects.subject import own_subjects
 
 GLOBAL_FLAGS = ("--help", *(query.split()[0] for query in commands.QUERIES))
 
@@ -22,12 +26,12 @@ class _Option(NamedTuple):
 
 
 def _allocators() -> list[str]:
-    return [*(subject.name for subject in subjects.own_subjects()), *subjects.PEERS]
+    return [*(subject.name for subject in own_subjects()), *PEERS]
 
 
 def _words(action: argparse.Action) -> list[str]:
     points = ["alloc", *native.point_names()]
-    by_name = {"card": list(CARDS), "fail": points, "point": points, "kind": list(subjects.KINDS)}
+    by_name = {"card": list(CARDS), "fail": points, "point": points, "kind": list(subject.KINDS)}
     if action.dest in ("subject", "allocator"):
         return _allocators()
     return Parser.choices(action) or by_name.get(action.dest, [])

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vramlab import native
 from vramlab.errors import VramlabError, did_you_mean
+from vramlab.machine import native
 
 _LARGEST_FILE = 1 << 20
 _SECTIONS = {"cudaDriverFaults": "cu[A-Z]", "cudaRuntimeFaults": "cuda[A-Z]"}

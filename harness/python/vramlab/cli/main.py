@@ -7,10 +7,12 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 
-from vramlab import __version__, commands, native, reports, settings
+from vramlab import __version__, reports
+from vramlab.base.files import check_writable, write_atomically
+from vramlab.base.text import printable
+from vramlab.cli import commands, project_flags
 from vramlab.errors import BAD_USAGE, OK, VramlabError, did_you_mean
-from vramlab.results import check_writable, write_atomically
-from vramlab.text import printable
+from vramlab.machine import native
 
 
 def _overview() -> str:
@@ -20,7 +22,7 @@ def _overview() -> str:
 
 
 def _completion(words: list[str]) -> str:
-    from vramlab.completion import SHELLS
+    from vramlab.cli.completion import SHELLS
 
     if len(words) != 1 or words[0] not in SHELLS:
         raise VramlabError(f"--completion needs a shell: {', '.join(SHELLS)}")
@@ -63,7 +65,7 @@ def _execute(words: list[str]) -> int:
         hint = did_you_mean(name, [*names, *(query.split()[0] for query in commands.QUERIES)])
         raise VramlabError(f"unknown command '{name}'{hint}\n{_overview()}")
     command = commands.module(name)
-    given = settings.parse(name, words[1:])
+    given = project_flags.parse(name, words[1:])
     _check_outputs(given)
     result = command.execute(given)
     for form in reports.FORMATS:

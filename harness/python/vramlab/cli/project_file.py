@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from vramlab.base.text import decoded
 from vramlab.errors import VramlabError
-from vramlab.text import decoded
 
 LARGEST_BYTES = 1 << 20
 

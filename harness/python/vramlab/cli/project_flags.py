@@ -5,11 +5,12 @@ import re
 import sys
 from pathlib import Path
 
-from vramlab import commands, project_file, results
-from vramlab.arguments import NO_SETTINGS, Parser
+from vramlab.base.text import printable, shell_command
+from vramlab.cli import commands, project_file
+from vramlab.cli.arguments import NO_SETTINGS, Parser
+from vramlab.cli.project_file import Table
 from vramlab.errors import VramlabError, did_you_mean
-from vramlab.project_file import Table
-from vramlab.text import printable, shell_command
+from vramlab.results import common
 
 # Commands that run no test take only these from the common table, so as to overwrite no result.
 _FOR_EVERY_COMMAND = ("backend", "own-code")
@@ -77,7 +78,7 @@ def parse(name: str, words: list[str]) -> argparse.Namespace:
     is_refused = vars(given).pop("no_settings", False)
     found = None if is_refused else project_file.find()
     if is_refused or found:
-        results.repro_flags[:] = [NO_SETTINGS]  # a repro command spells out all that it needs
+        common.repro_flags[:] = [NO_SETTINGS]  # a repro command spells out all that it needs
     if not found or getattr(given, "verify", None):  # a certificate has its own
         return given
 

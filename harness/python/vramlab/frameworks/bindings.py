@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from vramlab import native
 from vramlab.errors import VramlabError
+from vramlab.machine import native
 
 OUT_OF_MEMORY = 1
 

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from vramlab import native
 from vramlab.errors import VramlabError
+from vramlab.machine import native
 
 
 def toolkit_headers() -> list[Path]:

@@ -2,8 +2,8 @@
 
 import re
 
-from vramlab import native
-from vramlab.capture import Capture
+from vramlab.capture.reader import Capture
+from vramlab.machine import native
 
 # By a library that lies on the stack when the cache grows.
 _CACHES = {

@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from vramlab.backend import Backend
 from vramlab.errors import VramlabError
+from vramlab.machine.backend import Backend
 
 H200_CONTEXT_BYTES = 552_402_944  # measured with driver 580.178
 
@@ -16,7 +16,7 @@ def _probe(question: str) -> int:
     """In a process of its own, so that ours keeps nothing on the card. 0 if it cannot say."""
     probe = subprocess.run(
         [sys.executable, "-m", __name__, question],
-        cwd=Path(__file__).parent.parent,
+        cwd=Path(__file__).parents[2],
         capture_output=True,
         text=True,
         check=False,

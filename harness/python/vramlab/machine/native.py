@@ -22,7 +22,9 @@ class Error(ctypes.Structure):
 
 def directory() -> Path:
     """A wheel carries it. In a checkout, scripts/vramlab names the one in the build tree."""
-    return Path(os.environ.get("VRAMLAB_NATIVE") or Path(__file__).parent / "_native").absolute()
+    return Path(
+        os.environ.get("VRAMLAB_NATIVE") or Path(__file__).parents[1] / "_native"
+    ).absolute()
 
 
 def cache_directory() -> Path:

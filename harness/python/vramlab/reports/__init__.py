@@ -6,14 +6,26 @@ the result, so that a saved one can be shown again.
 """
 
 import importlib
-from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
 FORMATS = ("json", "junit", "lcov", "html", "markdown")
+KINDS = (
+    "certificate",
+    "check",
+    "ctl",
+    "diagnosis",
+    "doctor",
+    "fit",
+    "profile",
+    "replay",
+    "report",
+    "run",
+    "sweep",
+)
 
 
-class Case(NamedTuple):
+class JUnitCase(NamedTuple):
     """A `failure` means that the subject is wrong, and an `error` that it could not be tested.
 
     Either is given exactly where it also makes the exit code non-zero.
@@ -29,16 +41,12 @@ class Case(NamedTuple):
 
 class Suite(NamedTuple):
     name: str
-    cases: list[Case]
+    cases: list[JUnitCase]
 
 
 def for_kind(kind: str) -> ModuleType:
-    return importlib.import_module(f"vramlab.reports.{kind}")
+    return importlib.import_module(f"vramlab.reports.text.{kind}")
 
 
-for_format = for_kind
-
-
-def kinds() -> list[str]:
-    names = (path.stem for path in Path(__file__).parent.glob("[!_]*.py"))
-    return [name for name in names if name not in (*FORMATS, "shrunk", "terminal")]
+def for_format(form: str) -> ModuleType:
+    return importlib.import_module(f"vramlab.reports.{form}")

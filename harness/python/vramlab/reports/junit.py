@@ -4,12 +4,12 @@ from collections import Counter
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from vramlab.reports import Case, for_kind
-from vramlab.results import Result
-from vramlab.text import printable
+from vramlab.base.text import printable
+from vramlab.reports import JUnitCase, for_kind
+from vramlab.results.common import Result
 
 
-def _add_case(suite: Element, case: Case) -> None:
+def _add_case(suite: Element, case: JUnitCase) -> None:
     element = SubElement(
         suite,
         "testcase",

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from vramlab.results import Result
-from vramlab.text import printable
+from vramlab.base.text import printable
+from vramlab.results.common import Result
 
 
 def _calls(rows: list[dict[str, Any]]) -> int:

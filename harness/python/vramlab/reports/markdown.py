@@ -8,6 +8,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
+from vramlab.base.text import plural, printable
 from vramlab.reports.overview import overview, where
 from vramlab.reports.overview.parts import (
     FAILED,
@@ -18,8 +19,7 @@ from vramlab.reports.overview.parts import (
     Overview,
     Table,
 )
-from vramlab.results import Result
-from vramlab.text import plural, printable
+from vramlab.results.common import Result
 
 _SIGNS = {PASSED: "\u2705", FAILED: "\u274c", UNTESTED: "\u26a0\ufe0f", PARTIAL: "\u26a0\ufe0f"}
 _MOST_BYTES = 1_000_000  # GitHub drops a step's summary of over 1 MiB

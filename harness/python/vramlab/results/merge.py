@@ -1,87 +1,18 @@
-"""Saved results, read back and merged."""
+"""Merges shards into a whole sweep or check, and several results into a report."""
 
-import io
 from collections import Counter
-from collections.abc import Collection
-from pathlib import Path
 from typing import Any
 
-from vramlab import check, coverage, errors, inputs, reports, traces, waivers
-from vramlab.backend import Backend
-from vramlab.diagnosis import diagnose
+from vramlab import errors
+from vramlab.base.text import plural
 from vramlab.errors import VramlabError
-from vramlab.results import SCHEMA, Result, new_result
-from vramlab.sweep.summary import summarise
-from vramlab.text import plural
-from vramlab.traces.builder import Selection
+from vramlab.machine.backend import Backend
+from vramlab.results import check, waivers
+from vramlab.results.common import Result, new_result
+from vramlab.results.coverage import merge_coverage
+from vramlab.results.sweep import summarise
 
-_LARGEST_FILE = 1 << 30
-_DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
 _MISSING = "these shards are missing: "
-_CERTIFICATE = "vramlab-certificate"
-
-
-def _check_whole(result: Result, forms: Collection[str]) -> None:
-    """By using every part of it, so that a file is refused before anything is written."""
-    report = reports.for_kind(result["kind"])
-    report.print_result(result, "", io.StringIO())
-    for form in {"junit", "lcov", *forms} - {"json"}:
-        reports.for_format(form).render(result)
-    if type(result["exit_code"]) is not int:
-        raise TypeError("exit_code")
-    if result.get("shard"):
-        _merge_shards([result])
-
-
-def _expect_known(path: Path, result: Any, is_part: bool = False) -> None:
-    if (
-        not isinstance(result, dict)
-        or not isinstance(result.get("schema"), int)
-        or "kind" not in result
-        or (is_part and result["kind"] == "report")
-    ):
-        raise VramlabError(f"{path} is not a result of vramlab's; report takes what --json wrote")
-    if result["schema"] > SCHEMA or result["kind"] not in reports.kinds():
-        raise VramlabError(f"{path} is a result of a later vramlab; upgrade to read it")
-
-
-def load(
-    path: Path,
-    wanted: Selection | None = None,
-    own_code: tuple[str, ...] = (),
-    forms: Collection[str] = reports.FORMATS,
-) -> list[Result]:
-    """A merged report gives back its parts, and a capture or a snapshot its diagnosis.
-
-    `forms` are the formats that it is going to be written in.
-    """
-    drawn = "json" in forms or "html" in forms
-    try:
-        with traces.opened(path, "") as file:
-            if found := diagnose(path, file, wanted or Selection(), own_code, drawn):
-                return [found]
-            text = inputs.json_text(file, _LARGEST_FILE, "a result")
-        result = inputs.parse_json(text)
-    except OSError as error:
-        raise VramlabError(f"cannot read {path}: {error.strerror}") from error
-    except ValueError as error:
-        raise VramlabError(
-            f"{path} is not JSON, or is cut short ({error}); report takes what --json wrote, "
-            "a capture or a PyTorch snapshot"
-        ) from error
-    if isinstance(result, dict) and result.get("format") == _CERTIFICATE:
-        from vramlab.reports.certificate import read
-
-        result = read(path)
-    _expect_known(path, result)
-    if result["kind"] == "report" and isinstance(result.get("results"), list):
-        for part in result["results"]:
-            _expect_known(path, part, is_part=True)
-    try:
-        _check_whole(result, forms)
-    except _DAMAGE as error:
-        raise VramlabError(f"{path} is damaged, at {error}; make it again") from error
-    return list(result["results"]) if result["kind"] == "report" else [result]
 
 
 def _joined(results: list[Result], field: str) -> list[Any]:
@@ -108,7 +39,7 @@ def _whole_sweep(merged: Result, shards: list[Result]) -> Result:
         | {
             "trials": _joined(shards, "trials"),
             "stacks": {key: frames for shard in shards for key, frames in shard["stacks"].items()},
-            "coverage": coverage.merge(_joined(shards, "coverage") + repeated),
+            "coverage": merge_coverage(_joined(shards, "coverage") + repeated),
             "deterministic": all(shard["deterministic"] for shard in shards),
             "allow_unexercised": all(shard["allow_unexercised"] for shard in shards),
             "warnings": list(dict.fromkeys(_joined(shards, "warnings"))),
@@ -130,7 +61,7 @@ def _whole_subject(parts: list[Result]) -> Result:
     ]
     whole = parts[0] | {"coverage": list(calls.values()), "unchecked_capabilities": unchecked}
     if "sites" in whole:
-        whole["sites"] = coverage.merge(row for part in parts for row in part.get("sites", []))
+        whole["sites"] = merge_coverage(row for part in parts for row in part.get("sites", []))
     return whole
 
 
@@ -142,7 +73,7 @@ def _whole_check(merged: Result, shards: list[Result]) -> Result:
     code = check.exit_code(cases)
     waived = [waivers.Waiver(row["id"], row["reason"]) for row in merged.get("waivers", [])]
     if sites := [row for shard in shards for row in shard.get("coverage", [])]:
-        merged = merged | {"coverage": coverage.merge(sites)}
+        merged = merged | {"coverage": merge_coverage(sites)}
     return merged | {
         "cases": cases,
         "waivers": waivers.summarise(waived, cases, whole=len(cases) == merged.get("cases_listed")),
@@ -155,7 +86,7 @@ def _whole_check(merged: Result, shards: list[Result]) -> Result:
     }
 
 
-def _merge_shards(shards: list[Result]) -> Result:
+def merge_shards(shards: list[Result]) -> Result:
     shards = sorted(shards, key=_indices)
     first, count = shards[0], shards[0]["shard"]["count"]
     present = Counter(index for shard in shards for index in _indices(shard))
@@ -187,26 +118,14 @@ def exit_code(results: list[Result]) -> int:
     )
 
 
-def merge(results: list[Result], forms: Collection[str] = ()) -> Result:
-    """Shards become the whole sweep or check. More than one result is a `report` of them."""
-    try:
-        merged = _merge(results)
-        if merged is not results[0]:
-            _check_whole(merged, forms)
-    except _DAMAGE as error:
-        raise VramlabError(f"one of the results is damaged, at {error}; make it again") from error
-    return merged
-
-
-def _merge(results: list[Result]) -> Result:
+def merge_results(results: list[Result]) -> Result:
     groups: dict[object, list[Result]] = {}
     for place, result in enumerate(results):
         is_shard = result.get("shard")
         key = (str(result.get("identity")), result["shard"]["count"]) if is_shard else place
         groups.setdefault(key, []).append(result)
     parts = [
-        _merge_shards(group) if isinstance(key, tuple) else group[0]
-        for key, group in groups.items()
+        merge_shards(group) if isinstance(key, tuple) else group[0] for key, group in groups.items()
     ]
     if len(parts) == 1:
         return parts[0]
@@ -214,7 +133,7 @@ def _merge(results: list[Result]) -> Result:
     all_real = all(part["backend"] != "sim" for part in parts)
     return new_result("report", Backend("gpu" if all_real else "sim")) | {
         "results": parts,
-        "coverage": coverage.merge(row for part in parts for row in part.get("coverage", [])),
+        "coverage": merge_coverage(row for part in parts for row in part.get("coverage", [])),
         "exit_code": exit_code(parts),
         "summary": f"{failed} of {plural(len(parts), 'result')} did not pass"
         if failed

@@ -4,9 +4,8 @@ from collections import Counter
 from typing import Any
 
 from vramlab import errors
-from vramlab.results import Result
-from vramlab.sweep.settings import MODES, OUTCOMES
-from vramlab.text import plural
+from vramlab.base.text import plural
+from vramlab.results.common import Result
 
 
 def _count(trials: list[dict[str, Any]]) -> dict[str, int]:
@@ -53,3 +52,7 @@ def summarise(result: Result) -> Result:
     result["stacks"] = dict(sorted(result["stacks"].items()))
     result["exit_code"], result["summary"] = _verdict(result)
     return result
+
+
+OUTCOMES = ("recovered", "error", "leak", "wrong-output", "crash", "hang", "unexercised")
+MODES = ("once", "from")

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from vramlab.base.text import decoded
 from vramlab.errors import VramlabError, did_you_mean
-from vramlab.text import decoded
 
 VERSION = 1
 WAIVABLE = ("fail", "crash", "timeout", "unexercised")

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from vramlab.search.moves import Move, Op, pack, unpack
-from vramlab.search.shrinking import Shrunk, shrink
+from vramlab.shrinking.moves import Move, Op, pack, unpack
+from vramlab.shrinking.shrink import Shrunk, shrink
 
 # Plays packed moves, and gives the verdict, its message, and the moves that were begun.
 Play = Callable[[bytes], tuple[str, str, bytes]]

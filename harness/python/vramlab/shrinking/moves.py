@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from vramlab import native
 from vramlab.errors import VramlabError, did_you_mean
+from vramlab.machine import native
 
 MOST_MOVES = 1 << 18
 PER_THREAD = -1

@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vramlab.results import write_atomically
-from vramlab.search.moves import ON_A_BLOCK, PER_THREAD, Move, Op, points_text, to_text
-from vramlab.search.shrinking import Shrunk
-from vramlab.subjects import Subject
+from vramlab.base.files import write_atomically
+from vramlab.shrinking.moves import ON_A_BLOCK, PER_THREAD, Move, Op, points_text, to_text
+from vramlab.shrinking.shrink import Shrunk
+from vramlab.subjects.subject import Subject
 
 _FRAME_BEGINS = "/* The frame begins. */\n"
 _MOST_SHOWN_MOVES = 100

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from vramlab.search.moves import ON_A_BLOCK, PER_THREAD, Move, Op
+from vramlab.shrinking.moves import ON_A_BLOCK, PER_THREAD, Move, Op
 
 # Plays the moves. If they fail in the same way, it returns those that had a part in it.
 Attempt = Callable[[list[Move]], list[Move] | None]

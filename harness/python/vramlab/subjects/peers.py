@@ -1,17 +1,15 @@
 """Other people's allocators, as subjects of `check` and `replay`. No package is imported here."""
 
-import contextlib
 import itertools
 import json
 import re
 from pathlib import Path
-from typing import NamedTuple
 
-from vramlab import native
-from vramlab.building import build, toolkit_headers
 from vramlab.errors import VramlabError
-from vramlab.installed import ask_pythons, package_folders
-from vramlab.subjects import Subject, find_subject, own_subjects
+from vramlab.frameworks.building import build, toolkit_headers
+from vramlab.frameworks.installed import ask_pythons, package_folders
+from vramlab.machine import native
+from vramlab.subjects.subject import Subject
 
 _TORCH_SETTINGS = {
     "torch": "backend:native,expandable_segments:False",
@@ -25,10 +23,6 @@ assert importlib.util.find_spec("cupy")
 versions = [d.version for d in m.distributions() if (d.metadata["Name"] or "").startswith("cupy")]
 folders = [sysconfig.get_config_var("LIBDIR"), sys.base_prefix + "/lib"]
 print(json.dumps([sys.executable, sysconfig.get_config_var("LDVERSION"), folders, versions]))"""
-# One serves no device memory, and the others only repeat the allocator that they wrap.
-_UNCOMPARED = ("pinned_arena", "aligned", "checked", "retry")
-# Those that need no compiler, and are quick enough to replay unasked.
-_COMPARED = ("cub", "cuda-async", "torch", "torch-expandable")
 
 
 def _shipped(name: str, file: str, package: str, *options: str) -> Subject:
@@ -128,34 +122,3 @@ def find_peer(name: str) -> Subject:
     if finder := finders.get(name.partition("-")[0]):
         return finder(name)
     return _shipped(name, name, "")._replace(brings_runtime=True)
-
-
-class Contender(NamedTuple):
-    """A subject of `replay`."""
-
-    subject: Subject
-    options: tuple[str, ...] = ()  # that it cannot do without
-
-
-def find_contender(text: str) -> Contender:
-    subject = find_subject(text)
-    return Contender(subject, subject.options)
-
-
-def with_torch_setting(torch: Contender, setting: str) -> Contender:
-    """`setting` is as in PYTORCH_CUDA_ALLOC_CONF."""
-    subject = torch.subject._replace(name=f"torch with {setting}")
-    return Contender(subject, (torch.options[0], f"backend:native,{setting}"))
-
-
-def usual_contenders() -> list[Contender]:
-    found = [Contender(subject) for subject in own_subjects() if subject.name not in _UNCOMPARED]
-    for name in _COMPARED:
-        with contextlib.suppress(VramlabError):  # it is not installed
-            found.append(find_contender(name))
-    return found
-
-
-def argument(contender: Contender) -> str:
-    """Names it from any directory."""
-    return contender.subject.argument

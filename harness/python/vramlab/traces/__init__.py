@@ -9,9 +9,9 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from vramlab import inputs
+from vramlab.base import inputs
+from vramlab.base.inputs import InputError
 from vramlab.errors import VramlabError
-from vramlab.inputs import InputError
 from vramlab.traces import from_capture, from_snapshot, from_table, pickles
 from vramlab.traces.builder import Selection, Trace
 from vramlab.traces.recording import Recording

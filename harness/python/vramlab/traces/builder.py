@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from vramlab import native
+from vramlab.base.inputs import InputError
+from vramlab.base.text import plural
 from vramlab.errors import VramlabError
-from vramlab.inputs import InputError
-from vramlab.text import plural
+from vramlab.machine import native
 
 ALLOCATE, FREE, REFUSED = range(3)
 MOST_STREAMS, MOST_THREADS = 4095, 256

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from vramlab.caches import caches_in
-from vramlab.capture import Block, Capture, Event, RawStack, Shortage
-from vramlab.text import plural
+from vramlab.base.text import plural
+from vramlab.capture.reader import Block, Capture, Event, RawStack, Shortage
+from vramlab.frameworks.caches import caches_in
 from vramlab.traces.builder import (
     ALLOCATE,
     FREE,

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vramlab.capture import RawStack
-from vramlab.inputs import InputError
-from vramlab.text import plural
+from vramlab.base.inputs import InputError
+from vramlab.base.text import plural
+from vramlab.capture.reader import RawStack
 from vramlab.traces import pickles
 from vramlab.traces.builder import ALLOCATE, FREE, REFUSED, Selection, Trace, choose
 from vramlab.traces.pickles import NOT_A_SNAPSHOT

@@ -6,7 +6,7 @@ from array import array
 from collections.abc import Iterator
 from pathlib import Path
 
-from vramlab.inputs import InputError
+from vramlab.base.inputs import InputError
 from vramlab.traces.builder import Builder, Columns, Forgive, Selection, Trace, choose
 from vramlab.traces.table import Batch, Field, Kind, Table
 

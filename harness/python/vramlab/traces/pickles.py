@@ -4,8 +4,8 @@ import io
 import pickle
 from typing import Any, NoReturn
 
-from vramlab import inputs
-from vramlab.inputs import InputError
+from vramlab.base import inputs
+from vramlab.base.inputs import InputError
 from vramlab.traces.builder import library
 
 MAGIC = tuple(bytes([0x80, protocol]) for protocol in range(2, 6))

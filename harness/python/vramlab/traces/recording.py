@@ -5,7 +5,7 @@ from array import array
 from pathlib import Path
 from typing import NamedTuple
 
-from vramlab.capture import Capture, RawStack
+from vramlab.capture.reader import Capture, RawStack
 from vramlab.traces.builder import ALLOCATE, Builder, Forgive, Selection, Trace
 
 STACK_BITS = 24  # mirrored in harness/replay/from_capture.c

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from vramlab.inputs import InputError
+from vramlab.base.inputs import InputError
 from vramlab.traces.builder import NO_SIZE, library
 
 _BATCH_CHARACTERS = 1 << 18

@@ -1,14 +1,16 @@
 """A program that runs in the background, in a process group of its own, with its output kept."""
 
 import contextlib
+import errno
 import hashlib
 import os
 import select
 import signal
 import time
+from pathlib import Path
 
-from vramlab.session import Session
-from vramlab.trial import cannot_start
+from vramlab.errors import VramlabError, did_you_mean
+from vramlab.trials.session import Session
 
 KEPT_BYTES = 16 << 20
 _TAIL_BYTES = 8192
@@ -132,3 +134,27 @@ class Background:
         finally:
             for handle in handles:
                 os.close(handle)
+
+
+def cannot_start(program: str, error: OSError) -> VramlabError:
+    if error.errno == errno.ENOEXEC:
+        return VramlabError(
+            f"'{program}' is not a program: give it a #! line, or name its interpreter"
+        )
+    if error.errno != errno.ENOENT:
+        cure = "it is a directory" if Path(program).is_dir() else "is it executable?"
+        return VramlabError(f"cannot run '{program}': {error.strerror}; {cure}")
+    if Path(program).is_file():
+        cure = (
+            "the interpreter that it names is missing"
+            if "/" in program
+            else f"did you mean './{program}'?"
+        )
+        return VramlabError(f"cannot run '{program}'; {cure}")
+    folder, slash, _ = program.rpartition("/")
+    names: list[str] = []
+    for directory in [folder or "/"] if slash else os.get_exec_path():
+        with contextlib.suppress(OSError):
+            names += [folder + slash + entry.name for entry in Path(directory).iterdir()]
+    hint = did_you_mean(program, names, cutoff=0.7) or "; check its path, and PATH"
+    return VramlabError(f"the program '{program}' was not found{hint}")

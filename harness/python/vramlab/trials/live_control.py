@@ -17,10 +17,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from vramlab import native
 from vramlab.errors import VramlabError, did_you_mean
-from vramlab.questions import Line
-from vramlab.session import Session
+from vramlab.machine import native
+from vramlab.trials.session import Session
+from vramlab.trials.session_socket import Line
 
 _NAME = re.compile(r"\w[\w.-]{0,63}", re.ASCII)
 _PATIENCE_SECONDS = 30

@@ -11,15 +11,16 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vramlab import process_tree
-from vramlab.background import Background
-from vramlab.capture import Capture, Event
+from vramlab.analysis.explanations import Explainer, Row
+from vramlab.analysis.obstacles import obstacles
+from vramlab.base.text import plural, shell_command
+from vramlab.capture.reader import Capture, Event
 from vramlab.errors import UnexercisedError
-from vramlab.explanations import Explainer, Row
-from vramlab.results import obstacles
-from vramlab.session import Plan, Session
-from vramlab.text import plural, shell_command
-from vramlab.trial import STRAGGLER_SECONDS, Ending
+from vramlab.machine.plan import Plan
+from vramlab.trials import process_tree
+from vramlab.trials.background import Background
+from vramlab.trials.session import Session
+from vramlab.trials.trial import STRAGGLER_SECONDS, Ending
 
 FOR_EVER = 1e9
 

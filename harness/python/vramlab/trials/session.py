@@ -13,59 +13,19 @@ import os
 import re
 import shutil
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from vramlab import __version__, native
-from vramlab.backend import Backend, find_library, find_runtime
-from vramlab.capture import Capture
-from vramlab.cards import find_card
+from vramlab import __version__
+from vramlab.base.scratch import Scratch
+from vramlab.capture.reader import Capture
 from vramlab.errors import VramlabError
-from vramlab.questions import Questions
-from vramlab.scratch import Scratch
+from vramlab.machine import native
+from vramlab.machine.backend import find_library, find_runtime
+from vramlab.machine.cards import find_card
+from vramlab.machine.plan import Plan
+from vramlab.trials.session_socket import Questions
 
 _PREFIX = "vramlab-"
-
-
-class Plan(NamedTuple):
-    """What a trial runs under. Values are as the user wrote them; the core parses them."""
-
-    backend: Backend
-    limit: str | None = None
-    rules: tuple[str, ...] = ()
-    seed: str = "0"
-    devices: str | None = None
-    card: str | None = None
-    context_cost: str | None = None
-    capture: Path | None = None
-    needs_runtime: bool = False  # the command is ours, and comes with no CUDA runtime of its own
-    device_limits: tuple[str, ...] = ()  # INDEX=SIZE
-    stacks: bool = False
-    own_code: tuple[str, ...] = ()  # globs on frames; "!" first for those that are not the user's
-    watch_crashes: bool = False
-    survey: bool = False  # record the calls that the first rule matches
-    capture_max: str | None = None
-    tensors: bool = False  # follow frameworks' tensors even if no rule names them
-    torch_snapshot: Path | None = None
-    card_bytes: int | None = None  # of the simulated card, in place of its own
-
-    def flags(self) -> list[str]:
-        """What asks for this plan again."""
-        single = {
-            "--backend": self.backend.name,
-            "--limit": self.limit,
-            "--seed": self.seed if self.seed != "0" else None,
-            "--devices": self.devices,
-            "--card": self.card,
-            "--context-cost": self.context_cost,
-        }
-        repeated = {
-            "--device-limit": self.device_limits,
-            "--own-code": self.own_code,
-            "--fail": self.rules,
-        }
-        pairs = [(flag, value) for flag, value in single.items() if value is not None]
-        pairs += [(flag, value) for flag, values in repeated.items() for value in values]
-        return [word for pair in pairs for word in pair] + ["--tensors"] * self.tensors
 
 
 def _libraries(plan: Plan) -> dict[str, Path]:
@@ -206,7 +166,9 @@ class Session:
             "torch_snapshot": self.plan.torch_snapshot and str(self.plan.torch_snapshot.resolve()),
         }
         (self.directory / "hooks.json").write_text(json.dumps(settings))
-        (self.directory / "hooks.py").symlink_to(Path(__file__).absolute().with_name("hooks.py"))
+        (self.directory / "hooks.py").symlink_to(
+            Path(__file__).absolute().parents[1] / "frameworks/hooks.py"
+        )
         self._set("hooks", "1")
 
     def _set(self, name: str, value: str) -> None:

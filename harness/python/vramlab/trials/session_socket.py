@@ -70,7 +70,7 @@ class Questions:
             line.close()
 
     def _reply(self, question: bytes, frames: bytes) -> bytes:
-        from vramlab.stacks import resolver
+        from vramlab.capture.stacks import resolver
 
         fields = [os.fsdecode(field) for field in frames.split(b"\0")[:-1]]
         stack = tuple(zip(fields[::3], fields[1::3], map(int, fields[2::3]), strict=True))

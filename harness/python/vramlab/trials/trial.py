@@ -9,9 +9,9 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from vramlab import process_tree
-from vramlab.errors import VramlabError, did_you_mean
-from vramlab.session import Session
+from vramlab.trials import process_tree
+from vramlab.trials.background import cannot_start
+from vramlab.trials.session import Session
 
 _FORWARDED = {
     signal.SIGHUP,
@@ -43,30 +43,6 @@ class Ending(NamedTuple):
         if self.status >= 0:
             return f"exited with code {self.status}"
         return f"was killed by signal {-self.status} ({signal.strsignal(-self.status)})"
-
-
-def cannot_start(program: str, error: OSError) -> VramlabError:
-    if error.errno == errno.ENOEXEC:
-        return VramlabError(
-            f"'{program}' is not a program: give it a #! line, or name its interpreter"
-        )
-    if error.errno != errno.ENOENT:
-        cure = "it is a directory" if Path(program).is_dir() else "is it executable?"
-        return VramlabError(f"cannot run '{program}': {error.strerror}; {cure}")
-    if Path(program).is_file():
-        cure = (
-            "the interpreter that it names is missing"
-            if "/" in program
-            else f"did you mean './{program}'?"
-        )
-        return VramlabError(f"cannot run '{program}'; {cure}")
-    folder, slash, _ = program.rpartition("/")
-    names: list[str] = []
-    for directory in [folder or "/"] if slash else os.get_exec_path():
-        with contextlib.suppress(OSError):
-            names += [folder + slash + entry.name for entry in Path(directory).iterdir()]
-    hint = did_you_mean(program, names, cutoff=0.7) or "; check its path, and PATH"
-    return VramlabError(f"the program '{program}' was not found{hint}")
 
 
 def check_startable(program: str) -> None:
@@ -156,7 +132,7 @@ def run_attached(command: list[str], session: Session, timeout: float | None) ->
 
 def run_detached(command: list[str], session: Session, timeout: float) -> Ending:
     """Runs with no input in a process group of its own, which is killed afterwards. Thread-safe."""
-    from vramlab.background import Background  # it would slow the start of every attached run
+    from vramlab.trials.background import Background
 
     start = time.monotonic()
     with Background(command, session, merge_output=True) as program:

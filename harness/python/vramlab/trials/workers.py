@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Generic, NoReturn, TypeVar, cast
 
-from vramlab import process_tree
 from vramlab.errors import UnexercisedError, VramlabError
+from vramlab.trials import process_tree
 
 Job = TypeVar("Job")
 Answer = TypeVar("Answer")

@@ -4,17 +4,18 @@ import io
 from pathlib import Path
 from typing import Any
 
-from vramlab import coverage, errors, traces
-from vramlab.backend import Backend
-from vramlab.capture import Capture, RawStack
-from vramlab.explanations import Explainer
-from vramlab.growth import Holding, holdings
-from vramlab.memory import of_capture, of_snapshot
-from vramlab.results import Result, new_result, repro_command
-from vramlab.scratch import Scratch
-from vramlab.session import Plan
-from vramlab.stacks import Resolver, resolver
-from vramlab.text import plural, size
+from vramlab import errors, traces
+from vramlab.analysis import coverage
+from vramlab.analysis.explanations import Explainer
+from vramlab.analysis.growth import Holding, holdings
+from vramlab.analysis.memory import of_capture, of_snapshot
+from vramlab.base.scratch import Scratch
+from vramlab.base.text import plural, size
+from vramlab.capture.reader import Capture, RawStack
+from vramlab.capture.stacks import Resolver, resolver
+from vramlab.machine.backend import Backend
+from vramlab.machine.plan import Plan
+from vramlab.results.common import Result, new_result, repro_command
 from vramlab.traces.builder import Selection, Trace
 from vramlab.traces.from_snapshot import Snapshot
 from vramlab.traces.recording import Failure, Recording

@@ -7,16 +7,17 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from vramlab import errors, observation
-from vramlab.context_cost import H200_CONTEXT_BYTES, context_cost
+from vramlab import errors
+from vramlab.analysis.explanations import PAGE_BYTES, Explainer, needed_limit
+from vramlab.base.text import size
 from vramlab.errors import UnexercisedError, VramlabError
-from vramlab.expected_output import ExpectedOutput
-from vramlab.explanations import PAGE_BYTES, Explainer, needed_limit
-from vramlab.observation import FOR_EVER, Observation
-from vramlab.results import Result, new_result, repro_here
-from vramlab.session import Plan
-from vramlab.text import size
-from vramlab.workers import Workers
+from vramlab.machine.context_cost import H200_CONTEXT_BYTES, context_cost
+from vramlab.machine.plan import Plan
+from vramlab.results.common import Result, new_result, repro_here
+from vramlab.trials import observation
+from vramlab.trials.expected_output import ExpectedOutput
+from vramlab.trials.observation import FOR_EVER, Observation
+from vramlab.trials.workers import Workers
 
 _QUICK_SECONDS = 2
 _PROBES_IF_QUICK, _PROBES_IF_SLOW = 32, 6

@@ -7,13 +7,15 @@ from collections.abc import Collection
 from typing import Any
 
 from vramlab import errors
-from vramlab.caches import why_unfired
-from vramlab.capture import HANDLE_KINDS, MEMORY_KINDS, REFUSALS, Capture
-from vramlab.explanations import Explainer
-from vramlab.results import Result, new_result, obstacles, repro_here
-from vramlab.session import Plan, Session, validate
-from vramlab.text import plural, size
-from vramlab.trial import Ending, check_startable, run_attached
+from vramlab.analysis.explanations import Explainer
+from vramlab.analysis.obstacles import obstacles
+from vramlab.base.text import plural, size
+from vramlab.capture.reader import HANDLE_KINDS, MEMORY_KINDS, REFUSALS, Capture
+from vramlab.frameworks.caches import why_unfired
+from vramlab.machine.plan import Plan
+from vramlab.results.common import Result, new_result, repro_here
+from vramlab.trials.session import Session, validate
+from vramlab.trials.trial import Ending, check_startable, run_attached
 
 FAIL_ON = ("leak", "refusal")
 
@@ -144,7 +146,7 @@ def _asked_findings(measured: Result, fail_on: Collection[str]) -> list[dict[str
 
 
 def _memory(capture: Capture, explainer: Explainer, result: Result, most_events: int) -> Result:
-    from vramlab.memory.of_capture import views
+    from vramlab.analysis.memory.of_capture import views
 
     limits = {
         index: min(device["limit_bytes"], device["total_bytes"])
@@ -199,12 +201,12 @@ def run(
     result = new_result("run", plan.backend) | {"command": command}
     with contextlib.ExitStack() as stack:
         if name is not None:
-            from vramlab import control
+            from vramlab.trials import live_control
 
-            name_file = stack.enter_context(control.reserved(name))
+            name_file = stack.enter_context(live_control.reserved(name))
         session = session or stack.enter_context(Session(plan, command))
         if name is not None:
-            orders = control.Controller(name_file, session, command).orders
+            orders = live_control.Controller(name_file, session, command).orders
             result |= {"name": name, "orders": orders}
         if drawn and not plan.capture and not session.most_memory_events:
             room = shutil.disk_usage(session.directory).free // _ROOM_FOR_AN_EVENT
@@ -230,7 +232,7 @@ def run(
     mentioned = explainer.mentioned
     result["stacks"] = explainer.stacks.describe(mentioned, in_full=detailed) if mentioned else {}
     if detailed:
-        from vramlab import coverage
+        from vramlab.analysis import coverage
 
         result["coverage"] = coverage.measure(capture, explainer.stacks)
         result["warnings"] += coverage.missing_lines(result["coverage"])

@@ -23,12 +23,13 @@ def example(vramlab, root):
 
 
 @pytest.fixture
-def moody(sim, root):
-    shutil.copy(root / "fixtures/servers/moody.py", sim.folder)
+def faulty_server(sim, root):
+    shutil.copy(root / "fixtures/servers/faulty_server.py", sim.folder)
 
-    def sweep(mood, flags="--trial 2", *server):
-        flags += f" --workload '{CLIENT} moody.py {mood}' --probe '{CLIENT} moody.py probe'"
-        return sim.sweep(flags, *PYTHON, "moody.py", *server)
+    def sweep(fault, flags="--trial 2", *server):
+        flags += f" --workload '{CLIENT} faulty_server.py {fault}'"
+        flags += f" --probe '{CLIENT} faulty_server.py probe'"
+        return sim.sweep(flags, *PYTHON, "faulty_server.py", *server)
 
     return sweep
 
@@ -56,8 +57,8 @@ def test_the_example_on_pytorch_needs_the_tensor_point(example):
     assert leaky.result["server"]["starts"] == 1
 
 
-def test_a_worker_that_exits_behind_a_live_parent_is_a_crash(moody, sim):
-    run = moody("exit")
+def test_a_worker_that_exits_behind_a_live_parent_is_a_crash(faulty_server, sim):
+    run = faulty_server("exit")
     trial = run.result["trials"][0]
     assert (run.code, trial["outcome"], trial["findings"]) == (1, "crash", [])
     assert trial["message"] == "1 worker died, while the server lives on"
@@ -66,30 +67,30 @@ def test_a_worker_that_exits_behind_a_live_parent_is_a_crash(moody, sim):
 
 
 @pytest.mark.slow
-def test_only_a_failed_probe_restarts_the_server_and_each_worker_is_probed(moody):
-    run = moody("break", "--trial 2 --mode both")
+def test_only_a_failed_probe_restarts_the_server_and_each_worker_is_probed(faulty_server):
+    run = faulty_server("break", "--trial 2 --mode both")
     assert (run.code, run.result["server"]["starts"]) == (1, 2)
     assert [trial["findings"][0]["kind"] for trial in run.result["trials"]] == ["failed-probe"] * 2
 
 
 @pytest.mark.slow
-def test_growth_with_no_fault_is_a_finding_and_not_blamed_on_a_trial(moody, sim):
-    run = moody("always-grow", "--trial 1 --junit j.xml")
+def test_growth_with_no_fault_is_a_finding_and_not_blamed_on_a_trial(faulty_server, sim):
+    run = faulty_server("always-grow", "--trial 1 --junit j.xml")
     assert (run.code, run.outcomes) == (1, ["error"])
     assert "with no fault, the server grew by" in run.result["findings"][0]["message"]
     assert ET.parse(sim.folder / "j.xml").getroot().get("failures") == "1"
 
 
 @pytest.mark.slow
-def test_what_a_failure_path_sets_up_once_is_only_a_warning(moody):
-    run = moody("set-up-once")
+def test_what_a_failure_path_sets_up_once_is_only_a_warning(faulty_server):
+    run = faulty_server("set-up-once")
     assert (run.code, run.outcomes) == (0, ["error"])
     assert "did not go on growing" in run.result["warnings"][0]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("mood", "flags", "server", "outcome", "words"),
+    ("fault", "flags", "server", "outcome", "words"),
     [
         ("segfault", "", ["respawn"], "crash", "by signal 11"),
         ("exit", "--mode both", ["respawn"], "crash", "1 worker died"),
@@ -101,35 +102,35 @@ def test_what_a_failure_path_sets_up_once_is_only_a_warning(moody):
         ("plain", "--expect-exit 7", [], "error", "not the expected 7"),
     ],
 )
-def test_other_ways_in_which_a_handler_fails(moody, mood, flags, server, outcome, words):
-    run = moody(mood, f"--trial 2 {flags}", *server)
+def test_other_ways_in_which_a_handler_fails(faulty_server, fault, flags, server, outcome, words):
+    run = faulty_server(fault, f"--trial 2 {flags}", *server)
     assert (run.code, set(run.outcomes)) == (1, {outcome}), run.stdout + run.stderr
     assert words in run.stdout
 
 
 @pytest.mark.slow
-def test_a_worker_that_is_slow_to_die_is_blamed_on_its_own_trial(moody):
-    run = moody("exit-slowly", "--mode both", "respawn")
+def test_a_worker_that_is_slow_to_die_is_blamed_on_its_own_trial(faulty_server):
+    run = faulty_server("exit-slowly", "--mode both", "respawn")
     assert run.outcomes == ["error", "error", "crash", "crash"], run.stdout
 
 
 @pytest.mark.slow
-def test_growth_from_trial_to_trial_is_a_finding_though_no_trial_recurs(moody):
-    run = moody("remember", "")
+def test_growth_from_trial_to_trial_is_a_finding_though_no_trial_recurs(faulty_server):
+    run = faulty_server("remember", "")
     assert (run.code, run.outcomes) == (1, ["error"] * 4), run.stdout
     assert "grew from trial to trial" in run.result["findings"][0]["message"]
 
 
 @pytest.mark.slow
-def test_memory_that_is_freed_a_little_later_is_no_leak(moody):
-    run = moody("free-late")
+def test_memory_that_is_freed_a_little_later_is_no_leak(faulty_server):
+    run = faulty_server("free-late")
     assert (run.code, run.outcomes) == (0, ["error"]), run.stdout
 
 
 @pytest.mark.slow
-def test_the_shards_of_a_servers_sweep_merge(moody, sim):
+def test_the_shards_of_a_servers_sweep_merge(faulty_server, sim):
     for index in (1, 2):
-        run = moody("event", f"--shard {index}/2 --json {index}.json")
+        run = faulty_server("event", f"--shard {index}/2 --json {index}.json")
         assert run.code == index - 1
     merged = sim("report", "1.json", "2.json", "--json", "result.json")
     assert (merged.code, merged.outcomes) == (1, ["error", "leak"])

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from vramlab.memory.history import Block
+from vramlab.analysis.memory.history import Block
 
 _NEAR = 64 << 20
 _PADDING = 512  # a smaller gap is only alignment

@@ -4,13 +4,13 @@ import ctypes
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 
-from vramlab import native
-from vramlab.caches import caches_in
-from vramlab.capture import REFUSALS, Capture, Event, RawStack
-from vramlab.capture import Block as ListedBlock
-from vramlab.memory import history
-from vramlab.memory.history import Block, History, Moment, Sample, Step
-from vramlab.memory.view import DETAIL, Drawer, Refusal, Row, Source
+from vramlab.analysis.memory import history
+from vramlab.analysis.memory.history import Block, History, Moment, Sample, Step
+from vramlab.analysis.memory.view import DETAIL, Drawer, Refusal, Row, Source
+from vramlab.capture.reader import REFUSALS, Capture, Event, RawStack
+from vramlab.capture.reader import Block as ListedBlock
+from vramlab.frameworks.caches import caches_in
+from vramlab.machine import native
 from vramlab.traces.builder import Selection, library, raise_for
 from vramlab.traces.from_capture import ROLES, count_allocations, source_of
 

@@ -4,10 +4,10 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from vramlab.capture import RawStack
-from vramlab.memory import history
-from vramlab.memory.history import Block, History, Moment, Step
-from vramlab.memory.view import Drawer, Refusal, Row, Source
+from vramlab.analysis.memory import history
+from vramlab.analysis.memory.history import Block, History, Moment, Step
+from vramlab.analysis.memory.view import Drawer, Refusal, Row, Source
+from vramlab.capture.reader import RawStack
 from vramlab.traces.builder import ALLOCATE, FREE, REFUSED
 from vramlab.traces.from_snapshot import Snapshot
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from vramlab.capture import RawStack
-from vramlab.memory.address_map import address_map
-from vramlab.memory.history import Block, History, Moment, Sample
+from vramlab.analysis.memory.address_map import address_map
+from vramlab.analysis.memory.history import Block, History, Moment, Sample
+from vramlab.capture.reader import RawStack
 
 DETAIL = 600  # of an address map; see address_map()
 _MOST_HOLDERS = 32

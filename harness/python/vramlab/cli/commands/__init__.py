@@ -8,7 +8,7 @@ import importlib
 from pathlib import Path
 from types import ModuleType
 
-from vramlab.arguments import NO_SETTINGS, Parser
+from vramlab.cli.arguments import NO_SETTINGS, Parser
 
 # What `vramlab` takes in the place of a command.
 QUERIES = {

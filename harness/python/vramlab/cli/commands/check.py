@@ -5,17 +5,20 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from vramlab import process_tree, waivers
-from vramlab.arguments import Parser, add_common, common_plan, count, seconds, shard
-from vramlab.baseline import Baseline
-from vramlab.cases import Settings
-from vramlab.check import check
+from vramlab.base.files import check_writable
+from vramlab.cli.arguments import Parser, add_common, common_plan, count, seconds, shard
 from vramlab.errors import VramlabError, did_you_mean
 from vramlab.reports import FORMATS
-from vramlab.reports.check import CheckPrinter
-from vramlab.results import Result, check_writable
-from vramlab.search.record import USUAL_SEQUENCES, Search
-from vramlab.subjects import KINDS, Subject, find, own_subjects
+from vramlab.reports.text.check import CheckPrinter
+from vramlab.results import waivers
+from vramlab.results.common import Result
+from vramlab.subjects.find import find
+from vramlab.subjects.subject import KINDS, Subject, own_subjects
+from vramlab.trials import process_tree
+from vramlab.workflows.check.baseline import Baseline
+from vramlab.workflows.check.case_runner import CheckSettings
+from vramlab.workflows.check.driver import check
+from vramlab.workflows.check.search_record import USUAL_SEQUENCES, Search
 
 _REPRODUCERS = "vramlab-reproducers"
 
@@ -157,18 +160,18 @@ def _search(given: Namespace, subjects: list[Subject]) -> Search:
         return search
     if asked[1:]:
         raise VramlabError(f"--trace takes the place of a search; drop --{asked[1]}")
-    from vramlab.search import moves
+    from vramlab.shrinking import moves
 
     return search._replace(trace=given.trace, given=moves.pack(moves.read(given.trace)))
 
 
-def _settings(given: Namespace, subjects: list[Subject]) -> Settings:
+def _settings(given: Namespace, subjects: list[Subject]) -> CheckSettings:
     baseline = None
     if given.baseline:
-        from vramlab import merge
+        from vramlab.cli import load
 
-        baseline = Baseline(given.baseline, merge.load(given.baseline, forms=()), subjects)
-    return Settings(
+        baseline = Baseline(given.baseline, load.load(given.baseline, forms=()), subjects)
+    return CheckSettings(
         common_plan(given),
         ",".join(given.declare),
         tuple(given.option),
@@ -210,10 +213,11 @@ def execute(given: Namespace) -> Result:
     _check_files(given)
     process_tree.exit_on_termination()
     if given.verify:
-        from vramlab.certificate.conduct import Request, verify
+        from vramlab.workflows.check.certificate.issue import Request, verify
 
         _expect_only_verification(given)
-        result = verify(given.verify, Request(given.kind, given.subject, given.backend, given.jobs))
+        request = Request(given.kind, given.subject, given.backend, given.jobs)
+        result = verify(given.verify, request, lambda name: CheckPrinter(name, sys.stdout).case)
     else:
         if given.certificate:
             _expect_whole_check(given)
@@ -221,9 +225,12 @@ def execute(given: Namespace) -> Result:
         settings = _settings(given, subjects)
         on_case = CheckPrinter(str(settings.plan.backend), sys.stdout).case
         if given.certificate or given.lcov_file:
-            from vramlab.certificate.conduct import certify
+            from vramlab.reports import lcov
+            from vramlab.workflows.check.certificate.issue import certify
 
-            result = certify(subjects, settings, on_case, given.certificate, given.lcov_file)
+            result = certify(
+                subjects, settings, on_case, given.certificate, given.lcov_file, lcov.render
+            )
         else:
             result = check(subjects, settings, on_case)
     CheckPrinter("", sys.stdout).summary(result)

@@ -3,12 +3,12 @@
 import sys
 from argparse import Namespace
 
-from vramlab import control
-from vramlab.arguments import Parser, add_outputs, one_of
-from vramlab.backend import Backend
+from vramlab.cli.arguments import Parser, add_outputs, one_of
 from vramlab.errors import OK, VramlabError
-from vramlab.reports.ctl import print_result
-from vramlab.results import Result, new_result
+from vramlab.machine.backend import Backend
+from vramlab.reports.text.ctl import print_result
+from vramlab.results.common import Result, new_result
+from vramlab.trials import live_control
 
 _EXAMPLES = {"arm": "alloc:nth=3", "disarm": "", "limit": "4G", "status": ""}
 _EPILOG = """\
@@ -39,7 +39,7 @@ def execute(given: Namespace) -> Result:
     if bool(given.value) != bool(example):
         needs = "needs a value" if example else "takes no value"
         raise VramlabError(f"{order} {needs}: write vramlab ctl {name} {order} {example}".strip())
-    status = control.send(name, order, given.value)
+    status = live_control.send(name, order, given.value)
     backend = Backend(status["backend"])
     done = {
         "arm": f"armed {given.value} in",

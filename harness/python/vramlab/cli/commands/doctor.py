@@ -3,13 +3,14 @@
 import sys
 from argparse import Namespace
 
-from vramlab import errors, process_tree
-from vramlab.arguments import Parser, add_backend, add_outputs, seconds
-from vramlab.backend import Backend, choose_backend
-from vramlab.doctor import machine, program
+from vramlab import errors
+from vramlab.cli.arguments import Parser, add_backend, add_outputs, seconds
 from vramlab.errors import VramlabError
-from vramlab.reports.doctor import print_result
-from vramlab.results import Result, new_result
+from vramlab.machine.backend import Backend, choose_backend
+from vramlab.reports.text.doctor import print_result
+from vramlab.results.common import Result, new_result
+from vramlab.trials import process_tree
+from vramlab.workflows.doctor import machine, program
 
 _RUN_SECONDS = 60
 _EPILOG = """\

@@ -3,12 +3,12 @@
 import sys
 from argparse import Namespace
 
-from vramlab.arguments import Parser, add_common, add_program, count, program_plan
-from vramlab.fit import fit
-from vramlab.reports.fit import print_result
-from vramlab.results import Result
-from vramlab.session import validate
-from vramlab.trial import check_startable
+from vramlab.cli.arguments import Parser, add_common, add_program, count, program_plan
+from vramlab.reports.text.fit import print_result
+from vramlab.results.common import Result
+from vramlab.trials.session import validate
+from vramlab.trials.trial import check_startable
+from vramlab.workflows.fit import fit
 
 
 def parser() -> Parser:

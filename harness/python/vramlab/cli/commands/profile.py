@@ -5,15 +5,15 @@ import sys
 from argparse import ArgumentTypeError, Namespace
 from pathlib import Path
 
-from vramlab.arguments import Parser, add_common, add_limits, add_program, program_plan, some_of
-from vramlab.commands.run import add_faults, check_ordinary_file
+from vramlab.cli.arguments import Parser, add_common, add_limits, add_program, program_plan, some_of
+from vramlab.cli.commands.run import add_faults, check_ordinary_file
 from vramlab.errors import VramlabError
-from vramlab.profile.conduct import Files, profile
-from vramlab.profile.session import RECORD_KINDS, Settings
-from vramlab.reports.profile import print_result
-from vramlab.results import Result
+from vramlab.reports.text.profile import print_result
+from vramlab.results.common import Result
+from vramlab.workflows.profile.driver import Files, profile
+from vramlab.workflows.profile.session import RECORD_KINDS, ProfileSettings
 
-_USUAL = Settings()
+_USUAL = ProfileSettings()
 _EPILOG = f"""\
 Kinds of record: {", ".join(RECORD_KINDS[:5])},
   {", ".join(RECORD_KINDS[5:])}
@@ -90,7 +90,7 @@ def execute(given: Namespace) -> Result:
     result = profile(
         given.command,
         plan,
-        Settings(
+        ProfileSettings(
             tuple(given.record), given.max_calls, given.max_records, given.buffer_size, given.cupti
         ),
         Files(given.trace, given.snapshot),

@@ -5,17 +5,19 @@ import os
 import sys
 from pathlib import Path
 
-from vramlab import process_tree, retry
-from vramlab.arguments import Parser, add_common, common_plan, index
+from vramlab.base.files import check_writable
+from vramlab.base.scratch import Scratch
+from vramlab.cli.arguments import Parser, add_common, common_plan, index
 from vramlab.errors import VramlabError
-from vramlab.peers import find_contender, usual_contenders
-from vramlab.replay import Settings
-from vramlab.reports.replay import print_result
-from vramlab.results import Result, check_writable
-from vramlab.scratch import Scratch
-from vramlab.session import validate
+from vramlab.reports.text.replay import print_result
+from vramlab.results.common import Result
 from vramlab.traces import read_with_recording
 from vramlab.traces.builder import Selection
+from vramlab.trials import process_tree
+from vramlab.trials.session import validate
+from vramlab.workflows.replay import failed_request
+from vramlab.workflows.replay.contenders import find_contender, usual_contenders
+from vramlab.workflows.replay.driver import ReplaySettings
 
 
 def parser() -> Parser:
@@ -68,8 +70,8 @@ def parser() -> Parser:
 
 
 def _check_minimized(given: argparse.Namespace) -> None:
-    from vramlab.search.minimize import files_for
-    from vramlab.search.reproducer import is_reproducer
+    from vramlab.shrinking.reproducer import is_reproducer
+    from vramlab.workflows.replay.minimize import files_for
 
     others = {
         os.path.realpath(path)
@@ -105,14 +107,16 @@ def execute(given: argparse.Namespace) -> Result:
     validate(plan)
     contenders = [find_contender(text) for text in dict.fromkeys(given.allocator)]
     wanted = Selection(given.process, given.device)
-    settings = Settings(plan, given.trace, wanted, tuple(given.option), given.fit, given.timeout)
+    settings = ReplaySettings(
+        plan, given.trace, wanted, tuple(given.option), given.fit, given.timeout
+    )
     process_tree.exit_on_termination()
     with Scratch() as folder:
         trace, recording = read_with_recording(given.trace, folder, wanted)
         contenders = contenders or usual_contenders()
-        result = retry.replay_recording(trace, recording, contenders, settings)
+        result = failed_request.replay_recording(trace, recording, contenders, settings)
         if given.minimize:
-            from vramlab.search.minimize import minimize
+            from vramlab.workflows.replay.minimize import minimize
 
             result = minimize(result, trace, contenders, settings, given.minimize)
     print_result(result, str(plan.backend), sys.stdout)

@@ -4,11 +4,13 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from vramlab import merge, reports
-from vramlab.arguments import Parser, add_lcov, add_outputs, add_own_code, index
-from vramlab.backend import Backend
+from vramlab import reports
+from vramlab.cli import load
+from vramlab.cli.arguments import Parser, add_lcov, add_outputs, add_own_code, index
 from vramlab.errors import VramlabError
-from vramlab.results import Result
+from vramlab.machine.backend import Backend
+from vramlab.results import merge
+from vramlab.results.common import Result
 from vramlab.traces.builder import Selection
 
 
@@ -48,14 +50,14 @@ def execute(given: Namespace) -> Result:
     wanted, parts = Selection(given.process, given.device), []
     forms = [form for form in reports.FORMATS if getattr(given, form)]
     for path in given.files:
-        parts += merge.load(path, wanted, tuple(given.own_code), forms)
+        parts += load.load(path, wanted, tuple(given.own_code), forms)
         if (
             given.json
             and given.json.resolve() == path.resolve()
             and parts[-1]["kind"] in ("diagnosis", "certificate")
         ):
             raise VramlabError(f"{path} is being explained; write the report to another file")
-    result = merge.merge(parts, forms)
+    result = load.merge(parts, forms)
     reports.for_kind(result["kind"]).print_result(
         result, str(Backend(result["backend"])), sys.stdout
     )

@@ -5,7 +5,7 @@ import sys
 from argparse import BooleanOptionalAction, Namespace
 from pathlib import Path
 
-from vramlab.arguments import (
+from vramlab.cli.arguments import (
     Parser,
     add_common,
     add_lcov,
@@ -15,10 +15,10 @@ from vramlab.arguments import (
     some_of,
 )
 from vramlab.errors import VramlabError
-from vramlab.native import points_of
-from vramlab.reports.run import print_result
-from vramlab.results import Result
-from vramlab.run import FAIL_ON, run
+from vramlab.machine.native import points_of
+from vramlab.reports.text.run import print_result
+from vramlab.results.common import Result
+from vramlab.workflows.run import FAIL_ON, run
 
 _FAULTINJ_VARIABLE = "FAULT_INJECTOR_CONFIG_PATH"
 _RULE_HELP = """\
@@ -128,7 +128,7 @@ def execute(given: Namespace) -> Result:
         torch_snapshot=given.torch_snapshot,
     )
     if path := _faultinj_file(given):
-        from vramlab import faultinj
+        from vramlab.cli import faultinj
 
         faults = faultinj.read(path)
         seed = plan.seed if given.seed is not None else faults.seed or plan.seed

@@ -4,8 +4,7 @@ import re
 import sys
 from argparse import ArgumentTypeError, Namespace
 
-from vramlab import native
-from vramlab.arguments import (
+from vramlab.cli.arguments import (
     Parser,
     add_common,
     add_lcov,
@@ -20,12 +19,14 @@ from vramlab.arguments import (
     some_of,
 )
 from vramlab.errors import VramlabError
-from vramlab.reports.sweep import print_result
-from vramlab.results import Result
-from vramlab.session import validate
-from vramlab.sweep.conduct import sweep
-from vramlab.sweep.settings import FAIL_ON, MODES, OUTCOMES, READY_SECONDS, Serving, Settings
-from vramlab.trial import check_startable
+from vramlab.machine import native
+from vramlab.reports.text.sweep import print_result
+from vramlab.results.common import Result
+from vramlab.results.sweep import MODES, OUTCOMES
+from vramlab.trials.session import validate
+from vramlab.trials.trial import check_startable
+from vramlab.workflows.sweep.driver import sweep
+from vramlab.workflows.sweep.settings import FAIL_ON, READY_SECONDS, Serving, SweepSettings
 
 _EPILOG = """\
 Outcomes: recovered (exit 0, like a clean run), error (another exit code), leak (exit 0, holding
@@ -163,7 +164,7 @@ def execute(given: Namespace) -> Result:
     validate(plan)
     check_startable(given.command[0])
     result = sweep(
-        Settings(
+        SweepSettings(
             given.command,
             plan,
             point=given.point,

@@ -15,7 +15,7 @@ from vramlab.reports.html.markup import Html, Section, join, tag
 from vramlab.reports.html.widgets import SIGNS, Stacks, badge, prose
 from vramlab.reports.overview import overview, where
 from vramlab.reports.overview.parts import FAILED, PARTIAL, PASSED, STATUSES, UNTESTED, Overview
-from vramlab.results import Result
+from vramlab.results.common import Result
 
 _TONES = {PASSED: "good", FAILED: "bad", UNTESTED: "warn", PARTIAL: "warn"}
 _MOST_TEXT = 200_000

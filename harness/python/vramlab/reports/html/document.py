@@ -5,8 +5,8 @@ import hashlib
 import re
 from pathlib import Path
 
-from vramlab import native
 from vramlab.errors import VramlabError
+from vramlab.machine import native
 from vramlab.reports.html.markup import Html, tag
 
 _HERE = Path(__file__).parent

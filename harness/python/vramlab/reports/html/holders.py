@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Mapping
 from typing import Any
 
+from vramlab.base.text import size
 from vramlab.reports.html import widgets
 from vramlab.reports.html.markup import Html, join, table, tag
 from vramlab.reports.html.widgets import Stacks, lead
-from vramlab.text import size
 
 Row = dict[str, Any]
 

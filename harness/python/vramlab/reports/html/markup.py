@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from vramlab.text import printable
+from vramlab.base.text import printable
 
 _VOID = ("meta", "link", "input", "br")
 

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from vramlab.base.text import plural, printable, size
 from vramlab.reports.html import widgets
 from vramlab.reports.html.holders import KEYS, alike, holder_table, refusal_list
 from vramlab.reports.html.markup import Html, Section, data, join, tag
 from vramlab.reports.html.widgets import Stacks, lead
 from vramlab.reports.overview.parts import sentence
 from vramlab.reports.overview.programs import is_fragmented
-from vramlab.results import Result
-from vramlab.text import plural, printable, size
+from vramlab.results.common import Result
 
 Row = dict[str, Any]
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from vramlab.reports import sweep
+from vramlab.base.text import plural, size
 from vramlab.reports.html import holders, memory, widgets
 from vramlab.reports.html.markup import Html, Section, join, table, tag
 from vramlab.reports.html.widgets import Stacks, badge, bar, lead
 from vramlab.reports.overview.profile import work_tables
-from vramlab.results import Result
-from vramlab.sweep.summary import by_site
-from vramlab.text import plural, size
+from vramlab.reports.text import sweep
+from vramlab.results.common import Result
+from vramlab.results.sweep import by_site
 
 Row = dict[str, Any]
 

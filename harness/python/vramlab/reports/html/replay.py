@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from vramlab.base.text import printable, size
 from vramlab.reports.html import widgets
 from vramlab.reports.html.markup import Html, Section, join, table, tag
 from vramlab.reports.html.widgets import Stacks, badge, bar, lead
 from vramlab.reports.overview.traces import ranked
-from vramlab.results import Result
-from vramlab.text import printable, size
+from vramlab.results.common import Result
 
 Row = dict[str, Any]
 

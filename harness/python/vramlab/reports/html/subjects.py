@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from vramlab.base.text import plural
 from vramlab.reports.html import programs, widgets
 from vramlab.reports.html.markup import Html, Section, join, table, tag
 from vramlab.reports.html.widgets import SIGNS, Stacks, badge, bar
 from vramlab.reports.overview.subjects import STANDING_WORDS, STANDINGS, standing
-from vramlab.results import Result
-from vramlab.text import plural
+from vramlab.results.common import Result
 
 Case = dict[str, Any]
 Column = tuple[str, str, list[Case]]  # a subject's kind, its heading and its cases

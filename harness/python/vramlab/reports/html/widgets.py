@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from vramlab.base.text import printable
 from vramlab.reports.html.markup import Html, Section, data, join, table, tag
 from vramlab.reports.overview.parts import Table, how_short
 from vramlab.reports.overview.programs import holder_name
-from vramlab.results import Result
-from vramlab.text import printable
+from vramlab.results.common import Result
 
 # Each tone has a sign and goes with a word, so that colour only repeats them.
 SIGNS = {"good": "\u2713", "bad": "\u2715", "warn": "!", "plain": "\u2013"}

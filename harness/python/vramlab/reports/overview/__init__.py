@@ -6,7 +6,8 @@ HTML and Markdown both open with it. A kind with nothing registered here gets it
 from collections.abc import Callable, Iterator
 
 from vramlab import errors
-from vramlab.backend import Backend
+from vramlab.base.text import plural, shell_command
+from vramlab.machine.backend import Backend
 from vramlab.reports.overview import doctor, profile, programs, subjects, traces
 from vramlab.reports.overview.parts import (
     FAILED,
@@ -21,8 +22,7 @@ from vramlab.reports.overview.parts import (
     first_few,
     sentence,
 )
-from vramlab.results import Result
-from vramlab.text import plural, shell_command
+from vramlab.results.common import Result
 
 
 def _status(result: Result) -> str:

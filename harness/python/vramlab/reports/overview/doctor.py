@@ -1,7 +1,7 @@
 """The overview of `doctor`."""
 
 from vramlab.reports.overview.parts import Figure, Overview, Step, Table
-from vramlab.results import Result
+from vramlab.results.common import Result
 
 _ANSWERS = {"yes": "Yes", "no": "No", "unknown": "Not known"}
 

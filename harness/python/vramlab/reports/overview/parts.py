@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from vramlab.text import plural
+from vramlab.base.text import plural
 
 FAILED, UNTESTED, PARTIAL, PASSED = STATUSES = "failed", "untested", "partial", "passed"
 WORDS = {FAILED: "Failed", UNTESTED: "Not tested", PARTIAL: "Partial", PASSED: "Passed"}

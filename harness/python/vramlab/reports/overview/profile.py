@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from vramlab.base.text import plural, size
 from vramlab.reports.overview.parts import Figure, Overview, Step, Table
 from vramlab.reports.overview.programs import NO_FAILURE_PATH, of_run
-from vramlab.reports.profile import duration, events_text
-from vramlab.results import Result
-from vramlab.text import plural, size
+from vramlab.reports.text.profile import duration, events_text
+from vramlab.results.common import Result
 
 Row = dict[str, Any]
 

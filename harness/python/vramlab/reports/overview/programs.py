@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from vramlab.reports import sweep
+from vramlab.base.text import plural, size
 from vramlab.reports.overview.parts import (
     PASSED,
     Figure,
@@ -13,10 +13,10 @@ from vramlab.reports.overview.parts import (
     first_few,
     sentence,
 )
-from vramlab.reports.terminal import finding_text, place
-from vramlab.results import Result
-from vramlab.sweep.summary import by_site
-from vramlab.text import plural, size
+from vramlab.reports.text import sweep
+from vramlab.reports.text.terminal import finding_text, place
+from vramlab.results.common import Result
+from vramlab.results.sweep import by_site
 
 Row = dict[str, Any]
 

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from vramlab.reports import check
-from vramlab.reports.certificate import NOT_VERIFIED
+from vramlab.base.text import plural
 from vramlab.reports.overview.parts import (
     PARTIAL,
     PASSED,
@@ -19,8 +18,9 @@ from vramlab.reports.overview.parts import (
     first_few,
     sentence,
 )
-from vramlab.results import Result
-from vramlab.text import plural
+from vramlab.reports.text import check
+from vramlab.reports.text.certificate import NOT_VERIFIED
+from vramlab.results.common import Result
 
 Case = dict[str, Any]
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from vramlab.base.text import plural, size
 from vramlab.reports.overview.parts import (
     Figure,
     Overview,
@@ -13,9 +14,8 @@ from vramlab.reports.overview.parts import (
     sentence,
 )
 from vramlab.reports.overview.programs import holder_table
-from vramlab.reports.terminal import finding_text
-from vramlab.results import Result
-from vramlab.text import plural, size
+from vramlab.reports.text.terminal import finding_text
+from vramlab.results.common import Result
 
 Row = dict[str, Any]
 

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from vramlab.reports import Case, Suite
-from vramlab.reports.shrunk import shrunk_lines
-from vramlab.reports.terminal import GREEN, RED, YELLOW, paint, simulator_note
-from vramlab.results import Result
-from vramlab.text import plural, printable
-from vramlab.waivers import WAIVABLE
+from vramlab.base.text import plural, printable
+from vramlab.reports import JUnitCase, Suite
+from vramlab.reports.text.shrunk import shrunk_lines
+from vramlab.reports.text.terminal import GREEN, RED, YELLOW, paint, simulator_note
+from vramlab.results.check import share
+from vramlab.results.common import Result
+from vramlab.results.waivers import WAIVABLE
 
 _SHOWN_OUTPUT_LINES = 5
 _ID_WIDTH = 40
@@ -143,8 +144,6 @@ class CheckPrinter:
             if points:
                 self._print(f"  {label:<13}{' '.join(points)}")
         if "sites" in subject:
-            from vramlab.certificate.call_sites import share
-
             sites = share(subject["sites"])
             self._print(
                 f"  call sites   {sites['failed']} of {sites['total']} were made to fail "
@@ -175,12 +174,12 @@ def print_result(result: Result, backend: str, stream: TextIO) -> None:
     printer.summary(result)
 
 
-def _case(row: dict[str, Any]) -> Case:
+def _case(row: dict[str, Any]) -> JUnitCase:
     name, seconds, verdict, message = row["id"], row["seconds"], row["verdict"], row["message"]
     if verdict == "pass":
-        return Case(name, seconds)
+        return JUnitCase(name, seconds)
     if verdict == "unsupported":
-        return Case(name, seconds, "skipped", lines=(f"unsupported: {message}",))
+        return JUnitCase(name, seconds, "skipped", lines=(f"unsupported: {message}",))
     status = "error" if verdict == "unexercised" else "failure"
     if row["level"] == "should":
         status, message = "skipped", f"{verdict} (should): {message}"
@@ -193,14 +192,14 @@ def _case(row: dict[str, Any]) -> Case:
         f"repro: {row['repro']}",
         *shrunk_lines(row.get("shrunk")),
     )
-    return Case(name, seconds, status, verdict, lines, row["output"])
+    return JUnitCase(name, seconds, status, verdict, lines, row["output"])
 
 
 def suites(result: Result) -> list[Suite]:
     gaps = [
-        Case("the whole check", 0, "failure", "verification", (text,))
+        JUnitCase("the whole check", 0, "failure", "verification", (text,))
         if label == "differs"
-        else Case("the whole check", 0, "error", "unexercised", (text,))
+        else JUnitCase("the whole check", 0, "error", "unexercised", (text,))
         for label, text in gaps_of(result)
     ]
     return [Suite("vramlab.check", gaps)] * bool(gaps) + [

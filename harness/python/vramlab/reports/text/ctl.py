@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import TextIO
 
-from vramlab.reports import Case, Suite
-from vramlab.reports.terminal import Row, print_rows
-from vramlab.results import Result
-from vramlab.text import plural, shell_command, size
+from vramlab.base.text import plural, shell_command, size
+from vramlab.reports import JUnitCase, Suite
+from vramlab.reports.text.terminal import Row, print_rows
+from vramlab.results.common import Result
 
 _SHOWN_DISARMED = 5
 
@@ -37,4 +37,4 @@ def print_result(result: Result, backend: str, stream: TextIO) -> None:
 
 
 def suites(result: Result) -> list[Suite]:
-    return [Suite("vramlab.ctl", [Case(result["summary"], 0)])]
+    return [Suite("vramlab.ctl", [JUnitCase(result["summary"], 0)])]

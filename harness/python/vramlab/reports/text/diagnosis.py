@@ -4,11 +4,18 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, TextIO
 
+from vramlab.base.text import plural, size
 from vramlab.errors import FINDINGS
-from vramlab.reports import Case, Suite
-from vramlab.reports.terminal import Row, finding_text, listed, place, print_rows, simulator_note
-from vramlab.results import Result
-from vramlab.text import plural, size
+from vramlab.reports import JUnitCase, Suite
+from vramlab.reports.text.terminal import (
+    Row,
+    finding_text,
+    listed,
+    place,
+    print_rows,
+    simulator_note,
+)
+from vramlab.results.common import Result
 
 _SHOWN_GROWING, _SHOWN_HOLDERS = 5, 10
 _NO_STACK = "no recorded line (a backward pass, or before stacks were taken)"
@@ -85,7 +92,7 @@ def print_result(result: Result, backend: str, stream: TextIO) -> None:
 
 
 def suites(result: Result) -> list[Suite]:
-    case = Case(result["file"], 0)
+    case = JUnitCase(result["file"], 0)
     if result["exit_code"]:
         lines = (result["summary"], *(f"{label} {text}".strip() for label, text in _rows(result)))
         status = "failure" if result["exit_code"] == FINDINGS else "error"

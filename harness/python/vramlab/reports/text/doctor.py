@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import TextIO
 
-from vramlab.reports import Case, Suite
-from vramlab.reports.terminal import Row, print_rows
-from vramlab.results import Result
+from vramlab.reports import JUnitCase, Suite
+from vramlab.reports.text.terminal import Row, print_rows
+from vramlab.results.common import Result
 
 _ANSWERS = {
     "yes": "can be intercepted",
@@ -32,4 +32,4 @@ def print_result(result: Result, backend: str, stream: TextIO) -> None:
 def suites(result: Result) -> list[Suite]:
     status = {0: "", 1: "failure"}.get(result["exit_code"], "error")
     lines = (result["summary"], *(f"{label:<13}{text}" for label, text in _rows(result)))
-    return [Suite("vramlab.doctor", [Case("doctor", 0, status, "doctor", lines)])]
+    return [Suite("vramlab.doctor", [JUnitCase("doctor", 0, status, "doctor", lines)])]

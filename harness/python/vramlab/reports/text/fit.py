@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import TextIO
 
-from vramlab.reports import Case, Suite
-from vramlab.reports.terminal import Row, print_rows, refusal_rows, simulator_note
-from vramlab.results import Result
-from vramlab.text import plural, shell_command, size
+from vramlab.base.text import plural, shell_command, size
+from vramlab.reports import JUnitCase, Suite
+from vramlab.reports.text.terminal import Row, print_rows, refusal_rows, simulator_note
+from vramlab.results.common import Result
 
 
 def _rows(result: Result) -> Iterator[Row]:
@@ -41,6 +41,6 @@ def suites(result: Result) -> list[Suite]:
     return [
         Suite(
             "vramlab.fit",
-            [Case(shell_command(result["command"]), result["seconds"], output=output)],
+            [JUnitCase(shell_command(result["command"]), result["seconds"], output=output)],
         )
     ]

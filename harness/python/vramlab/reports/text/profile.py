@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from vramlab.reports import Suite, run
-from vramlab.reports.terminal import Row, print_rows
-from vramlab.results import Result
-from vramlab.text import plural, size
+from vramlab.base.text import plural, size
+from vramlab.reports import Suite
+from vramlab.reports.text import run
+from vramlab.reports.text.terminal import Row, print_rows
+from vramlab.results.common import Result
 
 _SHOWN = 8
 _NAME_WIDTH = 110

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from vramlab.reports import Case, Suite
-from vramlab.reports.shrunk import shrunk_lines
-from vramlab.reports.terminal import Row, print_rows, simulator_note
-from vramlab.results import Result
-from vramlab.text import plural, printable, size
+from vramlab.base.text import plural, printable, size
+from vramlab.reports import JUnitCase, Suite
+from vramlab.reports.text.shrunk import shrunk_lines
+from vramlab.reports.text.terminal import Row, print_rows, simulator_note
+from vramlab.results.common import Result
 
 
 def _cells(row: dict[str, Any], peak_live_bytes: int) -> list[str]:
@@ -87,13 +87,13 @@ def print_result(result: Result, backend: str, stream: TextIO) -> None:
     print("\n".join(lines), file=stream, flush=True)
 
 
-def _case(row: dict[str, Any]) -> Case:
+def _case(row: dict[str, Any]) -> JUnitCase:
     if row["completed"]:
-        return Case(row["name"], row["seconds"])
+        return JUnitCase(row["name"], row["seconds"])
     cause = row["failure"]["cause"]
     status = "error" if cause == "unexercised" else "failure"
     output = row["failure"].get("output", "")
-    return Case(row["name"], row["seconds"], status, cause, tuple(details_of(row)), output)
+    return JUnitCase(row["name"], row["seconds"], status, cause, tuple(details_of(row)), output)
 
 
 def suites(result: Result) -> list[Suite]:

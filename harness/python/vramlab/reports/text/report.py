@@ -2,11 +2,11 @@
 
 from typing import TextIO
 
-from vramlab.backend import Backend
+from vramlab.base.text import printable, shell_command
+from vramlab.machine.backend import Backend
 from vramlab.reports import for_kind
-from vramlab.reports.terminal import coverage_rows, print_rows
-from vramlab.results import Result
-from vramlab.text import printable, shell_command
+from vramlab.reports.text.terminal import coverage_rows, print_rows
+from vramlab.results.common import Result
 
 
 def print_result(result: Result, backend: str, stream: TextIO) -> None:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import TextIO
 
-from vramlab.reports import Case, Suite
-from vramlab.reports.terminal import (
+from vramlab.base.text import plural, shell_command, size
+from vramlab.reports import JUnitCase, Suite
+from vramlab.reports.text.terminal import (
     Row,
     finding_text,
     holder_rows,
@@ -13,8 +14,7 @@ from vramlab.reports.terminal import (
     refusal_rows,
     simulator_note,
 )
-from vramlab.results import Result
-from vramlab.text import plural, shell_command, size
+from vramlab.results.common import Result
 
 _HELD_NOUNS = {
     "physical": "virtual-memory allocation",
@@ -85,7 +85,7 @@ def print_result(result: Result, backend: str, stream: TextIO) -> None:
 
 
 def suites(result: Result) -> list[Suite]:
-    case = Case(shell_command(result["command"]), result["seconds"])
+    case = JUnitCase(shell_command(result["command"]), result["seconds"])
     if result["exit_code"]:
         failed = not result["obstacles"] and (
             result["program_exit_code"] or result["timed_out"] or result["findings"]

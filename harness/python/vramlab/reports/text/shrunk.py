@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from vramlab.text import plural
+from vramlab.base.text import plural
 
 _MOST_SHOWN_ROWS = 31
 

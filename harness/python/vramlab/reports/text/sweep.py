@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from vramlab.reports import Case, Suite
-from vramlab.reports.terminal import (
+from vramlab.base.text import plural, printable, shell_command, size
+from vramlab.reports import JUnitCase, Suite
+from vramlab.reports.text.terminal import (
     GREEN,
     RED,
     YELLOW,
@@ -16,9 +17,8 @@ from vramlab.reports.terminal import (
     print_rows,
     simulator_note,
 )
-from vramlab.results import Result
-from vramlab.sweep.summary import by_site
-from vramlab.text import plural, printable, shell_command, size
+from vramlab.results.common import Result
+from vramlab.results.sweep import by_site
 
 _SHOWN_TRIALS = 4
 _SHOWN_CHARACTERS = 160
@@ -114,8 +114,10 @@ def print_result(result: Result, backend: str, stream: TextIO) -> None:
     print_rows(result, backend, _rows(result), stream)
 
 
-def _case(trial: Trial, allow_unexercised: bool) -> Case:
-    case = Case(f"call {trial['ordinal']} {trial['mode']} at {trial['site']}", trial["seconds"])
+def _case(trial: Trial, allow_unexercised: bool) -> JUnitCase:
+    case = JUnitCase(
+        f"call {trial['ordinal']} {trial['mode']} at {trial['site']}", trial["seconds"]
+    )
     if not trial["failed"] and trial["outcome"] != "unexercised":
         return case
     status = "failure" if trial["failed"] else "skipped" if allow_unexercised else "error"
@@ -127,11 +129,11 @@ def _case(trial: Trial, allow_unexercised: bool) -> Case:
 def suites(result: Result) -> list[Suite]:
     cases = [_case(trial, result["allow_unexercised"]) for trial in result["trials"]]
     for row in result.get("findings", []):
-        cases.append(Case("with no fault", 0, "failure", row["kind"], (finding_text(row),)))
+        cases.append(JUnitCase("with no fault", 0, "failure", row["kind"], (finding_text(row),)))
     if result["obstacles"] or not result["calls"]:
         status = "error" if result["exit_code"] else "skipped"
         cases.append(
-            Case(
+            JUnitCase(
                 "the whole sweep",
                 0,
                 status,

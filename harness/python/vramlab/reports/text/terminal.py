@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
-from vramlab.results import Result
-from vramlab.text import plural, printable, size
+from vramlab.base.text import plural, printable, size
+from vramlab.results.common import Result
 
 GREEN, RED, YELLOW = "32", "31", "33"
 

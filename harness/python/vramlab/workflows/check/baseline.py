@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from vramlab.errors import VramlabError
-from vramlab.results import Result
-from vramlab.subjects import Subject
-from vramlab.waivers import WAIVABLE
+from vramlab.results.common import Result
+from vramlab.results.waivers import WAIVABLE
+from vramlab.subjects.subject import Subject
 
 
 class Baseline:

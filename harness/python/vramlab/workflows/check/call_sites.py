@@ -14,11 +14,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from vramlab import native, symbols
-from vramlab.capture import Origin, RawStack
-from vramlab.certificate.trail import is_harness, is_system
+from vramlab.capture import symbols
+from vramlab.capture.reader import Origin, RawStack
+from vramlab.capture.stacks import Frame
 from vramlab.errors import VramlabError
-from vramlab.stacks import Frame
+from vramlab.machine import native
+from vramlab.workflows.check.evidence import is_harness, is_system
 
 _LARGEST_DISASSEMBLED = 64 << 20
 _RUNTIME_FUNCTION = re.compile(
@@ -124,14 +125,3 @@ def measure(library: Path, origins: Iterable[Origin]) -> list[dict[str, Any]]:
                 counts[(name, address), point] = [0, 0]
     symbols.prefetch(place for place, _ in counts)
     return [_row(place, point, counts[place, point]) for place, point in sorted(counts)]
-
-
-def share(rows: list[dict[str, Any]]) -> dict[str, Any]:
-    failed = sum(bool(row["failed"]) for row in rows)
-    return {
-        "total": len(rows),
-        "reached": sum(bool(row["succeeded"] or row["failed"]) for row in rows),
-        "failed": failed,
-        "share": round(failed / len(rows), 4) if rows else 0.0,
-        "never_failed": [f"{row['site']}: {row['point']}" for row in rows if not row["failed"]],
-    }

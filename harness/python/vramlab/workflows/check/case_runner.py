@@ -5,26 +5,26 @@ import struct
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vramlab import native, waivers
-from vramlab.baseline import Baseline
-from vramlab.certificate.trail import Trail, TrailingSession
+from vramlab.analysis.obstacles import obstacles
 from vramlab.errors import UnexercisedError, VramlabError
-from vramlab.results import obstacles, repro_command
-from vramlab.search import record
-from vramlab.session import Plan, Session
-from vramlab.subjects import Subject
-from vramlab.trial import run_detached
-
-BROKEN = ("fail", "crash", "timeout")
+from vramlab.machine import native
+from vramlab.machine.plan import Plan
+from vramlab.results import waivers
+from vramlab.results.check import CaseResult
+from vramlab.results.common import repro_command
+from vramlab.subjects.subject import Subject
+from vramlab.trials.session import Session
+from vramlab.trials.trial import run_detached
+from vramlab.workflows.check import search_record
+from vramlab.workflows.check.baseline import Baseline
+from vramlab.workflows.check.evidence import Trail, TrailingSession
 
 _OUTCOME = struct.Struct("<16s2032s512s129Q")  # `outcome` in conformance/case.h
 _LOAD_SECONDS = 60
 _MOST_WAITS = 100  # how often one case may run the subject out of memory
 
-CaseResult = dict[str, Any]
 
-
-class Settings(NamedTuple):
+class CheckSettings(NamedTuple):
     plan: Plan
     declarations: str = ""
     options: tuple[str, ...] = ()
@@ -36,7 +36,7 @@ class Settings(NamedTuple):
     baseline: Baseline | None = None
     # With a folder for gcov's counters, each subject's libraries and call sites are found too.
     counts: Path | None = None
-    search: record.Search = record.Search()
+    search: search_record.Search = search_record.Search()
 
     @property
     def case_seconds(self) -> float:
@@ -53,7 +53,7 @@ class Case(NamedTuple):
     extra_seconds: float  # for what the subject declares
 
 
-class Answer(NamedTuple):
+class CaseOutcome(NamedTuple):
     verdict: str
     message: str
     seconds: float
@@ -64,7 +64,7 @@ class Answer(NamedTuple):
     description: str
     trail: Trail = Trail({}, [])
     seeded: bool = False
-    played: record.Played | None = None
+    played: search_record.Played | None = None
     shrunk: dict[str, Any] | None = None
 
 
@@ -78,10 +78,10 @@ class Description(NamedTuple):
 def ask_runner(
     task: str,
     subject: Subject,
-    settings: Settings,
+    settings: CheckSettings,
     seconds: float,
-    order: record.Order | None = None,
-) -> Answer:
+    order: search_record.Order | None = None,
+) -> CaseOutcome:
     symbols = (*subject.symbols, "", "", "")[:3]
     suffix = "" if subject.kind == "allocator" else f"-{subject.kind}"
     runner = str(native.directory() / f"bin/vramlab-case{suffix}")
@@ -102,9 +102,9 @@ def ask_runner(
         else Session(plan, command)
     ) as session:
         if order:
-            record.write(session.directory, order)
+            search_record.write(session.directory, order)
         ending = run_detached(command, session, seconds)
-        played = record.read(session.directory) if order else None
+        played = search_record.read(session.directory) if order else None
         capture, status = session.read_capture(), session.status()
         outcome, description = session.directory / "outcome", session.directory / "description"
         if not outcome.exists():
@@ -123,7 +123,7 @@ def ask_runner(
     if verdict != "error" and (in_the_way := obstacles(capture, status)):
         verdict, message = "unexercised", "; ".join(in_the_way)
     counts = zip(native.point_names(), fields[3:-1:2], fields[4:-1:2], strict=False)
-    return Answer(
+    return CaseOutcome(
         verdict,
         message,
         ending.seconds,
@@ -138,7 +138,7 @@ def ask_runner(
     )
 
 
-def describe(subject: Subject, settings: Settings) -> Description:
+def describe(subject: Subject, settings: CheckSettings) -> Description:
     answer = ask_runner("describe", subject, settings, max(settings.case_seconds, _LOAD_SECONDS))
     if answer.verdict != "pass":
         kind = UnexercisedError if answer.verdict == "unexercised" else VramlabError
@@ -158,12 +158,12 @@ def describe(subject: Subject, settings: Settings) -> Description:
     return Description(capabilities, cases, promises, answer.trail)
 
 
-def is_excused(case: Case, verdict: str, settings: Settings) -> bool:
+def is_excused(case: Case, verdict: str, settings: CheckSettings) -> bool:
     row = judged({"id": case.id, "subject": case.subject.name, "verdict": verdict}, settings)
     return row["verdict"] == "waived" or bool(row.get("known"))
 
 
-def repro(case: Case, settings: Settings, of_search: list[str]) -> str:
+def repro(case: Case, settings: CheckSettings, of_search: list[str]) -> str:
     words = ["check", case.subject.kind, case.subject.argument, "--case", case.id]
     words += ["--backend", settings.plan.backend.name]
     words += ["--seed", settings.plan.seed] if settings.plan.seed != "0" else []
@@ -176,6 +176,6 @@ def repro(case: Case, settings: Settings, of_search: list[str]) -> str:
     return repro_command(words + of_search)
 
 
-def judged(row: CaseResult, settings: Settings) -> CaseResult:
+def judged(row: CaseResult, settings: CheckSettings) -> CaseResult:
     row = waivers.apply(settings.waived, row)
     return settings.baseline.apply(row) if settings.baseline else row

@@ -9,31 +9,34 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from vramlab import errors, native, process_tree, waivers
-from vramlab.cases import (
-    BROKEN,
-    Answer,
+from vramlab.errors import VramlabError, did_you_mean
+from vramlab.machine import native
+from vramlab.results import waivers
+from vramlab.results.check import BROKEN, CaseResult, exit_code
+from vramlab.results.common import Result, new_result
+from vramlab.subjects.subject import Subject
+from vramlab.trials import process_tree
+from vramlab.workflows.check import search_record
+from vramlab.workflows.check.case_runner import (
     Case,
-    CaseResult,
+    CaseOutcome,
+    CheckSettings,
     Description,
-    Settings,
     ask_runner,
     describe,
     judged,
     repro,
 )
-from vramlab.certificate.trail import Trail, hash_file
-from vramlab.errors import VramlabError, did_you_mean
-from vramlab.results import Result, new_result
-from vramlab.search import record
-from vramlab.subjects import Subject
+from vramlab.workflows.check.evidence import Trail, hash_file
 
 
-def _run(case: Case, words: list[str], settings: Settings, budget_seconds: float) -> Answer:
+def _run(
+    case: Case, words: list[str], settings: CheckSettings, budget_seconds: float
+) -> CaseOutcome:
     if case.obstacle:
-        return Answer("unsupported", case.obstacle, 0, "", {}, 0, [], "")
-    if record.is_search(case.id):
-        from vramlab.search.conduct import search  # it would slow the start of every check
+        return CaseOutcome("unsupported", case.obstacle, 0, "", {}, 0, [], "")
+    if search_record.is_search(case.id):
+        from vramlab.workflows.check.search import search
 
         return search(case, words, settings, budget_seconds)
     return ask_runner(case.id, case.subject, settings, settings.case_seconds + case.extra_seconds)
@@ -41,7 +44,7 @@ def _run(case: Case, words: list[str], settings: Settings, budget_seconds: float
 
 def _evidence(subject: Subject, trails: list[Trail]) -> dict[str, Any]:
     """A library has no hash if it changed or went away in the course of the check."""
-    from vramlab.certificate import call_sites  # it would slow the start of every check
+    from vramlab.workflows.check import call_sites
 
     own = subject.library.resolve()
     hashes: dict[Path, set[str | None]] = {own: set()}
@@ -61,7 +64,10 @@ def _evidence(subject: Subject, trails: list[Trail]) -> dict[str, Any]:
 
 
 def _subject_result(
-    subject: Subject, described: Description, answered: list[tuple[Case, Answer]], in_full: bool
+    subject: Subject,
+    described: Description,
+    answered: list[tuple[Case, CaseOutcome]],
+    in_full: bool,
 ) -> dict[str, Any]:
     capabilities = described.capabilities
     trails = [described.trail, *(answer.trail for _, answer in answered)]
@@ -95,7 +101,7 @@ def _select(cases: list[Case], globs: tuple[str, ...]) -> list[Case]:
     return [case for case in cases if not globs or any(matches(case, glob) for glob in globs)]
 
 
-def _identity(cases: list[Case], settings: Settings) -> str:
+def _identity(cases: list[Case], settings: CheckSettings) -> str:
     """Equal for the shards of one check, whichever machines they ran on."""
     plan = settings.plan
     asked = [(case.subject.name, case.id) for case in cases]
@@ -111,7 +117,7 @@ def _share(cases: list[Case], shard: tuple[int, int] | None) -> list[Case]:
     return [case for case in cases if case in own]
 
 
-def _case_result(case: Case, answer: Answer, settings: Settings) -> CaseResult:
+def _case_result(case: Case, answer: CaseOutcome, settings: CheckSettings) -> CaseResult:
     verdict = "unexercised" if answer.verdict == "error" else answer.verdict
     row: CaseResult = {
         "id": case.id,
@@ -145,7 +151,7 @@ def _case_result(case: Case, answer: Answer, settings: Settings) -> CaseResult:
     return judged(row, settings)
 
 
-def _coverage(answers: list[Answer]) -> list[dict[str, Any]]:
+def _coverage(answers: list[CaseOutcome]) -> list[dict[str, Any]]:
     """For each point that the subject reached, how often, and how often it was made to fail."""
     made, failed = Counter[str](), Counter[str]()
     for answer in answers:
@@ -159,19 +165,9 @@ def _coverage(answers: list[Answer]) -> list[dict[str, Any]]:
     ]
 
 
-def exit_code(cases: list[CaseResult]) -> int:
-    required = {
-        case["verdict"] for case in cases if case["level"] == "must" and not case.get("known")
-    }
-    if required.intersection(BROKEN):
-        return errors.FINDINGS
-    judged = any(case.get("waived_verdict", case["verdict"]) in ("pass", *BROKEN) for case in cases)
-    return errors.OK if judged and "unexercised" not in required else errors.UNEXERCISED
-
-
 def check(
     subjects: list[Subject],
-    settings: Settings,
+    settings: CheckSettings,
     on_case: Callable[[CaseResult], None] = lambda _: None,
 ) -> Result:
     """`on_case` sees each case's result, in order, as soon as there is one."""
@@ -192,7 +188,7 @@ def check(
             subject: [*one.capabilities, *one.promises]
             for subject, one in zip(subjects, described, strict=True)
         }
-        searches = sum(record.is_search(case.id) and not case.obstacle for case in cases)
+        searches = sum(search_record.is_search(case.id) and not case.obstacle for case in cases)
         budget_seconds = (settings.search.budget or 0) * min(jobs / max(searches, 1), 1)
         pending = pool.map(
             lambda case: _run(case, words[case.subject], settings, budget_seconds), cases

@@ -7,9 +7,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from vramlab import native
-from vramlab.capture import Capture, Origin
-from vramlab.session import Plan, Session
+from vramlab.capture.reader import Capture, Origin
+from vramlab.machine import native
+from vramlab.machine.plan import Plan
+from vramlab.trials.session import Session
 
 _LOADER_LOG = "loaded"
 # Stacks are taken at the calls that a rule could fail.

@@ -5,12 +5,21 @@ import re
 from pathlib import Path
 from typing import Any
 
-from vramlab.cases import BROKEN, Answer, Case, Settings, ask_runner, is_excused, repro
 from vramlab.errors import VramlabError
-from vramlab.search import record, reproducer
-from vramlab.search.failures import Failure
-from vramlab.search.moves import PER_THREAD, Op, unpack
-from vramlab.search.shrinking import Shrunk
+from vramlab.results.check import BROKEN
+from vramlab.shrinking import reproducer
+from vramlab.shrinking.failures import Failure
+from vramlab.shrinking.moves import PER_THREAD, Op, unpack
+from vramlab.shrinking.shrink import Shrunk
+from vramlab.workflows.check import search_record
+from vramlab.workflows.check.case_runner import (
+    Case,
+    CaseOutcome,
+    CheckSettings,
+    ask_runner,
+    is_excused,
+    repro,
+)
 
 _SHRINKING_SECONDS = 10, 60  # the least and the most; between them, the budget
 _LONGEST_SEQUENCE_SECONDS = 300
@@ -36,31 +45,33 @@ def _way_out(shrunk: Shrunk) -> dict[str, str]:
 
 
 class _Search:
-    def __init__(self, case: Case, words: list[str], settings: Settings) -> None:
+    def __init__(self, case: Case, words: list[str], settings: CheckSettings) -> None:
         self._case, self._words, self._settings = case, words, settings
         asked = settings.search
-        self._order = record.Order(
+        self._order = search_record.Order(
             stuck_seconds=1 if settings.plan.backend.simulated else 10,
             deadline_seconds=settings.case_seconds,
             sequences=asked.sequences_by_case.get(case.id)
             or asked.sequences
-            or record.USUAL_SEQUENCES,
+            or search_record.USUAL_SEQUENCES,
             given=asked.given,
         )
         least, most = _SHRINKING_SECONDS
         is_quick = settings.plan.backend.simulated
         self._shrinking_seconds = min(max(asked.budget or 0, least), most) if is_quick else most
 
-    def _ask(self, order: record.Order, settings: Settings) -> tuple[Answer, record.Played]:
+    def _ask(
+        self, order: search_record.Order, settings: CheckSettings
+    ) -> tuple[CaseOutcome, search_record.Played]:
         # The runner times each move itself, so this is only for one that it cannot end.
         seconds = settings.case_seconds + self._case.extra_seconds
-        seconds *= math.ceil(order.sequences / record.USUAL_SEQUENCES)
+        seconds *= math.ceil(order.sequences / search_record.USUAL_SEQUENCES)
         seconds += order.budget_seconds and order.budget_seconds + _LONGEST_SEQUENCE_SECONDS
         answer = ask_runner(self._case.id, self._case.subject, settings, seconds, order)
         assert answer.played
         return answer, answer.played
 
-    def _alone(self, answer: Answer, played: record.Played) -> Failure | None:
+    def _alone(self, answer: CaseOutcome, played: search_record.Played) -> Failure | None:
         """The failure, if its sequence gives it again in a process of its own."""
         plain, patience = self._settings._replace(counts=None), self._order.stuck_seconds
         order = self._order._replace(sequences=1, deadline_seconds=5 * patience)
@@ -74,7 +85,7 @@ class _Search:
         failure = Failure(play, answer.verdict, answer.message, unpack(played.latest))
         return failure if failure.recurs() else None
 
-    def _find_failure(self, answer: Answer, played: record.Played) -> Failure | None:
+    def _find_failure(self, answer: CaseOutcome, played: search_record.Played) -> Failure | None:
         if (failure := self._alone(answer, played)) or self._order.given:
             return failure
         # Earlier sequences left something in the subject's static state, or it took luck.
@@ -106,7 +117,7 @@ class _Search:
         again = repro(case, settings, ["--trace", saved["trace_file"]])
         return saved | {"repro": again} | _way_out(shrunk)
 
-    def run(self, budget_seconds: float) -> Answer:
+    def run(self, budget_seconds: float) -> CaseOutcome:
         case, settings, given = self._case, self._settings, self._order.given
         answer, played = self._ask(self._order._replace(budget_seconds=budget_seconds), settings)
         if answer.verdict == "pass" and given and (missed := _missed(given, played.latest)):
@@ -125,6 +136,8 @@ class _Search:
         return answer._replace(message=f"{answer.message} ({where})", shrunk=shrunk)
 
 
-def search(case: Case, words: list[str], settings: Settings, budget_seconds: float) -> Answer:
+def search(
+    case: Case, words: list[str], settings: CheckSettings, budget_seconds: float
+) -> CaseOutcome:
     """`words` are the subject's capabilities and promises."""
     return _Search(case, words, settings).run(budget_seconds)

@@ -8,11 +8,14 @@ import shutil
 import sys
 from collections.abc import Iterator
 
-from vramlab import __version__, native, observation, symbols
-from vramlab.backend import Backend, choose_backend, find_runtime
-from vramlab.doctor.remarks import NOTE, OK, PROBLEM, Remark
+from vramlab import __version__
+from vramlab.capture import symbols
 from vramlab.errors import VramlabError
-from vramlab.session import Plan
+from vramlab.machine import native
+from vramlab.machine.backend import Backend, choose_backend, find_runtime
+from vramlab.machine.plan import Plan
+from vramlab.trials import observation
+from vramlab.workflows.doctor.remarks import NOTE, OK, PROBLEM, Remark
 
 _PROBE_SECONDS = 120
 _PROBE = """

@@ -10,16 +10,18 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from vramlab import native, observation
-from vramlab.backend import Backend
-from vramlab.doctor import elf
-from vramlab.doctor.elf import Elf
-from vramlab.doctor.remarks import BACKENDS, NOTE, OK, PROBLEM, Remark
+from vramlab.analysis.obstacles import NVIDIA_LIBRARIES, RELINK
+from vramlab.base.text import plural
 from vramlab.errors import VramlabError
-from vramlab.results import NVIDIA_LIBRARIES, RELINK
-from vramlab.session import Plan
-from vramlab.text import plural
-from vramlab.trial import cannot_start, check_startable
+from vramlab.machine import native
+from vramlab.machine.backend import Backend
+from vramlab.machine.plan import Plan
+from vramlab.trials import observation
+from vramlab.trials.background import cannot_start
+from vramlab.trials.trial import check_startable
+from vramlab.workflows.doctor import elf
+from vramlab.workflows.doctor.elf import Elf
+from vramlab.workflows.doctor.remarks import BACKENDS, NOTE, OK, PROBLEM, Remark
 
 USES_CUDA = "CUDA"  # the topic of each remark that shows it
 

@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from vramlab import errors
+from vramlab.base.files import replacing
+from vramlab.base.text import plural
+from vramlab.capture.stacks import resolver
 from vramlab.errors import VramlabError
-from vramlab.profile import memory, snapshot, trace
-from vramlab.profile.journal import DROP_REASONS, Journal
-from vramlab.profile.session import SIMULATED_KINDS, ProfilingSession, Settings
-from vramlab.results import Result, replacing
-from vramlab.run import check_before_capturing, run
-from vramlab.session import Plan
-from vramlab.stacks import resolver
-from vramlab.text import plural
+from vramlab.machine.plan import Plan
+from vramlab.results.common import Result
+from vramlab.workflows.profile import memory, snapshot, trace
+from vramlab.workflows.profile.journal import DROP_REASONS, Journal
+from vramlab.workflows.profile.session import SIMULATED_KINDS, ProfileSettings, ProfilingSession
+from vramlab.workflows.run import check_before_capturing, run
 
 _CURES = {
     "call_limit": "raise --max-calls",
@@ -75,7 +76,7 @@ class _Tally:
         }
 
 
-def _warnings(found: Result, settings: Settings) -> list[str]:
+def _warnings(found: Result, settings: ProfileSettings) -> list[str]:
     cures = dict.fromkeys(filter(None, map(_CURES.get, found["dropped_by_reason"])))
     warnings = [f"events were dropped; {cure}" for cure in cures]
     warnings += [
@@ -147,7 +148,7 @@ def _gather(session: ProfilingSession, result: Result, files: Files, start_ns: i
 def profile(
     command: list[str],
     plan: Plan,
-    settings: Settings,
+    settings: ProfileSettings,
     files: Files,
     *,
     timeout: float | None = None,

@@ -7,8 +7,8 @@ from ctypes import c_char_p, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
 
-from vramlab import native
 from vramlab.errors import VramlabError
+from vramlab.machine import native
 
 DROP_REASONS = (
     *("call_limit", "record_limit", "buffer", "driver", "bad_device"),

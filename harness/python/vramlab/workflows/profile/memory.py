@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from vramlab.capture import REFUSALS, Capture, Event
-from vramlab.stacks import Resolver
+from vramlab.capture.reader import REFUSALS, Capture, Event
+from vramlab.capture.stacks import Resolver
 
 _KINDS = {
     **dict.fromkeys(("alloc.device", "alloc.async", "alloc.managed", "alloc.vmm"), "device"),

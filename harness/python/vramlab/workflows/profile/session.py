@@ -5,9 +5,10 @@ import struct
 from pathlib import Path
 from typing import NamedTuple
 
-from vramlab import native
-from vramlab.installed import package_folders
-from vramlab.session import Plan, Session
+from vramlab.frameworks.installed import package_folders
+from vramlab.machine import native
+from vramlab.machine.plan import Plan
+from vramlab.trials.session import Session
 
 # In the order of the bits of vl_record_kinds.
 RECORD_KINDS = (
@@ -21,7 +22,7 @@ _SETTINGS = struct.Struct("<4Q4096s4096s")  # harness/profile/settings.h
 _IN_WHEELS = ("cu13/lib/libcupti.so.13", "cuda_cupti/lib/libcupti.so.12")
 
 
-class Settings(NamedTuple):
+class ProfileSettings(NamedTuple):
     """For each limit, 0 means none."""
 
     kinds: tuple[str, ...] = RECORD_KINDS[:3]
@@ -35,7 +36,7 @@ class Settings(NamedTuple):
         names = "--record", "--max-calls", "--max-records", "--buffer-size", "--cupti"
         return [
             word
-            for name, value, usual in zip(names, self, Settings(), strict=True)
+            for name, value, usual in zip(names, self, ProfileSettings(), strict=True)
             if value != usual
             for word in (name, ",".join(value) if isinstance(value, tuple) else str(value))
         ]
@@ -48,7 +49,7 @@ def cupti_in_wheels() -> Path | None:
 
 
 class ProfilingSession(Session):
-    def __init__(self, plan: Plan, command: list[str], settings: Settings) -> None:
+    def __init__(self, plan: Plan, command: list[str], settings: ProfileSettings) -> None:
         self.settings = settings
         super().__init__(plan, command)
 

@@ -8,9 +8,9 @@ import time
 from collections import Counter
 from typing import Any
 
-from vramlab.capture import Capture, Event
-from vramlab.profile.memory import Block, Step, changes
-from vramlab.stacks import Resolver
+from vramlab.capture.reader import Capture, Event
+from vramlab.capture.stacks import Resolver
+from vramlab.workflows.profile.memory import Block, Step, changes
 
 _OUT_OF_MEMORY = 2
 # The viewer's numbers are doubles. No real address is this high, so made-up ones begin here.

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from vramlab import native
-from vramlab.capture import Capture, Event
-from vramlab.profile.memory import Block, Step
-from vramlab.stacks import Resolver
-from vramlab.text import shell_command, size
+from vramlab.base.text import shell_command, size
+from vramlab.capture.reader import Capture, Event
+from vramlab.capture.stacks import Resolver
+from vramlab.machine import native
+from vramlab.workflows.profile.memory import Block, Step
 
 _COUNTERS = {"device": "GPU {} allocated", "tensor": "GPU {} tensors", "pinned": "pinned"}
 _REFUSALS = {"rule": "injected fault", "sticky": "injected fault (sticky)"}

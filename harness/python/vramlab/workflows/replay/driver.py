@@ -6,14 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vramlab import errors, native, process_tree
+from vramlab import errors
+from vramlab.analysis.obstacles import obstacles
+from vramlab.base.text import plural, size
 from vramlab.errors import UnexercisedError, VramlabError
-from vramlab.peers import Contender, argument
-from vramlab.results import Result, new_result, obstacles, repro_command
-from vramlab.session import Plan, Session
-from vramlab.text import plural, size
+from vramlab.machine import native
+from vramlab.machine.plan import Plan
+from vramlab.results.common import Result, new_result, repro_command
 from vramlab.traces.builder import Selection, Trace
-from vramlab.trial import Ending, run_detached
+from vramlab.trials import process_tree
+from vramlab.trials.session import Session
+from vramlab.trials.trial import Ending, run_detached
+from vramlab.workflows.replay.contenders import Contender, argument
 
 _PAGE = 2 << 20  # a limit is charged in these, so no finer one differs
 _MOST_THREAD_SWITCHES = 500_000
@@ -27,7 +31,7 @@ _OOM, _INVALID, _UNSUPPORTED = 1, 2, 5
 Row = dict[str, Any]
 
 
-class Settings(NamedTuple):
+class ReplaySettings(NamedTuple):
     plan: Plan
     path: Path
     wanted: Selection = Selection()
@@ -113,7 +117,7 @@ def _failure(outcome: _Outcome, ending: Ending, trace: Trace) -> Row:
     }
 
 
-def _repro(contender: Contender, settings: Settings, limit: str | None) -> str:
+def _repro(contender: Contender, settings: ReplaySettings, limit: str | None) -> str:
     plan = settings.plan
     words = ["replay", str(settings.path.absolute()), "--allocator", argument(contender)]
     flags = {"backend": plan.backend.name, "limit": limit, "card": plan.card}
@@ -137,7 +141,9 @@ def _threads(trace: Trace) -> int:
     return trace.totals.threads if trace.totals.thread_switches <= _MOST_THREAD_SWITCHES else 1
 
 
-def replay_once(trace: Trace, contender: Contender, settings: Settings, limit: str | None) -> Row:
+def replay_once(
+    trace: Trace, contender: Contender, settings: ReplaySettings, limit: str | None
+) -> Row:
     subject, totals = contender.subject, trace.totals
     command = [str(native.directory() / "bin/vramlab-replay"), str(trace.events_file)]
     command += map(str, (totals.slots, totals.streams, _threads(trace)))
@@ -183,7 +189,7 @@ def _ran_out(row: Row) -> bool:
     return not row["completed"] and row["failure"]["cause"] in ("capacity", "fragmentation")
 
 
-def _fit(trace: Trace, contender: Contender, settings: Settings) -> Row:
+def _fit(trace: Trace, contender: Contender, settings: ReplaySettings) -> Row:
     """Steps up from the peak of live bytes, and then bisects. Limits are counted in pages."""
     first = replay_once(trace, contender, settings, settings.plan.limit)
     if not first["completed"] and not _ran_out(first):
@@ -216,7 +222,7 @@ def verdict(rows: list[Row]) -> tuple[int, str]:
     return errors.OK, f"{plural(len(rows), 'allocator')} completed"
 
 
-def replay(trace: Trace, contenders: list[Contender], settings: Settings) -> Result:
+def replay(trace: Trace, contenders: list[Contender], settings: ReplaySettings) -> Result:
     totals, plan = trace.totals, settings.plan
     if not totals.peak_live_bytes:
         raise UnexercisedError(f"{settings.path} allocates nothing, so there is nothing to replay")

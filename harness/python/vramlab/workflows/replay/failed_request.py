@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from vramlab.peers import Contender, with_torch_setting
-from vramlab.replay import Settings, replay
-from vramlab.results import Result
-from vramlab.text import size
+from vramlab.base.text import size
+from vramlab.results.common import Result
 from vramlab.traces.builder import Trace
 from vramlab.traces.recording import Failure, Recording
+from vramlab.workflows.replay.contenders import Contender, with_torch_setting
+from vramlab.workflows.replay.driver import ReplaySettings, replay
 
 _TORCH_SETTINGS = (
     "expandable_segments:True",
@@ -21,7 +21,7 @@ _PAGE = 2 << 20
 Row = dict[str, Any]
 
 
-def _attempt(trace: Trace, contenders: list[Contender], settings: Settings) -> list[Row]:
+def _attempt(trace: Trace, contenders: list[Contender], settings: ReplaySettings) -> list[Row]:
     rows = []
     for row in replay(trace, contenders, settings)["allocators"]:
         failure = row.get("failure", {})
@@ -54,7 +54,7 @@ def _notes(recording: Recording, failure: Failure, trace: Trace, rows: list[Row]
 
 
 def _retry(
-    recording: Recording, whole: Trace, contenders: list[Contender], settings: Settings
+    recording: Recording, whole: Trace, contenders: list[Contender], settings: ReplaySettings
 ) -> Row:
     failure = recording.failure
     assert failure
@@ -89,7 +89,7 @@ def _warnings(recording: Recording) -> list[str]:
 
 
 def replay_recording(
-    trace: Trace, recording: Recording | None, contenders: list[Contender], settings: Settings
+    trace: Trace, recording: Recording | None, contenders: list[Contender], settings: ReplaySettings
 ) -> Result:
     """The exit code stays that of the trace as it ran: a failure of its day is not one of ours."""
     result = replay(trace, contenders, settings) | {"warnings": [], "failed_request": None}

@@ -7,15 +7,16 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from vramlab import cases, errors
-from vramlab.peers import Contender
-from vramlab.replay import Row, Settings, replay_once, verdict
-from vramlab.results import Result
-from vramlab.search import reproducer
-from vramlab.search.moves import Move, Op
-from vramlab.search.shrinking import shrink
-from vramlab.text import shell_command
+from vramlab import errors
+from vramlab.base.text import shell_command
+from vramlab.results.common import Result
+from vramlab.shrinking import reproducer
+from vramlab.shrinking.moves import Move, Op
+from vramlab.shrinking.shrink import shrink
 from vramlab.traces.builder import Totals, Trace
+from vramlab.workflows.check import case_runner
+from vramlab.workflows.replay.contenders import Contender
+from vramlab.workflows.replay.driver import ReplaySettings, Row, replay_once, verdict
 
 _SECONDS = 50
 _MOST_EVENTS = 4_000_000  # each takes about 300 bytes here
@@ -60,7 +61,9 @@ def _kind(failure: Row) -> tuple[str, ...]:
 
 
 class _Failure:
-    def __init__(self, row: Row, contender: Contender, settings: Settings, whole: Trace) -> None:
+    def __init__(
+        self, row: Row, contender: Contender, settings: ReplaySettings, whole: Trace
+    ) -> None:
         self.row = row
         self._contender, self._settings, self._whole = contender, settings, whole
         self._events = _Events()
@@ -90,10 +93,10 @@ class _Failure:
         return moves[: row["failure"]["event"]]
 
 
-def _scene(row: Row, contender: Contender, settings: Settings) -> reproducer.Scene:
+def _scene(row: Row, contender: Contender, settings: ReplaySettings) -> reproducer.Scene:
     plan, failure = settings.plan, row["failure"]
-    asked = cases.Settings(plan._replace(limit=None), options=settings.options)
-    described = cases.describe(contender.subject, asked)
+    asked = case_runner.CheckSettings(plan._replace(limit=None), options=settings.options)
+    described = case_runner.describe(contender.subject, asked)
     return reproducer.Scene(
         contender.subject,
         (*contender.options, *settings.options),
@@ -111,7 +114,7 @@ def _with_path(command: str, word: str, old: Path, new: Path) -> str:
 
 
 def _cut(
-    trace: Trace, row: Row, contender: Contender, settings: Settings, path: Path
+    trace: Trace, row: Row, contender: Contender, settings: ReplaySettings, path: Path
 ) -> dict[str, Any] | str:
     """Or why it was not."""
     if (count := row["failure"]["event"]) > _MOST_EVENTS:
@@ -129,7 +132,7 @@ def _cut(
 
 
 def minimize(
-    result: Result, trace: Trace, contenders: list[Contender], settings: Settings, path: Path
+    result: Result, trace: Trace, contenders: list[Contender], settings: ReplaySettings, path: Path
 ) -> Result:
     rows, notes = list(result["allocators"]), list(result["notes"])
     for at, contender in enumerate(contenders):

@@ -5,23 +5,24 @@ import sys
 import time
 from multiprocessing.connection import Connection
 
-from vramlab import coverage
-from vramlab.caches import why_unfired
-from vramlab.capture import RawStack
-from vramlab.context_cost import free_bytes_of_fullest_card
-from vramlab.observation import FOR_EVER, Observation, require_pass
-from vramlab.progress import Progress
-from vramlab.results import Result, new_result
-from vramlab.stacks import resolver
-from vramlab.sweep import forking, serving
-from vramlab.sweep.holdings import measure
-from vramlab.sweep.journal import Entry, Journal
-from vramlab.sweep.judge import Judge, Verdict
-from vramlab.sweep.settings import Job, Settings
-from vramlab.sweep.summary import summarise
-from vramlab.sweep.trials import calls_to_fail, plan_trials, trial_row
-from vramlab.text import plural, size
-from vramlab.workers import Workers
+from vramlab.analysis import coverage
+from vramlab.base.progress import Progress
+from vramlab.base.text import plural, size
+from vramlab.capture.reader import RawStack
+from vramlab.capture.stacks import resolver
+from vramlab.frameworks.caches import why_unfired
+from vramlab.machine.context_cost import free_bytes_of_fullest_card
+from vramlab.results.common import Result, new_result
+from vramlab.results.coverage import merge_coverage
+from vramlab.results.sweep import summarise
+from vramlab.trials.observation import FOR_EVER, Observation, require_pass
+from vramlab.trials.workers import Workers
+from vramlab.workflows.sweep import forking, server_sweep
+from vramlab.workflows.sweep.holdings import measure
+from vramlab.workflows.sweep.journal import Entry, Journal
+from vramlab.workflows.sweep.judge import Judge, Verdict
+from vramlab.workflows.sweep.settings import Job, SweepSettings
+from vramlab.workflows.sweep.trials import calls_to_fail, plan_trials, trial_row
 
 _SECOND_LOOKS = 2
 # What a process takes from a card unseen: its context, and the code that it loads.
@@ -34,7 +35,7 @@ class _ForkingMisleadsError(Exception):
 
 class _Sweep:
     def __init__(
-        self, settings: Settings, workers: Workers[Job, forking.Answer], at_once: int
+        self, settings: SweepSettings, workers: Workers[Job, forking.WorkerReply], at_once: int
     ) -> None:
         self._settings = settings
         self._workers = workers
@@ -48,7 +49,7 @@ class _Sweep:
     def _warn(self, message: str) -> None:
         self._warnings[message] = None
 
-    def _unpack(self, answer: forking.Answer) -> Observation:
+    def _unpack(self, answer: forking.WorkerReply) -> Observation:
         self._forked |= answer.forked
         if answer.why_not_forked:
             self._warn(
@@ -57,7 +58,7 @@ class _Sweep:
         assert answer.seen
         return answer.seen
 
-    def _accept_clean(self, answer: forking.Answer) -> Observation:
+    def _accept_clean(self, answer: forking.WorkerReply) -> Observation:
         clean = self._unpack(answer)
         if self._settings.fork and (why := clean.why_not_passed(self._settings.plan)):
             raise _ForkingMisleadsError(f"with no fault, {why}")
@@ -205,7 +206,7 @@ class _Sweep:
             "stacks": {
                 key: frames for entry in journal.entries for key, frames in entry["stacks"].items()
             },
-            "coverage": coverage.merge(
+            "coverage": merge_coverage(
                 [*clean_coverage, *(row for entry in entries for row in entry["coverage"])]
             ),
             "obstacles": [],
@@ -217,14 +218,14 @@ class _Sweep:
         }
 
 
-def _conduct(settings: Settings) -> Result:
+def _conduct(settings: SweepSettings) -> Result:
     simulated = settings.plan.backend.simulated
     at_once = settings.jobs or (len(os.sched_getaffinity(0)) if simulated else 1)
     with Workers(at_once, lambda: forking.runner(settings)) as workers:
         return _Sweep(settings, workers, at_once).run()
 
 
-def sweep(settings: Settings) -> Result:
+def sweep(settings: SweepSettings) -> Result:
     started, plan = time.monotonic(), settings.plan
     result = new_result("sweep", plan.backend) | {
         "command": settings.command,
@@ -241,7 +242,7 @@ def sweep(settings: Settings) -> Result:
     try:
         if settings.fork and not plan.backend.simulated:
             raise _ForkingMisleadsError("CUDA does not work in a forked process on a real GPU")
-        result |= serving.conduct(settings) if settings.serving else _conduct(settings)
+        result |= server_sweep.conduct(settings) if settings.serving else _conduct(settings)
     except _ForkingMisleadsError as reason:
         result |= _conduct(
             settings._replace(fork=False, resume=settings.resume and not plan.backend.simulated)

@@ -9,18 +9,18 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from vramlab import observation, process_tree
-from vramlab.observation import Observation
-from vramlab.questions import read_message
-from vramlab.session import Session
-from vramlab.sweep.settings import Job, Settings
+from vramlab.trials import observation, process_tree
+from vramlab.trials.observation import Observation
+from vramlab.trials.session import Session
+from vramlab.trials.session_socket import read_message
+from vramlab.workflows.sweep.settings import Job, SweepSettings
 
 FINISH = "finish"  # a mode: lets the original run on to its end, with no fault
 
 _HARMLESS_FILES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 
 
-class Answer(NamedTuple):
+class WorkerReply(NamedTuple):
     seen: Observation | None  # None only when there was no original to finish
     forked: bool = False
     why_not_forked: str | None = None
@@ -61,7 +61,7 @@ def _shared_mapping(process: Path, directory: Path) -> str | None:
 class _Original:
     """The program, started once and moved on from one stop to the next."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: SweepSettings) -> None:
         with contextlib.ExitStack() as resources:
             plan = settings.plan_for(Job(0, "", 0))
             self._session = resources.enter_context(Session(plan, settings.command))
@@ -140,7 +140,7 @@ class _Original:
 
 
 class _Runner:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: SweepSettings) -> None:
         self._settings = settings
         self._original: _Original | None = None
         self._why_not_forked: str | None = None
@@ -150,7 +150,7 @@ class _Runner:
             self._original.close()
         self._original = None
 
-    def _run_forked(self, job: Job) -> Answer:
+    def _run_forked(self, job: Job) -> WorkerReply:
         if self._original and 0 < job.ordinal < self._original.position:
             self.close()
         ended = None
@@ -160,13 +160,13 @@ class _Runner:
         if not ended and (job.mode == FINISH or job.ordinal > self._original.position):
             ended = self._original.advance(job.ordinal, job.timeout)
         if not ended:
-            return Answer(self._original.run_copy(job), forked=True)
+            return WorkerReply(self._original.run_copy(job), forked=True)
         self.close()
-        return Answer(ended, forked=True)
+        return WorkerReply(ended, forked=True)
 
-    def run(self, job: Job) -> Answer:
+    def run(self, job: Job) -> WorkerReply:
         if job.mode == FINISH and not self._original:
-            return Answer(None)
+            return WorkerReply(None)
         if self._settings.fork and not self._why_not_forked:
             try:
                 return self._run_forked(job)
@@ -175,10 +175,10 @@ class _Runner:
                 self.close()
         settings = self._settings
         seen = observation.observe(settings.command, settings.plan_for(job), job.timeout)
-        return Answer(seen, why_not_forked=self._why_not_forked)
+        return WorkerReply(seen, why_not_forked=self._why_not_forked)
 
 
 @contextlib.contextmanager
-def runner(settings: Settings) -> Iterator[Callable[[Job], Answer]]:
+def runner(settings: SweepSettings) -> Iterator[Callable[[Job], WorkerReply]]:
     with contextlib.closing(_Runner(settings)) as made:
         yield made.run

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
-from vramlab.capture import HANDLE_KINDS, MEMORY_KINDS, Capture, RawStack
-from vramlab.stacks import Resolver
-from vramlab.text import plural, size
+from vramlab.base.text import plural, size
+from vramlab.capture.reader import HANDLE_KINDS, MEMORY_KINDS, Capture, RawStack
+from vramlab.capture.stacks import Resolver
 
 # A cache makes these as it sees fit, and keeps them.
 _CACHES_HANDLES = ("mapping", "reservation", "event")

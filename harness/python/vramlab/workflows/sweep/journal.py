@@ -9,13 +9,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TextIO
 
-from vramlab import __version__, native
-from vramlab.sweep.settings import Settings
+from vramlab import __version__
+from vramlab.machine import native
+from vramlab.workflows.sweep.settings import SweepSettings
 
 Entry = dict[str, Any]
 
 
-def _path(settings: Settings) -> Path:
+def _path(settings: SweepSettings) -> Path:
     name = ascii((settings.identity(), settings.shard, Path.cwd()))
     return (
         native.cache_directory() / f"sweep-{hashlib.sha256(name.encode()).hexdigest()[:24]}.jsonl"
@@ -36,7 +37,7 @@ def _fingerprint(command: list[str], files: Iterable[str]) -> str:
 class Journal:
     """With no place to write, or beside an equal sweep, it keeps nothing and `is_kept` is false."""
 
-    def __init__(self, settings: Settings, files: Iterable[str]) -> None:
+    def __init__(self, settings: SweepSettings, files: Iterable[str]) -> None:
         self.entries: list[Entry] = []
         self.why_not_resumed: str | None = None
         self._file: TextIO | None = None

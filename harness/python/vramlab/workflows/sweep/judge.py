@@ -4,13 +4,13 @@ import re
 import signal
 from typing import NamedTuple
 
-from vramlab.expected_output import ExpectedOutput
-from vramlab.explanations import Explainer
-from vramlab.observation import Observation, derived_deadline
-from vramlab.stacks import resolver
-from vramlab.sweep.holdings import NOTHING, Holdings, measure
-from vramlab.sweep.settings import Settings
-from vramlab.text import plural
+from vramlab.analysis.explanations import Explainer
+from vramlab.base.text import plural
+from vramlab.capture.stacks import resolver
+from vramlab.trials.expected_output import ExpectedOutput
+from vramlab.trials.observation import Observation, derived_deadline
+from vramlab.workflows.sweep.holdings import NOTHING, Holdings, measure
+from vramlab.workflows.sweep.settings import SweepSettings
 
 _EXCEPTION = re.compile(r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)*(.+)", re.MULTILINE)
 
@@ -37,7 +37,7 @@ def _mentions(pattern: str, text: str) -> bool:
 
 
 class Judge:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: SweepSettings) -> None:
         self.settings = settings
         self._stacks = resolver(settings.plan.own_code)
         self.output = ExpectedOutput(settings.ignore_output)

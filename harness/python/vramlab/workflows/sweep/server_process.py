@@ -12,13 +12,13 @@ import time
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-from vramlab import process_tree
-from vramlab.background import KEPT_BYTES, Background, Output
-from vramlab.capture import Capture
+from vramlab.capture.reader import Capture
 from vramlab.errors import UnexercisedError
-from vramlab.session import Session
-from vramlab.sweep.settings import Settings
-from vramlab.trial import Ending
+from vramlab.trials import process_tree
+from vramlab.trials.background import KEPT_BYTES, Background, Output
+from vramlab.trials.session import Session
+from vramlab.trials.trial import Ending
+from vramlab.workflows.sweep.settings import SweepSettings
 
 _POLL_SECONDS = 0.002
 _RETRY_SECONDS = 0.05
@@ -143,7 +143,7 @@ class Server:
 
 
 @contextlib.contextmanager
-def started(settings: Settings) -> Iterator[Server]:
+def started(settings: SweepSettings) -> Iterator[Server]:
     """Ready, and with its whole tree ended afterwards."""
     serving = settings.serving
     assert serving

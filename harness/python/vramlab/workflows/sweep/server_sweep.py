@@ -6,23 +6,25 @@ import sys
 from collections import Counter
 from typing import NamedTuple
 
-from vramlab import coverage, process_tree
-from vramlab.caches import why_unfired
-from vramlab.capture import Capture, RawStack
+from vramlab.analysis import coverage
+from vramlab.analysis.explanations import Explainer, Row
+from vramlab.base.progress import Progress
+from vramlab.base.text import plural
+from vramlab.capture.reader import Capture, RawStack
+from vramlab.capture.stacks import resolver
 from vramlab.errors import UnexercisedError
-from vramlab.explanations import Explainer, Row
-from vramlab.native import points_of
-from vramlab.observation import FOR_EVER, Observation, derived_deadline
-from vramlab.progress import Progress
-from vramlab.results import Result
-from vramlab.stacks import resolver
-from vramlab.sweep import server as servers
-from vramlab.sweep.holdings import NOTHING, Holdings, measure
-from vramlab.sweep.judge import Judge, Verdict
-from vramlab.sweep.server import Reply
-from vramlab.sweep.settings import Job, Settings
-from vramlab.sweep.trials import calls_to_fail, plan_trials, trial_row
-from vramlab.text import plural
+from vramlab.frameworks.caches import why_unfired
+from vramlab.machine.native import points_of
+from vramlab.results.common import Result
+from vramlab.results.coverage import merge_coverage
+from vramlab.trials import process_tree
+from vramlab.trials.observation import FOR_EVER, Observation, derived_deadline
+from vramlab.workflows.sweep import server_process as servers
+from vramlab.workflows.sweep.holdings import NOTHING, Holdings, measure
+from vramlab.workflows.sweep.judge import Judge, Verdict
+from vramlab.workflows.sweep.server_process import Reply
+from vramlab.workflows.sweep.settings import Job, SweepSettings
+from vramlab.workflows.sweep.trials import calls_to_fail, plan_trials, trial_row
 
 _CLEAN = Job(0, "", 0)
 _DOUBTFUL = ("wrong-output", "hang", "unexercised")
@@ -53,7 +55,7 @@ class _WorkloadJudge(Judge):
 
 
 class _Sweep:
-    def __init__(self, settings: Settings, lives: contextlib.ExitStack) -> None:
+    def __init__(self, settings: SweepSettings, lives: contextlib.ExitStack) -> None:
         assert settings.serving
         self._settings, self._serving, self._lives = settings, settings.serving, lives
         self._stacks = resolver(settings.plan.own_code)
@@ -310,13 +312,13 @@ class _Sweep:
             "trials": trials,
             "findings": self._findings,
             "stacks": self._stacks.describe(self._mentioned, in_full=True),
-            "coverage": coverage.merge(row for row in self._coverage if row["point"] in swept),
+            "coverage": merge_coverage(row for row in self._coverage if row["point"] in swept),
             "obstacles": obstacles,
             "warnings": [*unsteadiness, *self._warnings, *coverage.missing_lines(clean_coverage)],
         }
 
 
-def conduct(settings: Settings) -> Result:
+def conduct(settings: SweepSettings) -> Result:
     process_tree.adopt_orphans()
     process_tree.exit_on_termination()
     with contextlib.ExitStack() as lives:

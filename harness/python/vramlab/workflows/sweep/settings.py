@@ -5,13 +5,11 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from vramlab.results import repro_command, repro_here
-from vramlab.session import Plan
-from vramlab.text import shell_command
+from vramlab.base.text import shell_command
+from vramlab.machine.plan import Plan
+from vramlab.results.common import repro_command, repro_here
 
-OUTCOMES = ("recovered", "error", "leak", "wrong-output", "crash", "hang", "unexercised")
 FAIL_ON = ("leak", "wrong-output", "crash", "hang")
-MODES = ("once", "from")
 READY_SECONDS = 300
 
 _NEVER = 2**64 - 1
@@ -39,7 +37,7 @@ class Serving(NamedTuple):
         return words + ([] if is_usual else ["--ready-timeout", f"{self.ready_timeout:g}"])
 
 
-class Settings(NamedTuple):
+class SweepSettings(NamedTuple):
     command: list[str]
     plan: Plan
     point: str = "alloc"

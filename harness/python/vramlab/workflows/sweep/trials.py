@@ -1,13 +1,13 @@
 """Which trials a sweep makes, and the row that each one has in its result."""
 
-from vramlab.capture import Event, RawStack
+from vramlab.analysis.explanations import Explainer, Row
+from vramlab.base.text import plural
+from vramlab.capture.reader import Event, RawStack
+from vramlab.capture.stacks import Resolver
 from vramlab.errors import UnexercisedError
-from vramlab.explanations import Explainer, Row
-from vramlab.observation import Observation, input_redirection
-from vramlab.stacks import Resolver
-from vramlab.sweep.judge import Judge, Verdict, last_words
-from vramlab.sweep.settings import Job, Settings
-from vramlab.text import plural
+from vramlab.trials.observation import Observation, input_redirection
+from vramlab.workflows.sweep.judge import Judge, Verdict, last_words
+from vramlab.workflows.sweep.settings import Job, SweepSettings
 
 _KEPT_STDERR = 16384
 
@@ -35,7 +35,7 @@ def calls_to_fail(cleans: list[Observation], stacks: Resolver) -> tuple[list[Eve
 
 
 def plan_trials(
-    settings: Settings, clean: Observation, calls: list[Event], stacks: Resolver
+    settings: SweepSettings, clean: Observation, calls: list[Event], stacks: Resolver
 ) -> list[Job]:
     if settings.only and settings.only > len(calls):
         raise UnexercisedError(

@@ -7,15 +7,17 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from vramlab import __version__, inputs, native
-from vramlab.backend import Backend
-from vramlab.cases import Settings
-from vramlab.certificate import call_sites
+from vramlab import __version__
+from vramlab.base import inputs
+from vramlab.base.text import plural
 from vramlab.errors import VramlabError
-from vramlab.results import Result
-from vramlab.subjects import Subject
-from vramlab.text import plural
-from vramlab.waivers import WAIVABLE
+from vramlab.machine import native
+from vramlab.machine.backend import Backend
+from vramlab.results.check import share
+from vramlab.results.common import Result
+from vramlab.results.waivers import WAIVABLE
+from vramlab.subjects.subject import Subject
+from vramlab.workflows.check.case_runner import CheckSettings
 
 FORMAT = "vramlab-certificate"
 VERSION = 1
@@ -110,7 +112,7 @@ def _whole_if_possible(text: str) -> float:
     return int(value) if (value := float(text)).is_integer() else value
 
 
-def draw_up(result: Result, subject: Subject, settings: Settings, path: Path) -> Certificate:
+def draw_up(result: Result, subject: Subject, settings: CheckSettings, path: Path) -> Certificate:
     """It says what the check showed, whether or not anything bars it."""
     (checked,), cases, plan = result["subjects"], result["cases"], settings.plan
     counts = count_cases(cases)
@@ -149,7 +151,7 @@ def draw_up(result: Result, subject: Subject, settings: Settings, path: Path) ->
             "timeout": settings.timeout,
             "budget": settings.search.budget,
         },
-        "call_sites": call_sites.share(checked["sites"]),
+        "call_sites": share(checked["sites"]),
         "line_coverage": result.get("line_coverage"),
         "kernels_skipped": result["kernels_skipped"],
         "waivers": result["waivers"],

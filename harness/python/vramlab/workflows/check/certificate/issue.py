@@ -1,23 +1,22 @@
 """Checks that issue or verify a certificate, or measure a subject's coverage."""
 
 import json
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from vramlab import errors
-from vramlab.backend import Backend
-from vramlab.cases import CaseResult, Settings
-from vramlab.certificate import document, line_coverage, verification
-from vramlab.check import check
-from vramlab.coverage import missing_lines
+from vramlab.analysis.coverage import missing_lines
+from vramlab.base.files import write_atomically
+from vramlab.base.scratch import Scratch
 from vramlab.errors import UnexercisedError, VramlabError
-from vramlab.reports import lcov
-from vramlab.reports.check import CheckPrinter
-from vramlab.results import Result, new_result, write_atomically
-from vramlab.scratch import Scratch
-from vramlab.subjects import Subject
+from vramlab.machine.backend import Backend
+from vramlab.results.check import CaseResult
+from vramlab.results.common import Result, new_result
+from vramlab.subjects.subject import Subject
+from vramlab.workflows.check.case_runner import CheckSettings
+from vramlab.workflows.check.certificate import document, line_coverage, verification
+from vramlab.workflows.check.driver import check
 
 OnCase = Callable[[CaseResult], None]
 
@@ -32,7 +31,7 @@ class Request(NamedTuple):
 
 
 def _check_in_full(
-    subjects: list[Subject], settings: Settings, on_case: OnCase
+    subjects: list[Subject], settings: CheckSettings, on_case: OnCase
 ) -> tuple[Result, str | None]:
     """Also the lcov data of whatever was built with --coverage."""
     with Scratch() as folder:
@@ -51,10 +50,11 @@ def _check_in_full(
 
 def certify(
     subjects: list[Subject],
-    settings: Settings,
+    settings: CheckSettings,
     on_case: OnCase,
     path: Path | None,
     lcov_path: Path | None,
+    render_lcov: Callable[[Result], str],
 ) -> Result:
     result, lines = _check_in_full(subjects, settings, on_case)
     if lines and path and not lcov_path and not path.is_relative_to("/dev"):
@@ -66,7 +66,7 @@ def certify(
             + f"; see {lcov_path}"
         )
     elif lcov_path:
-        write_atomically(lcov_path, lcov.render(result))
+        write_atomically(lcov_path, render_lcov(result))
         result["notes"] += missing_lines(result["coverage"])
     if not path:
         return result
@@ -97,7 +97,8 @@ def _refuted_unrun(saved: document.Certificate, path: Path, found: list[str]) ->
     return _with_differences(result | {"seed": 0, "kernels_skipped": 0}, path, found)
 
 
-def verify(path: Path, request: Request) -> Result:
+def verify(path: Path, request: Request, watcher: Callable[[str], OnCase]) -> Result:
+    """`watcher` is given the back end's name, and returns what is told of each case."""
     saved = document.load(path)
     if found := verification.signs_of_editing(saved):
         return _refuted_unrun(saved, path, found)
@@ -112,9 +113,8 @@ def verify(path: Path, request: Request) -> Result:
         return _refuted_unrun(saved, path, found)
 
     settings = verification.settings_of(saved, path)._replace(jobs=request.jobs)
-    printer = CheckPrinter(str(settings.plan.backend), sys.stdout)
     try:
-        result, _ = _check_in_full([subject], settings, printer.case)
+        result, _ = _check_in_full([subject], settings, watcher(str(settings.plan.backend)))
     except UnexercisedError:
         raise
     except VramlabError as error:

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from vramlab.base.text import printable
 from vramlab.errors import VramlabError
-from vramlab.text import printable
 
 _SUFFIX = b".gcda\0"
 _NOT_THE_SUBJECTS = re.compile("^/usr/(include|lib|local/cuda)|/include/vramlab/")

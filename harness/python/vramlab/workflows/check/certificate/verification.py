@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from vramlab import waivers
-from vramlab.backend import Backend, choose_backend
-from vramlab.cases import Settings
-from vramlab.certificate.document import Certificate, digest
-from vramlab.certificate.trail import hash_file
 from vramlab.errors import UnexercisedError, VramlabError
-from vramlab.search.record import USUAL_SEQUENCES, Search
-from vramlab.session import Plan
-from vramlab.subjects import KINDS, Subject, find
+from vramlab.machine.backend import Backend, choose_backend
+from vramlab.machine.plan import Plan
+from vramlab.results import waivers
+from vramlab.subjects.find import find
+from vramlab.subjects.subject import KINDS, Subject
+from vramlab.workflows.check.case_runner import CheckSettings
+from vramlab.workflows.check.certificate.document import Certificate, digest
+from vramlab.workflows.check.evidence import hash_file
+from vramlab.workflows.check.search_record import USUAL_SEQUENCES, Search
 
 # Threads reach a few sites in one run and not in the next.
 _SHARE_TOLERANCE = 0.1
@@ -103,7 +104,7 @@ def _sequences(certificate: Certificate) -> dict[str, int]:
     return {name: max(n, USUAL_SEQUENCES) for name, n in counts.items() if isinstance(n, int)}
 
 
-def settings_of(saved: Certificate, path: Path) -> Settings:
+def settings_of(saved: Certificate, path: Path) -> CheckSettings:
     asked = saved["settings"]
     if saved["backend"] == "gpu" and (here := choose_backend("auto")).simulated:
         raise UnexercisedError(f"{path} was issued on a GPU, and {here.reason}; verify it on one")
@@ -114,7 +115,7 @@ def settings_of(saved: Certificate, path: Path) -> Settings:
         devices=asked["devices"],
     )
     waived = (waivers.Waiver(row["id"], row["reason"], str(path)) for row in saved["waivers"])
-    return Settings(
+    return CheckSettings(
         plan,
         asked["declare"],
         tuple(asked["options"]),

@@ -1,0 +1,1 @@
+"""Turns a capture or a trace into the rows of a result."""

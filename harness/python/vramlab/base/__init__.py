@@ -1,0 +1,1 @@
+"""Text, files and progress. Nothing here knows of GPUs."""

@@ -1,0 +1,1 @@
+"""Reads captures, and names the frames of their stacks."""

@@ -1,0 +1,1 @@
+"""What vramlab knows of PyTorch and CuPy."""

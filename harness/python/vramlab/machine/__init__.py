@@ -1,0 +1,1 @@
+"""This machine's GPUs and libraries, and vramlab's native files."""

@@ -1,0 +1,48 @@
+"""The conditions that a program runs under."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from vramlab.machine.backend import Backend
+
+
+class Plan(NamedTuple):
+    """What a trial runs under. Values are as the user wrote them; the core parses them."""
+
+    backend: Backend
+    limit: str | None = None
+    rules: tuple[str, ...] = ()
+    seed: str = "0"
+    devices: str | None = None
+    card: str | None = None
+    context_cost: str | None = None
+    capture: Path | None = None
+    needs_runtime: bool = False  # the command is ours, and comes with no CUDA runtime of its own
+    device_limits: tuple[str, ...] = ()  # INDEX=SIZE
+    stacks: bool = False
+    own_code: tuple[str, ...] = ()  # globs on frames; "!" first for those that are not the user's
+    watch_crashes: bool = False
+    survey: bool = False  # record the calls that the first rule matches
+    capture_max: str | None = None
+    tensors: bool = False  # follow frameworks' tensors even if no rule names them
+    torch_snapshot: Path | None = None
+    card_bytes: int | None = None  # of the simulated card, in place of its own
+
+    def flags(self) -> list[str]:
+        """What asks for this plan again."""
+        single = {
+            "--backend": self.backend.name,
+            "--limit": self.limit,
+            "--seed": self.seed if self.seed != "0" else None,
+            "--devices": self.devices,
+            "--card": self.card,
+            "--context-cost": self.context_cost,
+        }
+        repeated = {
+            "--device-limit": self.device_limits,
+            "--own-code": self.own_code,
+            "--fail": self.rules,
+        }
+        pairs = [(flag, value) for flag, value in single.items() if value is not None]
+        pairs += [(flag, value) for flag, values in repeated.items() for value in values]
+        return [word for pair in pairs for word in pair] + ["--tensors"] * self.tensors

@@ -1,0 +1,1 @@
+"""The types of results, and pure functions on them."""

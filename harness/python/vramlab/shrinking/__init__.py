@@ -1,0 +1,1 @@
+"""Turns a failure into a short trace and a C file that reproduces it."""

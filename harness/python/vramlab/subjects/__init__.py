@@ -1,0 +1,1 @@
+"""Turns the name of an allocator or another subject into a library."""

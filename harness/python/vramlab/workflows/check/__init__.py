@@ -1,0 +1,1 @@
+"""`vramlab check`: the conformance suites, the search and certificates."""

@@ -1,0 +1,1 @@
+"""`vramlab replay`: runs a trace through allocators."""
