@@ -17,7 +17,10 @@ PACKAGE = ROOT / "harness/python/vramlab"
 GENERATED = "`scripts/references` writes this page from the code; change that, and run it again."
 
 # NVIDIA's names follow its headers, C++ templates the compiler, and gcov's the build.
-_NOT_OURS = r"(__cuda|cuda|cu|cupti|nvml|nvtx)[A-Z].*|lib.*\.so.*|_Z.*|__gcov.*|mangle_path"
+_NOT_OURS = (
+    r"(__cuda|cuda|cu|cupti|nvml|nvtx)[A-Z].*|lib.*\.so.*|_Z.*|__gcov.*|mangle_path"
+    r"|(cublas|cudnn|(__)?cufft|curand|cusolver|cusparse|pegasus|p?nccl).*|vl_library_request"
+)
 _PYTHON_MODULES = {"testing": "testing.md#python", "torch": "pool.md", "cupy": "pool.md"}
 _C_INTRODUCTION = f"""\
 # The C API

@@ -3,6 +3,8 @@
 #include "static_runtime.h"
 
 #include "base/elf_file.h"
+#include "base/util.h"
+#include "interfaces/stand_ins.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>
@@ -14,8 +16,10 @@
 
 static char directory[PATH_MAX];
 static const struct link_map *shim;
+static bool is_simulated;
+static vl_library_request_data request; /* the last that was redirected */
 
-static char *stand_in(const char *name) {
+static char *in_session(const char *name) {
     static char path[PATH_MAX + 32];
     snprintf(path, sizeof path, "%s/%s", directory, name);
     return access(path, F_OK) == 0 ? path : NULL;
@@ -26,24 +30,49 @@ VL_API unsigned la_version(unsigned version) {
     if (!dladdr(directory, &self) || !strrchr(self.dli_fname, '/')) return 0;
     snprintf(directory, sizeof directory, "%.*s",
              (int)(strrchr(self.dli_fname, '/') - self.dli_fname), self.dli_fname);
-    /* Only the simulator has a CUDA 12 runtime to offer. */
-    if (stand_in("libcudart.so.12")) expect_simulated_runtimes(directory);
+    is_simulated = in_session(VL_SIMULATED_MARK) != NULL;
+    if (is_simulated) expect_simulated_runtimes(directory);
     return version < LAV_CURRENT ? version : LAV_CURRENT;
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): glibc fixes the signature.
 VL_API char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag) {
-    static const char *const rules[][2] = {
-        {"libcuda.so*", "libcuda.so.1"},         {"libnvidia-ml.so*", "libnvidia-ml.so.1"},
-        {"libcudart.so.12*", "libcudart.so.12"}, {"libcudart.so.13*", "libcudart.so.13"},
-        {"libcudart.so", "libcudart.so.13"},     {"libvramlab_driver.so", "libvramlab_driver.so"}};
     const char *file = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
-    (void)cookie;
-    for (size_t i = 0; flag == LA_SER_ORIG && i < sizeof rules / sizeof *rules; i++) {
-        char *path = fnmatch(rules[i][0], file, 0) ? NULL : stand_in(rules[i][1]);
-        if (path) return path;
+    for (size_t i = 0; flag == LA_SER_ORIG && i < VL_COUNT(vl_stand_ins); i++) {
+        const vl_stand_in *row = &vl_stand_ins[i];
+        if (!(is_simulated || row->on_gpu) || fnmatch(row->glob, file, 0) != 0) continue;
+        char *path = in_session(row->file);
+        if (!path) continue;
+        snprintf(request.name, sizeof request.name, "%s", name);
+        request.requester = (void *)*cookie; /* its link map, since we set no cookie */
+        return path;
     }
     return (char *)name;
+}
+
+static void *find_exported(const struct link_map *map, const char *name) {
+    void *found = NULL;
+    vl_elf elf;
+    if (!map || !vl_elf_open(&elf, map->l_name)) return NULL;
+    vl_elf_use_exported_symbols(&elf);
+    for (size_t i = 0; i < elf.symbol_count; i++) {
+        if (!strcmp(elf.names + elf.symbols[i].st_name, name))
+            found = (void *)(map->l_addr + elf.symbols[i].st_value);
+    }
+    vl_elf_close(&elf);
+    return found;
+}
+
+static void note_stand_in(const struct link_map *map, const char *file) {
+    if (!strcmp(file, "libcuda.so.1")) shim = map;
+    for (size_t i = 0; i < VL_COUNT(vl_stand_ins);
+         i++) { /* the driver and the runtimes need no telling */
+        if (!strcmp(file, vl_stand_ins[i].file) &&
+            (vl_stand_ins[i].preloaded || vl_stand_ins[i].on_gpu))
+            return;
+    }
+    vl_library_request_data *told = find_exported(map, "vl_library_request");
+    if (told) *told = request;
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter)
@@ -51,23 +80,10 @@ VL_API unsigned la_objopen(struct link_map *map, Lmid_t name_space, uintptr_t *c
     (void)cookie;
     if (name_space != LM_ID_BASE) return 0;
     const size_t length = strlen(directory);
-    if (!strncmp(map->l_name, directory, length) && !strcmp(map->l_name + length, "/libcuda.so.1"))
-        shim = map;
+    if (!strncmp(map->l_name, directory, length) && map->l_name[length] == '/')
+        note_stand_in(map, map->l_name + length + 1);
     redirect_static_runtime(map);
     return 0; /* no interest in symbol bindings, so they run at full speed */
-}
-
-static _Atomic uint64_t *find_unload_count(void) {
-    _Atomic uint64_t *count = NULL;
-    vl_elf elf;
-    if (!shim || !vl_elf_open(&elf, shim->l_name)) return NULL;
-    vl_elf_use_exported_symbols(&elf);
-    for (size_t i = 0; i < elf.symbol_count; i++) {
-        if (!strcmp(elf.names + elf.symbols[i].st_name, "vl_unload_count"))
-            count = (_Atomic uint64_t *)(shim->l_addr + elf.symbols[i].st_value);
-    }
-    vl_elf_close(&elf);
-    return count;
 }
 
 /* The shim remembers stacks by their addresses, which another library may now be given. */
@@ -75,6 +91,6 @@ static _Atomic uint64_t *find_unload_count(void) {
 VL_API unsigned la_objclose(uintptr_t *cookie) {
     static _Atomic uint64_t *unload_count;
     (void)cookie;
-    if (unload_count || (unload_count = find_unload_count())) ++*unload_count;
+    if (unload_count || (unload_count = find_exported(shim, "vl_unload_count"))) ++*unload_count;
     return 0;
 }

@@ -99,19 +99,14 @@ def test_a_stripped_static_runtime_is_refused_by_the_simulator(
     assert "-cudart shared" in run.stderr
 
 
-def test_a_library_that_the_simulator_cannot_run_is_named(sim, compile_source, cuda_include):
-    cublas = next(cuda_include.parent.glob("lib*/libcublas.so.13"), None) or pytest.skip(
-        "needs cuBLAS"
-    )
-    text = (
-        "int cublasCreate_v2(void **); int main(void) { void *handle; "
-        "return cublasCreate_v2(&handle); }"
-    )
-    run = sim.run(
-        "", compile_source("blas", text, cublas, f"-Wl,-rpath,{cublas.parent}", runtime=None)
-    )
+def test_a_library_that_the_simulator_cannot_run_is_named(sim, compile_source):
+    source = """int cuGetExportTable(void **, void *);
+        int start(void) { void *table; return cuGetExportTable(&table, &table) != 0; }"""
+    library = compile_source("libnppc.so", source, runtime=None)
+    main = "int cuInit(int), start(void); int main(void) { cuInit(0); return start(); }"
+    run = sim.run("", compile_source("images", main, library, runtime=None))
     assert run.code == 3
-    assert "cannot run NVIDIA's libcublas" in run.stderr
+    assert "cannot run NVIDIA's libnppc" in run.stderr
     assert "--backend gpu" in run.stderr
 
 

@@ -23,6 +23,7 @@ from vramlab.machine import native
 from vramlab.machine.backend import find_library, find_runtime
 from vramlab.machine.cards import find_card
 from vramlab.machine.plan import Plan
+from vramlab.machine.stand_ins import SIMULATED_MARK, preloaded
 from vramlab.trials.session_socket import Questions
 
 _PREFIX = "vramlab-"
@@ -100,6 +101,8 @@ class Session:
         plan, error = self.plan, native.Error()
         for name, target in _libraries(plan).items():
             (self.directory / name).symlink_to(target)
+        if plan.backend.simulated:
+            (self.directory / SIMULATED_MARK).touch()
         description = {
             "vramlab": __version__,
             "backend": plan.backend.name,
@@ -225,8 +228,7 @@ class Session:
             ]
             environment[variable] = ":".join(kept + [str(self.directory / name) for name in names])
 
-        runtimes = ("libcudart.so.13", "libcudart.so.12") if self.plan.backend.simulated else ()
-        append("LD_PRELOAD", *runtimes, "libcuda.so.1")
+        append("LD_PRELOAD", *preloaded(self.plan.backend.simulated))
         append("LD_AUDIT", "libvramlab_audit.so")
         defaults = {
             # ASan refuses to start behind a preloaded library, lest that replace malloc.

@@ -1,0 +1,110 @@
+#include "library.h"
+
+#include "interfaces/model_host.h"
+
+#include <stdalign.h>
+
+int vl_library_lacks(const char *name) {
+    vl_model_unimplemented(name);
+    return vl_library_not_supported;
+}
+
+typedef struct object_header {
+    alignas(max_align_t) const void *volatile kind; /* volatile, so that clearing it is kept */
+} object_header;
+
+void *vl_object_new(const void *kind, size_t bytes) {
+    object_header *header = calloc(1, vl_add(sizeof *header, bytes));
+    if (!header) vl_model_out_of_memory();
+    header->kind = kind;
+    return header + 1;
+}
+
+bool vl_object_is(const void *object, const void *kind) {
+    return object && ((const object_header *)object)[-1].kind == kind;
+}
+
+void vl_object_free(void *object) {
+    if (!object) return;
+    object_header *header = (object_header *)object - 1;
+    header->kind = NULL;
+    free(header);
+}
+
+CUresult vl_library_bind_context(void) {
+    CUcontext context = NULL;
+    CUresult result = cuCtxGetCurrent(&context);
+    if (context) return result;
+    if (result == CUDA_ERROR_NOT_INITIALIZED) result = cuInit(0);
+    if (!result) result = cuDevicePrimaryCtxRetain(&context, 0);
+    return result ? result : cuCtxSetCurrent(context);
+}
+
+static CUresult hold(vl_holdings *held, CUresult result, int kind, uint64_t handle) {
+    if (result) return result;
+    if (held->count == VL_MOST_HELD) abort();
+    held->items[held->count].kind = kind;
+    held->items[held->count++].handle = handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult vl_hold_device_memory(vl_holdings *held, size_t bytes, CUdeviceptr *address) {
+    CUdeviceptr taken = 0;
+    const CUresult result = cuMemAlloc(&taken, bytes);
+    if (address) *address = taken;
+    return hold(held, result, VL_HELD_DEVICE, taken);
+}
+
+CUresult vl_hold_pinned_memory(vl_holdings *held, size_t bytes, void **address) {
+    void *taken = NULL;
+    const CUresult result = cuMemHostAlloc(&taken, bytes, 0);
+    if (address) *address = taken;
+    return hold(held, result, VL_HELD_PINNED, (uintptr_t)taken);
+}
+
+CUresult vl_hold_events(vl_holdings *held, int count) {
+    CUresult result = CUDA_SUCCESS;
+    for (int i = 0; i < count && !result; i++) {
+        CUevent event = NULL;
+        result = cuEventCreate(&event, CU_EVENT_DISABLE_TIMING);
+        hold(held, result, VL_HELD_EVENT, (uintptr_t)event);
+    }
+    return result;
+}
+
+CUresult vl_hold_new_stream(vl_holdings *held, CUstream *stream) {
+    CUstream made = NULL;
+    const CUresult result = cuStreamCreate(&made, CU_STREAM_NON_BLOCKING);
+    if (stream) *stream = made;
+    return hold(held, result, VL_HELD_STREAM, (uintptr_t)made);
+}
+
+static CUresult release(int kind, uint64_t handle) {
+    switch (kind) {
+    case VL_HELD_DEVICE: return cuMemFree(handle);
+    case VL_HELD_PINNED: return cuMemFreeHost((void *)handle);
+    case VL_HELD_EVENT: return cuEventDestroy((CUevent)handle);
+    default: return cuStreamDestroy((CUstream)handle);
+    }
+}
+
+CUresult vl_release_held(vl_holdings *held) {
+    CUresult first = CUDA_SUCCESS;
+    while (held->count) {
+        held->count--;
+        const CUresult result =
+            release(held->items[held->count].kind, held->items[held->count].handle);
+        if (!first) first = result;
+    }
+    return first;
+}
+
+#pragma weak vl_model_submit_call
+
+CUresult vl_library_submit(CUstream stream, const vl_library_call *call) {
+    const CUresult result = vl_library_bind_context();
+    if (result) return result;
+    if (!vl_model_submit_call)
+        return cuLaunchKernel((CUfunction)call->name, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL);
+    return (CUresult)vl_model_submit_call(stream, call);
+}

@@ -1,0 +1,1 @@
+add_library_stand_in(curand MAJORS 10 NOT_SUPPORTED 999)
