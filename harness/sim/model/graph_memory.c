@@ -14,6 +14,11 @@ typedef struct outstanding {
 
 static outstanding *graphs_with_blocks;
 
+/* The high-water marks, which a program resets one at a time. */
+static struct {
+    uint64_t reserved, used;
+} marks[VL_MAX_DEVICES];
+
 static uint64_t backed_bytes(const block *of) { return vl_round_up(of->bytes, VL_PAGE_BYTES); }
 
 void retain_graph_block(uint64_t address) { block_at(address)->graph_references++; }
@@ -115,6 +120,8 @@ CUresult reserve_graph_memory(const graph *executable) {
         trim_graph_memory(on); /* first, since taking memory may trim it too */
         TRY(take_physical(on, needed - on->graph_reserved));
         on->graph_reserved = needed;
+        marks[on->ordinal].reserved = vl_max(marks[on->ordinal].reserved, needed);
+        marks[on->ordinal].used = vl_max(marks[on->ordinal].used, needed);
     }
     return CUDA_SUCCESS;
 }
@@ -133,15 +140,31 @@ CUresult cuDeviceGraphMemTrim(CUdevice ordinal) {
     return CUDA_SUCCESS;
 }
 
+static uint64_t *mark_named(const device *on, CUgraphMem_attribute attribute) {
+    return attribute == CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH ? &marks[on->ordinal].reserved
+           : attribute == CU_GRAPH_MEM_ATTR_USED_MEM_HIGH   ? &marks[on->ordinal].used
+                                                            : NULL;
+}
+
+/* Memory counts as used for as long as it is mapped for a graph, which is until it is trimmed. */
 CUresult cuDeviceGetGraphMemAttribute(CUdevice ordinal, CUgraphMem_attribute attribute,
                                       void *value) {
     ENTER();
     device *on = NULL;
     TRY(find_device(ordinal, &on));
-    REQUIRE(value, INVALID_VALUE);
-    if (attribute != CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT &&
-        attribute != CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT)
-        return (CUresult)vl_model_unimplemented("the high-water marks of graph memory");
-    *(uint64_t *)value = on->graph_reserved;
+    REQUIRE(value && (unsigned)attribute <= CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH, INVALID_VALUE);
+    const uint64_t *mark = mark_named(on, attribute);
+    *(uint64_t *)value = mark ? *mark : on->graph_reserved;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceSetGraphMemAttribute(CUdevice ordinal, CUgraphMem_attribute attribute,
+                                      void *value) {
+    ENTER();
+    device *on = NULL;
+    TRY(find_device(ordinal, &on));
+    uint64_t *mark = mark_named(on, attribute);
+    REQUIRE(mark && value && *(const uint64_t *)value == 0, INVALID_VALUE);
+    *mark = on->graph_reserved;
     return CUDA_SUCCESS;
 }

@@ -85,6 +85,9 @@ WITH_DRIVER(cudaGraphRetainUserObject,
             (cudaGraph_t graph, cudaUserObject_t object, unsigned count, unsigned flags),
             cuGraphRetainUserObject(graph, object, count, flags))
 WITH_DRIVER(cudaDeviceGraphMemTrim, (int device), cuDeviceGraphMemTrim(device))
+WITH_DRIVER(cudaDeviceSetGraphMemAttribute,
+            (int device, enum cudaGraphMemAttributeType attribute, void *value),
+            cuDeviceSetGraphMemAttribute(device, (CUgraphMem_attribute)attribute, value))
 WITH_DRIVER(cudaDeviceGetGraphMemAttribute,
             (int device, enum cudaGraphMemAttributeType attribute, void *value),
             cuDeviceGetGraphMemAttribute(device, (CUgraphMem_attribute)attribute, value))
