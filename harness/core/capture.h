@@ -17,6 +17,7 @@ typedef enum vl_record_type {
     VL_RECORD_EVENT = 3,         /* a vl_event */
     VL_RECORD_UNIMPLEMENTED = 4, /* text: a function that the simulator lacks */
     VL_RECORD_UNINTERCEPTED = 5, /* text: a file whose CUDA calls the simulator cannot reach */
+    VL_RECORD_FINDING = 18,      /* two origins; then text: a kind, a zero byte and a message */
     VL_RECORD_RACE = 6,          /* text: two accesses that nothing orders */
     VL_RECORD_NAME = 7,     /* text for frames, ended by a zero byte; numbered in order, from 1 */
     VL_RECORD_ORIGIN = 8,   /* a vl_origin_tally, updated in place */

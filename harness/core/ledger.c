@@ -12,7 +12,17 @@
 enum { REMEMBERED_FREES = 16384 };
 
 static void (*reclaimer)(int device);
-static uint64_t recent_frees[REMEMBERED_FREES], free_count, version;
+static uint64_t free_count, version;
+static struct freed {
+    uint64_t key, bytes;
+    vl_origin *origin;
+    uint8_t kind;
+} recent_frees[REMEMBERED_FREES];
+
+static void remember_free(const vl_resource *resource) {
+    recent_frees[free_count++ % REMEMBERED_FREES] =
+        (struct freed){resource->key, resource->bytes, resource->origin, resource->kind};
+}
 
 void vl_ledger_set_reclaimer(void (*reclaim)(int device)) { reclaimer = reclaim; }
 
@@ -132,7 +142,7 @@ bool vl_ledger_detach(vl_kind kind, uint64_t key, vl_resource *resource) {
         *resource = *entry;
         erase(entry);
         vl_count_held(resource, -1);
-        recent_frees[free_count++ % REMEMBERED_FREES] = key;
+        remember_free(resource);
     }
     vl_process_unlock();
     return entry != NULL;
@@ -171,7 +181,7 @@ void vl_ledger_retire(vl_event *event, const vl_resource *resource) {
 
 static bool was_freed(uint64_t key) {
     for (uint64_t i = 0; i < vl_min(free_count, REMEMBERED_FREES); i++) {
-        if (recent_frees[i] == key) return true;
+        if (recent_frees[i].key == key) return true;
     }
     return false;
 }
@@ -221,7 +231,7 @@ void vl_ledger_drop_context(uint64_t context, bool abandoned) {
         if (entry->charge) vl_limit_refund(entry->device, entry->charge);
         if (!abandoned || entry->kind == VL_KIND_CONTEXT) vl_count_held(entry, -1);
         if (!abandoned && vl_self.lists_blocks) vl_block_list_remove(entry);
-        recent_frees[free_count++ % REMEMBERED_FREES] = entry->key;
+        remember_free(entry);
         erase(entry);
     }
     vl_process_unlock();
@@ -233,6 +243,27 @@ bool vl_ledger_find(vl_kind kind, uint64_t key, vl_resource *resource) {
     if (entry) *resource = *entry;
     vl_process_unlock();
     return entry != NULL;
+}
+
+static const struct freed *find_freed(uint64_t address, uint64_t depth) {
+    for (uint64_t age = 1; age <= vl_min(free_count, depth); age++) {
+        const struct freed *block = &recent_frees[(free_count - age) % REMEMBERED_FREES];
+        if (address - block->key < block->bytes && vl_kind_has_address(block->kind)) return block;
+    }
+    return NULL;
+}
+
+vl_block_state vl_ledger_locate(uint64_t address, vl_resource *block) {
+    const uint64_t kinds = ((1U << (VL_KIND_MAPPING + 1)) - 1) & ~(1U << VL_KIND_RESERVATION);
+    vl_process_lock();
+    const vl_resource *live = find_holder(address, kinds);
+    const struct freed *freed = live ? NULL : find_freed(address, REMEMBERED_FREES);
+    if (live) *block = *live;
+    if (freed)
+        *block = (vl_resource){
+            .key = freed->key, .bytes = freed->bytes, .origin = freed->origin, .kind = freed->kind};
+    vl_process_unlock();
+    return live ? VL_BLOCK_LIVE : freed ? VL_BLOCK_FREED : VL_BLOCK_UNKNOWN;
 }
 
 bool vl_ledger_find_mapping(uint64_t address, vl_resource *resource) {

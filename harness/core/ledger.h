@@ -34,6 +34,10 @@ void vl_ledger_diagnose_free(vl_event *event, vl_kind kind);
 void vl_ledger_drop_context(uint64_t context, bool abandoned);
 
 bool vl_ledger_find(vl_kind kind, uint64_t key, vl_resource *resource);
+typedef enum vl_block_state { VL_BLOCK_UNKNOWN, VL_BLOCK_LIVE, VL_BLOCK_FREED } vl_block_state;
+/* The live block that holds `address`, or else the last freed one that did. It reads the whole
+ * ledger, so it is for addresses that are under suspicion. */
+vl_block_state vl_ledger_locate(uint64_t address, vl_resource *block);
 /* Finds the mapping that holds `address`. */
 bool vl_ledger_find_mapping(uint64_t address, vl_resource *resource);
 void vl_ledger_set_writable(uint64_t mapping, bool writable);

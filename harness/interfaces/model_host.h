@@ -2,6 +2,7 @@
 #ifndef VL_MODEL_HOST_H
 #define VL_MODEL_HOST_H
 
+#include "core/findings.h"
 #include "core/session.h"
 
 #include <stdlib.h>
@@ -10,6 +11,8 @@
 /* How the model learns what machine it is, and reports what makes a run less than real. */
 typedef struct vl_model_host {
     const vl_machine *machine;
+    uint32_t (*stack_here)(void);
+    void (*finding)(const vl_finding *finding);
     void (*skipped_launch)(void);
     void (*unimplemented)(const char *name);
     void (*unintercepted)(const char *path);

@@ -40,7 +40,9 @@ static void note_race(const char *message) { vl_record_text(VL_RECORD_RACE, mess
 static void note_out_of_memory(void) { vl_session_fail(vl_the_session, ENOMEM); }
 
 static void attach_model(void *library) {
-    static vl_model_host host = {.skipped_launch = count_skipped_launch,
+    static vl_model_host host = {.stack_here = vl_stack_here,
+                                 .finding = vl_report_finding,
+                                 .skipped_launch = count_skipped_launch,
                                  .unimplemented = note_unimplemented,
                                  .unintercepted = note_unintercepted,
                                  .race = note_race,

@@ -7,7 +7,7 @@ from vramlab.results.coverage import Row, merge_coverage
 
 
 def measure(capture: Capture, stacks: Resolver) -> list[Row]:
-    origins = capture.origins.values()
+    origins = [origin for origin in capture.origins.values() if origin.succeeded or origin.failed]
     stacks.prefetch(origin.stack for origin in origins)
     return merge_coverage(
         {

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from vramlab.base.text import size
-from vramlab.capture.reader import KINDS, REFUSALS, Capture, Event, KeptTensor, RawStack
+from vramlab.capture.reader import KINDS, REFUSALS, Capture, Event, Finding, KeptTensor, RawStack
 from vramlab.machine import native
 from vramlab.machine.plan import Plan
 
@@ -122,8 +122,19 @@ class Explainer:
         events = [event for event in self._capture.failures if event.cause in REFUSALS]
         return list(map(self._refusal, events[:most]))
 
+    def _reported(self, finding: Finding) -> Row:
+        stack_of, message = self._capture.stack_of, finding.message
+        if made := stack_of(finding.process, finding.block_origin):
+            message += f" (the block was made at {self.stacks.site(made).name})"
+        return {
+            "kind": finding.kind,
+            "message": message,
+            "process": finding.process,
+            **self.locate(stack_of(finding.process, finding.origin)),
+        }
+
     def findings(self) -> list[Row]:
-        """Misuse and races."""
+        """Misuse, races, and whatever else the program's processes reported."""
         capture = self._capture
         misuse = [
             {
@@ -135,6 +146,7 @@ class Explainer:
             for event in capture.failures
             if event.cause not in REFUSALS
         ]
+        misuse += map(self._reported, dict.fromkeys(capture.findings))
         return misuse + [{"kind": "race", "message": text} for text in capture.noted("race")]
 
     def kept_by_error(self) -> str | None:

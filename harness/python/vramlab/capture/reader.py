@@ -44,6 +44,7 @@ _TALLY_RECORD, _COMMAND_RECORD, _EVENT_RECORD = 1, 2, 3
 _NAME_RECORD, _ORIGIN_RECORD, _HOLDERS_RECORD = 7, 8, 9
 _SHORTAGE_RECORD, _KEPT_RECORD, _LABEL_RECORD, _LASTING_EVENT_RECORD = 12, 13, 14, 15
 _LIVE_BLOCKS_RECORD, _ENDED_BLOCK_RECORD = 16, 17
+_FINDING_RECORD = 18
 _NOTE_RECORDS = {
     4: "unimplemented",
     5: "unintercepted",
@@ -149,6 +150,14 @@ class Block(NamedTuple):
     end_serial: int = 0  # 0 while it is live
 
 
+class Finding(NamedTuple):
+    process: int
+    origin: int
+    block_origin: int  # where the block that it concerns was made, or 0
+    kind: str
+    message: str
+
+
 class Note(NamedTuple):
     process: int
     kind: str
@@ -183,6 +192,7 @@ class Capture:
         self.processes: dict[int, Process] = {}
         self.notes: list[Note] = []
         self.failures: list[Event] = []
+        self.findings: list[Finding] = []
         self.origins: dict[tuple[int, int], Origin] = {}  # by process and number
         self.holders: dict[Event, list[Holder]] = {}  # at each refusal
         self.shortages: dict[Event, Shortage] = {}  # likewise, with --capture
@@ -214,6 +224,8 @@ class Capture:
         view._skipped = Counter({n: process.events for n, process in earlier.processes.items()})
         known = set(earlier.failures)
         view.failures = [event for event in self.failures if event not in known]
+        old_findings = Counter(earlier.findings)
+        view.findings = list((Counter(self.findings) - old_findings).elements())
         old_races = {note for note in earlier.notes if note.kind == "race"}
         view.notes = [note for note in self.notes if note not in old_races]
         view.kept_tensors = list(set(self.kept_tensors) - set(earlier.kept_tensors))
@@ -345,6 +357,10 @@ class Capture:
                 self.shortages[last_failure[process]] = Shortage(*_SHORTAGE.unpack_from(payload))
             elif kind == _KEPT_RECORD:
                 self.kept_tensors.append(KeptTensor(process, *_FOUR_WORDS.unpack_from(payload)))
+            elif kind == _FINDING_RECORD:
+                name, _, message = os.fsdecode(payload[_TWO_WORDS.size :]).partition("\0")
+                stack, block_stack = _TWO_WORDS.unpack_from(payload)
+                self.findings.append(Finding(process, stack, block_stack, name, message))
             elif kind == _TALLY_RECORD:
                 self.processes[process] = _read_tally(process, payload)
             elif kind == _COMMAND_RECORD:
