@@ -5,12 +5,12 @@ import errno
 import hashlib
 import os
 import select
-import signal
 import time
 from pathlib import Path
 
 from vramlab.errors import VramlabError, did_you_mean
 from vramlab.trials.session import Session
+from vramlab.trials.spawn import spawn_in_new_session
 
 KEPT_BYTES = 16 << 20
 _TAIL_BYTES = 8192
@@ -62,19 +62,9 @@ class Background:
         (self._stdout, out), (self._stderr, err) = os.pipe(), os.pipe()
         self._pipes = {self._stdout, self._stderr}
         try:
-            self.pid = os.posix_spawnp(
-                command[0],
-                command,
-                session.environment(command[0]),
-                file_actions=[
-                    (os.POSIX_SPAWN_DUP2, out, 1),
-                    (os.POSIX_SPAWN_DUP2, out if merge_output else err, 2),
-                    (os.POSIX_SPAWN_OPEN, 0, stdin, os.O_RDONLY, 0),
-                ],
-                setsid=True,
-                setsigmask=(),
-                setsigdef=(signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT),
-            )
+            environment = session.environment(command[0])
+            errors = out if merge_output else err
+            self.pid = spawn_in_new_session(command, environment, stdin, out, errors)
         except OSError as error:
             self.close()
             raise cannot_start(command[0], error) from error
