@@ -26,6 +26,7 @@ typedef enum vl_record_type {
     VL_RECORD_UNEXERCISED = 11,   /* text: a scope's rule that never fired */
     VL_RECORD_SHORTAGE = 12,      /* a vl_shortage, for the refusal just before */
     VL_RECORD_KEPT_BY_ERROR = 13, /* a vl_kept_by_error */
+    VL_RECORD_READ = 24,          /* a vl_read_tally, updated in place */
     /* The rest are in capped captures alone. */
     VL_RECORD_CHUNK_LABEL = 14,   /* each chunk's first record */
     VL_RECORD_LASTING_EVENT = 15, /* a copy of a vl_event with a cause */

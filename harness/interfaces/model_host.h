@@ -4,6 +4,7 @@
 
 #include "core/findings.h"
 #include "core/session.h"
+#include "values.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,7 @@ typedef struct vl_model_host {
     void (*unimplemented)(const char *name);
     void (*unintercepted)(const char *path);
     void (*race)(const char *message);
+    void (*read)(vl_read_kind kind, const char *cause); /* of bytes that are not computed */
     void (*out_of_memory)(void);
 } vl_model_host;
 

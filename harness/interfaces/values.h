@@ -43,11 +43,39 @@ typedef struct vl_library_call {
  * accesses and parameters are copied. Returns a CUresult. */
 VL_API int vl_model_submit_call(void *stream, const vl_library_call *call);
 
-/* These two bypass streams, limits and faults, and report nothing, so the caller vouches for what it
+/* A stretch of bytes in one state. */
+typedef struct vl_value_run {
+    uint64_t bytes;
+    vl_value_state state;
+    const char *cause; /* NULL if they are computed */
+} vl_value_run;
+
+/* The rest bypass streams, limits and faults, and report nothing, so the caller vouches for what it
  * does with the bytes. Without `data`, only the state is read or set. Memory that CUDA does not
- * know is the host's, and is computed. `cause` says why the bytes are not computed, and must last. */
+ * know is the host's, and is computed. `cause` says why the bytes are not computed, and must last.
+ */
 VL_API vl_value_state vl_model_peek(uint64_t address, uint64_t bytes, void *data);
 VL_API void vl_model_poke(uint64_t address, uint64_t bytes, const void *data, vl_value_state state,
                           const char *cause);
+/* The run that the range begins with, and the first of its runs in the highest state. */
+VL_API vl_value_run vl_model_first_run(uint64_t address, uint64_t bytes);
+VL_API vl_value_run vl_model_worst_run(uint64_t address, uint64_t bytes);
+/* Sets the state of bytes whose contents no longer matter, and gives back their host memory. */
+VL_API void vl_model_discard(uint64_t address, uint64_t bytes, vl_value_state state,
+                             const char *cause);
+/* The host memory that holds the contents of this process's device memory. */
+VL_API uint64_t vl_model_resident_bytes(void);
+
+/* What the program has been given in place of computed values. The numbers are in captures. */
+typedef enum vl_read_kind {
+    VL_READ_UNCOMPUTED = 0,  /* no guess would be safe */
+    VL_READ_NUMBER = 1,      /* a finite number, such as a loss */
+    VL_READ_NO_OVERFLOW = 2, /* that every number is finite */
+    VL_READ_CHOICE = 3,      /* an index or a truth value */
+    VL_READ_SIZE = 4         /* how many elements an operator keeps */
+} vl_read_kind;
+
+/* Records the calling thread's stack. `cause` must last. */
+VL_API void vl_model_report_read(vl_read_kind kind, const char *cause);
 
 #endif

@@ -5,6 +5,7 @@
 #include "core/crashes.h"
 #include "core/limit.h"
 #include "core/process.h"
+#include "core/reads.h"
 #include "interfaces/model_host.h"
 #include "interfaces/profile_agent.h"
 
@@ -46,6 +47,7 @@ static void attach_model(void *library) {
                                  .unimplemented = note_unimplemented,
                                  .unintercepted = note_unintercepted,
                                  .race = note_race,
+                                 .read = vl_record_read,
                                  .out_of_memory = note_out_of_memory};
     __typeof__(&vl_model_attach) attach = (__typeof__(attach))dlsym(library, "vl_model_attach");
     host.machine = &vl_the_session->machine;

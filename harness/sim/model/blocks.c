@@ -101,35 +101,49 @@ storage *storage_of(block *used) {
 }
 
 static struct {
-    const context *owner;
-    block **blocks;
-    size_t count, capacity;
-} doomed;
-
-static void collect(block *candidate) {
-    if (candidate->context != doomed.owner) return;
-    if (doomed.count == doomed.capacity)
-        doomed.blocks = (block **)model_resize(
-            (void *)doomed.blocks, doomed.capacity = 2 * doomed.count + 1, sizeof(block *));
-    doomed.blocks[doomed.count++] = candidate;
-}
+    void (*visit)(block *visited, void *argument);
+    void *argument;
+} visitor; /* twalk() passes no argument on */
 
 static void visit_region(const void *node, VISIT order, int depth) {
     const region *holder = *(region *const *)node;
     (void)depth;
     if (order != postorder && order != leaf) return;
-    if (holder->whole) collect(holder->whole);
+    if (holder->whole) visitor.visit(holder->whole, visitor.argument);
     for (uint64_t end = holder->whole ? 0 : VL_PAGE_BYTES; end >= VL_SMALL_STRIDE;) {
         block *small = index_floor(holder->small_blocks, end - VL_SMALL_STRIDE);
-        if (small) collect(small);
+        if (small) visitor.visit(small, visitor.argument);
         end = small ? small->span->start - holder->address : 0;
     }
 }
 
-void destroy_blocks_of(context *owner) {
-    doomed.owner = owner;
+void visit_blocks(void (*visit)(block *visited, void *argument), void *argument) {
+    visitor.visit = visit;
+    visitor.argument = argument;
     twalk(regions, visit_region);
-    while (doomed.count) free_block(doomed.blocks[--doomed.count]);
+    visitor.argument = NULL;
+}
+
+typedef struct owned_blocks {
+    const context *owner;
+    block **blocks;
+    size_t count, capacity;
+} owned_blocks;
+
+static void collect(block *candidate, void *argument) {
+    owned_blocks *found = argument;
+    if (candidate->context != found->owner) return;
+    if (found->count == found->capacity)
+        found->blocks = (block **)model_resize(
+            (void *)found->blocks, found->capacity = 2 * found->count + 1, sizeof(block *));
+    found->blocks[found->count++] = candidate;
+}
+
+void destroy_blocks_of(context *owner) {
+    owned_blocks found = {.owner = owner};
+    visit_blocks(collect, &found);
+    while (found.count) free_block(found.blocks[--found.count]);
+    free((void *)found.blocks);
     free(owner->small_blocks);
     owner->small_blocks = NULL;
 }

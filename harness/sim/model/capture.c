@@ -69,6 +69,7 @@ CUresult forbid_if_capturing(stream *asked) {
     return forbid_unless_relaxed();
 }
 
+bool has_captures(void) { return captures; }
 uint64_t capture_id(const stream *capturing) { return capturing->capture->id; }
 
 CUresult capture_work(stream *on, const work *asked) {

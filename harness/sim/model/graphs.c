@@ -13,12 +13,14 @@ void add_node(graph *to, const work *node) {
     if (to->count == to->capacity)
         to->nodes = model_resize(to->nodes, to->capacity = 2 * to->count + 4, sizeof *node);
     to->nodes[to->count] = *node;
+    retain_payload(node->payload);
     trace_node(&to->nodes[to->count++]);
     if (is_memory_node(node)) retain_graph_block(node->to.address);
 }
 
 void destroy_graph(graph *destroyed) {
     for (size_t i = 0; i < destroyed->count; i++) {
+        release_payload(destroyed->nodes[i].payload);
         if (is_memory_node(&destroyed->nodes[i]))
             release_graph_block(destroyed->nodes[i].to.address);
     }

@@ -53,6 +53,8 @@ void remove_block(block *removed);
 block *block_overlapping(uint64_t address, uint64_t bytes);
 block *block_at(uint64_t address); /* that holds it */
 block *block_starting_at(uint64_t address, block_kind kind);
+/* `visit` must not add or remove blocks. */
+void visit_blocks(void (*visit)(block *visited, void *argument), void *argument);
 storage *storage_of(block *used);
 /* Of a range that holds one of a search tree's ranges; each begins with its address and size. */
 int compare_ranges(const void *left, const void *right);

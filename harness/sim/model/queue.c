@@ -1,5 +1,6 @@
 /* Work between its submission and its end. */
 #include "tracing.h"
+#include "values.h"
 
 #include <signal.h>
 
@@ -7,6 +8,7 @@ typedef struct job {
     struct job *next;
     work work;
     view to, from;
+    device *device;
     moment when;
     clock_set after;
     bool running; /* a callback, on its own thread */
@@ -15,7 +17,20 @@ typedef struct job {
 /* In the order of submission, so whatever a job comes after is ahead of it. */
 static job *waiting, **waiting_end = &waiting;
 
+bool has_pending_work(void) { return waiting; }
+
+void retain_payload(payload *kept) {
+    if (kept) kept->references++;
+}
+
+void release_payload(payload *dropped) {
+    if (!dropped || --dropped->references) return;
+    dropped->destroy(dropped);
+    free(dropped);
+}
+
 static void finish(job *ended) {
+    release_payload(ended->work.payload);
     ended->when.lane->done = ended->when.position;
     close_view(&ended->to);
     close_view(&ended->from);
@@ -50,6 +65,14 @@ static void start_callback(job *ready) {
     ready->running = true;
 }
 
+static void run_kernel(const job *ready) {
+    payload *kept = ready->work.payload;
+    if (kept && !ready->work.in_operator && kept->run(kept)) return;
+    if (!kept && !ready->work.in_operator)
+        mark_device_uncomputed(ready->device, "a kernel, which the simulator skipped");
+    host->skipped_launch();
+}
+
 /* Returns whether the job has ended. */
 static bool try_to_run(job *ready) {
     if (ready->running || !clock_is_done(&ready->after)) return false;
@@ -59,8 +82,10 @@ static bool try_to_run(job *ready) {
         return false;
     }
     if (ready->work.kind == WORK_HOLD) free(ready->work.argument);
-    if (ready->work.kind == WORK_COPY) copy_views(&ready->to, &ready->from, &ready->work);
+    if (ready->work.kind == WORK_COPY && !ready->work.skips_bytes)
+        copy_views(&ready->to, &ready->from, &ready->work);
     if (ready->work.kind == WORK_FILL) fill_view(&ready->to, &ready->work);
+    if (ready->work.kind == WORK_KERNEL) run_kernel(ready);
     finish(ready);
     return true;
 }
@@ -89,13 +114,14 @@ bool is_held(const clock_set *after) {
 }
 
 static void enqueue(stream *on, job *new_job) {
+    retain_payload(new_job->work.payload);
     bool must_wait = new_job->work.kind == WORK_CALLBACK || new_job->work.kind == WORK_HOLD ||
                      !clock_is_done(&on->after);
     if (must_wait) {
         job *kept = NEW(job);
         *kept = *new_job;
         clock_join(&kept->after, &on->after);
-        if (kept->from.pageable) stage_view(&kept->from);
+        if (kept->from.pageable && !kept->work.skips_bytes) stage_view(&kept->from);
         *waiting_end = kept;
         waiting_end = &kept->next;
         if (kept->work.kind == WORK_CALLBACK) try_to_run(kept);
@@ -119,16 +145,43 @@ static CUresult open_views(job *new_job, const device *by) {
     return CUDA_SUCCESS;
 }
 
+/* On the caller's thread, a graph of thousands of operators costs no thread for each. */
+static void run_deferred_step(const work *step) {
+    const work kept = *step;
+    retain_payload(kept.payload);
+    model_unlock(NULL);
+    kept.callback(kept.argument);
+    model_lock();
+    release_payload(kept.payload);
+}
+
+/* Hands the job's values over to the operator, where it can answer for them. */
+static void note_in_operator(job *new_job, const stream *on) {
+    work *asked = &new_job->work;
+    const bool is_line = asked->kind == WORK_COPY && asked->height * asked->depth == 1;
+    if (is_line && new_job->from.on_host && new_job->to.device && current_operator->skips_uploads)
+        asked->skips_bytes = true;
+    if (asked->kind == WORK_KERNEL || asked->skips_bytes) current_operator->launches++;
+    asked->in_operator |=
+        asked->kind == WORK_KERNEL || (is_line && new_job->to.on_host && new_job->from.device &&
+                                       !on->capture && clock_is_done(&on->after));
+}
+
 CUresult submit(stream *on, const work *asked, bool blocking) {
-    job new_job = {.work = *asked};
+    if (asked->kind == WORK_CALLBACK && asked->in_operator && make_ready(on)) {
+        run_deferred_step(asked);
+        return CUDA_SUCCESS;
+    }
+    job new_job = {.work = *asked, .device = on->context->device};
     CUresult result = open_views(&new_job, on->context->device);
     if (result == CUDA_SUCCESS) result = check_implicit_capture(on);
+    if (result == CUDA_SUCCESS && current_operator) note_in_operator(&new_job, on);
     if (result != CUDA_SUCCESS || on->capture) {
         close_view(&new_job.to);
         close_view(&new_job.from);
         if (result != CUDA_SUCCESS) return result;
         return blocking && asked->kind == WORK_COPY ? forbid_if_capturing(on)
-                                                    : capture_work(on, asked);
+                                                    : capture_work(on, &new_job.work);
     }
     /* On the default stream, a copy between two devices is ordered against all the work of both. */
     const bool joins_devices = new_job.to.device && new_job.from.device &&
@@ -144,13 +197,19 @@ CUresult submit(stream *on, const work *asked, bool blocking) {
     how.what = asked->kind == WORK_COPY ? "a copy's write" : "a memset";
     how.writes = true;
     if (new_job.to.count) note_view_access(&new_job.to, asked, how, &on->after);
-    if (asked->kind == WORK_KERNEL) host->skipped_launch();
     trace_work(on, asked, &new_job.to, &new_job.from, blocking);
 
     /* Even an asynchronous copy into pageable memory returns only once it has ended. */
     bool waits = joins_devices || new_job.to.pageable ||
                  (blocking && (new_job.to.on_host || new_job.from.on_host));
     enqueue(on, &new_job);
-    if (waits) wait_for(&on->after);
+    const bool is_operator_read = asked->kind == WORK_COPY && new_job.work.in_operator;
+    if (waits || (is_operator_read && !clock_is_done(&on->after))) wait_for(&on->after);
+    if (is_operator_read) {
+        model_unlock(NULL);
+        current_operator->on_read(current_operator, (void *)(uintptr_t)asked->to.address,
+                                  asked->from.address, asked->width);
+        model_lock();
+    }
     return CUDA_SUCCESS;
 }

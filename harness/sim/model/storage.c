@@ -9,6 +9,12 @@
 #define MAPPED_FROM (64 * VL_KIB)
 /* A small write into a filled range costs one tile of host memory. */
 #define TILE_BYTES (128 * VL_KIB)
+/* Writable pages count against `ulimit -d` and strict overcommit even if they are never touched, so
+ * large storage becomes writable a step at a time. Smaller steps could use up the host's mappings.
+ */
+#define WRITABLE_STEP (8 * VL_MIB)
+
+uint64_t resident_bytes;
 
 static storage *new_storage(void *bytes, uint64_t size) {
     storage *made = NEW(storage);
@@ -16,9 +22,9 @@ static storage *new_storage(void *bytes, uint64_t size) {
     return made;
 }
 
-static unsigned char *map_bytes(uint64_t size, int file, int flags) {
-    flags |= file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
-    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, file, 0);
+static unsigned char *map_bytes(uint64_t size, int file, bool writable) {
+    const int flags = file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
+    void *bytes = mmap(NULL, size, writable ? PROT_READ | PROT_WRITE : PROT_NONE, flags, file, 0);
     return bytes == MAP_FAILED ? NULL : bytes;
 }
 
@@ -31,7 +37,7 @@ storage *storage_sparse(uint64_t size) {
 storage *storage_on_host(uint64_t size) {
     if (size > PTRDIFF_MAX) return NULL;
     size = vl_round_up(size, VL_PAGE_BYTES);
-    unsigned char *start = map_bytes(size + VL_PAGE_BYTES, -1, MAP_NORESERVE);
+    unsigned char *start = map_bytes(size + VL_PAGE_BYTES, -1, true);
     if (!start) {
         note_lack_of_addresses(size);
         return NULL;
@@ -48,20 +54,32 @@ storage *storage_borrow(void *bytes, uint64_t size) {
     return made;
 }
 
+/* The file holds the states, and then the contents. */
 storage *storage_import(int file) {
     off_t size = lseek(file, 0, SEEK_END);
-    unsigned char *bytes = size > 0 ? map_bytes((uint64_t)size, file, 0) : NULL;
+    unsigned char *bytes = size > SHARED_MAP_BYTES ? map_bytes((uint64_t)size, file, true) : NULL;
     if (!bytes) {
         close(file);
         return NULL;
     }
-    storage *made = new_storage(bytes, (uint64_t)size);
+    storage *made = new_storage(bytes + SHARED_MAP_BYTES, (uint64_t)size - SHARED_MAP_BYTES);
+    made->states = (value_map *)bytes;
     made->file = file;
     return made;
 }
 
+static uint64_t rest_of_tile(const storage *of, uint64_t offset) {
+    return vl_min(TILE_BYTES - offset % TILE_BYTES, of->size - offset);
+}
+
 static void free_bytes(storage *dying) {
-    if (dying->sparse && dying->size < MAPPED_FROM)
+    for (uint64_t tile = 0; dying->bytes && dying->uniform && tile < dying->size;
+         tile += TILE_BYTES) {
+        if (dying->uniform[tile / TILE_BYTES] < 0) resident_bytes -= rest_of_tile(dying, tile);
+    }
+    if (dying->file >= 0)
+        munmap(dying->states, SHARED_MAP_BYTES + dying->size);
+    else if (dying->sparse && dying->size < MAPPED_FROM)
         free(dying->bytes);
     else if (dying->bytes && !dying->borrowed)
         munmap(dying->bytes, dying->size);
@@ -77,7 +95,8 @@ int storage_share(storage *shared) {
     if (shared->file >= 0) return shared->file;
     int file = memfd_create("vramlab", MFD_CLOEXEC);
     if (file < 0) return -1;
-    storage *moved = ftruncate(file, (off_t)shared->size) == 0 ? storage_import(file) : NULL;
+    const off_t file_bytes = (off_t)(SHARED_MAP_BYTES + shared->size);
+    storage *moved = ftruncate(file, file_bytes) == 0 ? storage_import(file) : NULL;
     if (!moved) return -1;
     for (uint64_t offset = 0; offset < shared->size; offset += TILE_BYTES) {
         if (uniform_byte(shared, offset) != 0)
@@ -85,6 +104,7 @@ int storage_share(storage *shared) {
     }
     free_bytes(shared);
     shared->bytes = moved->bytes;
+    shared->states = value_map_share(shared->states, moved->states);
     shared->sparse = false;
     shared->file = file;
     free(moved);
@@ -99,7 +119,10 @@ storage *storage_retain(storage *kept) {
 void storage_release(storage *dropped) {
     if (!dropped || --dropped->references) return;
     free_bytes(dropped);
-    if (dropped->file >= 0) close(dropped->file);
+    if (dropped->file >= 0)
+        close(dropped->file);
+    else
+        free(dropped->states);
     forget_history(dropped->history);
     free(dropped);
 }
@@ -110,19 +133,19 @@ static int16_t *tile_state(storage *of, uint64_t offset) {
     return &of->uniform[offset / TILE_BYTES];
 }
 
-static uint64_t rest_of_tile(const storage *of, uint64_t offset) {
-    return vl_min(TILE_BYTES - offset % TILE_BYTES, of->size - offset);
-}
-
 /* Makes the tile at `offset` real. */
 static unsigned char *resident(storage *of, uint64_t offset) {
     int byte = uniform_byte(of, offset);
     if (byte < 0) return of->bytes + offset;
     if (!of->bytes)
         of->bytes = of->size < MAPPED_FROM ? model_allocate(of->size)
-                                           : map_bytes(of->size, -1, MAP_NORESERVE);
+                                           : map_bytes(of->size, -1, of->size <= WRITABLE_STEP);
     if (!of->bytes) vl_model_out_of_memory();
-    uint64_t tile = offset - offset % TILE_BYTES;
+    const uint64_t tile = offset - offset % TILE_BYTES, step = offset - offset % WRITABLE_STEP;
+    if (of->size > WRITABLE_STEP &&
+        mprotect(of->bytes + step, vl_min(WRITABLE_STEP, of->size - step), PROT_READ | PROT_WRITE))
+        vl_model_out_of_memory();
+    resident_bytes += rest_of_tile(of, tile);
     if (byte) memset(of->bytes + tile, byte, rest_of_tile(of, tile));
     *tile_state(of, offset) = -1;
     return of->bytes + offset;
@@ -135,8 +158,38 @@ static void fill_piece(storage *to, uint64_t offset, uint64_t bytes, int byte) {
         memset(resident(to, offset), byte, bytes);
         return;
     }
-    if (uniform_byte(to, offset) < 0) madvise(to->bytes + offset, TILE_BYTES, MADV_DONTNEED);
+    if (uniform_byte(to, offset) < 0) {
+        madvise(to->bytes + offset, TILE_BYTES, MADV_DONTNEED);
+        resident_bytes -= TILE_BYTES;
+    }
     *tile_state(to, offset) = (int16_t)byte;
+}
+
+unsigned char *storage_bytes(storage *of, uint64_t offset, uint64_t bytes) {
+    for (uint64_t at = offset; at < offset + bytes; at += rest_of_tile(of, at)) resident(of, at);
+    return resident(of, offset);
+}
+
+void storage_read(storage *from, uint64_t offset, void *data, uint64_t bytes) {
+    storage_copy(&(storage){.bytes = data, .size = bytes}, 0, from, offset, bytes);
+}
+
+void storage_write(storage *to, uint64_t offset, const void *data, uint64_t bytes) {
+    const unsigned char *next = data;
+    for (uint64_t piece = 0; bytes; next += piece, offset += piece, bytes -= piece) {
+        piece = vl_min(bytes, rest_of_tile(to, offset));
+        if (!memcmp(next, next + 1, piece - 1))
+            fill_piece(to, offset, piece, *next);
+        else
+            memcpy(resident(to, offset), next, piece);
+    }
+}
+
+void storage_discard(storage *of, uint64_t offset, uint64_t bytes) {
+    if (!of->sparse || !of->bytes) return;
+    for (uint64_t tile = vl_round_up(offset, TILE_BYTES); tile + TILE_BYTES <= offset + bytes;
+         tile += TILE_BYTES)
+        fill_piece(of, tile, TILE_BYTES, 0);
 }
 
 void storage_copy(storage *to, uint64_t to_offset, storage *from, uint64_t from_offset,

@@ -3,9 +3,7 @@
 #ifndef VL_STORAGE_H
 #define VL_STORAGE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "value_map.h"
 
 typedef struct storage {
     unsigned char *bytes; /* NULL until needed */
@@ -17,7 +15,13 @@ typedef struct storage {
     int file; /* -1 unless it is shared with other processes */
     unsigned references;
     struct history *history; /* of accesses, for finding races */
+    value_map *states;
 } storage;
+
+/* The host memory that sparse storage has taken. */
+extern uint64_t resident_bytes;
+
+static inline bool storage_is_on_host(const storage *of) { return !of->sparse && of->file < 0; }
 
 storage *storage_sparse(uint64_t size);
 /* Memory that the host can touch, aligned to a device page; NULL if the host refuses. */
@@ -31,6 +35,14 @@ int storage_share(storage *shared);
 storage *storage_retain(storage *kept);
 void storage_release(storage *dropped);
 
+/* A pointer to the storage's contents at `offset`, good for `bytes` until the next other call. */
+unsigned char *storage_bytes(storage *of, uint64_t offset, uint64_t bytes);
+
+/* These move contents, and leave states alone. */
+void storage_read(storage *from, uint64_t offset, void *data, uint64_t bytes);
+void storage_write(storage *to, uint64_t offset, const void *data, uint64_t bytes);
+/* Gives back what host memory it can. The range's contents are then undefined. */
+void storage_discard(storage *of, uint64_t offset, uint64_t bytes);
 void storage_copy(storage *to, uint64_t to_offset, storage *from, uint64_t from_offset,
                   uint64_t bytes);
 /* Repeats the low `element_bytes` of `value`. */

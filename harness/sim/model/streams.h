@@ -45,6 +45,15 @@ typedef enum work_kind {
     WORK_FREE
 } work_kind;
 
+/* What work keeps beside its fields. Graphs' nodes and pending jobs share it. It is the first
+ * member of something larger, which is freed after `destroy`. */
+typedef struct payload {
+    unsigned references;
+    /* For a kernel: does the work, or makes its outputs uncomputed. Returns whether it did it. */
+    bool (*run)(struct payload *self);
+    void (*destroy)(struct payload *self);
+} payload;
+
 /* Work as the program described it, which is what a graph keeps. */
 typedef struct work {
     work_kind kind;
@@ -57,6 +66,9 @@ typedef struct work {
     uint64_t node; /* its id, in a graph */
     CUhostFn callback;
     void *argument; /* of the callback; for a hold, a bool that is true once it is let go */
+    payload *payload;
+    bool in_operator; /* a framework's layer answers for its values; see interfaces/operators.h */
+    bool skips_bytes; /* of an upload that the layer does not want kept */
 } work;
 
 /* streams.c */
@@ -76,6 +88,10 @@ CUresult submit(stream *on, const work *asked, bool blocking);
 /* Queues nothing, to give something a place in the stream's order. */
 moment mark_stream(stream *on);
 void run_ready_work(void);
+bool has_pending_work(void);
+/* Both accept NULL. */
+void retain_payload(payload *kept);
+void release_payload(payload *dropped);
 /* Whether some of that work is behind a hold. */
 bool is_held(const clock_set *after);
 
@@ -105,6 +121,7 @@ CUresult forbid_while_capturing_in(const context *synchronized);
 CUresult forbid_if_capturing(stream *asked);
 /* The default stream may not be used while a stream that it waits for is capturing. */
 CUresult check_implicit_capture(const stream *on);
+bool has_captures(void);
 uint64_t capture_id(const stream *capturing);
 CUresult capture_work(stream *on, const work *asked);
 CUresult capture_record(stream *on, capture_clock *recorded);

@@ -1,4 +1,4 @@
-#include "view.h"
+#include "values.h"
 
 static uint64_t extent_of(const operand *of, const work *shape) {
     uint64_t rows = vl_add(vl_multiply(shape->depth - 1, of->slice_pitch),
@@ -92,6 +92,7 @@ void copy_views(const view *to, const view *from, const work *shape) {
             piece source = part_at(from, row_offset(from, shape, row) + done, target.bytes);
             storage_copy(target.storage, target.offset, source.storage, source.offset,
                          source.bytes);
+            if (!shape->in_operator) copy_states(target, source);
             done += source.bytes;
         }
     }
@@ -103,6 +104,7 @@ void fill_view(const view *to, const work *shape) {
             piece target = part_at(to, row_offset(to, shape, row) + done, shape->width - done);
             storage_fill(target.storage, target.offset, target.bytes, shape->value,
                          shape->element_bytes);
+            set_state(target.storage, target.offset, (vl_value_run){.bytes = target.bytes});
             done += target.bytes;
         }
     }

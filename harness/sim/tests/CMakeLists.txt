@@ -10,6 +10,11 @@ target_link_libraries(test_model PRIVATE internal_headers cuda_runtime cuda_driv
 set_target_properties(test_model PROPERTIES INSTALL_RPATH ${VRAMLAB_NATIVE_DIR}/lib)
 
 add_session_test(sim.test_model run --backend sim --devices 2 --fail-on leak -- $<TARGET_FILE:test_model>)
+add_executable(test_values test_values.c)
+target_link_libraries(test_values PRIVATE internal_headers cuda_runtime model vramlab ${CMOCKA_LIBRARY})
+set_target_properties(test_values PROPERTIES INSTALL_RPATH ${VRAMLAB_NATIVE_DIR}/lib)
+
+add_session_test(sim.test_values run --backend sim --fail-on leak -- $<TARGET_FILE:test_values>)
 add_session_test(sim.holds run --backend sim -- $<TARGET_FILE:holds>)
 # The Python tests check every subject in full. These put a case of each kind, and the deepest stack
 # of allocators, under the sanitizers.
