@@ -1,5 +1,5 @@
 /* The host and device entries of the adapter over our facade. */
-#include "loans.h"
+#include "live_blocks.h"
 
 #include <cuda_runtime_api.h>
 #include <vramlab/facade_adapter.h>

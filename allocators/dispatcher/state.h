@@ -2,7 +2,7 @@
 #ifndef VL_DISPATCHER_STATE_H
 #define VL_DISPATCHER_STATE_H
 
-#include "../base.h"
+#include "support/instance.h"
 
 #include <pthread.h>
 #include <vramlab/dispatcher.h>

@@ -1,6 +1,6 @@
 /* The rules of any allocator, as far as they can be seen in ordinary host memory, which the ledger
  * does not follow. */
-#include "adapter.h"
+#include "fixture.h"
 
 #include "subjects/boundary.h"
 

@@ -1,7 +1,7 @@
-#include "desk.h"
+#include "fixture.h"
 
-#include "conformance/helpers.h"
-#include "conformance/subject.h"
+#include "conformance/framework/threads.h"
+#include "conformance/framework/subject.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

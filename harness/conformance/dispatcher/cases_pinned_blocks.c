@@ -1,4 +1,4 @@
-#include "desk.h"
+#include "fixture.h"
 
 static void allocate(void) {
     vl_tensor_block empty = {.pointer = &empty};

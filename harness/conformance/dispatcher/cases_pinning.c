@@ -1,6 +1,6 @@
-#include "desk.h"
+#include "fixture.h"
 
-#include "conformance/subject.h"
+#include "conformance/framework/subject.h"
 
 #include <cuda.h>
 #include <stdlib.h>

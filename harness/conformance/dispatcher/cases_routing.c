@@ -1,4 +1,4 @@
-#include "desk.h"
+#include "fixture.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "timeline.h"
 
-#include "conformance/case.h"
-#include "conformance/device.h"
+#include "conformance/framework/case.h"
+#include "conformance/framework/device.h"
 
 #include <cuda.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef VL_DISPATCHER_TIMELINE_H
 #define VL_DISPATCHER_TIMELINE_H
 
-#include "conformance/faults.h"
+#include "conformance/framework/faults.h"
 #include "logging/hook.h"
 
 typedef struct moment {

@@ -1,4 +1,4 @@
-#include "bench.h"
+#include "fixture.h"
 
 static void fresh(void) {
     static const vl_allocation wanted[] = {

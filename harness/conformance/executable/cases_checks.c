@@ -1,5 +1,5 @@
 /* What a run checks before it does anything. */
-#include "bench.h"
+#include "fixture.h"
 
 static bool names_version(const char *text, int major, int minor) {
     return strstr(text, text_of("%d.%d", major, minor)) || find_number(text, 10L * major + minor);

@@ -1,6 +1,6 @@
-#include "bench.h"
+#include "fixture.h"
 
-#include "conformance/holdings.h"
+#include "conformance/framework/held_resources.h"
 
 #include <unistd.h>
 

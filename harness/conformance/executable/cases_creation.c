@@ -1,4 +1,4 @@
-#include "bench.h"
+#include "fixture.h"
 
 enum { FAR = 41 }; /* no count or size in these plans has these digits */
 

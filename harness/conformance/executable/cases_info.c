@@ -1,5 +1,5 @@
 /* Output info: deriving, comparing and encoding it. */
-#include "bench.h"
+#include "fixture.h"
 
 typedef struct encoding {
     unsigned char bytes[1024];

@@ -1,5 +1,5 @@
 /* Outputs, aliasing and donation. */
-#include "bench.h"
+#include "fixture.h"
 
 enum { INPUT = 0x41, WRITTEN = 0x42 };
 

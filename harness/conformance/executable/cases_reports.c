@@ -1,5 +1,5 @@
 /* The out-of-memory report, and the report of buffers that move. */
-#include "bench.h"
+#include "fixture.h"
 
 enum { ALLOCATIONS = 20, ROLES = 4, SMALLEST = 3001, STEP = 37 };
 

@@ -1,5 +1,5 @@
 /* When a run waits, and runs that overlap. */
-#include "bench.h"
+#include "fixture.h"
 
 #include <unistd.h>
 

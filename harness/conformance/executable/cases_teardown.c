@@ -1,7 +1,7 @@
 /* What a run frees, and what it leaves, when it succeeds and when it fails. */
-#include "bench.h"
+#include "fixture.h"
 
-#include "conformance/holdings.h"
+#include "conformance/framework/held_resources.h"
 
 enum { INPUT = 0x71, WRITTEN = 0x72 };
 /* The allocations of the busy plan. The first three are parameters, of those numbers. */

@@ -1,5 +1,5 @@
 /* Thunks, and the streams that they run on. */
-#include "bench.h"
+#include "fixture.h"
 
 #include <cuda.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* The code of the cases' plans, as PTX and as a cubin. */
-#include "bench.h"
+#include "fixture.h"
 
 #include <cuda.h>
 #include <elf.h>

@@ -1,5 +1,5 @@
-#include "bench.h"
-#include "conformance/tables/table.h"
+#include "fixture.h"
+#include "conformance/framework/table_suite.h"
 
 extern const test_case creation_cases[], check_cases[], buffer_cases[], constant_cases[],
     output_cases[], info_cases[], thunk_cases[], sync_cases[], teardown_cases[], report_cases[];

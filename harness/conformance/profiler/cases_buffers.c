@@ -1,5 +1,5 @@
 /* The buffers that a profiler lends to CUPTI. */
-#include "studio.h"
+#include "fixture.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>

@@ -1,5 +1,5 @@
 /* Events from the driver's calls. */
-#include "studio.h"
+#include "fixture.h"
 
 #include <cupti.h>
 

@@ -1,5 +1,5 @@
 /* Scopes, and tying records to calls. */
-#include "studio.h"
+#include "fixture.h"
 
 #include <cupti.h>
 

@@ -1,6 +1,6 @@
 /* Real work on the back end, through its CUPTI. The list of what was issued is the truth. */
-#include "conformance/device.h"
-#include "studio.h"
+#include "conformance/framework/device.h"
+#include "fixture.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

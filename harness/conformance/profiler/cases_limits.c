@@ -1,5 +1,5 @@
 /* Limits, and the counts of what is dropped. */
-#include "studio.h"
+#include "fixture.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 /* Threads' queues of calls. */
-#include "studio.h"
+#include "fixture.h"
 
 #include <stdatomic.h>
 

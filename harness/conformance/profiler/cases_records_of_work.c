@@ -1,5 +1,5 @@
 /* Records of kernels, copies, memsets and graphs, and reading a buffer of them. */
-#include "studio.h"
+#include "fixture.h"
 
 static void expect_ids(const vl_profile_event *event, uint32_t device, uint32_t channel_type) {
     set_activity("the record of a %s", event->type == VL_PROFILE_KERNEL ? "kernel" : event->name);

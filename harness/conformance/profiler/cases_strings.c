@@ -1,5 +1,5 @@
 /* The table of strings, and the map of annotations. */
-#include "studio.h"
+#include "fixture.h"
 
 static vl_strings *strings;
 static vl_annotations *annotations;

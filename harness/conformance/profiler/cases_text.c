@@ -1,5 +1,5 @@
 /* Events, their names and their statistics. */
-#include "studio.h"
+#include "fixture.h"
 
 #include <locale.h>
 

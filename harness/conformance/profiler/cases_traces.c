@@ -1,5 +1,5 @@
 /* Starting, stopping and exporting. */
-#include "studio.h"
+#include "fixture.h"
 
 #include <inttypes.h>
 

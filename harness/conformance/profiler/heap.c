@@ -1,6 +1,6 @@
 #include "heap.h"
 
-#include "conformance/case.h"
+#include "conformance/framework/case.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "studio.h"
+#include "fixture.h"
 
 #include <cupti.h>
 

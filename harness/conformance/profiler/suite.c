@@ -1,5 +1,5 @@
-#include "conformance/tables/table.h"
-#include "studio.h"
+#include "conformance/framework/table_suite.h"
+#include "fixture.h"
 
 extern const test_case text_cases[], call_cases[], record_cases_of_work[], record_cases_of_rest[],
     string_cases[], correlation_cases[], buffer_cases[], limit_cases[], queue_cases[],

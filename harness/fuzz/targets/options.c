@@ -1,5 +1,5 @@
 /* The allocators' NAME=VALUE options, one on each line. */
-#include "allocators/options.h"
+#include "allocators/support/options.h"
 #include "fuzz/target.h"
 
 #include <string.h>

@@ -1,0 +1,149 @@
+/* Alignment, overlap, and sizes at both extremes. */
+#include "conformance/framework/threads.h"
+#include "conformance/allocator/fixture.h"
+
+static void expect_aligned(block *taken) {
+    EXPECT(
+        taken->address % subject.ops.base_alignment == 0,
+        "%s is not aligned to %zu bytes; if the subject promises less, use --declare alignment=N",
+        block_text(taken), subject.ops.base_alignment);
+}
+
+static void aligned(void) {
+    create();
+    for (uint64_t bytes = 1; bytes < 5000; bytes = bytes * 2 + 1) expect_aligned(take(bytes));
+    churn(1000, 21, expect_aligned);
+}
+
+static void disjoint(void) {
+    bench.uses_reported_sizes = true;
+    create();
+    churn(3000, 16, NULL);
+    churn(1000, 23, NULL);
+}
+
+static void expect_distinct(const block *empty) {
+    for (size_t i = 0; i < bench.live_count; i++) {
+        const block *other = bench.live[i];
+        EXPECT(other == empty || empty->address - other->address >= vl_max(other->bytes, 1),
+               "a request for zero bytes gave a pointer into %s", block_text(other));
+    }
+}
+
+static void expect_zero_succeeds(const char *state) {
+    block *empty[2];
+    set_activity("%s", state);
+    for (size_t i = 0; i < VL_COUNT(empty); i++) {
+        empty[i] = try_take(0);
+        EXPECT(empty[i], "a request for zero bytes failed (%s)", status_text(&bench.last));
+        vl_zero_result result = empty[i]->address ? VL_ZERO_DISTINCT : VL_ZERO_NULL;
+        EXPECT(result == subject.ops.zero_result || subject.ops.zero_result == VL_ZERO_EITHER,
+               "a request for zero bytes gave %s, against the subject's declaration",
+               empty[i]->address ? "a pointer" : "null");
+        if (empty[i]->address) expect_distinct(empty[i]);
+    }
+    block *real = try_take(100);
+    if (real) fill(real);
+    for (size_t i = 0; i < VL_COUNT(empty); i++) {
+        if (empty[i]->address) expect_distinct(empty[i]);
+        give(empty[i]);
+    }
+    try_take(100); /* overlaps `real` if freeing an empty block freed that */
+    expect_all_intact();
+}
+
+static void zero_succeeds(void) {
+    create();
+    expect_zero_succeeds("with nothing else allocated");
+    fill(take(1000));
+    expect_zero_succeeds("beside live blocks");
+    if (excludes(ZERO_WHEN_FULL))
+        UNSUPPORTED("every allocator needs this, and it excludes zero_when_full");
+    leave_room(0);
+    for (uint64_t bytes = CARD_BYTES; bytes; bytes /= 2) {
+        for (int i = 0; i < 200 && try_take(bytes);) i++;
+    }
+    expect_zero_succeeds("on a full device");
+}
+
+static void zero_no_leak(void) {
+    create();
+    take(1); /* keeps a page, which makes small requests quick on a GPU */
+    give(take(0));
+    synchronize();
+    holdings after_one = holdings_now();
+    for (int pairs = 2; pairs <= 100000; pairs++) {
+        give(take(0));
+        if (pairs % 2000) continue;
+        synchronize();
+        holdings now = holdings_within(&after_one);
+        const char *growth = excess_text(&now, &after_one);
+        EXPECT(!growth,
+               "after %d pairs of zero-byte allocate and free, the subject holds %s more than "
+               "after one",
+               pairs, growth);
+    }
+}
+
+static void expect_out_of_memory(uint64_t bytes) {
+    vl_status status = try_impossible(bytes);
+    EXPECT(status != VL_OK, "%s succeeded on a device of %s, giving %p", step_text(&bench.last),
+           size_text(total_bytes()), bench.last.block.pointer);
+    EXPECT(status == VL_ERR_OOM || subject.bare, "%s should be OOM, but gave %s",
+           step_text(&bench.last), status_text(&bench.last));
+}
+
+static void huge_fails(void) {
+    create();
+    expect_out_of_memory(2 * total_bytes());
+    expect_out_of_memory((uint64_t)1 << 63);
+    expect_out_of_memory(SIZE_MAX);
+}
+
+static void no_wrap(void) {
+    static const uint64_t margins[] = {0, 1, 255, 256, 511, 4095, 2 * VL_MIB - 1, 16 * VL_MIB - 1};
+    create();
+    for (int warm = 0; warm <= 1; warm++) {
+        set_activity(warm ? "with freed blocks in any cache" : "with nothing allocated before");
+        for (size_t i = 0; i < VL_COUNT(margins); i++) expect_out_of_memory(SIZE_MAX - margins[i]);
+        for (uint64_t bytes = 1; bytes <= 16 * VL_MIB; bytes *= 4) take(bytes);
+        give_all();
+    }
+}
+
+static void over_4gib(void) {
+    const uint64_t bytes = 4 * VL_GIB + 256;
+    set_card_bytes(4 * CARD_BYTES); /* room for a subject that rounds up to a power of two */
+    start_cuda();
+    if (free_bytes() < bytes + VL_GIB) UNSUPPORTED("it needs a device with 5 GiB free");
+    create();
+    fill(take(256));
+    block *large = try_take(bytes);
+    if (!large && bench.last.status == VL_ERR_OOM && !calls_made(memory_points()))
+        UNSUPPORTED("the subject does not grow to 4 GiB (%s)", status_text(&bench.last));
+    if (!large && calls.card_was_full)
+        UNSUPPORTED("the device is too small for what the subject asked of it");
+    EXPECT(large, "%s failed (%s)", step_text(&bench.last), status_text(&bench.last));
+    EXPECT(large->given.bytes >= bytes, "%s reported a size of only %s", step_text(&bench.last),
+           size_text(large->given.bytes));
+    fill_ends(large);
+    for (uint64_t later = 256; later <= 16 * VL_MIB; later *= 16) fill_ends(take(later));
+    expect_all_intact();
+    give(large);
+    fill_ends(take(bytes));
+    expect_all_intact();
+}
+
+const test_case size_cases[] = {
+    {"alloc.align.base", MUST, ALSO_ELSEWHERE, aligned,
+     "Every block meets the declared alignment, also when it is split off or reused."},
+    {"alloc.overlap.none", MUST, ALWAYS, disjoint,
+     "Live blocks are disjoint over their reported sizes, in physical memory too."},
+    {"alloc.zero.succeeds", MUST, ALSO_ELSEWHERE, zero_succeeds,
+     "Zero bytes succeeds, even on a full device, giving null or a distinct pointer as declared."},
+    {"alloc.zero.no_leak", MUST, ALWAYS, zero_no_leak, "Zero-byte requests accumulate nothing."},
+    {"alloc.huge.fails", MUST, ALWAYS, huge_fails, "A request larger than the device is OOM."},
+    {"alloc.huge.no_wrap", MUST, ALSO_ELSEWHERE, no_wrap,
+     "Rounding and padding never wrap a huge size into a small one."},
+    {"alloc.huge.over_4gib", MUST, ALWAYS, over_4gib, "Sizes and offsets have 64 bits."},
+    {0}};
