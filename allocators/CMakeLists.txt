@@ -1,7 +1,6 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/subject\\.c$")
+file(GLOB sources CONFIGURE_DEPENDS support/*.c strategies/*.c decorators/*.c facade/*.c)
 add_library(vramlab_allocators SHARED ${sources})
-target_include_directories(vramlab_allocators PUBLIC include)
+target_include_directories(vramlab_allocators PUBLIC include PRIVATE .)
 target_link_libraries(vramlab_allocators PUBLIC public_headers PRIVATE cuda_runtime)
 set_target_properties(vramlab_allocators PROPERTIES C_VISIBILITY_PRESET hidden)
 # Never unloaded: threads that end, and exit handlers, may still call into it.
@@ -17,7 +16,7 @@ function(add_own_subject name)
 endfunction()
 
 foreach(name auto_growth checked direct stream_safe virtual_memory)
-  add_own_subject(${name} subject.c)
+  add_own_subject(${name} subjects/plain.c)
   target_compile_definitions(subject_${name} PRIVATE VL_SUBJECT_OPS=vl_${name}_ops)
 endforeach()
 foreach(name arena facade pinned_arena thread_local)

@@ -136,7 +136,8 @@ static void write_slice(writer *self, const slice *written, const map *call_trac
     self->arrows++;
     write_arrow_end(self, "s", place_of(self, (uint32_t)(call_track - 1)), call->start_ns);
     /* The device's clock is only estimated, and a viewer drops an arrow that ends first. */
-    write_arrow_end(self, "f", at, least(most(event->start_ns, call->start_ns), event->end_ns));
+    write_arrow_end(self, "f", at,
+                    profiler_min(profiler_max(event->start_ns, call->start_ns), event->end_ns));
 }
 
 static bool write_events(writer *self) {

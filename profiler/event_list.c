@@ -41,7 +41,8 @@ vl_profile_event *event_list_add(event_list *self, const vl_host_allocator *host
 vl_profile_event *event_list_add_in_bulk(event_list *self, const vl_host_allocator *host,
                                          const vl_profile_event *event) {
     return add(self, host, event,
-               least(most(self->count * sizeof *event / 2, BLOCK_BYTES), LARGEST_BLOCK_BYTES));
+               profiler_min(profiler_max(self->count * sizeof *event / 2, BLOCK_BYTES),
+                            LARGEST_BLOCK_BYTES));
 }
 
 const vl_profile_event *event_list_at(const event_list *self, uint64_t index) {

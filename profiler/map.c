@@ -12,7 +12,7 @@ uint64_t map_get(const map *self, uint64_t key) {
 }
 
 static bool grow(map *self, const vl_host_allocator *host) {
-    map grown = {.capacity = most(2 * self->capacity, 16), .count = self->count};
+    map grown = {.capacity = profiler_max(2 * self->capacity, 16), .count = self->count};
     grown.slots = host_zeroed(host, grown.capacity, sizeof(map_slot));
     if (!grown.slots) return false;
     for (size_t i = 0; i < self->capacity; i++) {

@@ -18,7 +18,7 @@ void output_flush(output *self) {
 void output_bytes(output *self, const void *bytes, size_t count) {
     for (const char *next = bytes; count;) {
         if (self->used == sizeof self->pending) output_flush(self);
-        const size_t part = least(count, sizeof self->pending - self->used);
+        const size_t part = profiler_min(count, sizeof self->pending - self->used);
         memcpy(self->pending + self->used, next, part);
         self->used += part;
         next += part;

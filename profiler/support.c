@@ -30,7 +30,7 @@ char *host_copy_text(const vl_host_allocator *host, const char *text) {
 void *host_grow(const vl_host_allocator *host, void *array, size_t *capacity, size_t wanted,
                 size_t element_bytes) {
     if (wanted <= *capacity) return array;
-    const size_t count = most(most(wanted, 2 * *capacity), 16);
+    const size_t count = profiler_max(profiler_max(wanted, 2 * *capacity), 16);
     void *grown = host_zeroed(host, count, element_bytes);
     if (!grown) return NULL;
     if (array) memcpy(grown, array, *capacity * element_bytes);

@@ -12,8 +12,8 @@
         if (tried != VL_OK) return tried;                                                          \
     } while (0)
 
-static inline uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
-static inline uint64_t most(uint64_t a, uint64_t b) { return a > b ? a : b; }
+static inline uint64_t profiler_min(uint64_t a, uint64_t b) { return a < b ? a : b; }
+static inline uint64_t profiler_max(uint64_t a, uint64_t b) { return a > b ? a : b; }
 static inline int compare(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
 static inline uint64_t or_unlimited(uint64_t limit) { return limit ? limit : UINT64_MAX; }
 

@@ -42,7 +42,7 @@ static bool add_record(tally *self, const vl_profile_event *record) {
     vl_profile_total *total = &self->totals[place - 1];
     total->count++;
     total->total_ns += record->end_ns - record->start_ns;
-    total->longest_ns = most(total->longest_ns, record->end_ns - record->start_ns);
+    total->longest_ns = profiler_max(total->longest_ns, record->end_ns - record->start_ns);
     if (is_copy(record->type)) total->bytes += record->details.copy.bytes;
     if (record->type == VL_PROFILE_MEMSET) total->bytes += record->details.memory.bytes;
     return map_add(&self->recorded_calls, host, record->correlation_id, 1);

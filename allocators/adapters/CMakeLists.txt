@@ -1,6 +1,7 @@
 # It has the allocators in it, so that it is one file to put where a framework looks for adapters.
-add_library(facade_adapter MODULE facade_adapter.c loans.c pinned.c $<TARGET_OBJECTS:vramlab_allocators>)
-target_include_directories(facade_adapter PRIVATE ../include)
+add_library(facade_adapter MODULE facade_adapter.c live_blocks.c pinned.c
+  $<TARGET_OBJECTS:vramlab_allocators>)
+target_include_directories(facade_adapter PRIVATE .. ../include)
 target_link_libraries(facade_adapter PRIVATE public_headers cuda_runtime)
 set_target_properties(facade_adapter PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
 target_link_options(facade_adapter PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic

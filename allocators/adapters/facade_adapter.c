@@ -38,7 +38,7 @@ vl_status vl_adapter_set_stream(int device, void *stream) {
 }
 
 void RecordStream(void *block, cudaStream_t stream, int device) {
-    vl_allocation *lent = vl_find_loan(block);
+    vl_allocation *lent = vl_find_live_block(block);
     (void)device; /* the block knows its own */
     /* The failure cannot be reported, so the reference is kept: the block is then never reused. */
     if (lent && vl_allocation_record(lent, stream, NULL) == VL_OK) vl_allocation_free(lent, NULL);

@@ -85,7 +85,7 @@ void vl_take_back_by_address(const void *block) {
     if (lent) vl_take_back(lent);
 }
 
-vl_allocation *vl_find_loan(const void *block) { return look_up(block, false); }
+vl_allocation *vl_find_live_block(const void *block) { return look_up(block, false); }
 
 void vl_adapter_read_counts(vl_adapter_counts *counts) {
     for (size_t kind = 0; kind < 3; kind++) {

@@ -13,6 +13,6 @@ void vl_release_pinned(void);
 void *vl_lend_by_address(vl_memory_kind kind, int device, size_t bytes, void *stream);
 void vl_take_back_by_address(const void *block);
 /* A new reference, or NULL. */
-vl_allocation *vl_find_loan(const void *block);
+vl_allocation *vl_find_live_block(const void *block);
 
 #endif

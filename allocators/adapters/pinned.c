@@ -1,7 +1,7 @@
 /* The pinned entries of the adapter over our facade, whose pinned arena knows nothing of streams.
  */
-#include "support/stream_uses.h"
 #include "live_blocks.h"
+#include "support/stream_uses.h"
 
 #include <pthread.h>
 #include <stdlib.h>

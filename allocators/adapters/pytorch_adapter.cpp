@@ -73,10 +73,10 @@ class Loans {
     // If this throws, the block is never reused.
     void give_back(void *block) {
         std::unique_lock<std::mutex> guard(lock_);
-        const auto loan = live_.extract(block);
+        const auto live_block = live_.extract(block);
         guard.unlock();
         Parked freed{block, {}};
-        for (const auto &stream : loan ? loan.mapped().others : Streams{})
+        for (const auto &stream : live_block ? live_block.mapped().others : Streams{})
             mark(stream, freed.events);
         if (freed.events.empty()) return caching::raw_delete(block);
         guard.lock();
@@ -142,7 +142,7 @@ class Loans {
     std::list<Parked> parked_;
 };
 
-Loans &loans() {
+Loans &live_blocks() {
     static auto *const all = new Loans; // never destroyed, so that exit handlers may free
     return *all;
 }
@@ -166,19 +166,19 @@ void CPURawDelete(void *block) {
 void *CUDARawAlloc(size_t bytes, cudaStream_t stream) {
     const auto allocate = [&] {
         start_cuda();
-        loans().reclaim(false);
+        live_blocks().reclaim(false);
         void *block = caching::raw_alloc_with_stream(bytes, stream);
-        loans().add(block, stream);
+        live_blocks().add(block, stream);
         return block;
     };
     void *block = block_or_null(bytes, allocate);
-    return block
-               ? block
-               : block_or_null(bytes, [&] { return loans().reclaim(true) ? allocate() : nullptr; });
+    return block ? block : block_or_null(bytes, [&] {
+        return live_blocks().reclaim(true) ? allocate() : nullptr;
+    });
 }
 
 void CUDARawDelete(void *block) {
-    if (block) attempt([&] { loans().give_back(block); });
+    if (block) attempt([&] { live_blocks().give_back(block); });
 }
 
 cudaStream_t CUDACurrentStream(void) {
@@ -191,7 +191,7 @@ void RecordStream(void *block, cudaStream_t stream, int device) {
     if (!block) return;
     attempt([&] {
         const c10::cuda::CUDAStream user = stream_on(stream, device);
-        if (!is_capturing(stream) && loans().record(block, user)) return;
+        if (!is_capturing(stream) && live_blocks().record(block, user)) return;
         // A tensor's, or used in a graph. PyTorch knows its blocks by their deleter, so the pointer
         // must have that, and own nothing.
         caching::recordStream(

@@ -30,7 +30,7 @@ static vl_status check_alignment(size_t alignment, vl_error *error) {
 static vl_status allocate(void *instance, const vl_request *request, vl_block *block,
                           vl_error *error) {
     const aligner *self = instance;
-    const size_t alignment = vl_most(request->alignment, self->ops.base_alignment);
+    const size_t alignment = vl_max(request->alignment, self->ops.base_alignment);
     VL_TRY(check_alignment(request->alignment, error));
     if (!request->bytes) return *block = (vl_block){0}, VL_OK;
     if (request->bytes > SIZE_MAX - alignment)

@@ -135,8 +135,7 @@ vl_status vl_retry_create(const vl_allocator_config *config, uint32_t wait_ms, v
                 .deallocate = deallocate, .capabilities = below->capabilities,
                 .zero_result = below->zero_result, .base_alignment = below->base_alignment,
                 .max_alignment = below->max_alignment, .growth_step = below->growth_step,
-                .oom_wait_ms =
-                    (uint32_t)vl_least((uint64_t)below->oom_wait_ms + wait_ms, UINT32_MAX),
+                .oom_wait_ms = (uint32_t)vl_min((uint64_t)below->oom_wait_ms + wait_ms, UINT32_MAX),
                 .release = release, .record = record, .stats = has_stats ? stats : NULL,
                 .reset_peaks = has_stats ? reset_peaks : NULL}};
     pthread_condattr_init(&monotonic);

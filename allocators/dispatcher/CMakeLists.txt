@@ -1,4 +1,5 @@
-target_sources(vramlab_allocators PRIVATE blocks.c borrowed.c copies.c life.c pinning.c workspace.c)
+target_sources(vramlab_allocators PRIVATE adapter_only.c blocks.c copies.c lifecycle.c pinning.c
+  workspace.c)
 
 add_library(subject_dispatcher MODULE subject.c)
 target_link_libraries(subject_dispatcher PRIVATE vramlab_allocators)

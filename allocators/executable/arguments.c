@@ -68,7 +68,7 @@ static bool check_donations(run *self) {
     bool any = false;
     for (size_t i = 0; i < self->argument_count; i++) any |= is_donated(self, &self->arguments[i]);
     if (!any) return true;
-    const vl_argument **sorted = (const vl_argument **)store_allocate(
+    const vl_argument **sorted = (const vl_argument **)arena_allocate(
         &self->scratch, self->argument_count, sizeof(void *), self->of);
     if (!sorted) return false;
     for (const vl_argument *next = self->arguments; next < self->arguments + self->argument_count;

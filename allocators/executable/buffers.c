@@ -62,7 +62,7 @@ bool bind_buffers(run *self) {
     return true;
 }
 
-void free_holding(vl_allocator allocator, holding *held, attempt *of) {
+void free_holding(vl_allocator allocator, holding *held, first_error *of) {
     vl_error error = {0};
     if (!held->block.pointer) return;
     if (!held->request.alignment) /* as vl_allocate() would have completed a donor's */

@@ -3,13 +3,13 @@
 
 #include <inttypes.h>
 
-static bool load_module(const vl_plan *plan, resolution *made, attempt *of) {
+static bool load_module(const vl_plan *plan, resolution *made, first_error *of) {
     const void *image = plan->binary_bytes ? plan->binary : plan->ptx;
     char log[300] = "";
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
     void *values[] = {log, (void *)(sizeof log - 1)};
     CUmodule module = NULL;
-    attempt load = {0};
+    first_error load = {0};
     if (!plan->binary_bytes && !(plan->ptx && *plan->ptx)) return true;
     if (CUDA(&load, cuModuleLoadDataEx, &module, image, 2, options, values)) {
         made->module = module;
@@ -20,7 +20,8 @@ static bool load_module(const vl_plan *plan, resolution *made, attempt *of) {
                 load.error.message, *log ? ": " : "", log);
 }
 
-static bool find_kernel(const vl_launch *kernel, CUmodule module, CUfunction *found, attempt *of) {
+static bool find_kernel(const vl_launch *kernel, CUmodule module, CUfunction *found,
+                        first_error *of) {
     const CUresult result = cuModuleGetFunction(found, module, kernel->name);
     if (result == CUDA_ERROR_NOT_FOUND)
         return FAIL(of, VL_ERR_NOT_FOUND, "the module has no kernel '%s'; give its mangled name",
@@ -29,7 +30,7 @@ static bool find_kernel(const vl_launch *kernel, CUmodule module, CUfunction *fo
 }
 
 /* A kernel gets more than 48 KiB of shared memory only by asking, and thunks may share one. */
-static bool allow_shared_memory(CUfunction kernel, uint32_t bytes, attempt *of) {
+static bool allow_shared_memory(CUfunction kernel, uint32_t bytes, first_error *of) {
     const CUfunction_attribute limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
     int allowed = 0;
     return !bytes || (CUDA(of, cuFuncGetAttribute, &allowed, limit, kernel) &&
@@ -37,7 +38,7 @@ static bool allow_shared_memory(CUfunction kernel, uint32_t bytes, attempt *of) 
                        CUDA(of, cuFuncSetAttribute, kernel, limit, (int)bytes)));
 }
 
-static bool find_kernels(const layout *steps, resolution *made, attempt *of) {
+static bool find_kernels(const layout *steps, resolution *made, first_error *of) {
     for (size_t i = 0; i < steps->step_count; i++) {
         const vl_thunk *thunk = steps->steps[i].thunk;
         if (thunk->kind == VL_THUNK_KERNEL &&
@@ -49,7 +50,7 @@ static bool find_kernels(const layout *steps, resolution *made, attempt *of) {
 }
 
 static bool resolve_constant(const vl_plan *plan, size_t i, CUcontext context, CUstream stream,
-                             resolution *made, attempt *of) {
+                             resolution *made, first_error *of) {
     const vl_constant *constant = &plan->constants[i];
     const bool is_mapped = constant->allocation != VL_NO_ALLOCATION;
     const int64_t needed = is_mapped ? plan->allocations[constant->allocation].bytes : 0;
@@ -77,55 +78,54 @@ static bool resolve_constant(const vl_plan *plan, size_t i, CUcontext context, C
     if (is_mapped)
         made->map[made->map_count++] =
             (vl_resolved_constant){constant->allocation, (void *)address};
-    return is_well(of);
+    return is_ok(of);
 }
 
 /* On a stream of their own, uploads wait for none of the caller's work while locks are held. */
 static bool resolve_constants(const vl_plan *plan, CUcontext context, resolution *made,
-                              attempt *of) {
+                              first_error *of) {
     CUstream stream = NULL;
     if (!plan->constant_count) return true;
     if (!CUDA(of, cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING)) return false;
-    for (size_t i = 0; i < plan->constant_count && is_well(of); i++)
+    for (size_t i = 0; i < plan->constant_count && is_ok(of); i++)
         resolve_constant(plan, i, context, stream, made, of);
     CUDA(of, cuStreamDestroy, stream);
-    return is_well(of);
+    return is_ok(of);
 }
 
-void undo_resolution(const vl_executable *executable, resolution *made, attempt *of) {
+void undo_resolution(const vl_executable *executable, resolution *made, first_error *of) {
     for (size_t i = 0; made->shares && i < executable->plan.constant_count; i++) {
         if (made->shares[i]) unshare_constant(made->shares[i], of);
     }
     if (made->module) CUDA(of, cuModuleUnload, made->module);
-    store_free(made->memory);
+    arena_free(made->memory);
     *made = (resolution){0};
 }
 
-static void resolve_afresh(const vl_executable *executable, residence *home, attempt *of) {
+static void resolve_afresh(const vl_executable *executable, residence *home, first_error *of) {
     const vl_plan *plan = &executable->plan;
     resolution *made = &home->resolved;
-    store *in = &made->memory;
+    arena *in = &made->memory;
     in->host = executable->memory.host;
     made->kernels =
-        (CUfunction *)store_allocate(in, executable->layout.step_count, sizeof(void *), of);
-    made->shares = (shared_constant **)store_allocate(in, plan->constant_count, sizeof(void *), of);
-    made->map = store_allocate(in, plan->constant_count, sizeof *made->map, of);
-    if (!(is_well(of) && load_module(plan, made, of) &&
-          find_kernels(&executable->layout, made, of) &&
+        (CUfunction *)arena_allocate(in, executable->layout.step_count, sizeof(void *), of);
+    made->shares = (shared_constant **)arena_allocate(in, plan->constant_count, sizeof(void *), of);
+    made->map = arena_allocate(in, plan->constant_count, sizeof *made->map, of);
+    if (!(is_ok(of) && load_module(plan, made, of) && find_kernels(&executable->layout, made, of) &&
           resolve_constants(plan, home->context, made, of)))
         undo_resolution(executable, made, of);
 }
 
-bool resolve(const vl_executable *executable, residence *home, attempt *of) {
+bool resolve(const vl_executable *executable, residence *home, first_error *of) {
     pthread_mutex_lock(&home->lock);
     if (!home->resolved.map) resolve_afresh(executable, home, of);
     pthread_mutex_unlock(&home->lock);
-    return is_well(of);
+    return is_ok(of);
 }
 
 vl_status vl_executable_resolve(vl_executable *executable, void *stream,
                                 const vl_resolved_constant **map, size_t *count, vl_error *error) {
-    attempt of = {0};
+    first_error of = {0};
     visit stay;
     residence *home =
         enter_context_of(&stay, stream, &of) ? find_residence(executable, stay.context, &of) : NULL;

@@ -9,7 +9,7 @@
 
 /* Makes a driver call, notes its failure, and is true if it succeeded. */
 #define CUDA(of, function, ...) cuda_succeeded(of, function(__VA_ARGS__), #function)
-bool cuda_succeeded(attempt *of, CUresult result, const char *call);
+bool cuda_succeeded(first_error *of, CUresult result, const char *call);
 
 /* A stay in a context, which ends with the caller's current again. */
 typedef struct visit {
@@ -17,12 +17,12 @@ typedef struct visit {
     bool switched;
 } visit;
 
-bool enter_context(visit *stay, CUcontext context, attempt *of);
-bool enter_context_of(visit *stay, CUstream stream, attempt *of);
-void leave_context(const visit *stay, attempt *of);
+bool enter_context(visit *stay, CUcontext context, first_error *of);
+bool enter_context_of(visit *stay, CUstream stream, first_error *of);
+void leave_context(const visit *stay, first_error *of);
 
 /* Memory is freed after this, so if the wait fails it tries the other ways that there are. When all
  * fail, the context has been lost and runs nothing more. */
-bool drain_stream(CUstream stream, attempt *of);
+bool drain_stream(CUstream stream, first_error *of);
 
 #endif

@@ -2,61 +2,61 @@
 #include "executable.h"
 
 // NOLINTNEXTLINE(misc-no-recursion): the plan is valid, so the depth is bounded
-static vl_thunk *copy_thunks(store *in, const vl_thunk *thunks, size_t count, attempt *of) {
-    vl_thunk *copies = store_copy(in, thunks, count, sizeof *thunks, of);
+static vl_thunk *copy_thunks(arena *in, const vl_thunk *thunks, size_t count, first_error *of) {
+    vl_thunk *copies = arena_copy(in, thunks, count, sizeof *thunks, of);
     for (size_t i = 0; copies && i < count; i++) {
         vl_thunk *copy = &copies[i];
         vl_launch *kernel = &copy->kernel;
-        copy->label = store_text(in, copy->label, of);
-        copy->slices = store_copy(in, copy->slices, copy->slice_count, sizeof(vl_slice), of);
+        copy->label = arena_text(in, copy->label, of);
+        copy->slices = arena_copy(in, copy->slices, copy->slice_count, sizeof(vl_slice), of);
         if (copy->kind == VL_THUNK_SEQUENCE)
             copy->thunks = copy_thunks(in, copy->thunks, copy->thunk_count, of);
         if (copy->kind != VL_THUNK_KERNEL) continue;
-        kernel->name = store_text(in, kernel->name, of);
+        kernel->name = arena_text(in, kernel->name, of);
         kernel->scalars =
-            store_copy(in, kernel->scalars, kernel->scalar_count, sizeof(vl_scalar), of);
+            arena_copy(in, kernel->scalars, kernel->scalar_count, sizeof(vl_scalar), of);
     }
     return copies;
 }
 
-static bool copy_plan(store *in, const vl_plan *plan, vl_plan *copy, attempt *of) {
+static bool copy_plan(arena *in, const vl_plan *plan, vl_plan *copy, first_error *of) {
     vl_constant *constants =
-        store_copy(in, plan->constants, plan->constant_count, sizeof *constants, of);
+        arena_copy(in, plan->constants, plan->constant_count, sizeof *constants, of);
     for (size_t i = 0; constants && i < plan->constant_count; i++) {
-        constants[i].symbol = store_text(in, constants[i].symbol, of);
-        constants[i].content = store_copy(in, constants[i].content, constants[i].bytes, 1, of);
+        constants[i].symbol = arena_text(in, constants[i].symbol, of);
+        constants[i].content = arena_copy(in, constants[i].content, constants[i].bytes, 1, of);
     }
     *copy = *plan;
     copy->constants = constants;
-    copy->name = store_text(in, plan->name, of);
-    copy->ptx = store_text(in, plan->ptx, of);
-    copy->binary = store_copy(in, plan->binary, plan->binary_bytes, 1, of);
+    copy->name = arena_text(in, plan->name, of);
+    copy->ptx = arena_text(in, plan->ptx, of);
+    copy->binary = arena_copy(in, plan->binary, plan->binary_bytes, 1, of);
     copy->allocations =
-        store_copy(in, plan->allocations, plan->allocation_count, sizeof(vl_allocation), of);
-    copy->outputs = store_copy(in, plan->outputs, plan->output_count, sizeof(vl_output), of);
+        arena_copy(in, plan->allocations, plan->allocation_count, sizeof(vl_allocation), of);
+    copy->outputs = arena_copy(in, plan->outputs, plan->output_count, sizeof(vl_output), of);
     copy->thunks = copy_thunks(in, plan->thunks, plan->thunk_count, of);
-    return is_well(of);
+    return is_ok(of);
 }
 
 vl_status vl_executable_create(const vl_plan *plan, const vl_host_allocator *host,
                                vl_executable **made, vl_error *error) {
-    attempt of = {0};
-    store memory = {.host = host ? *host : (vl_host_allocator){0}};
+    first_error of = {0};
+    arena memory = {.host = host ? *host : (vl_host_allocator){0}};
     /* Only a valid plan is safe to copy, and the layout that is kept must refer to the copy. */
     vl_executable *executable =
-        is_valid_plan(plan, &of) ? store_allocate(&memory, 1, sizeof *executable, &of) : NULL;
+        is_valid_plan(plan, &of) ? arena_allocate(&memory, 1, sizeof *executable, &of) : NULL;
     if (executable && copy_plan(&memory, plan, &executable->plan, &of) &&
         lay_out(&executable->plan, &executable->layout, &memory, &of)) {
         executable->memory = memory;
         pthread_mutex_init(&executable->lock, NULL);
         *made = executable;
     } else {
-        store_free(memory);
+        arena_free(memory);
     }
     return conclude(&of, error);
 }
 
-static void vacate(const vl_executable *executable, residence *home, attempt *of) {
+static void vacate(const vl_executable *executable, residence *home, first_error *of) {
     visit stay;
     if (!home->resolved.map) return; /* so nothing has run here */
     enter_context(&stay, home->context, of);
@@ -67,7 +67,7 @@ static void vacate(const vl_executable *executable, residence *home, attempt *of
 }
 
 vl_status vl_executable_destroy(vl_executable *executable, vl_error *error) {
-    attempt of = {0};
+    first_error of = {0};
     if (!executable) return VL_OK;
     for (residence *home = executable->residences, *next = NULL; home; home = next) {
         next = home->next;
@@ -77,7 +77,7 @@ vl_status vl_executable_destroy(vl_executable *executable, vl_error *error) {
         host_free(&executable->memory.host, home);
     }
     pthread_mutex_destroy(&executable->lock);
-    store_free(executable->memory);
+    arena_free(executable->memory);
     return conclude(&of, error);
 }
 
@@ -92,7 +92,7 @@ int64_t vl_executable_code_bytes(const vl_executable *executable) {
     return bytes;
 }
 
-static residence *add_residence(vl_executable *executable, CUcontext context, attempt *of) {
+static residence *add_residence(vl_executable *executable, CUcontext context, first_error *of) {
     residence found = {.next = executable->residences, .context = context};
     if (!CUDA(of, cuCtxGetDevice, &found.device) ||
         !CUDA(of, cuDeviceGetAttribute, &found.major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
@@ -107,7 +107,7 @@ static residence *add_residence(vl_executable *executable, CUcontext context, at
     return executable->residences = home;
 }
 
-residence *find_residence(vl_executable *executable, CUcontext context, attempt *of) {
+residence *find_residence(vl_executable *executable, CUcontext context, first_error *of) {
     const vl_plan *plan = &executable->plan;
     pthread_mutex_lock(&executable->lock);
     residence *home = executable->residences;

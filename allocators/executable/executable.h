@@ -12,7 +12,7 @@ typedef struct shared_constant shared_constant;
 
 /* What resolution makes. It is all there, or all zero. */
 typedef struct resolution {
-    store memory;
+    arena memory;
     CUmodule module;
     CUfunction *kernels;      /* by step */
     shared_constant **shares; /* by constant */
@@ -37,7 +37,7 @@ typedef struct residence {
 } residence;
 
 struct vl_executable {
-    store memory;
+    arena memory;
     vl_plan plan;
     layout layout;
     pthread_mutex_t lock; /* for the list */
@@ -45,14 +45,14 @@ struct vl_executable {
 };
 
 /* The context must be current for these. The first gives NULL unless the device suits the plan. */
-residence *find_residence(vl_executable *executable, CUcontext context, attempt *of);
-bool resolve(const vl_executable *executable, residence *home, attempt *of);
-void undo_resolution(const vl_executable *executable, resolution *made, attempt *of);
+residence *find_residence(vl_executable *executable, CUcontext context, first_error *of);
+bool resolve(const vl_executable *executable, residence *home, first_error *of);
+void undo_resolution(const vl_executable *executable, resolution *made, first_error *of);
 
 /* Returns once the bytes are there. */
-bool upload(CUdeviceptr to, const vl_constant *constant, CUstream stream, attempt *of);
+bool upload(CUdeviceptr to, const vl_constant *constant, CUstream stream, first_error *of);
 shared_constant *share_constant(CUcontext context, const vl_constant *constant, CUstream stream,
-                                CUdeviceptr *address, attempt *of);
-void unshare_constant(shared_constant *share, attempt *of);
+                                CUdeviceptr *address, first_error *of);
+void unshare_constant(shared_constant *share, first_error *of);
 
 #endif

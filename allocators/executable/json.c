@@ -16,8 +16,8 @@
 enum { DOCUMENT_MIB = 256, NAMED_FILE_MIB = 4096 };
 
 /* Does not wait for a writer, if the path is a pipe. */
-static const char *read_file(const char *path, int most_mib, store *in, size_t *bytes,
-                             attempt *of) {
+static const char *read_file(const char *path, int most_mib, arena *in, size_t *bytes,
+                             first_error *of) {
     struct stat facts;
     char *content = NULL;
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -27,8 +27,8 @@ static const char *read_file(const char *path, int most_mib, store *in, size_t *
         note_failure(of, VL_ERR_INVALID, "%s must be a regular file of at most %d MiB", path,
                      most_mib);
     else
-        content = store_allocate(in, *bytes = (size_t)facts.st_size, 1, of);
-    for (size_t done = 0; content && done < *bytes && is_well(of);) {
+        content = arena_allocate(in, *bytes = (size_t)facts.st_size, 1, of);
+    for (size_t done = 0; content && done < *bytes && is_ok(of);) {
         const ssize_t got = read(file, content + done, *bytes - done);
         if (got > 0)
             done += (size_t)got;
@@ -36,7 +36,7 @@ static const char *read_file(const char *path, int most_mib, store *in, size_t *
             note_failure(of, VL_ERR_INVALID, "cannot read the whole of %s", path);
     }
     if (file >= 0) close(file);
-    return is_well(of) ? content : NULL;
+    return is_ok(of) ? content : NULL;
 }
 
 static void parse(document *file, const char *text, size_t bytes) {
@@ -63,11 +63,11 @@ static void parse(document *file, const char *text, size_t bytes) {
 }
 
 node json_open(document *file) {
-    store scratch = {0};
+    arena scratch = {0};
     size_t bytes = 0;
     const char *text = read_file(file->path, DOCUMENT_MIB, &scratch, &bytes, file->of);
     if (text) parse(file, text, bytes);
-    store_free(scratch);
+    arena_free(scratch);
     return (node){.file = file, .value = file->tree};
 }
 
@@ -99,7 +99,7 @@ void json_reject(node at, const char *format, ...) {
 
 static bool expect(node at, bool holds, const char *wanted) {
     if (!holds) json_reject(at, at.value ? "it must be %s" : "it is missing; give %s", wanted);
-    return holds && is_well(at.file->of);
+    return holds && is_ok(at.file->of);
 }
 
 static bool is_among(const char *key, const char *keys) {
@@ -112,14 +112,14 @@ static bool is_among(const char *key, const char *keys) {
 
 bool json_object(node at, const char *keys) {
     if (!expect(at, cJSON_IsObject(at.value), "an object")) return false;
-    for (const cJSON *next = at.value->child; keys && next && is_well(at.file->of);
+    for (const cJSON *next = at.value->child; keys && next && is_ok(at.file->of);
          next = next->next) {
         if (!is_among(next->string, keys))
             json_reject(at, "'%.40s' means nothing here; the keys are: %s", next->string, keys);
         else if (cJSON_GetObjectItemCaseSensitive(at.value, next->string) != next)
             json_reject(at, "'%s' is given twice; keep one", next->string);
     }
-    return is_well(at.file->of);
+    return is_ok(at.file->of);
 }
 
 node json_member(const node *object, const char *key) {
@@ -136,19 +136,19 @@ size_t json_array(node at, size_t most) {
 }
 
 node json_first(const node *array) {
-    const bool has_any = array->value && is_well(array->file->of);
+    const bool has_any = array->value && is_ok(array->file->of);
     return (node){array->file, has_any ? array->value->child : NULL, array, NULL, 0};
 }
 
 node json_next(node element) {
-    element.value = is_well(element.file->of) ? element.value->next : NULL;
+    element.value = is_ok(element.file->of) ? element.value->next : NULL;
     element.position++;
     return element;
 }
 
 void *json_list(node at, size_t each, size_t *count) {
     *count = json_array(at, VL_MAX_PLAN_ITEMS);
-    return store_allocate(at.file->in, *count, each, at.file->of);
+    return arena_allocate(at.file->in, *count, each, at.file->of);
 }
 
 int64_t json_integer(node at, int64_t least, int64_t most) {
@@ -172,7 +172,7 @@ bool json_boolean(node at) {
 
 const char *json_text(node at) {
     const char *text = cJSON_GetStringValue(at.value);
-    text = expect(at, text, "a string") ? store_text(at.file->in, text, at.file->of) : NULL;
+    text = expect(at, text, "a string") ? arena_text(at.file->in, text, at.file->of) : NULL;
     return text ? text : "";
 }
 
@@ -192,10 +192,10 @@ const char *json_file(node at, size_t *bytes) {
     const char *name = json_text(at), *slash = strrchr(at.file->path, '/');
     const int folder = slash && *name != '/' ? (int)(slash + 1 - at.file->path) : 0;
     char path[PATH_MAX];
-    attempt reading = {0};
+    first_error reading = {0};
     if (snprintf(path, sizeof path, "%.*s%s", folder, at.file->path, name) >= (int)sizeof path)
         json_reject(at, "the path is too long");
-    if (!is_well(at.file->of)) return NULL;
+    if (!is_ok(at.file->of)) return NULL;
     const char *content = read_file(path, NAMED_FILE_MIB, at.file->in, bytes, &reading);
     if (content) return content;
     json_reject(at, "%s", reading.error.message);

@@ -10,8 +10,8 @@
 
 typedef struct document {
     const char *path;
-    store *in; /* for all that is read from it */
-    attempt *of;
+    arena *in; /* for all that is read from it */
+    first_error *of;
     struct cJSON *tree;
 } document;
 

@@ -8,14 +8,14 @@
 #define INDEX_RULE "must have at most 16 elements, none negative"
 
 static bool check_list(const char *name, const void *items, size_t count, bool required,
-                       attempt *of) {
+                       first_error *of) {
     if (!items && (required || count))
         return INVALID(of, "%s: the plan has no such list; give one, even if it is empty", name);
     return count <= VL_MAX_PLAN_ITEMS ||
            INVALID(of, "%s: there are %zu, and the limit is %d", name, count, VL_MAX_PLAN_ITEMS);
 }
 
-static bool check_outline(const vl_plan *plan, attempt *of) {
+static bool check_outline(const vl_plan *plan, first_error *of) {
     if (!plan->name) return INVALID(of, "name: the plan has none; give its module's");
     if (plan->major < 1 || plan->minor < 0)
         return INVALID(of, "compute_capability: %d.%d is not one; give one such as 9.0",
@@ -35,7 +35,7 @@ int compare_parameters(const void *left, const void *right) {
     return compare_indexes(&a->index, &b->index);
 }
 
-static bool check_allocations(const vl_plan *plan, layout *made, attempt *of) {
+static bool check_allocations(const vl_plan *plan, layout *made, first_error *of) {
     int64_t total = 0;
     for (size_t i = 0; i < plan->allocation_count; i++) {
         const vl_allocation *next = &plan->allocations[i];
@@ -64,13 +64,13 @@ static bool check_allocations(const vl_plan *plan, layout *made, attempt *of) {
 }
 
 static bool check_reference(const vl_plan *plan, const char *list, size_t item, int32_t allocation,
-                            attempt *of) {
+                            first_error *of) {
     return (size_t)allocation < plan->allocation_count ||
            INVALID(of, "%s[%zu]: there is no allocation %d; the plan has %zu, counted from 0", list,
                    item, allocation, plan->allocation_count);
 }
 
-static bool check_constants(const vl_plan *plan, layout *made, attempt *of) {
+static bool check_constants(const vl_plan *plan, layout *made, first_error *of) {
     for (size_t i = 0; i < plan->constant_count; i++) {
         const vl_constant *next = &plan->constants[i];
         if (!next->symbol || !*next->symbol || (next->bytes && !next->content))
@@ -94,7 +94,7 @@ static bool check_constants(const vl_plan *plan, layout *made, attempt *of) {
 }
 
 static bool check_alias(const vl_output *output, size_t i, const vl_allocation *home, usage *used,
-                        attempt *of) {
+                        first_error *of) {
     const vl_alias *alias = &output->info.alias;
     if (alias->kind != VL_ALIAS_MAY && alias->kind != VL_ALIAS_MUST)
         return INVALID(of, "outputs[%zu]: the kind of its alias must be may or must", i);
@@ -113,7 +113,7 @@ static bool check_alias(const vl_output *output, size_t i, const vl_allocation *
     return true;
 }
 
-static bool check_output(const vl_plan *plan, size_t i, layout *made, attempt *of) {
+static bool check_output(const vl_plan *plan, size_t i, layout *made, first_error *of) {
     const vl_output *output = &plan->outputs[i];
     if (!is_valid_index(&output->index))
         return INVALID(of, "outputs[%zu]: its index " INDEX_RULE, i);
@@ -143,7 +143,7 @@ static bool begins(const vl_shape_index *outer, const vl_shape_index *inner) {
            !memcmp(outer->path, inner->path, outer->length * sizeof *outer->path);
 }
 
-static bool check_outputs(const vl_plan *plan, layout *made, attempt *of) {
+static bool check_outputs(const vl_plan *plan, layout *made, first_error *of) {
     for (size_t i = 0; i < plan->output_count; i++) {
         made->outputs[i] = &plan->outputs[i];
         if (!check_output(plan, i, made, of)) return false;
@@ -169,21 +169,21 @@ static bool check_outputs(const vl_plan *plan, layout *made, attempt *of) {
     return true;
 }
 
-bool lay_out(const vl_plan *plan, layout *made, store *in, attempt *of) {
+bool lay_out(const vl_plan *plan, layout *made, arena *in, first_error *of) {
     if (!check_outline(plan, of)) return false;
     *made = (layout){
-        .usages = store_allocate(in, plan->allocation_count, sizeof(usage), of),
+        .usages = arena_allocate(in, plan->allocation_count, sizeof(usage), of),
         .parameters =
-            (const vl_allocation **)store_allocate(in, plan->allocation_count, sizeof(void *), of),
-        .outputs = (const vl_output **)store_allocate(in, plan->output_count, sizeof(void *), of)};
-    return is_well(of) && check_allocations(plan, made, of) && check_constants(plan, made, of) &&
+            (const vl_allocation **)arena_allocate(in, plan->allocation_count, sizeof(void *), of),
+        .outputs = (const vl_output **)arena_allocate(in, plan->output_count, sizeof(void *), of)};
+    return is_ok(of) && check_allocations(plan, made, of) && check_constants(plan, made, of) &&
            check_outputs(plan, made, of) && lay_out_thunks(plan, made, in, of);
 }
 
-bool is_valid_plan(const vl_plan *plan, attempt *of) {
-    store scratch = {0};
+bool is_valid_plan(const vl_plan *plan, first_error *of) {
+    arena scratch = {0};
     layout unused;
     const bool valid = lay_out(plan, &unused, &scratch, of);
-    store_free(scratch);
+    arena_free(scratch);
     return valid;
 }

@@ -30,10 +30,10 @@ typedef struct layout {
 } layout;
 
 /* Refers to `plan`, and keeps its tables in `in`. Messages name items as a plan file does. */
-bool lay_out(const vl_plan *plan, layout *made, store *in, attempt *of);
-bool is_valid_plan(const vl_plan *plan, attempt *of);
+bool lay_out(const vl_plan *plan, layout *made, arena *in, first_error *of);
+bool is_valid_plan(const vl_plan *plan, first_error *of);
 /* The part of lay_out() for the thunks, once the allocations are known to be sound. */
-bool lay_out_thunks(const vl_plan *plan, layout *made, store *in, attempt *of);
+bool lay_out_thunks(const vl_plan *plan, layout *made, arena *in, first_error *of);
 
 /* For qsort and bsearch over `parameters`. */
 int compare_parameters(const void *left, const void *right);

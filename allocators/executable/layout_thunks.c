@@ -8,7 +8,7 @@
 typedef struct walk {
     const vl_plan *plan;
     layout *made;
-    attempt *of;
+    first_error *of;
     size_t position[VL_MAX_THUNK_DEPTH + 1]; /* of the thunk in hand, in each list around it */
     uint32_t depth;
 } walk;
@@ -145,11 +145,11 @@ static bool add_steps(walk *at, uint32_t depth, const vl_thunk *thunks, size_t c
 }
 
 /* The first walk only counts. */
-bool lay_out_thunks(const vl_plan *plan, layout *made, store *in, attempt *of) {
+bool lay_out_thunks(const vl_plan *plan, layout *made, arena *in, first_error *of) {
     walk at = {.plan = plan, .made = made, .of = of};
     made->lane_count = 1;
     if (!add_steps(&at, 0, plan->thunks, plan->thunk_count)) return false;
-    made->steps = store_allocate(in, made->step_count, sizeof(step), of);
+    made->steps = arena_allocate(in, made->step_count, sizeof(step), of);
     made->step_count = 0;
     return made->steps && add_steps(&at, 0, plan->thunks, plan->thunk_count);
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 static bool derive_output(const vl_output_sources *sources, const vl_alias_entry *aliases,
-                          size_t alias_count, vl_output *derived, attempt *of) {
+                          size_t alias_count, vl_output *derived, first_error *of) {
     if (sources->value_count != 1)
         return FAIL(of, sources->value_count ? VL_ERR_UNSUPPORTED : VL_ERR_INVALID,
                     "output %s has %zu possible values; it must have one",
@@ -27,8 +27,8 @@ static bool derive_output(const vl_output_sources *sources, const vl_alias_entry
 vl_status vl_derive_outputs(const vl_output_sources *sources, size_t count,
                             const vl_alias_entry *aliases, size_t alias_count, vl_output *outputs,
                             vl_error *error) {
-    attempt of = {0};
-    for (size_t i = 0; i < count && is_well(&of); i++)
+    first_error of = {0};
+    for (size_t i = 0; i < count && is_ok(&of); i++)
         derive_output(&sources[i], aliases, alias_count, &outputs[i], &of);
     return conclude(&of, error);
 }
@@ -53,7 +53,7 @@ static size_t encoded_bytes(bool has_alias, uint32_t length) {
     return (has_alias ? PATH + (size_t)length : KIND) * sizeof(int32_t);
 }
 
-static bool check_info(const vl_output_info *info, bool has_alias, attempt *of) {
+static bool check_info(const vl_output_info *info, bool has_alias, first_error *of) {
     const vl_alias *alias = &info->alias;
     if (info->allocation < 0) return INVALID(of, "the output info's allocation is negative");
     if (!has_alias) return true;
@@ -65,7 +65,7 @@ static bool check_info(const vl_output_info *info, bool has_alias, attempt *of) 
 
 vl_status vl_output_info_encode(const vl_output_info *info, void *bytes, size_t capacity,
                                 size_t *size, vl_error *error) {
-    attempt of = {0};
+    first_error of = {0};
     const vl_alias *alias = &info->alias;
     const bool has_alias = alias->kind != VL_ALIAS_NONE;
     const size_t needed = encoded_bytes(has_alias, alias->index.length);
@@ -85,7 +85,7 @@ vl_status vl_output_info_encode(const vl_output_info *info, void *bytes, size_t 
 
 vl_status vl_output_info_decode(const void *bytes, size_t size, vl_output_info *info,
                                 vl_error *error) {
-    attempt of = {0};
+    first_error of = {0};
     int32_t words[MOST_WORDS] = {0};
     if (size) memcpy(words, bytes, size < sizeof words ? size : sizeof words);
     vl_output_info found = {.allocation = words[ALLOCATION],
@@ -98,6 +98,6 @@ vl_status vl_output_info_decode(const void *bytes, size_t size, vl_output_info *
         note_failure(&of, VL_ERR_INVALID, "the output info is cut short, or has bytes after it");
     if (words[FORMAT] != THIS_FORMAT || (words[PASSTHROUGH] | words[HAS_ALIAS]) & ~1)
         note_failure(&of, VL_ERR_INVALID, "these bytes are not output info of format 1");
-    if (is_well(&of) && check_info(&found, words[HAS_ALIAS], &of)) *info = found;
+    if (is_ok(&of) && check_info(&found, words[HAS_ALIAS], &of)) *info = found;
     return conclude(&of, error);
 }

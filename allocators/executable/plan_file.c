@@ -7,7 +7,7 @@
 
 typedef struct loaded_plan {
     vl_plan plan; /* first, as this is what the caller holds */
-    store memory;
+    arena memory;
 } loaded_plan;
 
 typedef struct number_type {
@@ -260,23 +260,23 @@ static void read_plan(node at, const vl_named_code *functions, vl_plan *plan) {
 
 vl_status vl_plan_load(const char *path, const vl_named_code *functions, vl_plan **plan,
                        vl_error *error) {
-    attempt of = {0}, validation = {0};
-    store memory = {0};
+    first_error of = {0}, validation = {0};
+    arena memory = {0};
     document file = {.path = path, .in = &memory, .of = &of};
-    loaded_plan *loaded = store_allocate(&memory, 1, sizeof *loaded, &of);
+    loaded_plan *loaded = arena_allocate(&memory, 1, sizeof *loaded, &of);
     if (!loaded) return conclude(&of, error);
     read_plan(json_open(&file), functions, &loaded->plan);
     json_close(&file);
-    if (is_well(&of) && !is_valid_plan(&loaded->plan, &validation))
+    if (is_ok(&of) && !is_valid_plan(&loaded->plan, &validation))
         note_failure(&of, validation.status, "%s: %s", path, validation.error.message);
     loaded->memory = memory;
-    if (is_well(&of))
+    if (is_ok(&of))
         *plan = &loaded->plan;
     else
-        store_free(memory);
+        arena_free(memory);
     return conclude(&of, error);
 }
 
 void vl_plan_free(vl_plan *plan) {
-    if (plan) store_free(((loaded_plan *)plan)->memory);
+    if (plan) arena_free(((loaded_plan *)plan)->memory);
 }

@@ -10,7 +10,7 @@ typedef struct output {
 } output;
 
 struct vl_result {
-    store memory;
+    arena memory;
     vl_allocator allocator;
     CUcontext context;
     CUstream stream;
@@ -27,14 +27,14 @@ vl_result *new_result(run *self) {
                       .stream = self->options->stream,
                       .output_count = self->plan->output_count,
                       .holding_count = self->plan->allocation_count + self->argument_count};
-    made.outputs = store_allocate(&made.memory, made.output_count, sizeof(output), self->of);
-    made.holdings = store_allocate(&made.memory, made.holding_count, sizeof(holding), self->of);
-    vl_result *result = store_allocate(&made.memory, 1, sizeof made, self->of);
-    if (is_well(self->of)) {
+    made.outputs = arena_allocate(&made.memory, made.output_count, sizeof(output), self->of);
+    made.holdings = arena_allocate(&made.memory, made.holding_count, sizeof(holding), self->of);
+    vl_result *result = arena_allocate(&made.memory, 1, sizeof made, self->of);
+    if (is_ok(self->of)) {
         *result = made;
         return result;
     }
-    store_free(made.memory);
+    arena_free(made.memory);
     return NULL;
 }
 
@@ -80,7 +80,7 @@ vl_output_buffer vl_result_output(const vl_result *result, const vl_shape_index 
 
 vl_status vl_result_take(vl_result *result, const vl_shape_index *index, vl_argument *taken,
                          vl_error *error) {
-    attempt of = {0};
+    first_error of = {0};
     const output *found = find_output(result, index);
     if (is_owned(found)) {
         taken->block = found->owner->block;
@@ -94,7 +94,7 @@ vl_status vl_result_take(vl_result *result, const vl_shape_index *index, vl_argu
 }
 
 /* A block is freed in the order of the stream that requested it, which may not be the run's. */
-static void await_run_if_need_be(const vl_result *result, attempt *of) {
+static void await_run_if_need_be(const vl_result *result, first_error *of) {
     bool is_unordered = false;
     visit stay;
     for (size_t i = 0; i < result->holding_count; i++) {
@@ -108,11 +108,11 @@ static void await_run_if_need_be(const vl_result *result, attempt *of) {
 }
 
 vl_status vl_result_destroy(vl_result *result, vl_error *error) {
-    attempt of = {0};
+    first_error of = {0};
     if (!result) return VL_OK;
     await_run_if_need_be(result, &of);
     for (size_t i = 0; i < result->holding_count; i++)
         free_holding(result->allocator, &result->holdings[i], &of);
-    store_free(result->memory);
+    arena_free(result->memory);
     return conclude(&of, error);
 }

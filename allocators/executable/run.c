@@ -9,7 +9,7 @@ static bool start_timing(run *self) {
 
 static void end_timing(run *self) {
     float milliseconds = 0;
-    if (self->ended && is_well(self->of) &&
+    if (self->ended && is_ok(self->of) &&
         CUDA(self->of, cuEventRecord, self->ended, self->lanes[0]) &&
         CUDA(self->of, cuEventSynchronize, self->ended) &&
         CUDA(self->of, cuEventElapsedTime, &milliseconds, self->started, self->ended))
@@ -32,22 +32,22 @@ static void queue_work(run *self) {
 
 static bool set_up(run *self) {
     const layout *needs = self->layout;
-    store *in = &self->scratch;
+    arena *in = &self->scratch;
     if (!self->options->allocator.ops) return INVALID(self->of, "the run has no allocator");
     if (needs->lane_count > 1 && !(self->options->lender.borrow && self->options->lender.give_back))
         return FAIL(self->of, VL_ERR_STATE, "'%s' uses stream %u, so the run needs a lender",
                     self->plan->name, needs->stream_ids[1]);
-    self->bindings = store_allocate(in, self->plan->allocation_count, sizeof(binding), self->of);
-    self->addresses = (void **)store_allocate(in, needs->most_slices, sizeof(void *), self->of);
-    self->lanes = (CUstream *)store_allocate(in, needs->lane_count, sizeof(void *), self->of);
-    if (!is_well(self->of)) return false;
+    self->bindings = arena_allocate(in, self->plan->allocation_count, sizeof(binding), self->of);
+    self->addresses = (void **)arena_allocate(in, needs->most_slices, sizeof(void *), self->of);
+    self->lanes = (CUstream *)arena_allocate(in, needs->lane_count, sizeof(void *), self->of);
+    if (!is_ok(self->of)) return false;
     self->lanes[self->lanes_held++] = self->options->stream;
     return true;
 }
 
 static vl_status perform(run asked, vl_result **result, vl_error *error) {
     run *self = &asked;
-    attempt of = {0};
+    first_error of = {0};
     visit stay = {0};
     vl_result *made = NULL;
     self->of = &of;
@@ -63,14 +63,14 @@ static vl_status perform(run asked, vl_result **result, vl_error *error) {
     }
     leave_context(&stay, &of);
     /* Ownership changes only now, when nothing more can fail. */
-    if (made && is_well(&of)) {
+    if (made && is_ok(&of)) {
         fill_result(made, self);
         *result = made;
     } else if (made) {
         free_buffers(self, true);
         vl_result_destroy(made, NULL);
     }
-    store_free(self->scratch);
+    arena_free(self->scratch);
     return conclude(&of, error);
 }
 

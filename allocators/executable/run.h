@@ -28,8 +28,8 @@ typedef struct run {
     size_t argument_count;
     bool may_donate;
 
-    attempt *of;
-    store scratch;
+    first_error *of;
+    arena scratch;
     residence *home;
     binding *bindings;
     void **addresses; /* of the slices of the thunk in hand */
@@ -56,7 +56,7 @@ bool check_alignment(const run *self, size_t allocation, size_t alignment);
 bool bind_buffers(run *self);
 /* Frees the run's own blocks that are outputs, or those that are not. */
 void free_buffers(run *self, bool outputs);
-void free_holding(vl_allocator allocator, holding *held, attempt *of);
+void free_holding(vl_allocator allocator, holding *held, first_error *of);
 
 /* streams.c */
 bool borrow_streams(run *self);

@@ -17,7 +17,7 @@ static const vl_host_allocator from_malloc;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static shared_constant *shares;
 
-bool upload(CUdeviceptr to, const vl_constant *constant, CUstream stream, attempt *of) {
+bool upload(CUdeviceptr to, const vl_constant *constant, CUstream stream, first_error *of) {
     return CUDA(of, cuMemcpyHtoDAsync, to, constant->content, constant->bytes, stream) &&
            drain_stream(stream, of);
 }
@@ -28,7 +28,7 @@ static bool holds(const shared_constant *share, CUcontext context, const vl_cons
 }
 
 static shared_constant *add_share(CUcontext context, const vl_constant *constant, CUstream stream,
-                                  attempt *of) {
+                                  first_error *of) {
     shared_constant *share = host_allocate(&from_malloc, 1, sizeof *share + constant->bytes, of);
     if (share && CUDA(of, cuMemAlloc, &share->address, constant->bytes)) {
         if (upload(share->address, constant, stream, of)) {
@@ -45,7 +45,7 @@ static shared_constant *add_share(CUcontext context, const vl_constant *constant
 }
 
 shared_constant *share_constant(CUcontext context, const vl_constant *constant, CUstream stream,
-                                CUdeviceptr *address, attempt *of) {
+                                CUdeviceptr *address, first_error *of) {
     pthread_mutex_lock(&lock);
     shared_constant *share = shares;
     while (share && !holds(share, context, constant)) share = share->next;
@@ -58,7 +58,7 @@ shared_constant *share_constant(CUcontext context, const vl_constant *constant, 
     return share;
 }
 
-void unshare_constant(shared_constant *share, attempt *of) {
+void unshare_constant(shared_constant *share, first_error *of) {
     pthread_mutex_lock(&lock);
     const bool was_last = --share->users == 0;
     shared_constant **link = &shares;

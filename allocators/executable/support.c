@@ -10,8 +10,8 @@ const char *const role_names[] = {"",         "parameter",    "constant", "temp"
 const char *const thunk_names[] = {"",         "kernel",   "copy",   "memset", "wait",
                                    "sequence", "callback", "custom", NULL};
 
-void note_failure(attempt *of, vl_status status, const char *format, ...) {
-    if (!is_well(of)) return;
+void note_failure(first_error *of, vl_status status, const char *format, ...) {
+    if (!is_ok(of)) return;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(of->error.message, sizeof of->error.message, format, arguments);
@@ -19,17 +19,17 @@ void note_failure(attempt *of, vl_status status, const char *format, ...) {
     of->status = status;
 }
 
-bool adopt(attempt *of, vl_status status, const vl_error *error) {
-    if (status != VL_OK && is_well(of)) *of = (attempt){status, *error};
+bool adopt(first_error *of, vl_status status, const vl_error *error) {
+    if (status != VL_OK && is_ok(of)) *of = (first_error){status, *error};
     return status == VL_OK;
 }
 
-vl_status conclude(const attempt *of, vl_error *error) {
-    if (!is_well(of) && error) *error = of->error;
+vl_status conclude(const first_error *of, vl_error *error) {
+    if (!is_ok(of) && error) *error = of->error;
     return of->status;
 }
 
-void *host_allocate(const vl_host_allocator *host, size_t count, size_t each, attempt *of) {
+void *host_allocate(const vl_host_allocator *host, size_t count, size_t each, first_error *of) {
     size_t bytes = 0;
     void *made = NULL;
     if (!__builtin_mul_overflow(count ? count : 1, each, &bytes))
@@ -46,33 +46,33 @@ void host_free(const vl_host_allocator *host, void *pointer) {
         host->deallocate(host->context, pointer);
 }
 
-typedef union stored {
-    union stored *older;
+typedef union arena_item {
+    union arena_item *older;
     max_align_t alignment;
-} stored;
+} arena_item;
 
-void *store_allocate(store *in, size_t count, size_t each, attempt *of) {
+void *arena_allocate(arena *in, size_t count, size_t each, first_error *of) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, each, &bytes)) bytes = SIZE_MAX;
     /* One record for the link, and one that leaves at least a zero byte after the items. */
-    stored *made = host_allocate(&in->host, bytes / sizeof *made + 2, sizeof *made, of);
+    arena_item *made = host_allocate(&in->host, bytes / sizeof *made + 2, sizeof *made, of);
     if (!made) return NULL;
     made->older = in->newest;
     in->newest = made;
     return made + 1;
 }
 
-void *store_copy(store *in, const void *items, size_t count, size_t each, attempt *of) {
-    void *copy = items ? store_allocate(in, count, each, of) : NULL;
+void *arena_copy(arena *in, const void *items, size_t count, size_t each, first_error *of) {
+    void *copy = items ? arena_allocate(in, count, each, of) : NULL;
     return copy ? memcpy(copy, items, count * each) : NULL;
 }
 
-char *store_text(store *in, const char *text, attempt *of) {
-    return text ? store_copy(in, text, strlen(text), 1, of) : NULL;
+char *arena_text(arena *in, const char *text, first_error *of) {
+    return text ? arena_copy(in, text, strlen(text), 1, of) : NULL;
 }
 
-void store_free(store all) {
-    for (stored *older = NULL; all.newest; all.newest = older) {
+void arena_free(arena all) {
+    for (arena_item *older = NULL; all.newest; all.newest = older) {
         older = all.newest->older;
         host_free(&all.host, all.newest);
     }

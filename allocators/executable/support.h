@@ -6,37 +6,37 @@
 
 /* The first failure of a call, which later ones do not replace. Clean-up can thus go on after it.
  */
-typedef struct attempt {
+typedef struct first_error {
     vl_status status;
     vl_error error;
-} attempt;
+} first_error;
 
-static inline bool is_well(const attempt *of) { return of->status == VL_OK; }
-__attribute__((format(printf, 3, 4))) void note_failure(attempt *of, vl_status status,
+static inline bool is_ok(const first_error *of) { return of->status == VL_OK; }
+__attribute__((format(printf, 3, 4))) void note_failure(first_error *of, vl_status status,
                                                         const char *format, ...);
 /* These are false, so that a check can end with `|| FAIL(...)`. */
 #define FAIL(of, ...) (note_failure(of, __VA_ARGS__), false)
 #define INVALID(of, ...) FAIL(of, VL_ERR_INVALID, __VA_ARGS__)
 /* Takes on what the caller's allocator, lender or thunk said, and returns whether that was OK. */
-bool adopt(attempt *of, vl_status status, const vl_error *error);
+bool adopt(first_error *of, vl_status status, const vl_error *error);
 /* What a public function returns. */
-vl_status conclude(const attempt *of, vl_error *error);
+vl_status conclude(const first_error *of, vl_error *error);
 
 /* Zeroed; NULL, with the failure noted, if there is no room. A zeroed `host` means malloc. */
-void *host_allocate(const vl_host_allocator *host, size_t count, size_t each, attempt *of);
+void *host_allocate(const vl_host_allocator *host, size_t count, size_t each, first_error *of);
 void host_free(const vl_host_allocator *host, void *pointer);
 
 /* Host memory that is all freed together. */
-typedef struct store {
+typedef struct arena {
     vl_host_allocator host;
-    union stored *newest;
-} store;
+    union arena_item *newest;
+} arena;
 
-void *store_allocate(store *in, size_t count, size_t each, attempt *of);
+void *arena_allocate(arena *in, size_t count, size_t each, first_error *of);
 /* Followed by a zero byte. NULL stays NULL. */
-void *store_copy(store *in, const void *items, size_t count, size_t each, attempt *of);
-char *store_text(store *in, const char *text, attempt *of);
-void store_free(store all);
+void *arena_copy(arena *in, const void *items, size_t count, size_t each, first_error *of);
+char *arena_text(arena *in, const char *text, first_error *of);
+void arena_free(arena all);
 
 bool is_valid_index(const vl_shape_index *index);
 /* A tuple comes just before its elements. */

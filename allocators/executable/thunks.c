@@ -114,8 +114,8 @@ static void annotate(const vl_annotator *annotator, uint32_t *depth, uint32_t ke
 }
 
 /* CUDA's errors do not say which thunk met them, and the caller's own are passed on as they are. */
-static void name_the_thunk(attempt *of, const vl_thunk *thunk) {
-    const attempt cause = *of;
+static void name_the_thunk(first_error *of, const vl_thunk *thunk) {
+    const first_error cause = *of;
     if (thunk->kind == VL_THUNK_CUSTOM) return;
     of->status = VL_OK;
     note_failure(of, cause.status, "thunk '%s': %s", label_of(thunk), cause.error.message);

@@ -43,7 +43,7 @@ vl_allocator_ops vl_view_of(const vl_site *site) {
                                   (below->capabilities & passed_on) | VL_CAP_RELEASE |
                                   VL_CAP_STATS | VL_CAP_THREADS |
                                   (site->base.setup.kind == VL_MEMORY_PINNED ? VL_CAP_PINNED : 0),
-                              .base_alignment = vl_least(vl_base_alignment(below), VL_UNIT),
+                              .base_alignment = vl_min(vl_base_alignment(below), VL_UNIT),
                               .growth_step = below->growth_step,
                               .oom_wait_ms = below->oom_wait_ms,
                               .release = release_at,

@@ -76,7 +76,7 @@ static void start_site(vl_facade *facade, size_t index, uint64_t limit_bytes) {
     const bool is_device = index >= FIRST_DEVICE_SITE;
     vl_site *site = &facade->sites[index];
     vl_start_base(&site->base, &(vl_setup){.host = facade->host,
-                                           .kind = kinds[vl_least(index, FIRST_DEVICE_SITE)],
+                                           .kind = kinds[vl_min(index, FIRST_DEVICE_SITE)],
                                            .device = is_device ? (int)index - FIRST_DEVICE_SITE : 0,
                                            .source = {vl_direct_ops(), NULL},
                                            .source_waits = true,

@@ -8,7 +8,7 @@ target_link_options(pool INTERFACE LINKER:-z,nodelete)
 set_target_properties(pool PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_libraries(vramlab_allocators PRIVATE pool)
 
-add_own_subject(pool ../subject.c)
+add_own_subject(pool ../subjects/plain.c)
 target_compile_definitions(subject_pool PRIVATE VL_SUBJECT_OPS=vl_pool_ops)
 
 # It holds its own copy of the pool, and so needs no CUDA runtime beside the framework's.

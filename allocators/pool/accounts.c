@@ -41,7 +41,7 @@ uint64_t pool_count_exactly(device *on, const heap *locked, bool reset_peak) {
         in_use += next->in_use;
         on->frees += next->clock;
     }
-    on->peak_in_use = reset_peak ? in_use : greater(on->peak_in_use, in_use);
+    on->peak_in_use = reset_peak ? in_use : pool_max(on->peak_in_use, in_use);
     on->headroom = on->peak_in_use - in_use;
     for (unsigned i = 0; i < count; i++) {
         if (on->heaps[i] != locked) spin_release(&on->heaps[i]->lock);

@@ -21,7 +21,7 @@ vl_status pool_create_page(heap *owner, uint64_t bytes, page **made, vl_error *e
     on->pages = *made = created;
     on->page_count++;
     on->reserved += bytes;
-    on->peak_reserved = greater(on->peak_reserved, on->reserved);
+    on->peak_reserved = pool_max(on->peak_reserved, on->reserved);
     return VL_OK;
 }
 
@@ -62,7 +62,7 @@ static vl_status add_region(heap *filler, bool of_aliases, uint64_t bytes, regio
     CUdeviceptr address = 0;
     /* The end of a region is a gap in its heap, which matters most to a large heap's homes. */
     const bool matters = !of_aliases && !filler->key.small && !filler->graph;
-    const uint64_t spare = matters ? greater(HOME_REGION, 4 * on->reserved) : OTHER_REGION;
+    const uint64_t spare = matters ? pool_max(HOME_REGION, 4 * on->reserved) : OTHER_REGION;
     region *made = pool_new(on->pool, sizeof *made);
     if (!made) return pool_host_is_full(error);
     vl_status status = CHECKED(cuMemAddressReserve, &address, bytes + spare, GRANULE, 0, 0);

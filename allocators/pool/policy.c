@@ -33,7 +33,7 @@ static uint64_t slack_for_time(const device *on, uint64_t peak) {
         FREE_MAPPINGS + on->frees / FREES_PER_MAPPING + peak / BYTES_PER_MAPPING;
     const uint64_t excess =
         peak / budget * lesser(less_or_zero(on->mappings_made, budget), 2 * budget);
-    return greater(lesser(excess / 4, peak / 12), excess / 8);
+    return pool_max(lesser(excess / 4, peak / 12), excess / 8);
 }
 
 /* A program that goes on missing, however rarely, is given a little more until it comes to rest. */
@@ -45,13 +45,13 @@ static uint64_t slack_for_rest(const device *on) {
 static sizing size_up(heap *in, uint64_t bytes, bool frugal) {
     device *on = in->device;
     const uint64_t in_use = pool_count_exactly(on, in, false);
-    const uint64_t peak = greater(on->peak_in_use, in_use + bytes);
+    const uint64_t peak = pool_max(on->peak_in_use, in_use + bytes);
     const uint64_t slack = peak / SLACK_SHARE + slack_for_time(on, peak) + slack_for_rest(on);
     const page_policy policy = on->pool->pages;
     const bool small_pages = policy == PAGES_SMALL || (policy == PAGES_AUTO && on->limit);
     const uint64_t page_bytes =
-        small_pages ? on->limit / SMALL_PAGES_IN_LIMIT : greater(USUAL_PAGE, peak / PAGE_SHARE);
-    sizing sizes = {.largest_page = greater(GRANULE, page_bytes / GRANULE * GRANULE),
+        small_pages ? on->limit / SMALL_PAGES_IN_LIMIT : pool_max(USUAL_PAGE, peak / PAGE_SHARE);
+    sizing sizes = {.largest_page = pool_max(GRANULE, page_bytes / GRANULE * GRANULE),
                     .frugal = frugal};
     if (frugal) return sizes;
     sizes.room = less_or_zero(peak + slack, on->reserved);
@@ -96,7 +96,7 @@ static uint64_t free_at_frontier(const heap *in, uint64_t bytes) {
 
 static vl_status grow(heap *in, uint64_t lack, sizing sizes, vl_error *error) {
     device *on = in->device;
-    const uint64_t bytes = round_up(greater(lack, sizes.least_growth), GRANULE);
+    const uint64_t bytes = round_up(pool_max(lack, sizes.least_growth), GRANULE);
     uint64_t address = 0;
     vl_status status = create_pages(in, bytes, sizes, error);
     if (status == VL_OK) status = pool_map(in, on->plan.at, on->plan.count, false, &address, error);

@@ -183,7 +183,7 @@ static vl_status allocate(void *self, const vl_request *request, vl_block *block
     if (!on && (status = pool_open_device(self, request->device, &on, error)) != VL_OK)
         return status;
     order asked = {.bytes = round_up(request->bytes, SPAN_UNIT),
-                   .alignment = greater(request->alignment, SPAN_UNIT),
+                   .alignment = pool_max(request->alignment, SPAN_UNIT),
                    .stream = request->stream};
     asked.padded = asked.bytes + asked.alignment - SPAN_UNIT;
     asked.key.small = asked.padded < SMALL_BLOCK;

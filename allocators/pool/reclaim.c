@@ -96,7 +96,7 @@ void pool_prune_if_due(heap *locked) {
     vl_error ignored;
     on->mappings_after_pruning = lesser(on->mappings_after_pruning, on->mappings.count);
     if (on->mappings.count <
-        greater(MAPPINGS_PER_PAGE * on->page_count, on->mappings_after_pruning) + SPARE_MAPPINGS)
+        pool_max(MAPPINGS_PER_PAGE * on->page_count, on->mappings_after_pruning) + SPARE_MAPPINGS)
         return;
     for (unsigned i = 0; i < on->heap_count; i++) {
         heap *next = on->heaps[i];
@@ -152,7 +152,7 @@ static void note_device_sync(device *on) {
     for (unsigned i = 0; i < on->heap_count; i++) {
         heap *next = on->heaps[i];
         spin_acquire(&next->lock);
-        if (!next->graph) next->settled = greater(next->settled, next->clock_at_sync);
+        if (!next->graph) next->settled = pool_max(next->settled, next->clock_at_sync);
         for (span *held = next->withheld; held; held = held->next)
             held->needs_device_sync &= held->freed_at > next->clock_at_sync;
         spin_release(&next->lock);

@@ -157,7 +157,7 @@ typedef struct device {
 } device;
 
 static inline uint64_t lesser(uint64_t a, uint64_t b) { return a < b ? a : b; }
-static inline uint64_t greater(uint64_t a, uint64_t b) { return a > b ? a : b; }
+static inline uint64_t pool_max(uint64_t a, uint64_t b) { return a > b ? a : b; }
 static inline uint64_t less_or_zero(uint64_t a, uint64_t b) { return a - lesser(a, b); }
 static inline uint64_t round_up(uint64_t n, uint64_t unit) { return (n + unit - 1) / unit * unit; }
 

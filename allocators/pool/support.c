@@ -30,7 +30,7 @@ void pool_delete(const pool *owner, void *pointer) {
 }
 
 bool pool_grow_array(const pool *owner, void *at, size_t *capacity, size_t wanted, size_t each) {
-    const size_t count = greater(2 * wanted, 256);
+    const size_t count = pool_max(2 * wanted, 256);
     void *old = NULL, *grown = pool_new(owner, count * each);
     if (!grown) return false;
     memcpy((void *)&old, at, sizeof old);

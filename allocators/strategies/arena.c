@@ -20,7 +20,7 @@ static vl_status usable_bytes(const vl_chunks *self, size_t *usable, vl_error *e
     const vl_usage *usage = self->base.usage.limit ? &self->base.usage : self->base.setup.enclosing;
     size_t total = 0;
     VL_TRY(vl_device_memory(self->base.setup.device, usable, &total, error));
-    if (usage) *usable = vl_least(*usable, usage->limit - usage->promised);
+    if (usage) *usable = vl_min(*usable, usage->limit - usage->promised);
     *usable -= *usable / 20;
     return VL_OK;
 }
@@ -41,7 +41,7 @@ static vl_status device_chunk_size(vl_chunks *self, size_t *bytes, vl_error *err
     if (self->largest_cached == SIZE_MAX) {
         VL_TRY(check_option("initial_gpu_memory_in_mb", first, usable, error));
         VL_TRY(check_option("reallocate_gpu_memory_in_mb", later, usable, error));
-        self->largest_cached = vl_most(first, later);
+        self->largest_cached = vl_max(first, later);
     }
     *bytes = self->has_grown ? later : first;
     return VL_OK;
@@ -55,7 +55,7 @@ static vl_status host_chunk_size(vl_chunks *self, size_t *bytes, vl_error *error
     const size_t size =
         self->base.setup.kind == VL_MEMORY_PINNED
             ? share_of(ram, options->pinned_fraction) / 256
-            : vl_least(share_of(ram, options->host_fraction) / 32, options->host_chunk);
+            : vl_min(share_of(ram, options->host_fraction) / 32, options->host_chunk);
     (void)error;
     *bytes = self->largest_cached = size / self->unit * self->unit;
     return VL_OK;

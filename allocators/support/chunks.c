@@ -89,7 +89,7 @@ static vl_status grow(vl_chunks *self, size_t needed, vl_span **room, vl_error *
     if (!made) return VL_ERR_OOM;
     made->uncached = needed > self->largest_cached;
     vl_status status = ask_until_it_fits(
-        self, made, made->uncached ? needed : vl_most(wanted, needed), needed, error);
+        self, made, made->uncached ? needed : vl_max(wanted, needed), needed, error);
     if (status != VL_OK) {
         vl_free_record(self->base.setup.host, made);
         return status;

@@ -171,7 +171,7 @@ vl_status vl_create_with(vl_status (*make)(const vl_setup *, vl_allocator *, vl_
 void vl_start_base(vl_base *base, const vl_setup *setup) {
     base->setup = *setup;
     base->usage.limit = setup->limit;
-    base->meter = (vl_meter){setup->source, &base->usage, vl_most(setup->granule, 1)};
+    base->meter = (vl_meter){setup->source, &base->usage, vl_max(setup->granule, 1)};
 }
 
 void *vl_new_instance(const vl_setup *setup, size_t bytes, vl_error *error) {

@@ -27,8 +27,8 @@ vl_error *vl_ignored_error(void);
 /* The growth step of a device arena is most of the card, whose size a table cannot know. */
 #define VL_ARENA_STEP ((size_t)1 << 38)
 
-static inline uint64_t vl_least(uint64_t a, uint64_t b) { return a < b ? a : b; }
-static inline uint64_t vl_most(uint64_t a, uint64_t b) { return a > b ? a : b; }
+static inline uint64_t vl_min(uint64_t a, uint64_t b) { return a < b ? a : b; }
+static inline uint64_t vl_max(uint64_t a, uint64_t b) { return a > b ? a : b; }
 static inline uint64_t vl_rounded(uint64_t bytes, uint64_t unit) {
     return (bytes + unit - 1) / unit * unit;
 }

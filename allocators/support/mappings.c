@@ -90,7 +90,7 @@ static vl_status reserve(address_range *self, vl_error *error) {
     size_t total = 0;
     VL_TRY(find_readers(self, error));
     VL_TRY(DRIVER(cuDeviceTotalMem, &total, self->properties.location.id));
-    self->bytes = vl_rounded(vl_most(total, 1), self->granule);
+    self->bytes = vl_rounded(vl_max(total, 1), self->granule);
     VL_TRY(DRIVER(cuMemAddressReserve, &start, self->bytes, 0, 0, 0));
     self->start = start;
     return VL_OK;

@@ -131,7 +131,7 @@ static vl_status set_from_text(const char *text, unsigned parts, vl_options *opt
         snprintf(names + strlen(names), sizeof names - strlen(names), " %s", next->name);
     }
     return vl_report(error, VL_ERR_INVALID, "unknown option '%.*s'; it takes%s",
-                     (int)vl_least(length, 40), text, *names ? names : " none");
+                     (int)vl_min(length, 40), text, *names ? names : " none");
 }
 
 vl_status vl_read_options(const char *const *list, unsigned parts, vl_options *options,

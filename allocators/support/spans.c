@@ -72,7 +72,7 @@ void vl_spans_clear(vl_spans *set) {
 
 static void absorb(vl_spans *set, vl_span *span, vl_span *neighbour) {
     if (!neighbour || neighbour->used || neighbour->group != span->group) return;
-    const uint64_t start = vl_least(span->start, neighbour->start), bytes = neighbour->bytes;
+    const uint64_t start = vl_min(span->start, neighbour->start), bytes = neighbour->bytes;
     vl_spans_remove(set, neighbour);
     span->start = start;
     span->bytes += bytes;

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 _HEADERS = ("cuda", "cuda_runtime_api", "inttypes", "pthread", "stdio", "stdlib", "string")
+_LIBRARY = ("support", "strategies", "decorators", "facade")
 
 
 @pytest.fixture(scope="session")
@@ -48,10 +49,10 @@ def compiled(compiler, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def objects_of(root, compiled):
-    """Of a folder of allocators/, but for the files with these stems."""
+    """Of some folders of allocators/, but for the files with these stems."""
 
-    def objects(name, *left_out):
-        sources = {*(root / "allocators" / name).glob("*.c")} - {root / "allocators/subject.c"}
+    def objects(folders, *left_out):
+        sources = [path for name in folders for path in (root / "allocators" / name).glob("*.c")]
         return [compiled(path) for path in sorted(sources) if path.stem not in left_out]
 
     return objects
@@ -99,12 +100,14 @@ def build_allocator(root, planted, compiled, objects_of):
         """What makes one of our allocators a subject, as in allocators/CMakeLists.txt."""
         own = root / f"allocators/subjects/{subject}.c"
         if not own.exists():
-            return [compiled(root / "allocators/subject.c", f"-DVL_SUBJECT_OPS=vl_{subject}_ops")]
+            return [
+                compiled(root / "allocators/subjects/plain.c", f"-DVL_SUBJECT_OPS=vl_{subject}_ops")
+            ]
         frame = "preset.c" if "preset.h" in own.read_text() else "decorated.c"
         return [compiled(own), compiled(own.with_name(frame))]
 
     def build(source, patch=None, subject=None):
-        rest = [*objects_of("", Path(source).stem), *entry_of(subject)] if subject else []
+        rest = [*objects_of(_LIBRARY, Path(source).stem), *entry_of(subject)] if subject else []
         return str(planted({source: patch}, *rest))
 
     return build
@@ -116,7 +119,7 @@ def expect_caught(sim, objects_of, planted):
 
     def check(kind, defect, unrelated):
         source = Path(defect.source)
-        rest = [*objects_of(source.parent.name, source.stem), *objects_of("")]
+        rest = [*objects_of([source.parent.name], source.stem), *objects_of(_LIBRARY)]
         subject = planted({defect.source: defect.patch}, *rest)
         exactly = [name if "/" in name else f"{name}/" for name in (defect.case, unrelated)]
         run = sim.check(kind, subject, *(f"--case={name}" for name in exactly))

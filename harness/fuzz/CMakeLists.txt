@@ -29,12 +29,13 @@ foreach(name capture_events columns elf module pickle rule words)
 endforeach()
 
 # The harness's vl_report() stands in for the allocators' own, whose file needs CUDA.
-add_fuzz_target(options ${PROJECT_SOURCE_DIR}/allocators/options.c LINK fuzzed_parsers)
+add_fuzz_target(options ${PROJECT_SOURCE_DIR}/allocators/support/options.c LINK fuzzed_parsers)
 set(plan_sources json layout layout_thunks output_info plan_file support)
 list(TRANSFORM plan_sources REPLACE .+ ${PROJECT_SOURCE_DIR}/allocators/executable/\\0.c)
 add_fuzz_target(plan ${plan_sources} LINK cjson)
 foreach(name options plan)
-  target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/allocators/include)
+  target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/allocators
+    ${PROJECT_SOURCE_DIR}/allocators/include)
 endforeach()
 
 foreach(name cupti_records journal)

@@ -153,7 +153,7 @@ void callbacks_record_range(const char *domain, const char *name, uint64_t threa
                             uint64_t start_ns) {
     pthread_rwlock_rdlock(&lock);
     if (active.recording) {
-        vl_profile_event event = new_call_event(most(start_ns, active.start_ns));
+        vl_profile_event event = new_call_event(profiler_max(start_ns, active.start_ns));
         event.type = VL_PROFILE_MARKER_RANGE;
         event.name = name;
         event.nvtx_range = domain;

@@ -35,7 +35,7 @@ static void keep_or_drop(delivery *self, buffer *filled) {
     while (walk.valid_bytes && next_record(&self->cupti, &walk)) count++;
     self->dropped[VL_DROP_CORRUPT] += walk.corrupt;
     const uint64_t room = self->record_limit - self->records_kept;
-    filled->records = least(count, room);
+    filled->records = profiler_min(count, room);
     self->records_kept += filled->records;
     self->dropped[room ? VL_DROP_RECORD_LIMIT : VL_DROP_BUFFER] += count - filled->records;
     if (filled->records)
@@ -52,7 +52,7 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *da
     if (returned && !returned->pool) {
         pool_free(returned);
     } else if (returned && current && returned->pool == &current->pool) {
-        returned->valid_bytes = least(valid_bytes, current->pool.buffer_bytes);
+        returned->valid_bytes = profiler_min(valid_bytes, current->pool.buffer_bytes);
         keep_or_drop(current, returned);
     } else if (returned) {
         pool_reclaim(returned);

@@ -35,7 +35,7 @@ vl_status ask_for_devices(trace_facts *facts, vl_error *error) {
         say_why(error, (int)result, "CUDA did not start: error %d", (int)result);
         return VL_ERR_BACKEND;
     }
-    facts->device_count = (uint32_t)least((uint64_t)count, MOST_DEVICES);
+    facts->device_count = (uint32_t)profiler_min((uint64_t)count, MOST_DEVICES);
     for (int i = 0; i < (int)facts->device_count; i++)
         facts->devices[i] = (vl_profile_device){
             attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, i),

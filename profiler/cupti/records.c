@@ -46,7 +46,7 @@ static vl_profile_event new_event(uint32_t type, const char *name, uint64_t star
     return event;
 }
 
-static uint64_t visible_end(uint64_t start, uint64_t end) { return most(end, start + 1); }
+static uint64_t visible_end(uint64_t start, uint64_t end) { return profiler_max(end, start + 1); }
 static uint64_t widen(uint32_t id) { return id == VL_UNKNOWN_32 ? VL_UNKNOWN_64 : id; }
 
 /* The fields that kernels, copies and memsets have in common. */

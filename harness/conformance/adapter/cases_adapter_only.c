@@ -53,35 +53,35 @@ static void deleter_cleared(void) {
     adapter.CUDARawHostDelete(&deleter);
     EXPECT(!deleter, "CUDARawHostDelete did not set the deleter to null");
     create();
-    block *next = take(1000);
+    block *next = allocate_block(1000);
     fill(next);
     set_activity("CUDARawHostDelete was given a null deleter");
     adapter.CUDARawHostDelete(&deleter);
-    fill(take(1000));
+    fill(allocate_block(1000));
     expect_all_intact();
 }
 
-/* Freed, with a copy out of it waiting behind a gate on each of these streams. */
-static void free_in_flight(uint64_t bytes, unsigned streams, gate *gates) {
-    block *upload = take_and_write(NULL, bytes);
+/* Freed, with a copy out of it waiting behind a hold on each of these streams. */
+static void free_in_flight(uint64_t bytes, unsigned streams, stream_hold *holds) {
+    block *upload = allocate_and_write(NULL, bytes);
     wait_for_stream(NULL);
     for (unsigned i = 0; i < streams; i++) {
-        gates[i] = read_later(upload, stream_at(i));
+        holds[i] = read_later(upload, stream_at(i));
         record(upload, stream_at(i));
     }
-    give(upload);
+    free_block(upload);
 }
 
 static void pinned_in_flight(void) {
-    gate gates[2];
+    stream_hold holds[2];
     create();
     for (unsigned first_to_end = 0; first_to_end < 2; first_to_end++) {
-        free_in_flight(64 * VL_KIB, 2, gates);
-        tempt_reuse(NULL, 64 * VL_KIB);
-        wait_for_read(gates[first_to_end], stream_at(first_to_end));
-        tempt_reuse(NULL, 64 * VL_KIB);
-        settle();
-        give_all();
+        free_in_flight(64 * VL_KIB, 2, holds);
+        allocate_to_provoke_reuse(NULL, 64 * VL_KIB);
+        wait_for_read(holds[first_to_end], stream_at(first_to_end));
+        allocate_to_provoke_reuse(NULL, 64 * VL_KIB);
+        drain_and_check_reads();
+        free_all_blocks();
     }
 }
 
@@ -91,46 +91,46 @@ static uint64_t allocation_of(uint64_t address) {
 }
 
 /* One that shares CUDA's allocation with no block taken so far. */
-static block *take_apart(void) {
+static block *allocate_apart(void) {
     for (uint64_t bytes = VL_MIB; bytes < CARD_BYTES / 4; bytes *= 2) {
-        block *taken = take(bytes);
+        block *taken = allocate_block(bytes);
         bool shares = false;
-        for (size_t i = 0; i + 1 < bench.live_count; i++)
-            shares |= allocation_of(bench.live[i]->address) == allocation_of(taken->address);
+        for (size_t i = 0; i + 1 < fixture.live_count; i++)
+            shares |= allocation_of(fixture.live[i]->address) == allocation_of(taken->address);
         if (!shares) return taken;
-        give(taken);
+        free_block(taken);
     }
     UNEXERCISED("no pinned block could be had apart from the others");
 }
 
 static void empty_cache(void) {
     create();
-    fill(take(1000));
-    block *idle = take_apart(), *upload = take_apart();
+    fill(allocate_block(1000));
+    block *idle = allocate_apart(), *upload = allocate_apart();
     const uint64_t idle_address = idle->address, upload_address = upload->address;
     const uint64_t of_idle = allocation_of(idle_address), of_upload = allocation_of(upload_address);
-    give(idle);
+    free_block(idle);
     release();
     EXPECT(allocation_of(idle_address) != of_idle, "an idle pinned block was kept");
 
     overwrite(upload);
     wait_for_stream(NULL);
-    const gate in_front = read_later(upload, stream_at(0));
+    const stream_hold in_front = read_later(upload, stream_at(0));
     record(upload, stream_at(0));
-    give(upload);
+    free_block(upload);
     release();
-    EXPECT(!is_shut(in_front) || allocation_of(upload_address) == of_upload,
+    EXPECT(!is_held(in_front) || allocation_of(upload_address) == of_upload,
            "a pinned block was returned while its copy was pending");
-    settle();
+    drain_and_check_reads();
     expect_all_intact();
-    give_all();
+    free_all_blocks();
     release();
-    const holdings held = holdings_now();
+    const held_resources held = resources_held();
     EXPECT(!held.memory[0], "with every block freed and every copy ended, %s stayed pinned",
            size_text(held.memory[0]));
 }
 
-const test_case own_cases[] = {
+const test_case adapter_only_cases[] = {
     {"adapter.no_unwind", MUST, ALWAYS, no_unwind,
      "Failure is a null result; no exception crosses the C boundary."},
     {"adapter.deleter_cleared", MUST, VL_CAP_PINNED, deleter_cleared,

@@ -32,7 +32,7 @@ static host_block try_host(size_t bytes) {
     return wanted;
 }
 
-static host_block take_host(size_t bytes) {
+static host_block allocate_host(size_t bytes) {
     const host_block taken = try_host(bytes);
     EXPECT(taken.start, "CPURawAlloc(%s) gave null", size_text(bytes));
     return taken;
@@ -49,21 +49,21 @@ static void usable(void) {
         1, 255, 256, 257, 513, VL_MIB - 1, VL_MIB + 1, 2 * VL_MIB - 1, 2 * VL_MIB + 1};
     host_block blocks[VL_COUNT(sizes)];
     for (size_t i = 0; i < VL_COUNT(sizes); i++) {
-        blocks[i] = take_host(sizes[i]);
+        blocks[i] = allocate_host(sizes[i]);
         memset(blocks[i].start, (int)i + 1, sizes[i]);
     }
     for (size_t i = 0; i < VL_COUNT(sizes); i++) expect_filled(blocks[i], i + 1);
     for (size_t i = 0; i < VL_COUNT(sizes); i++) adapter.CPURawDelete(blocks[i].start);
 }
 
-static void churn_host(void (*on_take)(const host_block *blocks, size_t index)) {
+static void churn_host(void (*on_allocation)(const host_block *blocks, size_t index)) {
     host_block blocks[LIVE] = {0};
     for (unsigned turn = 0; turn < 2000; turn++) {
         const size_t index = random_below(LIVE);
         expect_filled(blocks[index], index);
         if (blocks[index].start) adapter.CPURawDelete(blocks[index].start);
-        blocks[index] = take_host(random_size(15));
-        if (on_take) on_take(blocks, index);
+        blocks[index] = allocate_host(random_size(15));
+        if (on_allocation) on_allocation(blocks, index);
         memset(blocks[index].start, (int)index, blocks[index].bytes);
     }
 }
@@ -100,7 +100,7 @@ static uint64_t resident_bytes(void) {
 static void bounded(void) {
     uint64_t early = 0;
     for (int round = 1; round <= 1000; round++) {
-        const host_block taken = take_host(VL_MIB / 2);
+        const host_block taken = allocate_host(VL_MIB / 2);
         for (size_t i = 0; i < taken.bytes; i += 4 * VL_KIB) taken.start[i] = 1;
         adapter.CPURawDelete(taken.start);
         if (round == 100) early = resident_bytes();
@@ -111,7 +111,7 @@ static void bounded(void) {
 }
 
 static void null_and_zero(void) {
-    const host_block live = take_host(100), empty = try_host(0);
+    const host_block live = allocate_host(100), empty = try_host(0);
     memset(live.start, 7, live.bytes);
     EXPECT(empty.start != live.start, "zero bytes gave the address of a live block");
     adapter.CPURawDelete(empty.start);
@@ -122,12 +122,12 @@ static void null_and_zero(void) {
 static void no_wrap(void) {
     static const size_t below[] = {
         0, 1, 255, 256, 511, 4095, 2 * VL_MIB - 1, 16 * VL_MIB - 1, SIZE_MAX / 2};
-    const host_block warm = take_host(100);
+    const host_block warm = allocate_host(100);
     adapter.CPURawDelete(warm.start);
     for (size_t i = 0; i < VL_COUNT(below); i++)
         EXPECT(!try_host(SIZE_MAX - below[i]).start, "CPURawAlloc(%s) gave a block",
                size_text(SIZE_MAX - below[i]));
-    take_host(100);
+    allocate_host(100);
 }
 
 static void over_4gib(void) {

@@ -13,14 +13,7 @@ typedef struct tokens {
     void *context, *deleter;
 } tokens;
 
-subject_info subject;
 struct adapter_entries adapter;
-
-struct link_map *link_map_of_subject(void) {
-    struct link_map *map = NULL;
-    dlinfo(subject.library, RTLD_DI_LINKMAP, (void *)&map);
-    return map;
-}
 
 /* As a dispatcher would. If the adapter has switched device itself, that is left to be seen. */
 typedef struct visit {
@@ -147,7 +140,7 @@ static vl_status bind_entries(vl_error *error) {
     return VL_OK;
 }
 
-vl_status open_subject(subject_spec given, vl_error *error) {
+vl_status open_adapter(subject_spec given, vl_error *error) {
     subject.options = given.options;
     if (load_framework(given.options, error) != VL_OK) return VL_ERR_INVALID;
     subject.library = dlopen(given.library, RTLD_NOW | RTLD_LOCAL);

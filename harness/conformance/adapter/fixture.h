@@ -14,13 +14,14 @@ extern struct adapter_entries {
 #undef ENTRY
 } adapter;
 
-extern const test_case own_cases[], host_cases[];
+extern const test_case adapter_only_cases[], host_cases[];
 
 static inline bool serves_devices(void) { return declares(VL_CAP_STREAMS); }
 
 /* Loads the libraries that the adapter expects its framework to have loaded: `paths` ends with
  * NULL. None starts CUDA, so a case does this once, before it forks its trials. */
 vl_status load_framework(const char *const *paths, vl_error *error);
+vl_status open_adapter(subject_spec given, vl_error *error);
 /* Makes subject.ops that of the pinned entries. */
 void test_pinned_entries(void);
 

@@ -1,6 +1,7 @@
 /* An adapter's own rules, and as variants of adapter.allocators, the rules of any allocator. */
 #include "conformance/allocator/catalogue.h"
 
+#include "conformance/framework/suite.h"
 #include "fixture.h"
 
 #include <string.h>
@@ -10,12 +11,12 @@ typedef enum entries { OWN, HOST, DEVICE, PINNED } entries;
 static const struct {
     entries of;
     const test_case *cases;
-} groups[] = {{HOST, host_cases},      {DEVICE, basic_cases},  {DEVICE, size_cases},
-              {DEVICE, failure_cases}, {DEVICE, oom_cases},    {DEVICE, state_cases},
-              {DEVICE, stream_cases},  {DEVICE, record_cases}, {DEVICE, exit_cases},
-              {PINNED, basic_cases},   {PINNED, size_cases},   {PINNED, failure_cases},
-              {PINNED, oom_cases},     {PINNED, state_cases},  {PINNED, exit_cases},
-              {PINNED, pinned_cases},  {OWN, own_cases}};
+} groups[] = {{HOST, host_cases},      {DEVICE, basic_cases},    {DEVICE, size_cases},
+              {DEVICE, failure_cases}, {DEVICE, oom_cases},      {DEVICE, state_cases},
+              {DEVICE, stream_cases},  {DEVICE, record_cases},   {DEVICE, exit_cases},
+              {PINNED, basic_cases},   {PINNED, size_cases},     {PINNED, failure_cases},
+              {PINNED, oom_cases},     {PINNED, state_cases},    {PINNED, exit_cases},
+              {PINNED, pinned_cases},  {OWN, adapter_only_cases}};
 
 static bool binds(entries of, const test_case *one) {
     const unsigned met = of == DEVICE   ? VL_CAP_STREAMS | VL_CAP_RECORD | DEVICE_ONLY
@@ -29,7 +30,7 @@ static const char *id_of(entries of, const test_case *one) {
     return of == OWN ? one->id : text_of("adapter.allocators/%s/%s", names[of], one->id);
 }
 
-void describe_cases(FILE *file) {
+static void describe(FILE *file) {
     fputs("wait_ms\t0\n", file);
     for (size_t i = 0; i < VL_COUNT(groups); i++) {
         const entries of = groups[i].of;
@@ -41,9 +42,10 @@ void describe_cases(FILE *file) {
                         can_run ? "" : "the adapter is for the host alone");
         }
     }
+    describe_promises(file);
 }
 
-void run_case(const char *id) {
+static void run(const char *id) {
     vl_error error;
     if (load_framework(subject.options, &error) != VL_OK) conclude("error", "%s", error.message);
     for (size_t i = 0; i < VL_COUNT(groups); i++) {
@@ -58,3 +60,5 @@ void run_case(const char *id) {
     }
     conclude("error", "there is no case '%s' for this subject", id);
 }
+
+const suite the_suite = {open_adapter, describe, run};

@@ -27,7 +27,7 @@ void begin_capture(void *stream, CUstreamCaptureMode mode) {
     refused.result = 0;
     captured = stream;
     MUST_WORK(cuStreamBeginCapture(captured, mode));
-    bench.capturing = true;
+    fixture.capturing = true;
 }
 
 void expect_capture_valid(const char *after) {
@@ -42,7 +42,7 @@ CUgraphExec end_capture(void) {
     CUgraph graph = NULL;
     CUgraphExec executable = NULL;
     int result = EXEMPT(cuStreamEndCapture(captured, &graph));
-    bench.capturing = false;
+    fixture.capturing = false;
     if (!result)
         result = EXEMPT(cuGraphInstantiate(&executable, graph,
                                            CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH));
@@ -55,7 +55,7 @@ void replay(CUgraphExec graph) {
     synchronize();
     const int result = EXEMPT(cuGraphLaunch(graph, captured));
     EXPECT(!result, "the graph cannot be launched: %s", vl_driver_error_name(result));
-    settle();
+    drain_and_check_reads();
 }
 
 void destroy_graph(CUgraphExec graph) { MUST_WORK(cuGraphExecDestroy(graph)); }

@@ -89,11 +89,11 @@ static const char *obstacle(unsigned needs) {
 }
 
 static void probe_device_memory(const void *serves) {
-    bench.unchecked = true;
+    fixture.unchecked = true;
     create();
     const vl_status status = try_impossible(1000);
     const vl_resource *holder =
-        status == VL_OK ? holder_of((uintptr_t)bench.last.block.pointer) : NULL;
+        status == VL_OK ? holder_of((uintptr_t)fixture.last.block.pointer) : NULL;
     *(bool *)serves =
         holder ? holder->device >= 0 : status != VL_ERR_UNSUPPORTED && status != VL_ERR_INVALID;
 }
@@ -129,7 +129,7 @@ static void describe_variants(FILE *file, const test_case *one, bool of_device) 
     }
 }
 
-void describe_cases(FILE *file) {
+void describe_allocator_cases(FILE *file) {
     expect_known_contract();
     const bool of_device = serves_device_memory();
     for (unsigned bit = 0; capability_name(bit); bit++) {
@@ -146,20 +146,41 @@ void describe_cases(FILE *file) {
     }
 }
 
+void describe_promises(FILE *file) {
+    const vl_allocator_ops *ops = &subject.ops;
+    fprintf(file, "promise\talignment=%zu\npromise\tgrowth=%zu\npromise\twait_ms=%u\n",
+            ops->base_alignment, ops->growth_step, ops->oom_wait_ms);
+    if (ops->zero_result != VL_ZERO_EITHER)
+        fprintf(file, "promise\tzero=%s\n", ops->zero_result == VL_ZERO_NULL ? "null" : "distinct");
+    if (subject.process_wide) fputs("promise\tprocess_wide\n", file);
+    if (subject.uncounted_release) fputs("promise\tuncounted_release\n", file);
+    if (subject.current_device) fputs("promise\tcurrent_device\n", file);
+    if (subject.held_percent) fprintf(file, "promise\theld_percent=%u\n", subject.held_percent);
+    for (unsigned i = 0; exclusion_name(i); i++) {
+        if (excludes(FIRST_EXCLUSION << i))
+            fprintf(file, "exclusion\texcludes=%s\n", exclusion_name(i));
+    }
+}
+
 static void go_elsewhere(void) {
-    bench.elsewhere = true;
+    fixture.elsewhere = true;
     if (declares(VL_CAP_MULTI_DEVICE)) {
         simulated_machine()->device_count = 2;
         tested_device = 1;
     }
 }
 
-void run_case(const char *id) {
+void run_allocator_case(const char *id) {
     for (size_t i = 0; i < VL_COUNT(families); i++) {
         for (const test_case *next = families[i].cases; binds(i) && next->id; next++) {
             const bool pinned = !strcmp(id, text_of("%s" PINNED_SUFFIX, next->id));
             const bool elsewhere = !strcmp(id, text_of("%s" ELSEWHERE_SUFFIX, next->id));
             if (!pinned && !elsewhere && strcmp(id, next->id) != 0) continue;
+            if (next->needs & GIVEN_ORDINAL && subject.current_device)
+                UNSUPPORTED(
+                    "excluded: it serves the current device, so it is never told an ordinal");
+            if (next->needs & COUNTED_RELEASE && subject.uncounted_release)
+                UNSUPPORTED("its release gives no count");
             if (*obstacle(next->needs)) UNSUPPORTED("%s", obstacle(next->needs));
             watch_calls();
             if (pinned || next->needs & PINNED_ONLY) test_pinned_memory();

@@ -1,4 +1,6 @@
 /* For a subject that declares `current_device`: the suite does what its caller would have to. */
+#include "current_device.h"
+
 #include "base/text.h"
 #include "conformance/framework/device.h"
 #include "conformance/framework/subject.h"

@@ -6,7 +6,7 @@ enum { MOST_TRIALS = 3000 };
 
 /* Shared with trials that run in a child. */
 static struct findings {
-    holdings left_by_clean_run;
+    held_resources left_by_clean_run;
     bool fired;
 } *shared;
 
@@ -16,38 +16,39 @@ typedef struct trial {
     bool persistent;
 } trial;
 
-const holdings *left_by_clean_run(void) { return &shared->left_by_clean_run; }
+const held_resources *left_by_clean_run(void) { return &shared->left_by_clean_run; }
 
-static block *try_take_filled(uint64_t bytes) {
-    block *taken = try_take(bytes);
-    if (taken && bench.device == tested_device) fill_ends(taken);
-    if (!taken && !faults_fired()) take(bytes); /* says why the case cannot go on */
+static block *try_allocate_filled(uint64_t bytes) {
+    block *taken = try_allocate_block(bytes);
+    if (taken && fixture.device == tested_device) fill_ends(taken);
+    if (!taken && !faults_fired()) allocate_block(bytes); /* says why the case cannot go on */
     return taken;
 }
 
 static void use_streams(void) {
-    if (bench.device != 0 && !declares(VL_CAP_MULTI_DEVICE)) return;
+    if (fixture.device != 0 && !declares(VL_CAP_MULTI_DEVICE)) return;
     if (!declares(VL_CAP_STREAMS) && !can_record()) return;
-    block *shared_block = try_take_on(own_stream(0), 5000);
+    block *shared_block = try_allocate_block_on(own_stream(0), 5000);
     if (shared_block && can_record()) try_record(shared_block, stream_at(1));
-    if (shared_block) try_give(shared_block);
-    try_take_on(own_stream(1), 5000);
+    if (shared_block) try_free_block(shared_block);
+    try_allocate_block_on(own_stream(1), 5000);
 }
 
 void mixed_scenario(void) {
     if (!try_create() && !faults_fired()) create();
-    if (!bench.created) return;
-    block *small = try_take_filled(1000);
-    try_take_filled(300 * VL_KIB);
-    block *large = try_take_filled(3 * VL_MIB);
-    if (small) try_give(small);
-    if (large) try_give(large);
-    try_take_filled(1000);
+    if (!fixture.created) return;
+    block *small = try_allocate_filled(1000);
+    try_allocate_filled(300 * VL_KIB);
+    block *large = try_allocate_filled(3 * VL_MIB);
+    if (small) try_free_block(small);
+    if (large) try_free_block(large);
+    try_allocate_filled(1000);
     use_streams();
-    block *growth = try_take(33 * VL_MIB + subject.ops.growth_step); /* may well not fit */
-    if (growth) try_give(growth);
+    block *growth =
+        try_allocate_block(33 * VL_MIB + subject.ops.growth_step); /* may well not fit */
+    if (growth) try_free_block(growth);
     try_release();
-    try_take_filled(3 * VL_MIB);
+    try_allocate_filled(3 * VL_MIB);
 }
 
 bool may_have_been_too_large(const step *failed) {
@@ -70,9 +71,9 @@ static void run_trial(const void *argument) {
     vl_point_set points = sweepable_points() & (plan->points ? plan->points : VL_ALL_POINTS);
     if (plan->prepare) plan->prepare();
     start_cuda();
-    begin_holdings();
-    bench.before_step = plan->before_step;
-    bench.after_step = plan->after_step;
+    begin_counting_resources();
+    fixture.before_step = plan->before_step;
+    fixture.after_step = plan->after_step;
     arm((fault_plan){.during = now->nth ? plan->during : 0,
                      .points = points,
                      .nth = now->nth,
@@ -83,11 +84,11 @@ static void run_trial(const void *argument) {
     if (plan->before_teardown) plan->before_teardown();
     destroy();
     disarm();
-    if (!now->nth) shared->left_by_clean_run = holdings_now();
+    if (!now->nth) shared->left_by_clean_run = resources_held();
     if (plan->after_teardown) plan->after_teardown();
     /* Memory that CUDA refused to take back must not starve the next trial. */
     if (faults_fired() && !is_process_wide()) free_what_is_held();
-    bench.before_step = bench.after_step = NULL;
+    fixture.before_step = fixture.after_step = NULL;
     shared->fired = faults_fired() > 0;
 }
 

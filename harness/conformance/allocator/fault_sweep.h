@@ -26,7 +26,7 @@ typedef struct sweep {
 vl_point_set sweepable_points(void);
 
 /* What the clean run held after its teardown; valid in every later trial. */
-const holdings *left_by_clean_run(void);
+const held_resources *left_by_clean_run(void);
 
 /* Creates, takes blocks of several sizes, frees some, reuses them, grows, releases and frees all.
  * It carries on past failures. */

@@ -1,7 +1,7 @@
 #include "fixture.h"
 
-#include "core/ledger.h"
 #include "conformance/framework/threads.h"
+#include "core/ledger.h"
 #include "pending_reads.h"
 #include "subjects/boundary.h"
 
@@ -15,7 +15,7 @@ enum { MOST_LIVE_BLOCKS = 8192 };
 static const vl_block untouched = {.pointer = (void *)0x5eedbad0, .bytes = 0x5eedbad1};
 static block *live[MOST_LIVE_BLOCKS];
 
-workbench bench = {.live = live};
+allocator_fixture fixture = {.live = live};
 
 bool is_untouched(const vl_block *given) { return given->pointer == untouched.pointer; }
 
@@ -39,21 +39,21 @@ static vl_status dispatch(void *argument) {
     step *now = argument;
     const vl_allocator_ops *ops = &subject.ops;
     const vl_allocator_config config = {.struct_size = sizeof config,
-                                        .device = bench.device,
-                                        .limit_bytes = bench.limit_bytes,
+                                        .device = fixture.device,
+                                        .limit_bytes = fixture.limit_bytes,
                                         .options = subject.options,
                                         .host = watched_heap(),
-                                        .source = bench.source};
+                                        .source = fixture.source};
 
     switch (now->operation) {
-    case CREATE: return ops->create(&config, &bench.self, &now->error);
-    case ALLOCATE: return ops->allocate(bench.self, &now->request, &now->block, &now->error);
-    case FREE: return ops->deallocate(bench.self, &now->request, &now->block, &now->error);
-    case RELEASE: return ops->release(bench.self, &now->released_bytes, &now->error);
+    case CREATE: return ops->create(&config, &fixture.self, &now->error);
+    case ALLOCATE: return ops->allocate(fixture.self, &now->request, &now->block, &now->error);
+    case FREE: return ops->deallocate(fixture.self, &now->request, &now->block, &now->error);
+    case RELEASE: return ops->release(fixture.self, &now->released_bytes, &now->error);
     case RECORD:
-        return ops->record(bench.self, &now->request, &now->block, now->recorded_stream,
+        return ops->record(fixture.self, &now->request, &now->block, now->recorded_stream,
                            &now->error);
-    default: ops->destroy(bench.self); return VL_OK;
+    default: ops->destroy(fixture.self); return VL_OK;
     }
 }
 
@@ -62,20 +62,20 @@ static void expect_backed(const block *taken, const char *when) {
     if (!taken->bytes || taken->of_graph) return;
     const char *problem = backing_problem(
         taken->address, taken->bytes, device == 0 || declares(VL_CAP_MULTI_DEVICE) ? device : -1);
-    EXPECT(!problem, "%s %s, %s %s", when, step_text(&bench.last), block_text(taken), problem);
+    EXPECT(!problem, "%s %s, %s %s", when, step_text(&fixture.last), block_text(taken), problem);
 }
 
 static void expect_all_backed(void) {
     static uint64_t checked_version;
     uint64_t version = vl_ledger_version();
-    if (version == checked_version || bench.unchecked) return;
+    if (version == checked_version || fixture.unchecked) return;
     checked_version = version;
-    for (size_t i = 0; i < bench.live_count; i++)
+    for (size_t i = 0; i < fixture.live_count; i++)
         expect_backed(live[i], "while it was still live, after");
 }
 
 vl_status perform(step now) {
-    if (bench.before_step) bench.before_step(&now);
+    if (fixture.before_step) fixture.before_step(&now);
     reset_calls();
     set_operation(now.operation);
     note_progress();
@@ -85,24 +85,24 @@ vl_status perform(step now) {
     set_operation(0);
     note_progress();
     now.error.message[sizeof now.error.message - 1] = '\0';
-    bench.last = now;
-    if (now.operation == CREATE) bench.created = now.status == VL_OK;
+    fixture.last = now;
+    if (now.operation == CREATE) fixture.created = now.status == VL_OK;
     expect_all_backed();
     if (race_seen()) FAIL("in %s, %s", step_text(&now), race_seen());
     return now.status;
 }
 
-/* The hook may make calls of its own, and then bench.last is theirs; so it is put back. */
+/* The hook may make calls of its own, and then fixture.last is theirs; so it is put back. */
 static bool finish_step(void) {
-    const step done = bench.last;
-    if (bench.after_step) bench.after_step(&done);
-    bench.last = done;
+    const step done = fixture.last;
+    if (fixture.after_step) fixture.after_step(&done);
+    fixture.last = done;
     return done.status == VL_OK;
 }
 
 static void *usual_stream(void) {
-    if (!bench.elsewhere) return NULL;
-    bench.device = tested_device;
+    if (!fixture.elsewhere) return NULL;
+    fixture.device = tested_device;
     return own_stream(STREAM_COUNT - 2);
 }
 
@@ -115,8 +115,9 @@ bool try_create(void) {
 
 vl_request request_for(uint64_t bytes) {
     return (vl_request){.bytes = bytes,
-                        .alignment = bench.alignment ? bench.alignment : subject.ops.base_alignment,
-                        .device = bench.device,
+                        .alignment =
+                            fixture.alignment ? fixture.alignment : subject.ops.base_alignment,
+                        .device = fixture.device,
                         .kind = tested_kind};
 }
 
@@ -158,10 +159,10 @@ void forget_copy(block *copy) { free(copy->extents); }
 
 static void examine(block *taken) {
     EXPECT(!is_untouched(&taken->given), "%s reported success without setting the block",
-           step_text(&bench.last));
+           step_text(&fixture.last));
     EXPECT(taken->address || !taken->request.bytes, "%s reported success with a null block",
-           step_text(&bench.last));
-    taken->of_graph = bench.capturing && the_outcome->calls[VL_POINT_ALLOC_ASYNC].made &&
+           step_text(&fixture.last));
+    taken->of_graph = fixture.capturing && the_outcome->calls[VL_POINT_ALLOC_ASYNC].made &&
                       !holder_of(taken->address);
     expect_backed(taken, "as returned by");
     taken->extent_count = 1;
@@ -170,7 +171,7 @@ static void examine(block *taken) {
                          : extents_of(taken->address, taken->bytes, &taken->extent_count);
     EXPECT(!share_memory(taken, taken), "%s overlaps itself: it maps the same memory twice",
            block_text(taken));
-    for (size_t i = 0; i < bench.live_count; i++) {
+    for (size_t i = 0; i < fixture.live_count; i++) {
         bool apart = taken->address >= live[i]->address + live[i]->bytes ||
                      live[i]->address >= taken->address + taken->bytes;
         EXPECT(!share_memory(taken, live[i]), "%s overlaps %s, which is still live%s",
@@ -179,21 +180,21 @@ static void examine(block *taken) {
     }
 }
 
-block *try_take(uint64_t bytes) { return try_take_on(usual_stream(), bytes); }
+block *try_allocate_block(uint64_t bytes) { return try_allocate_block_on(usual_stream(), bytes); }
 
-block *try_take_on(void *stream, uint64_t bytes) {
+block *try_allocate_block_on(void *stream, uint64_t bytes) {
     block *taken = NULL;
     if (ask(stream, bytes) == VL_OK) {
-        taken = bench.live_count < MOST_LIVE_BLOCKS ? calloc(1, sizeof *taken) : NULL;
+        taken = fixture.live_count < MOST_LIVE_BLOCKS ? calloc(1, sizeof *taken) : NULL;
         if (!taken) UNEXERCISED("the suite cannot keep track of more live blocks");
-        taken->request = bench.last.request;
-        taken->given = bench.last.block;
+        taken->request = fixture.last.request;
+        taken->given = fixture.last.block;
         taken->address = (uintptr_t)taken->given.pointer;
         taken->bytes =
-            bench.uses_reported_sizes && bytes ? vl_max(taken->given.bytes, bytes) : bytes;
-        live[bench.live_count] = taken;
-        if (!bench.unchecked) examine(taken);
-        bench.live_count++;
+            fixture.uses_reported_sizes && bytes ? vl_max(taken->given.bytes, bytes) : bytes;
+        live[fixture.live_count] = taken;
+        if (!fixture.unchecked) examine(taken);
+        fixture.live_count++;
     }
     finish_step();
     return taken;
@@ -203,12 +204,12 @@ void forget(block *taken) {
     size_t index = 0;
     while (live[index] != taken) index++;
     memmove((void *)&live[index], (void *)&live[index + 1],
-            (--bench.live_count - index) * sizeof(block *));
+            (--fixture.live_count - index) * sizeof(block *));
     free(taken->extents);
     free(taken);
 }
 
-bool try_give(block *taken) {
+bool try_free_block(block *taken) {
     const step now = {.operation = FREE, .request = taken->request, .block = taken->given};
     forget(taken);
     perform(now);
@@ -225,7 +226,8 @@ bool try_record(const block *taken, void *stream) {
 
 void record(const block *taken, void *stream) {
     if (!try_record(taken, stream))
-        FAIL("%s of a live block failed (%s)", step_text(&bench.last), status_text(&bench.last));
+        FAIL("%s of a live block failed (%s)", step_text(&fixture.last),
+             status_text(&fixture.last));
 }
 
 bool try_release(void) {
@@ -236,49 +238,50 @@ bool try_release(void) {
 
 void create(void) {
     if (!try_create())
-        FAIL("create() failed with nothing in its way (%s)", status_text(&bench.last));
+        FAIL("create() failed with nothing in its way (%s)", status_text(&fixture.last));
 }
 
-block *take(uint64_t bytes) { return take_on(usual_stream(), bytes); }
+block *allocate_block(uint64_t bytes) { return allocate_block_on(usual_stream(), bytes); }
 
-block *take_on(void *stream, uint64_t bytes) {
-    block *taken = try_take_on(stream, bytes);
+block *allocate_block_on(void *stream, uint64_t bytes) {
+    block *taken = try_allocate_block_on(stream, bytes);
     if (taken) return taken;
     /* A subject with a small fixed capacity is not wrong, but it cannot be tested either. */
-    if (bench.last.status == VL_ERR_OOM && bench.live_count)
+    if (fixture.last.status == VL_ERR_OOM && fixture.live_count)
         UNEXERCISED("%s failed (%s) with %zu blocks live; the suite needs room for 512 MiB",
-                    step_text(&bench.last), status_text(&bench.last), bench.live_count);
-    FAIL("%s failed with nothing in its way (%s)", step_text(&bench.last),
-         status_text(&bench.last));
+                    step_text(&fixture.last), status_text(&fixture.last), fixture.live_count);
+    FAIL("%s failed with nothing in its way (%s)", step_text(&fixture.last),
+         status_text(&fixture.last));
 }
 
-void give(block *taken) {
-    if (!try_give(taken))
-        FAIL("%s of a live block failed (%s)", step_text(&bench.last), status_text(&bench.last));
+void free_block(block *taken) {
+    if (!try_free_block(taken))
+        FAIL("%s of a live block failed (%s)", step_text(&fixture.last),
+             status_text(&fixture.last));
 }
 
-void give_all(void) {
-    while (bench.live_count) give(live[bench.live_count - 1]);
+void free_all_blocks(void) {
+    while (fixture.live_count) free_block(live[fixture.live_count - 1]);
 }
 
 void release(void) {
     if (!try_release())
-        FAIL("release() failed with nothing in its way (%s)", status_text(&bench.last));
+        FAIL("release() failed with nothing in its way (%s)", status_text(&fixture.last));
 }
 
 void destroy(void) {
-    while (bench.live_count) try_give(live[bench.live_count - 1]);
-    if (!bench.created) return;
-    bench.created = false;
+    while (fixture.live_count) try_free_block(live[fixture.live_count - 1]);
+    if (!fixture.created) return;
+    fixture.created = false;
     /* A bare subject's release stands for destroy, and need not wait for pending frees. */
-    if (is_process_wide() && !bench.unchecked) synchronize();
+    if (is_process_wide() && !fixture.unchecked) synchronize();
     perform((step){.operation = DESTROY});
     finish_step();
 }
 
 bool read_stats(vl_allocator_stats *stats) {
-    return bench.created && subject.ops.stats &&
-           subject.ops.stats(bench.self, bench.device, stats) == VL_OK;
+    return fixture.created && subject.ops.stats &&
+           subject.ops.stats(fixture.self, fixture.device, stats) == VL_OK;
 }
 
 void expect_no_rejected_free(const step *done) {

@@ -7,8 +7,8 @@
 #include "conformance/framework/case.h"
 #include "conformance/framework/device.h"
 #include "conformance/framework/faults.h"
-#include "conformance/framework/stream_holds.h"
 #include "conformance/framework/held_resources.h"
+#include "conformance/framework/stream_holds.h"
 #include "conformance/framework/subject.h"
 
 typedef struct block {
@@ -34,7 +34,7 @@ typedef struct step {
     vl_error error;
 } step;
 
-typedef struct workbench {
+typedef struct allocator_fixture {
     void *self;
     bool created;
     int device;           /* where blocks are asked for */
@@ -50,15 +50,15 @@ typedef struct workbench {
     step last;
     block **live; /* oldest first */
     size_t live_count;
-} workbench;
+} allocator_fixture;
 
-extern workbench bench;
+extern allocator_fixture fixture;
 
-/* These fail the case only for a broken block. bench.last says how the call went. */
+/* These fail the case only for a broken block. fixture.last says how the call went. */
 bool try_create(void);
-block *try_take(uint64_t bytes);
-block *try_take_on(void *stream, uint64_t bytes);
-bool try_give(block *taken);
+block *try_allocate_block(uint64_t bytes);
+block *try_allocate_block_on(void *stream, uint64_t bytes);
+bool try_free_block(block *taken);
 bool try_record(const block *taken, void *stream);
 bool try_release(void);
 /* Stops keeping a block, and tells the subject nothing. */
@@ -72,11 +72,11 @@ vl_request request_for(uint64_t bytes);
 
 /* These must work, or the case ends. */
 void create(void);
-block *take(uint64_t bytes);
-block *take_on(void *stream, uint64_t bytes);
-void give(block *taken);
+block *allocate_block(uint64_t bytes);
+block *allocate_block_on(void *stream, uint64_t bytes);
+void free_block(block *taken);
 void record(const block *taken, void *stream);
-void give_all(void);
+void free_all_blocks(void);
 /* Does nothing for a subject with no release. */
 void release(void);
 /* Frees the live blocks first, whatever that returns. */
@@ -107,8 +107,9 @@ const char *block_text(const block *taken);
 /* Seeded, with sizes spread evenly over their orders of magnitude, up to 2^bits. */
 uint64_t random_below(uint64_t bound);
 uint64_t random_size(unsigned bits);
-/* Random takes and gives, with a release now and then; `on_take` sees each new block. */
-void churn(unsigned steps, unsigned size_bits, void (*on_take)(block *));
+/* Random allocations and frees, with a release now and then; `on_allocation` sees each new block.
+ */
+void churn(unsigned steps, unsigned size_bits, void (*on_allocation)(block *));
 /* Enough to show a block that is lost once in thousands of frees. A GPU is spared it. */
 void churn_for_long(void);
 /* Takes ever larger blocks until one is refused, and gives those back. */

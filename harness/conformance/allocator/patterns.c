@@ -32,7 +32,7 @@ static void check_piece(const block *taken, uint64_t offset, uint64_t bytes) {
     size_t first = 0;
     while (found[first] == ((unsigned char *)expected)[first]) first++;
     FAIL("%s was changed while it was live, from byte %" PRIu64 "; the last call was %s",
-         block_text(taken), offset + first, step_text(&bench.last));
+         block_text(taken), offset + first, step_text(&fixture.last));
 }
 
 static void visit_pieces(const block *taken, void (*visit)(const block *, uint64_t, uint64_t)) {
@@ -67,5 +67,5 @@ void expect_intact(const block *taken) {
 }
 
 void expect_all_intact(void) {
-    for (size_t i = 0; i < bench.live_count; i++) expect_intact(bench.live[i]);
+    for (size_t i = 0; i < fixture.live_count; i++) expect_intact(fixture.live[i]);
 }

@@ -22,7 +22,7 @@ typedef struct pending_read {
     void *stream;
     uint64_t identity; /* of the stream; 0 once that is destroyed */
     int device;
-    gate gate; /* 0 for none */
+    stream_hold stream_hold; /* 0 for none */
 } pending_read;
 
 static struct {
@@ -38,7 +38,8 @@ static size_t read_count;
 
 static void restore_context(void *const *before) { use_context(*before); }
 #define ON_BENCH_DEVICE()                                                                          \
-    __attribute__((cleanup(restore_context))) void *const caller_context = use_device(bench.device)
+    __attribute__((cleanup(restore_context))) void *const caller_context =                         \
+        use_device(fixture.device)
 
 static const char *stream_text(void *stream) {
     if (stream == CU_STREAM_PER_THREAD) return "a per-thread stream";
@@ -51,7 +52,7 @@ static uint64_t identity_of(void *stream) {
     static _Thread_local uint64_t thread;
     if (stream && stream != CU_STREAM_PER_THREAD) return (uintptr_t)stream;
     if (!thread) thread = ++threads;
-    return ~((stream ? thread : 0) * DEVICES + (uint64_t)bench.device);
+    return ~((stream ? thread : 0) * DEVICES + (uint64_t)fixture.device);
 }
 
 static bool addresses_meet(const block *of, uint64_t address, uint64_t bytes) {
@@ -64,7 +65,7 @@ static int forbid_unmapping(const vl_event *event) {
     if (event->point != VL_POINT_VMM_UNMAP) return 0;
     pthread_mutex_lock(&lock);
     for (const pending_read *next = reads; next < reads + read_count; next++) {
-        if (addresses_meet(&next->of, event->handle, event->bytes) && is_shut(next->gate))
+        if (addresses_meet(&next->of, event->handle, event->bytes) && is_held(next->stream_hold))
             harmed = next;
     }
     pthread_mutex_unlock(&lock);
@@ -77,8 +78,8 @@ static int forbid_unmapping(const vl_event *event) {
 static void prepare_tools(void) {
     static const vl_watcher watcher = {.before = forbid_unmapping};
     if (!current_context()) start_cuda();
-    if (bench.elsewhere) bench.device = tested_device;
-    __typeof__(&tools[0]) own = &tools[bench.device];
+    if (fixture.elsewhere) fixture.device = tested_device;
+    __typeof__(&tools[0]) own = &tools[fixture.device];
     if (own->samples) return;
     ON_BENCH_DEVICE();
     own->samples = occupy(VL_PAGE_BYTES);
@@ -104,7 +105,7 @@ void *new_stream(void) {
 
 void *stream_at(unsigned index) {
     prepare_tools();
-    return tools[bench.device].streams[index];
+    return tools[fixture.device].streams[index];
 }
 
 void *own_stream(unsigned index) {
@@ -124,7 +125,7 @@ bool replace_stream(unsigned index, bool same_handle) {
     if (model_controls()) model_controls()->recycle_stream_handles(false);
     do made[count++] = new_stream();
     while (same_handle && made[count - 1] != old && count < VL_COUNT(made));
-    tools[bench.device].streams[index] = made[--count];
+    tools[fixture.device].streams[index] = made[--count];
     while (count--) {
         MUST_WORK(cuStreamDestroy(made[count]));
         stop_disowning((uintptr_t)made[count]);
@@ -141,8 +142,8 @@ bool may_use_per_thread_streams(void) {
 
 void order_after(void *later_stream, void *earlier_stream) {
     ON_BENCH_DEVICE();
-    MUST_WORK(cuEventRecord(tools[bench.device].marker, earlier_stream));
-    MUST_WORK(cuStreamWaitEvent(later_stream, tools[bench.device].marker, 0));
+    MUST_WORK(cuEventRecord(tools[fixture.device].marker, earlier_stream));
+    MUST_WORK(cuStreamWaitEvent(later_stream, tools[fixture.device].marker, 0));
 }
 
 void wait_for_stream(void *stream) {
@@ -162,9 +163,9 @@ static bool runs_dry(void *stream) {
     return false;
 }
 
-static bool has_shut_gate(void *stream) {
+static bool has_held_stream(void *stream) {
     for (size_t i = 0; i < read_count; i++) {
-        if (reads[i].identity == identity_of(stream) && is_shut(reads[i].gate)) return true;
+        if (reads[i].identity == identity_of(stream) && is_held(reads[i].stream_hold)) return true;
     }
     return false;
 }
@@ -175,12 +176,12 @@ static void expect_after_reads(const block *taken) {
         const bool same_memory = share_memory(taken, &next->of);
         /* Where CUDA's own pool reuses an address, only the bytes can tell; so they get time. */
         if (!same_memory && !addresses_meet(&next->of, taken->address, taken->bytes)) continue;
-        if (!is_shut(next->gate)) continue;
+        if (!is_held(next->stream_hold)) continue;
         /* A graph is launched on any stream, so only a wait captured into it can order it. */
-        if (bench.capturing ? next->stream == stream || calls.made[VL_POINT_STREAM_WAIT]
-                            : has_shut_gate(stream) || !runs_dry(stream))
+        if (fixture.capturing ? next->stream == stream || calls.made[VL_POINT_STREAM_WAIT]
+                              : has_held_stream(stream) || !runs_dry(stream))
             return;
-        EXPECT(!same_memory || !is_shut(next->gate),
+        EXPECT(!same_memory || !is_held(next->stream_hold),
                "%s was given to %s and written, while work on %s was still to read that memory as "
                "%s; nothing made the one wait for the other",
                block_text(taken), stream_text(stream), stream_text(next->stream),
@@ -194,7 +195,7 @@ static uint64_t sample_address(const block *of, uint64_t index) {
 
 static void tell_simulator(const block *taken, void *stream, bool written) {
     const vl_range all = {(const void *)taken->address, taken->bytes, written};
-    if (model_controls() && !bench.capturing) model_controls()->queue_work(stream, &all, 1);
+    if (model_controls() && !fixture.capturing) model_controls()->queue_work(stream, &all, 1);
 }
 
 /* Writing all of a pinned block would take the host's time and pages. */
@@ -227,27 +228,28 @@ void overwrite(block *taken) {
     if (declares(VL_CAP_STREAMS) || can_record()) write_on_stream(taken);
 }
 
-block *take_and_write(void *stream, uint64_t bytes) {
-    block *taken = take_on(stream, bytes);
+block *allocate_and_write(void *stream, uint64_t bytes) {
+    block *taken = allocate_block_on(stream, bytes);
     overwrite(taken);
     return taken;
 }
 
-block *try_take_and_write(void *stream, uint64_t bytes) {
-    block *taken = try_take_on(stream, bytes);
+block *try_allocate_and_write(void *stream, uint64_t bytes) {
+    block *taken = try_allocate_block_on(stream, bytes);
     if (taken) overwrite(taken);
     return taken;
 }
 
-static void queue_read(const block *taken, void *stream, gate in_front) {
+static void queue_read(const block *taken, void *stream, stream_hold in_front) {
     if (read_count == MOST_READS || taken->bytes < SAMPLE_BYTES)
         UNEXERCISED("the suite cannot follow this read");
-    const CUdeviceptr to = tools[bench.device].samples + read_count * READ_BYTES;
+    const CUdeviceptr to = tools[fixture.device].samples + read_count * READ_BYTES;
     for (uint64_t i = 0; i < SAMPLES; i++)
         MUST_WORK(
             cuMemcpyAsync(to + i * SAMPLE_BYTES, sample_address(taken, i), SAMPLE_BYTES, stream));
     tell_simulator(taken, stream, false);
-    const pending_read made = {copy_of(taken), stream, identity_of(stream), bench.device, in_front};
+    const pending_read made = {copy_of(taken), stream, identity_of(stream), fixture.device,
+                               in_front};
     pthread_mutex_lock(&lock);
     reads[read_count++] = made;
     pthread_mutex_unlock(&lock);
@@ -260,54 +262,55 @@ void read_now(const block *taken, void *stream) {
     queue_read(taken, stream, 0);
 }
 
-gate read_later(const block *taken, void *stream) {
+stream_hold read_later(const block *taken, void *stream) {
     ON_BENCH_DEVICE();
     if (stream != taken->request.stream) order_after(stream, taken->request.stream);
-    const gate in_front = shut_gate(stream);
+    const stream_hold in_front = hold_stream(stream);
     queue_read(taken, stream, in_front);
     return in_front;
 }
 
-void read_behind(gate in_front, const block *taken, void *stream) {
+void read_behind(stream_hold in_front, const block *taken, void *stream) {
     ON_BENCH_DEVICE();
     queue_read(taken, stream, in_front);
 }
 
-void wait_for_read(gate in_front, void *stream) {
-    open_gate(in_front);
+void wait_for_read(stream_hold in_front, void *stream) {
+    release_hold(in_front);
     wait_for_stream(stream);
 }
 
-bool try_give_written(block *taken) {
+bool try_free_written(block *taken) {
     if (!declares(VL_CAP_STREAMS)) wait_for_stream(taken->request.stream);
-    return try_give(taken);
+    return try_free_block(taken);
 }
 
-void give_written(block *taken) {
-    if (!try_give_written(taken))
-        FAIL("%s of a live block failed (%s)", step_text(&bench.last), status_text(&bench.last));
+void free_written(block *taken) {
+    if (!try_free_written(taken))
+        FAIL("%s of a live block failed (%s)", step_text(&fixture.last),
+             status_text(&fixture.last));
 }
 
-void give_while_in_use(block *taken) {
+void free_while_in_use(block *taken) {
     if (can_record()) {
         read_later(taken, stream_at(STREAM_COUNT - 1));
         record(taken, stream_at(STREAM_COUNT - 1));
     } else if (declares(VL_CAP_STREAMS)) {
         read_later(taken, taken->request.stream);
     }
-    give_written(taken);
+    free_written(taken);
 }
 
-void tempt_reuse(void *stream, uint64_t bytes) {
-    for (int i = 0; i < TEMPTATIONS; i++) try_take_and_write(stream, bytes);
-    try_take_and_write(stream, bytes / 2);
-    try_take_and_write(stream, 2 * bytes);
+void allocate_to_provoke_reuse(void *stream, uint64_t bytes) {
+    for (int i = 0; i < TEMPTATIONS; i++) try_allocate_and_write(stream, bytes);
+    try_allocate_and_write(stream, bytes / 2);
+    try_allocate_and_write(stream, 2 * bytes);
 }
 
 void force_reuse(void *stream, uint64_t bytes) {
     fill_card();
-    for (int i = 0; i < MOST_FORCED && try_take_and_write(stream, bytes);) i++;
-    try_take_and_write(stream, bytes + 64 * VL_MIB);
+    for (int i = 0; i < MOST_FORCED && try_allocate_and_write(stream, bytes);) i++;
+    try_allocate_and_write(stream, bytes + 64 * VL_MIB);
     set_card_bytes(CARD_BYTES);
 }
 
@@ -327,7 +330,7 @@ static void judge_reads_on(int device) {
     use_context(before);
 }
 
-void settle(void) {
+void drain_and_check_reads(void) {
     synchronize();
     expect_no_race();
     if (!read_count) return;

@@ -1,6 +1,6 @@
 /* Work that is still to read a block, and whether the block's next user comes after it.
  *
- * Three things can show that it does not: a stream that runs dry while the read is behind its gate,
+ * Three things can show that it does not: a stream that runs dry while the read is behind its hold,
  * a read that finds other bytes than it should, and the simulator's happens-before. Getting the
  * same memory is no fault if the new stream was made to wait. */
 #ifndef VL_ALLOCATOR_PENDING_READS_H
@@ -19,7 +19,7 @@ static inline bool can_record(void) {
     return subject.ops.capabilities & (VL_CAP_RECORD | VL_CAP_RECORD_LATE) && subject.ops.record;
 }
 
-/* A non-blocking stream of bench.device, which is not counted as the subject's. */
+/* A non-blocking stream of fixture.device, which is not counted as the subject's. */
 void *new_stream(void);
 /* The same, but kept: there are STREAM_COUNT for each device. */
 void *stream_at(unsigned index);
@@ -39,40 +39,40 @@ void wait_for_stream(void *stream);
 void write_on_stream(block *taken);
 /* The same, unless the subject promises nothing about streams. */
 void overwrite(block *taken);
-block *take_and_write(void *stream, uint64_t bytes);
-block *try_take_and_write(void *stream, uint64_t bytes);
+block *allocate_and_write(void *stream, uint64_t bytes);
+block *try_allocate_and_write(void *stream, uint64_t bytes);
 
-/* Queues a read of a block that has been written; settle() checks what it found. */
+/* Queues a read of a block that has been written; drain_and_check_reads() checks what it found. */
 void read_now(const block *taken, void *stream);
-/* The same, behind a new gate. */
-gate read_later(const block *taken, void *stream);
-/* Behind a gate that the stream has already. */
-void read_behind(gate in_front, const block *taken, void *stream);
-/* Opens a read's gate and waits for its stream, as the block's owner might. */
-void wait_for_read(gate in_front, void *stream);
+/* The same, behind a new hold. */
+stream_hold read_later(const block *taken, void *stream);
+/* Behind a hold that the stream has already. */
+void read_behind(stream_hold in_front, const block *taken, void *stream);
+/* Releases a read's hold and waits for its stream, as the block's owner might. */
+void wait_for_read(stream_hold in_front, void *stream);
 
 /* Frees a written block as its owner may: at once with `streams`, else when the write has ended. */
-bool try_give_written(block *taken);
-void give_written(block *taken);
+bool try_free_written(block *taken);
+void free_written(block *taken);
 /* Frees it with a read pending: on a recorded stream if the subject can record, else on its own. */
-void give_while_in_use(block *taken);
+void free_while_in_use(block *taken);
 
 /* These take and write blocks that could be made of one of `bytes`, and leave them live. The second
  * does it on a full card, where a subject takes back all that it can. */
-void tempt_reuse(void *stream, uint64_t bytes);
+void allocate_to_provoke_reuse(void *stream, uint64_t bytes);
 void force_reuse(void *stream, uint64_t bytes);
 
-/* More blocks than a subject's lists and rings of events usually hold are freed behind one gate, on
+/* More blocks than a subject's lists and rings of events usually hold are freed behind one hold, on
  * their own stream or a recorded one, and as many are then asked for. */
-void free_many_behind_gate(bool with_records);
+void free_many_behind_hold(bool with_records);
 /* The same for one block so large that a subject may keep a path for its like. */
-void free_vast_behind_gate(bool with_records);
-/* Random takes and gives on several streams, with reads pending behind gates. */
-void churn_behind_gates(bool with_records);
+void free_vast_behind_hold(bool with_records);
+/* Random allocations and frees on several streams, with reads pending behind holds. */
+void churn_behind_holds(bool with_records);
 
-/* How many more reads can be queued before settle(). */
+/* How many more reads can be queued before drain_and_check_reads(). */
 size_t reads_left(void);
-/* Opens the gates, waits for all work, and checks what each read found. */
-void settle(void);
+/* Releases the holds, waits for all work, and checks what each read found. */
+void drain_and_check_reads(void);
 
 #endif

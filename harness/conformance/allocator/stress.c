@@ -1,9 +1,9 @@
 /* Races that no call to CUDA lies in the middle of. The threads only log what they are given, so
  * that the suite does not slow or order them, and the log is judged afterwards. */
-#include "conformance/framework/threads.h"
+#include "fault_sweep.h"
+#include "interleave.h"
 #include "pending_reads.h"
 #include "subjects/boundary.h"
-#include "fault_sweep.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -59,8 +59,8 @@ static vl_status allocate(worker *self, held_block **slot, vl_error *error) {
     held_block made = {request_for(sizes[vl_random(&self->random) % VL_COUNT(sizes)]), {0}};
     made.request.stream = self->stream;
     self->call = "allocate";
-    vl_status status = subject.ops.allocate(bench.self, &made.request, &made.given, error);
-    if (status == VL_ERR_OOM && (calls.card_was_full || bench.limit_bytes)) return VL_OK;
+    vl_status status = subject.ops.allocate(fixture.self, &made.request, &made.given, error);
+    if (status == VL_ERR_OOM && (calls.card_was_full || fixture.limit_bytes)) return VL_OK;
     if (status != VL_OK) return status;
     note(&made, false);
     *slot = malloc(sizeof made);
@@ -75,7 +75,7 @@ static vl_status deallocate(held_block **slot, vl_error *error) {
     free(*slot);
     *slot = NULL;
     note(&freed, true);
-    return subject.ops.deallocate(bench.self, &freed.request, &freed.given, error);
+    return subject.ops.deallocate(fixture.self, &freed.request, &freed.given, error);
 }
 
 static vl_status one_step(worker *self, vl_error *error) {
@@ -85,15 +85,16 @@ static vl_status one_step(worker *self, vl_error *error) {
     if (!*slot) return allocate(self, slot, error);
     if (choice == 0 && ops->release) {
         self->call = "release";
-        return ops->release(bench.self, &(uint64_t){0}, error);
+        return ops->release(fixture.self, &(uint64_t){0}, error);
     }
     if (choice < 8 && ops->stats) {
         self->call = "stats";
-        return ops->stats(bench.self, bench.device, &(vl_allocator_stats){0});
+        return ops->stats(fixture.self, fixture.device, &(vl_allocator_stats){0});
     }
     if (choice < 32 && can_record()) {
         self->call = "record";
-        return ops->record(bench.self, &(*slot)->request, &(*slot)->given, run.other_stream, error);
+        return ops->record(fixture.self, &(*slot)->request, &(*slot)->given, run.other_stream,
+                           error);
     }
     if (choice < 128) *slot = atomic_exchange(&run.in_transit, *slot);
     self->call = "free";
@@ -155,9 +156,9 @@ static void judge_log(void) {
         EXPECT(next->address, "allocate reported success with a null block");
         EXPECT(i == count, "the block of %s at %#" PRIx64 " overlaps one that was still live",
                size_text(next->bytes), next->address);
-        EXPECT(!bench.limit_bytes || live_bytes <= bench.limit_bytes,
+        EXPECT(!fixture.limit_bytes || live_bytes <= fixture.limit_bytes,
                "%s were live at once, past the limit of %s", size_text(live_bytes),
-               size_text(bench.limit_bytes));
+               size_text(fixture.limit_bytes));
         live[count++] = *next;
     }
 }
@@ -165,7 +166,7 @@ static void judge_log(void) {
 static void free_leftover(held_block *left) {
     vl_error error = {0};
     const char *problem =
-        left ? backing_problem((uintptr_t)left->given.pointer, left->request.bytes, bench.device)
+        left ? backing_problem((uintptr_t)left->given.pointer, left->request.bytes, fixture.device)
              : NULL;
     EXPECT(!problem, "a live block of %s %s", size_text(left->request.bytes), problem);
     EXPECT(deallocate(&left, &error) == VL_OK, "freeing a live block failed: %.400s",
@@ -175,7 +176,7 @@ static void free_leftover(held_block *left) {
 static void one_life(const void *steps) {
     worker workers[THREADS];
     start_cuda();
-    begin_holdings();
+    begin_counting_resources();
     create();
     run.steps = *(const unsigned *)steps;
     run.entry_count = 0;

@@ -80,15 +80,15 @@ static void wait_only_for_download(void) {
     be_patient();
     for (unsigned round = 0; round < 16; round++) {
         const unsigned to = round & 1, from = round >> 1 & 1, is_default = !(round >> 2 & 1);
-        const bool behind_gate =
+        const bool behind_hold =
             round >= 8; /* a driver may block while it sets up its first copies */
         framework_streams[0] = streams[!is_default];
         set_activity("it copied from %s to %s on %s stream", place_text((int)from - 1),
                      place_text((int)to - 1), is_default ? "the default" : "another");
-        const gate in_front = behind_gate ? shut_gate(framework_streams[0]) : 0;
+        const stream_hold in_front = behind_hold ? hold_stream(framework_streams[0]) : 0;
         DO(copy, &blocks[to][0], 0, &blocks[from][1], 0, BYTES);
         const bool must_wait = is_default && from && !to;
-        EXPECT(!behind_gate || is_shut(in_front) != must_wait,
+        EXPECT(!behind_hold || is_held(in_front) != must_wait,
                must_wait ? "it returned before the download had ended"
                          : "it waited for the stream");
         synchronize();

@@ -3,8 +3,8 @@
 #include <string.h>
 
 static void expect_nothing_held(const char *when) {
-    const holdings held = holdings_now();
-    const char *left = excess_text(&held, &(holdings){0});
+    const held_resources held = resources_held();
+    const char *left = excess_text(&held, &(held_resources){0});
     EXPECT(!left, "%s, it still holds %s", when, left);
 }
 
@@ -61,7 +61,7 @@ static void device(void) {
     EXPECT(holder->device == last, "the block is on device %d, not device %d", holder->device,
            last);
     DO(deallocate, &block);
-    EXPECT(cuda_calls(ANY_FREE) == 1 && !holdings_now().count[VL_KIND_DEVICE],
+    EXPECT(cuda_calls(ANY_FREE) == 1 && !resources_held().count[VL_KIND_DEVICE],
            "the free is not one cudaFree of the block");
     fail_all(VL_ALLOC_POINTS, 0);
     GIVES(VL_ERR_OOM, allocate, last, 1000, 256, &block);
@@ -188,12 +188,12 @@ static void thread_exit(void) {
     EXPECT(holder_of(address) && !copy_to_device(address, pattern, sizeof pattern) &&
                !copy_from_device(found, address, sizeof found) && !strcmp(found, pattern),
            "a live workspace was freed when its thread ended");
-    EXPECT(holdings_now().count[VL_KIND_DEVICE] == 1,
+    EXPECT(resources_held().count[VL_KIND_DEVICE] == 1,
            "a thread's cached workspace was kept after it had ended");
     memset(outlives_thread[0], 0x5a, 4096);
     for (int place = HOST; place <= 0; place++)
         DO(free_workspace, place, outlives_thread[place + 1]);
-    EXPECT(!holdings_now().count[VL_KIND_DEVICE],
+    EXPECT(!resources_held().count[VL_KIND_DEVICE],
            "the workspace of a thread that has ended was cached, for nobody");
     ops.destroy(self);
     expect_nothing_held("after destroy");

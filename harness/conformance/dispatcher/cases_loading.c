@@ -1,7 +1,7 @@
 #include "fixture.h"
 
-#include "conformance/framework/threads.h"
 #include "conformance/framework/subject.h"
+#include "conformance/framework/threads.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

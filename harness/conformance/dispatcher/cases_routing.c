@@ -153,8 +153,8 @@ static void origin(void) {
     TRY(free_workspace, 0, on_device); /* a second time, which is no more the adapter's */
     expect_entries("nothing", "for blocks from before it was loaded");
     ops.destroy(self);
-    const holdings held = holdings_now();
-    const char *left = excess_text(&held, &(holdings){0});
+    const held_resources held = resources_held();
+    const char *left = excess_text(&held, &(held_resources){0});
     EXPECT(!left, "blocks from before the load were never freed: %s", left);
 }
 

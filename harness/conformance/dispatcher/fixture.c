@@ -1,46 +1,15 @@
 #include "fixture.h"
 
-#include "conformance/framework/threads.h"
 #include "conformance/framework/subject.h"
-#include "conformance/framework/table_suite.h"
+#include "conformance/framework/threads.h"
 
 #include <cuda.h>
 #include <string.h>
-
-#define ENTRY(name) {#name, offsetof(vl_dispatcher_ops, name)}
 
 vl_dispatcher_ops ops;
 vl_dispatcher *self;
 _Thread_local vl_error said;
 static _Thread_local void *context_before;
-
-static const table_entry required[] = {ENTRY(create),
-                                       ENTRY(destroy),
-                                       ENTRY(instance),
-                                       ENTRY(load),
-                                       ENTRY(is_available),
-                                       ENTRY(adapter_path),
-                                       ENTRY(current_stream),
-                                       ENTRY(allocate),
-                                       ENTRY(deallocate),
-                                       ENTRY(allocate_workspace),
-                                       ENTRY(free_workspace),
-                                       ENTRY(record_stream),
-                                       ENTRY(allocate_pinned),
-                                       ENTRY(free_pinned),
-                                       ENTRY(record_pinned),
-                                       ENTRY(empty_pinned_cache),
-                                       ENTRY(copy),
-                                       ENTRY(pin),
-                                       ENTRY(unpin),
-                                       ENTRY(is_pinned),
-                                       {0}};
-static const test_case *const groups[] = {
-    loading_cases, routing_cases, fallback_cases, pinned_block_cases, copy_cases,
-    pinning_cases, NULL};
-
-const table_suite the_suite = {
-    "vramlab_dispatcher_ops", VL_DISPATCHER_ABI_VERSION, &ops, sizeof ops, required, groups};
 
 void before_entry(void) {
     said = (vl_error){0};

@@ -4,8 +4,8 @@
 
 #include "conformance/framework/case.h"
 #include "conformance/framework/device.h"
-#include "conformance/framework/stream_holds.h"
 #include "conformance/framework/held_resources.h"
+#include "conformance/framework/stream_holds.h"
 #include "timeline.h"
 
 #include <vramlab/dispatcher_ops.h>

@@ -7,8 +7,8 @@ static void fresh(void) {
         {.role = VL_ROLE_TEMP, .bytes = 3001, .space = VL_MEMORY_PINNED},
         {.role = VL_ROLE_LIVE_OUT, .bytes = 257, .space = VL_MEMORY_PINNED},
         {.role = VL_ROLE_TEMP, .bytes = 2048}};
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     for (size_t i = 0; i < VL_COUNT(wanted); i++)
         plan->allocations[add_allocation(plan, VL_ROLE_TEMP, 0)] = wanted[i];
     add_output(plan, ROOT, 0);
@@ -19,21 +19,21 @@ static void fresh(void) {
         EXPECT(requests_made() == VL_COUNT(wanted), "a run made %zu requests for %zu buffers",
                requests_made(), VL_COUNT(wanted));
         for (size_t i = 0; i < VL_COUNT(wanted); i++) {
-            const vl_request *got = &lot_of_run(i)->request;
+            const vl_request *got = &block_of_run(i)->request;
             EXPECT(got->bytes == (size_t)wanted[i].bytes, "request %zu was for %s, not %s", i,
                    size_text(got->bytes), size_text((uint64_t)wanted[i].bytes));
             EXPECT(got->kind == wanted[i].space, "request %zu was for the wrong memory space", i);
             EXPECT(got->device == 0 && got->stream == options.stream,
                    "request %zu was not for the run's device and stream", i);
-            EXPECT(log->addresses[i] == lot_of_run(i)->pointer,
+            EXPECT(log->addresses[i] == block_of_run(i)->pointer,
                    "allocation %zu is not the block that was requested for it", i);
         }
     }
 }
 
 static void empty(void) {
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     add_allocation(plan, VL_ROLE_TEMP, 0);
     add_output(plan, ROOT, add_allocation(plan, VL_ROLE_LIVE_OUT, 0));
     add_allocation(plan, VL_ROLE_THREAD_LOCAL, BLOCK);
@@ -48,8 +48,8 @@ static void empty(void) {
 
 static void slice(void) {
     const int64_t far = (int64_t)(4 * VL_GIB) + 512;
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     add_allocation(plan, VL_ROLE_TEMP, far + BLOCK);
     add_parameter(plan, 0, BLOCK);
     const vl_slice slices[] = {{0, 0, 8}, {0, 3, 5}, {0, far, BLOCK}, {1, 1000, 24}};
@@ -57,7 +57,7 @@ static void slice(void) {
     const vl_argument given = borrowed(0, BLOCK, 0);
     drop(run(create_from(plan), &given, 1));
     for (size_t i = 0; i < VL_COUNT(slices); i++) {
-        const char *base = slices[i].allocation ? given.block.pointer : lot_of_run(0)->pointer;
+        const char *base = slices[i].allocation ? given.block.pointer : block_of_run(0)->pointer;
         EXPECT(log->addresses[i] == base + slices[i].offset,
                "a slice at offset %lld lies %lld bytes into its allocation",
                (long long)slices[i].offset,
@@ -83,7 +83,8 @@ static void run_on_device(vl_executable *executable, probe *log, int device, int
     vl_result *result = run(executable, NO_ARGUMENTS);
     EXPECT(current_context() == callers, "a run changed the caller's current device");
     EXPECT(context_in_thunk == streams_context, "a thunk ran with another device current");
-    const int seen_device = lot_of_run(0)->request.device, wanted = logical >= 0 ? logical : device;
+    const int seen_device = block_of_run(0)->request.device,
+              wanted = logical >= 0 ? logical : device;
     EXPECT(seen_device == wanted, "the allocator saw device %d, not the %s %d", seen_device,
            logical >= 0 ? "logical ordinal" : "stream's", wanted);
     drop(result);
@@ -93,8 +94,8 @@ static void run_on_device(vl_executable *executable, probe *log, int device, int
 }
 
 static void device(void) {
-    start_bench_on_two();
-    draft *plan = new_draft();
+    start_fixture_on_two();
+    test_plan *plan = new_test_plan();
     add_output(plan, ROOT, add_allocation(plan, VL_ROLE_LIVE_OUT, BLOCK));
     probe *log = add_probe(plan, 1, NULL, 0);
     log->also = note_context;

@@ -10,11 +10,11 @@ static void capability(void) {
     /* With a minor of 0 there would be no lower one to try. */
     if (simulated_machine()->compute_capability % 10 == 0)
         simulated_machine()->compute_capability++;
-    start_bench();
-    const vl_plan *device = &new_draft()->plan;
-    drop(run(create_from(new_draft()), NO_ARGUMENTS));
+    start_fixture();
+    const vl_plan *device = &new_test_plan()->plan;
+    drop(run(create_from(new_test_plan()), NO_ARGUMENTS));
     for (size_t i = 0; i < VL_COUNT(steps); i++) {
-        draft *other = new_draft();
+        test_plan *other = new_test_plan();
         const int major = other->plan.major += steps[i][0],
                   minor = other->plan.minor += steps[i][1];
         if (minor < 0) continue;
@@ -39,7 +39,7 @@ static void refuse_before_any_work(int why) {
                                           "a donated buffer that overlaps another",
                                           "a borrowed must-alias",
                                           "a must-alias in the form that only borrows"};
-    draft *plan = new_draft();
+    test_plan *plan = new_test_plan();
     add_text(plan);
     add_constant(plan, "own", 64, 64, 1);
     add_allocation(plan, VL_ROLE_TEMP, BLOCK);
@@ -69,7 +69,7 @@ static void refuse_before_any_work(int why) {
 }
 
 static void checks_first(void) {
-    start_bench();
+    start_fixture();
     for (int why = 0; why < REFUSALS; why++) refuse_before_any_work(why);
 }
 
@@ -79,8 +79,8 @@ static void bound(void) {
         {.parameter = 1, .index = AT(1, 1)}, {.parameter = 1}, {.parameter = 2, .index = AT(1, 1)}};
     enum { COUNT = VL_COUNT(places) };
     vl_argument given[COUNT];
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     for (size_t i = 0; i < COUNT; i++) {
         plan->allocations[add_parameter(plan, places[i].parameter, BLOCK)].index = places[i].index;
         given[COUNT - 1 - i] = borrowed(places[i].parameter, BLOCK, 0);
@@ -99,8 +99,8 @@ static void bound(void) {
 }
 
 static void null_buffer(void) {
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     add_parameter(plan, 0, 0);
     plan->allocations[add_parameter(plan, 3, BLOCK)].index = AT(5, 7);
     vl_executable *executable = create_from(plan);
@@ -118,8 +118,8 @@ static void null_buffer(void) {
 }
 
 static void shape(void) {
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     add_parameter(plan, 0, BLOCK);
     plan->allocations[add_parameter(plan, 1, BLOCK)].index = AT(1);
     vl_executable *executable = create_from(plan);
@@ -145,8 +145,8 @@ static vl_argument part_of(vl_argument argument, int32_t parameter, size_t offse
 }
 
 static void double_donation(void) {
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     for (int32_t i = 0; i < 3; i++) add_parameter(plan, i, 16);
     vl_executable *executable = create_from(plan);
     const vl_argument apart = borrowed(1, BLOCK, 0);
@@ -179,8 +179,8 @@ static void expect_misaligned(const answer *got, const char *what, int allocatio
 }
 
 static void alignment(void) {
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     for (int i = 0; i < 11; i++) add_allocation(plan, VL_ROLE_THREAD_LOCAL, 0);
     const int32_t parameter = add_parameter(plan, 0, 64);
     const int32_t temp = add_allocation(plan, VL_ROLE_TEMP, BLOCK);
@@ -191,11 +191,11 @@ static void alignment(void) {
     answer got = try_run(executable, &odd, 1);
     expect_misaligned(&got, "parameter", parameter, 16, odd.block.pointer);
     for (int i = 0; i < 4; i++) {
-        stock.skewed = 1 + i % 2;
-        stock.skew = i < 2 ? 16 : 128;
+        fake_faults.skewed = 1 + i % 2;
+        fake_faults.skew = i < 2 ? 16 : 128;
         got = try_run(executable, &block, 1);
         expect_misaligned(&got, i % 2 ? "live-out" : "temp", temp + i % 2, 256,
-                          lot_of_run(i % 2)->pointer);
+                          block_of_run(i % 2)->pointer);
     }
 }
 

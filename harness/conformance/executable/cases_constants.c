@@ -7,8 +7,8 @@
 enum { OWN_BYTES = 384, IN_TABLE = 0x31, IN_OWN = 0x32, PEEK = 64 };
 
 /* Allocation 0 is a variable of the module, and 1 is not. */
-static draft *with_both_kinds(void) {
-    draft *made = new_draft();
+static test_plan *with_both_kinds(void) {
+    test_plan *made = new_test_plan();
     add_text(made);
     add_constant(made, TABLE, TABLE_BYTES, TABLE_BYTES, IN_TABLE);
     add_constant(made, "own", OWN_BYTES, OWN_BYTES, IN_OWN);
@@ -21,7 +21,7 @@ static void expect_both_kinds(const answer *resolved) {
 }
 
 /* Gives output {allocation} the constant's first bytes, as a thunk reads them. */
-static void add_peek(draft *to, int32_t constant) {
+static void add_peek(test_plan *to, int32_t constant) {
     const int32_t copy = add_allocation(to, VL_ROLE_LIVE_OUT, PEEK);
     add_copy(to, 0, (vl_slice){constant, 0, PEEK}, whole(to, copy));
     add_output(to, AT(constant), copy);
@@ -47,8 +47,8 @@ static void run_first(int racer, const vl_run_options *own) {
 
 static void once(void) {
     static const vl_watcher watcher = {.before = load_slowly};
-    start_bench_on_two();
-    draft *plan = with_both_kinds();
+    start_fixture_on_two();
+    test_plan *plan = with_both_kinds();
     add_peek(plan, 0);
     add_peek(plan, 1);
     raced = create_from(plan);
@@ -69,14 +69,14 @@ static void once(void) {
 }
 
 static void no_code(void) {
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     add_peek(plan, add_constant(plan, "own", OWN_BYTES, OWN_BYTES, IN_OWN));
     const answer got = try_run(create_from(plan), NO_ARGUMENTS);
     EXPECT(!calls_made(VL_ONLY(MODULE_LOAD)), "it loaded a module for a plan with no code");
     expect_status(&got, VL_OK, "a run of a plan with no code");
     for (unsigned form = 1; form <= 3; form++) {
-        plan = new_draft();
+        plan = new_test_plan();
         if (form & 1) add_text(plan);
         if (form & 2) add_binary(plan);
         add_constant(plan, form & 2 ? ONLY_IN_BINARY : ONLY_IN_TEXT, PRESET_BYTES, 0, 0);
@@ -92,15 +92,15 @@ static void no_code(void) {
 }
 
 /* A fault that the plan alone shows may be found at creation. */
-static void expect_unresolvable(const draft *bad, const char *what) {
+static void expect_unresolvable(const test_plan *bad, const char *what) {
     answer got = try_create_from(bad);
     if (!got.status) got = try_run(got.executable, NO_ARGUMENTS);
     expect_status(&got, VL_ERR_INVALID, what);
 }
 
 static void symbol(void) {
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     add_text(plan);
     add_constant(plan, TABLE, TABLE_BYTES, TABLE_BYTES, IN_TABLE);
     add_constant(plan, PRESET, PRESET_BYTES, 0, 0);
@@ -115,16 +115,16 @@ static void symbol(void) {
         expect_bytes(constant_at(&resolved, 1), PRESET_BYTES, PRESET_BYTE, "a preset variable");
     expect_peek(run(executable, NO_ARGUMENTS), 0, IN_TABLE);
 
-    plan = new_draft();
+    plan = new_test_plan();
     add_text(plan);
     add_constant(plan, TABLE, TABLE_BYTES, TABLE_BYTES + 1, IN_TABLE);
     expect_unresolvable(plan, "content one byte larger than its variable");
 }
 
 static void allocated(void) {
-    start_bench();
+    start_fixture();
     for (int has_code = 0; has_code < 2; has_code++) {
-        draft *plan = new_draft();
+        test_plan *plan = new_test_plan();
         if (has_code) add_text(plan);
         add_peek(plan, add_constant(plan, "own", OWN_BYTES, OWN_BYTES, IN_OWN + has_code));
         vl_executable *executable = create_from(plan);
@@ -139,7 +139,7 @@ static void allocated(void) {
 }
 
 static void *address_of_own(vl_executable **made, const char *name, size_t bytes, int last_byte) {
-    draft *plan = new_draft();
+    test_plan *plan = new_test_plan();
     add_peek(plan, add_constant(plan, name, (int64_t)bytes, bytes, IN_OWN));
     plan->contents[0][bytes - 1] = (unsigned char)last_byte;
     const answer resolved = resolve(*made = create_from(plan));
@@ -148,7 +148,7 @@ static void *address_of_own(vl_executable **made, const char *name, size_t bytes
 
 static void shared(void) {
     vl_executable *made[5];
-    start_bench_on_two();
+    start_fixture_on_two();
     const void *first = address_of_own(&made[0], "one", OWN_BYTES, IN_OWN);
     EXPECT(address_of_own(&made[1], "another", OWN_BYTES, IN_OWN) == first,
            "two executables have a buffer each for the same bytes");
@@ -170,8 +170,8 @@ static void shared(void) {
 }
 
 static void map(void) {
-    start_bench();
-    draft *plan = with_both_kinds();
+    start_fixture();
+    test_plan *plan = with_both_kinds();
     add_constant(plan, SPARE, 0, SPARE_BYTES, 0x34);
     add_allocation(plan, VL_ROLE_TEMP, BLOCK);
     const probe *log = add_probe_of_all(plan);
@@ -193,25 +193,25 @@ static void map(void) {
                "a constant's address changed after the first resolution");
 }
 
-static gate last_upload;
+static stream_hold last_upload;
 
 /* Whichever stream the subject uploads on. */
 static int hold_uploads(const vl_event *event) {
-    if (event->point == VL_POINT_COPY) last_upload = shut_gate((void *)event->stream);
+    if (event->point == VL_POINT_COPY) last_upload = hold_stream((void *)event->stream);
     return 0;
 }
 
 static void ready(void) {
     static const vl_watcher watcher = {.before = hold_uploads};
-    start_bench();
+    start_fixture();
     add_watcher(&watcher);
     for (int in_module = 0; in_module < 2; in_module++) {
-        draft *plan = new_draft();
+        test_plan *plan = new_test_plan();
         add_text(plan);
         add_constant(plan, in_module ? TABLE : "own", TABLE_BYTES, TABLE_BYTES, IN_TABLE);
         last_upload = 0;
         const answer resolved = resolve(create_from(plan));
-        EXPECT(!last_upload || !is_shut(last_upload),
+        EXPECT(!last_upload || !is_held(last_upload),
                "resolution returned before its upload ended");
         expect_bytes(constant_at(&resolved, 0), TABLE_BYTES, IN_TABLE, "the constant");
         if (!last_upload)
@@ -225,7 +225,7 @@ static void expect_nothing_kept(const char *after) {
     EXPECT(!bytes_held(), "%s kept %s of constants", after, size_text(bytes_held()));
 }
 
-static draft *swept;
+static test_plan *swept;
 
 static void resolve_under_faults(void) {
     vl_executable *executable = create_from(swept);
@@ -243,7 +243,7 @@ static void resolve_under_faults(void) {
 }
 
 static void failure(void) {
-    start_bench();
+    start_fixture();
     swept = with_both_kinds();
     add_constant(swept, "another", PEEK, PEEK, 0x35);
     sweep_faults(SWEPT_POINTS | WAIT_POINTS, resolve_under_faults);
@@ -257,15 +257,16 @@ static void failure(void) {
 }
 
 static int refuse_early_unload(const vl_event *event) {
-    EXPECT(event->point != VL_POINT_MODULE_UNLOAD || !stock.guard || !is_shut(stock.guard),
+    EXPECT(event->point != VL_POINT_MODULE_UNLOAD || !fake_faults.guard ||
+               !is_held(fake_faults.guard),
            "it unloaded the module while a run's work was pending");
     return 0;
 }
 
 static void lifetime(void) {
     static const vl_watcher watcher = {.before = refuse_early_unload};
-    start_bench();
-    draft *plan = with_both_kinds();
+    start_fixture();
+    test_plan *plan = with_both_kinds();
     add_peek(plan, 1);
     vl_executable *executable = create_from(plan);
     const answer resolved = resolve(executable);
@@ -282,10 +283,10 @@ static void lifetime(void) {
     order_frees(true);
     add_watcher(&watcher);
     drop(run(executable = create_from(plan), NO_ARGUMENTS));
-    stock.guard = shut_gate(options.stream);
+    fake_faults.guard = hold_stream(options.stream);
     drop(run(executable, NO_ARGUMENTS));
     dispose_of(executable);
-    EXPECT(!is_shut(stock.guard), "destroying the executable did not wait for its work");
+    EXPECT(!is_held(fake_faults.guard), "destroying the executable did not wait for its work");
     expect_nothing_kept("destroying the executable");
 }
 

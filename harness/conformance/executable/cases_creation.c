@@ -2,14 +2,14 @@
 
 enum { FAR = 41 }; /* no count or size in these plans has these digits */
 
-static answer expect_invalid(const draft *bad, const char *what) {
+static answer expect_invalid(const test_plan *bad, const char *what) {
     const answer got = try_create_from(bad);
     expect_status(&got, VL_ERR_INVALID, text_of("a plan with %s", what));
     return got;
 }
 
 /* An item is named by its list, or by the number that is wrong in it. */
-static void expect_named(const draft *bad, const char *what, const char *list, int64_t number) {
+static void expect_named(const test_plan *bad, const char *what, const char *list, int64_t number) {
     const answer got = expect_invalid(bad, what);
     expect_in_message(&got,
                       (list && strcasestr(got.error.message, list)) ||
@@ -17,19 +17,19 @@ static void expect_named(const draft *bad, const char *what, const char *list, i
                       text_of("the item, for a plan with %s", what));
 }
 
-static draft *with_temps(int count) {
-    draft *made = new_draft();
+static test_plan *with_temps(int count) {
+    test_plan *made = new_test_plan();
     for (int i = 0; i < count; i++) add_allocation(made, VL_ROLE_TEMP, BLOCK);
     return made;
 }
 
 static void validates(void) {
-    start_bench();
-    drop(run(create_from(new_draft()), NO_ARGUMENTS));
-    draft *bad = new_draft();
+    start_fixture();
+    drop(run(create_from(new_test_plan()), NO_ARGUMENTS));
+    test_plan *bad = new_test_plan();
     bad->plan.thunks = NULL;
     expect_named(bad, "no thunk list", "thunk", FAR);
-    bad = new_draft();
+    bad = new_test_plan();
     bad->plan.allocations = NULL;
     expect_named(bad, "no allocation table", "allocation", FAR);
     bad = with_temps(9);
@@ -67,9 +67,9 @@ static void slices(void) {
                 {8, -1, "a slice of a negative size"},
                 {INT64_MAX, 2, "a slice whose end wraps"},
                 {2, INT64_MAX, "a slice whose end wraps"}};
-    start_bench();
+    start_fixture();
     for (size_t i = 0; i < 2 * VL_COUNT(rows); i++) {
-        draft *plan = with_temps(1);
+        test_plan *plan = with_temps(1);
         add_probe(plan, 0, (vl_slice[]){whole(plan, 0), {0, rows[i / 2].offset, rows[i / 2].bytes}},
                   2);
         if (i % 2) nest(plan, 1);
@@ -80,8 +80,8 @@ static void slices(void) {
     }
 }
 
-static draft *with_an_alias(void) {
-    draft *made = new_draft();
+static test_plan *with_an_alias(void) {
+    test_plan *made = new_test_plan();
     add_parameter(made, 0, BLOCK);
     add_parameter(made, 1, BLOCK);
     made->allocations[add_parameter(made, 1, BLOCK)].index = AT(2);
@@ -93,9 +93,9 @@ static draft *with_an_alias(void) {
 }
 
 static void aliases(void) {
-    start_bench();
+    start_fixture();
     dispose_of(create_from(with_an_alias()));
-    draft *bad = with_an_alias();
+    test_plan *bad = with_an_alias();
     bad->outputs[0].info.alias.parameter = 0;
     expect_invalid(bad, "an alias of another parameter than its allocation's");
     bad = with_an_alias();
@@ -120,8 +120,8 @@ static char *writable(const char *text) {
     return memcpy(shared_with_children(strlen(text) + 1), text, strlen(text));
 }
 
-static draft *with_everything(void) {
-    draft *made = new_draft();
+static test_plan *with_everything(void) {
+    test_plan *made = new_test_plan();
     add_text(made);
     add_binary(made);
     made->plan.name = writable(made->plan.name);
@@ -137,7 +137,7 @@ static draft *with_everything(void) {
 
 /* The values stay harmless, so that a subject that still reads them is seen to, and does not crash.
  */
-static void overwrite(draft *used) {
+static void overwrite(test_plan *used) {
     const char *texts[] = {used->plan.name, used->plan.ptx, used->constants[0].symbol,
                            used->thunks[0].kernel.name, used->nested[0].label};
     for (size_t i = 0; i < VL_COUNT(texts); i++) *(char *)texts[i] = '_';
@@ -182,9 +182,9 @@ static void expect_same_plan(const vl_plan *got, const vl_plan *given) {
 }
 
 static void immutable(void) {
-    start_bench();
-    draft *given = with_everything();
-    const draft *twin = with_everything();
+    start_fixture();
+    test_plan *given = with_everything();
+    const test_plan *twin = with_everything();
     vl_executable *executable = create_from(given);
     EXPECT(!calls_made(VL_ALL_POINTS & ~VL_ONLY(HEAP)), "creation called CUDA");
     overwrite(given);
@@ -195,9 +195,9 @@ static void immutable(void) {
 
 static void code_size(void) {
     static const char *const forms[] = {"no code", "text alone", "a binary alone", "both"};
-    start_bench();
+    start_fixture();
     for (unsigned form = 0; form < VL_COUNT(forms); form++) {
-        draft *plan = with_temps(1);
+        test_plan *plan = with_temps(1);
         if (form & 1) add_text(plan);
         if (form & 2) add_binary(plan);
         add_constant(plan, "first", 48, 48, 1);

@@ -23,8 +23,8 @@ static void expect_no_copy(const char *what) {
 }
 
 static void plain(void) {
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     add_allocation(plan, VL_ROLE_TEMP, BLOCK);
     const int32_t out = add_allocation(plan, VL_ROLE_LIVE_OUT, BLOCK);
     add_output(plan, ROOT, out);
@@ -38,13 +38,13 @@ static void plain(void) {
 }
 
 static void repeated(void) {
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     const int32_t out = add_allocation(plan, VL_ROLE_LIVE_OUT, BLOCK);
     add_output(plan, AT(2), out);
     add_output(plan, AT(0), out);
     vl_result *result = run(create_from(plan), NO_ARGUMENTS);
-    const void *block = lot_of_run(0)->pointer;
+    const void *block = block_of_run(0)->pointer;
     EXPECT(output_at(result, AT(0)).pointer == block && output_at(result, AT(2)).pointer == block,
            "two outputs of one allocation do not share its address");
     EXPECT(!output_at(result, AT(1)).pointer && !output_at(result, ROOT).pointer,
@@ -53,8 +53,8 @@ static void repeated(void) {
 }
 
 /* One parameter, which the root output aliases and a thunk overwrites. */
-static draft *in_place(vl_alias_kind kind) {
-    draft *made = new_draft();
+static test_plan *in_place(vl_alias_kind kind) {
+    test_plan *made = new_test_plan();
     add_alias(made, ROOT, add_parameter(made, 0, BLOCK), kind);
     add_probe_of_all(made);
     add_memset(made, 0, 0, WRITTEN);
@@ -62,7 +62,7 @@ static draft *in_place(vl_alias_kind kind) {
 }
 
 static void alias_donated(void) {
-    start_bench();
+    start_fixture();
     for (vl_alias_kind kind = VL_ALIAS_MAY; kind <= VL_ALIAS_MUST; kind++) {
         const vl_argument given = donated(0, BLOCK, INPUT);
         vl_result *result = run(create_from(in_place(kind)), &given, 1);
@@ -75,7 +75,7 @@ static void alias_donated(void) {
 
 static void protect_once(bool only_borrows, vl_memory_kind space) {
     enum { HALF = BLOCK / 2 };
-    draft *plan = new_draft();
+    test_plan *plan = new_test_plan();
     add_alias(plan, ROOT, add_parameter(plan, 0, BLOCK), VL_ALIAS_MAY);
     plan->allocations[0].space = space;
     add_memset(plan, 1, 0, WRITTEN);
@@ -85,7 +85,7 @@ static void protect_once(bool only_borrows, vl_memory_kind space) {
     const answer got = (only_borrows ? try_run_borrowing : try_run)(create_from(plan), &given, 1);
     expect_status(&got, VL_OK, "a run with a borrowed may-alias");
     expect_bytes(given.block.pointer, BLOCK, INPUT, "the borrowed input");
-    const lot *copy = lot_of_run(0);
+    const fake_block *copy = block_of_run(0);
     EXPECT(requests_made() == 1 && copy->request.bytes == BLOCK && copy->request.kind == space,
            "the protective copy is not one request of its parameter's size and space");
     expect_output(got.result, ROOT, copy->pointer, true, "a protective copy");
@@ -95,7 +95,7 @@ static void protect_once(bool only_borrows, vl_memory_kind space) {
 }
 
 static void copy_protect(void) {
-    start_bench();
+    start_fixture();
     protect_once(false, VL_MEMORY_DEVICE);
     protect_once(true, VL_MEMORY_DEVICE);
     protect_once(false, VL_MEMORY_PINNED);
@@ -106,8 +106,8 @@ static void copy_protect(void) {
 }
 
 static void must(void) {
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     for (int i = 0; i < 13; i++) add_allocation(plan, VL_ROLE_THREAD_LOCAL, 0);
     const int32_t parameter = add_parameter(plan, 0, BLOCK);
     add_alias(plan, ROOT, parameter, VL_ALIAS_MUST);
@@ -124,11 +124,11 @@ static void must(void) {
 }
 
 static void passthrough(void) {
-    start_bench();
+    start_fixture();
     for (int i = 0; i < 4; i++) {
         const bool is_donated = i % 2;
         const char *what = is_donated ? "a donated passthrough" : "a borrowed passthrough";
-        draft *plan = new_draft();
+        test_plan *plan = new_test_plan();
         add_alias(plan, ROOT, add_parameter(plan, 0, BLOCK), i < 2 ? VL_ALIAS_NONE : VL_ALIAS_MAY)
             ->info.passthrough = true;
         const vl_argument given = (is_donated ? donated : borrowed)(0, BLOCK, INPUT);
@@ -145,8 +145,8 @@ static void passthrough(void) {
 
 static void tuple(void) {
     enum { TABLE_OF_TWO = 2 * sizeof(void *) };
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     vl_argument given[] = {donated(0, BLOCK, INPUT), donated(0, BLOCK, INPUT),
                            borrowed(0, TABLE_OF_TWO, 0)};
     for (int32_t leaf = 0; leaf < 2; leaf++) {
@@ -161,8 +161,8 @@ static void tuple(void) {
 }
 
 static void constant(void) {
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     add_output(plan, ROOT, add_constant(plan, "own", BLOCK, BLOCK, INPUT));
     const probe *log = add_probe_of_all(plan);
     vl_executable *executable = create_from(plan);
@@ -174,10 +174,10 @@ static void constant(void) {
     }
 }
 
-static void donate_and_drop(vl_executable *executable, void *donors_stream, bool gated) {
+static void donate_and_drop(vl_executable *executable, void *donors_stream, bool is_behind_hold) {
     const vl_argument given[] = {donated_from(donors_stream, 0, BLOCK, INPUT),
                                  borrowed(1, BLOCK, 0), donated(2, BLOCK, INPUT)};
-    if (gated) stock.guard = shut_gate(options.stream);
+    if (is_behind_hold) fake_faults.guard = hold_stream(options.stream);
     vl_result *result = run(executable, EACH_OF(given));
     drop_and_expect_freed(result, given[0].block.pointer, "an unused donated buffer");
     EXPECT(is_freed(given[2].block.pointer), "a donated buffer that no thunk names was not freed");
@@ -187,8 +187,8 @@ static void donate_and_drop(vl_executable *executable, void *donors_stream, bool
 }
 
 static void donate_unused(void) {
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     for (int32_t i = 0; i < 3; i++) add_parameter(plan, i, BLOCK);
     add_copy(plan, 0, whole(plan, 0), whole(plan, 1));
     vl_executable *executable = create_from(plan);

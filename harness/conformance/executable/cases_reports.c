@@ -20,7 +20,7 @@ static int64_t size_of(int allocation) {
 static vl_executable *plan_of_twenty(void) {
     static const unsigned char content[SMALLEST + STEP * ALLOCATIONS];
     static const char *const symbols[] = {"a", "b", "c", "d", "e"};
-    draft *plan = new_draft();
+    test_plan *plan = new_test_plan();
     for (int i = 0; i < ALLOCATIONS; i++) {
         const vl_role role = roles[i % ROLES];
         const size_t bytes = (size_t)size_of(i);
@@ -78,8 +78,8 @@ static void expect_largest(const char *from, int limit) {
 
 static void expect_report(vl_executable *executable, size_t refused, int limit) {
     memset(report, 0, sizeof report);
-    stock.refused = refused;
-    stock.refusal = VL_ERR_OOM;
+    fake_faults.refused = refused;
+    fake_faults.refusal = VL_ERR_OOM;
     const answer got = try_run(executable, EACH_OF(arguments));
     report[sizeof report - 1] = '\0';
     expect_status(&got, VL_ERR_OOM, "a run whose allocator was out of memory");
@@ -91,7 +91,7 @@ static void expect_report(vl_executable *executable, size_t refused, int limit) 
 
 static void verbose(void) {
     static const int limits[][2] = {{0, 15}, {VL_LIST_NONE, 0}, {3, 3}, {15, 15}, {99, 99}};
-    start_bench();
+    start_fixture();
     vl_executable *executable = plan_of_twenty();
     for (size_t i = 0; i < VL_COUNT(limits); i++) {
         options.listed_allocations = limits[i][0];
@@ -104,7 +104,7 @@ static void verbose(void) {
 }
 
 static void every_site(void) {
-    start_bench();
+    start_fixture();
     vl_executable *executable = plan_of_twenty();
     drop(run(executable, EACH_OF(arguments)));
     const size_t requests = requests_made();
@@ -113,9 +113,9 @@ static void every_site(void) {
     for (size_t refused = 1; refused <= requests; refused++) {
         set_activity("request %zu of %zu was refused", refused, requests);
         expect_report(executable, refused, 15);
-        stock.refusal = refused % 2 ? VL_ERR_BACKEND : VL_ERR_UNSUPPORTED;
+        fake_faults.refusal = refused % 2 ? VL_ERR_BACKEND : VL_ERR_UNSUPPORTED;
         const answer got = try_run(executable, EACH_OF(arguments));
-        expect_status(&got, stock.refusal, "a run whose allocator failed for another reason");
+        expect_status(&got, fake_faults.refusal, "a run whose allocator failed for another reason");
     }
 }
 
@@ -134,7 +134,7 @@ static void note_move(void *unused, const vl_move *move) {
 }
 
 static vl_executable *watched_plan(void) {
-    draft *plan = new_draft();
+    test_plan *plan = new_test_plan();
     add_parameter(plan, 0, BLOCK / 2);
     add_allocation(plan, VL_ROLE_TEMP, BLOCK / 2);
     add_output(plan, ROOT, add_allocation(plan, VL_ROLE_LIVE_OUT, BLOCK / 2));
@@ -143,7 +143,7 @@ static vl_executable *watched_plan(void) {
     add_copy(plan, 0, whole(plan, TEMP), whole(plan, LIVE_OUT));
     options.on_move = note_move;
     options.watch_pointers = true;
-    stock.skew = 256;
+    fake_faults.skew = 256;
     return create_from(plan);
 }
 
@@ -151,8 +151,8 @@ static vl_executable *watched_plan(void) {
 static void expect_moves(vl_executable *executable, vl_argument given, size_t skewed,
                          const char *wanted, const char *what) {
     memset(moves, 0, sizeof moves);
-    rewind_stock();
-    stock.skewed = skewed;
+    rewind_addresses();
+    fake_faults.skewed = skewed;
     vl_result *result = run(executable, &given, 1);
     EXPECT(!strcmp(text_of("%u%u%u", moves[0], moves[1], moves[2]), wanted),
            "%s reported the parameter, the temp and the live-out %u, %u and %u times", what,
@@ -162,9 +162,9 @@ static void expect_moves(vl_executable *executable, vl_argument given, size_t sk
 }
 
 static void stable_report(void) {
-    start_bench();
+    start_fixture();
     vl_argument first = borrowed(0, BLOCK, 1), second = borrowed(0, BLOCK, 1);
-    mark_stock();
+    mark_addresses();
     vl_executable *executable = watched_plan();
     expect_moves(executable, first, 0, "000", "the first run");
     expect_moves(executable, first, 0, "000", "a run in which nothing moved");
@@ -177,13 +177,13 @@ static void stable_report(void) {
 }
 
 static void stable_baseline(void) {
-    start_bench_on_two();
+    start_fixture_on_two();
     vl_argument given[2];
     for (int device = 0; device < devices_in_use; device++) {
         given[device] = donated_from(main_stream(device), 0, BLOCK, 1);
         given[device].donated = false;
     }
-    mark_stock();
+    mark_addresses();
     vl_executable *executable = watched_plan();
     expect_moves(executable, given[0], 0, "000", "the first run");
     expect_moves(executable, given[0], TEMP, "010", "a run whose temp moved");

@@ -6,8 +6,8 @@
 enum { INPUT = 0x61 };
 
 /* Output {0} is parameter 0, by way of two temps and a second stream. */
-static draft *pipeline(void) {
-    draft *made = new_draft();
+static test_plan *pipeline(void) {
+    test_plan *made = new_test_plan();
     add_parameter(made, 0, BLOCK);
     for (int i = 0; i < 2; i++) add_allocation(made, VL_ROLE_TEMP, BLOCK);
     add_output(made, AT(0), add_allocation(made, VL_ROLE_LIVE_OUT, BLOCK));
@@ -17,20 +17,20 @@ static draft *pipeline(void) {
     return made;
 }
 
-static vl_executable *finish_pipeline(draft *begun) {
+static vl_executable *finish_pipeline(test_plan *begun) {
     add_wait(begun, 0, 1);
     add_copy(begun, 0, whole(begun, 2), whole(begun, 3));
     return create_from(begun);
 }
 
 /* The first run leaves nothing for CUDA or the subject to set up. */
-static void run_behind_a_gate(vl_executable *executable, bool must_not_wait) {
+static void run_behind_a_hold(vl_executable *executable, bool must_not_wait) {
     const vl_argument given = borrowed(0, BLOCK, INPUT);
     drop(run(executable, &given, 1));
     synchronize();
-    stock.guard = shut_gate(options.stream);
+    fake_faults.guard = hold_stream(options.stream);
     const vl_result *result = run(executable, &given, 1);
-    EXPECT(is_shut(stock.guard) == must_not_wait,
+    EXPECT(is_held(fake_faults.guard) == must_not_wait,
            must_not_wait
                ? "the run waited for the device, though its allocator frees in stream order"
                : "the run did not wait, though its allocator knows no streams");
@@ -40,31 +40,31 @@ static void run_behind_a_gate(vl_executable *executable, bool must_not_wait) {
 }
 
 static void async(void) {
-    start_bench();
+    start_fixture();
     order_frees(true);
     be_patient();
-    draft *plan = pipeline();
+    test_plan *plan = pipeline();
     add_text(plan);
     add_constant(plan, "own", 64, 64, 1);
     add_alias(plan, AT(1), 0, VL_ALIAS_MAY);
     add_stamp(plan, 0, add_allocation(plan, VL_ROLE_TEMP, BLOCK), 1);
-    run_behind_a_gate(finish_pipeline(plan), true);
+    run_behind_a_hold(finish_pipeline(plan), true);
 }
 
 static void blocking(void) {
-    start_bench();
+    start_fixture();
     vl_executable *executable = finish_pipeline(pipeline());
-    run_behind_a_gate(executable, false);
+    run_behind_a_hold(executable, false);
 
     /* One failed wait is no leave to free. */
     const vl_argument given = borrowed(0, BLOCK, INPUT);
-    stock.guard = shut_gate(options.stream);
+    fake_faults.guard = hold_stream(options.stream);
     arm((fault_plan){.during = ANY_OPERATION, .points = WAIT_POINTS, .nth = 1});
     try_run(executable, &given, 1);
     disarm();
     synchronize();
 
-    draft *idle = new_draft();
+    test_plan *idle = new_test_plan();
     add_allocation(idle, VL_ROLE_TEMP, BLOCK);
     add_probe_of_all(idle);
     drop(run(executable = create_from(idle), NO_ARGUMENTS));
@@ -78,8 +78,8 @@ static void blocking(void) {
 }
 
 static void profile_time(void) {
-    start_bench();
-    vl_executable *executable = create_from(new_draft());
+    start_fixture();
+    vl_executable *executable = create_from(new_test_plan());
     for (int i = 0; i < 20; i++) {
         uint64_t nanoseconds = 0;
         order_frees(i % 2);
@@ -117,14 +117,14 @@ static void run_rounds(int racer, const vl_run_options *own) {
 }
 
 static void concurrent(void) {
-    start_bench_on_two();
-    draft *plan = pipeline();
+    start_fixture_on_two();
+    test_plan *plan = pipeline();
     add_probe(plan, 0, NULL, 0)->thunk->code = (vl_thunk_code){.execute = meet};
     raced = finish_pipeline(plan);
     for (int ordered = 0; ordered < 2; ordered++) {
         order_frees(ordered);
         arrived = 0;
-        begin_stock_log();
+        begin_request_log();
         race(run_rounds);
         for (int i = 0; i < RACERS * ROUNDS; i++) {
             vl_result *result = results[i / ROUNDS][i % ROUNDS];
@@ -132,7 +132,7 @@ static void concurrent(void) {
                          "the output of one of several runs at once");
             drop(result);
         }
-        EXPECT(!lots_still_held() && !lent.out, "several runs at once lost blocks or streams");
+        EXPECT(!blocks_still_held() && !lent.out, "several runs at once lost blocks or streams");
     }
     expect_no_race();
     need_both_devices();

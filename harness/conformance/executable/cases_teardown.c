@@ -8,9 +8,9 @@ enum { INPUT = 0x71, WRITTEN = 0x72 };
 enum { OVERWRITTEN, PROTECTED, UNUSED, TEMP, OUTPUT, NO_OUTPUT, CONSTANT };
 
 /* Every role and every kind of thunk, on three streams. */
-static draft *busy_plan(void) {
+static test_plan *busy_plan(void) {
     static void *_Atomic ignored;
-    draft *made = new_draft();
+    test_plan *made = new_test_plan();
     add_text(made);
     add_alias(made, AT(0), add_parameter(made, OVERWRITTEN, BLOCK), VL_ALIAS_MUST);
     add_alias(made, AT(1), add_parameter(made, PROTECTED, BLOCK), VL_ALIAS_MAY);
@@ -46,8 +46,8 @@ static void expect_outputs(const vl_result *result) {
 }
 
 static void success(void) {
-    start_bench();
-    draft *plan = busy_plan();
+    start_fixture();
+    test_plan *plan = busy_plan();
     vl_executable *executable = create_from(plan);
     void *const *at = plan->probes[0].addresses;
     for (int ordered = 0; ordered < 2; ordered++) {
@@ -61,11 +61,11 @@ static void success(void) {
         expect_outputs(result);
         expect_bytes(at[CONSTANT], BLOCK, WRITTEN, "the constant");
         drop(result);
-        EXPECT(!lots_still_held(), "%zu blocks outlived the result", lots_still_held());
+        EXPECT(!blocks_still_held(), "%zu blocks outlived the result", blocks_still_held());
     }
 }
 
-static draft *swept;
+static test_plan *swept;
 
 static answer run_under_faults(vl_executable *executable, const inputs *given) {
     swept->probes[0].runs = 0;
@@ -99,24 +99,25 @@ static void donate_under_faults(void) {
 }
 
 static void donate_failure(void) {
-    start_bench();
+    start_fixture();
     swept = busy_plan();
     for (int ordered = 0; ordered < 2; ordered++) {
         order_frees(ordered);
         sweep_faults(SWEPT_POINTS | WAIT_POINTS, donate_under_faults);
     }
     const inputs given = new_inputs();
-    stock.failed_frees = 1;
+    fake_faults.failed_frees = 1;
     if (try_run(create_from(swept), EACH_OF(given.list)).status) expect_donations_kept(&given);
 }
 
 static void expect_all_given_back(const char *run_text) {
-    EXPECT(!lots_still_held(), "%s left %zu of its blocks allocated", run_text, lots_still_held());
+    EXPECT(!blocks_still_held(), "%s left %zu of its blocks allocated", run_text,
+           blocks_still_held());
     EXPECT(!lent.out, "%s kept a borrowed stream", run_text);
     expect_no_race();
 }
 
-static holdings kept_by_a_clean_trial;
+static held_resources kept_by_a_clean_trial;
 
 static void tear_down_under_faults(void) {
     vl_executable *executable = create_from(swept);
@@ -132,13 +133,13 @@ static void tear_down_under_faults(void) {
     expect_outputs(got.result);
     drop(got.result);
     dispose_of(executable);
-    const holdings held = holdings_now();
+    const held_resources held = resources_held();
     const char *excess = excess_text(&held, &kept_by_a_clean_trial);
     EXPECT(!excess, "a failed run leaked %s", excess);
 }
 
 static void failure(void) {
-    start_bench();
+    start_fixture();
     swept = busy_plan();
     for (int ordered = 0; ordered < 2; ordered++) {
         order_frees(ordered);
@@ -147,38 +148,38 @@ static void failure(void) {
         drop(run(executable, EACH_OF(given.list)));
 
         given = new_inputs();
-        stock.skew = 16;
-        stock.skewed = 2;
+        fake_faults.skew = 16;
+        fake_faults.skewed = 2;
         if (try_run(executable, EACH_OF(given.list)).status)
             expect_all_given_back("a run that met a misaligned block");
-        stock.skewed = 0;
+        fake_faults.skewed = 0;
 
         given = new_inputs();
-        swept->probes[0].shuts_gate = true;
+        swept->probes[0].holds_stream = true;
         swept->probes[1].fails_in = EXECUTE;
         EXPECT(try_run(executable, EACH_OF(given.list)).status,
                "a thunk failed, but its run did not");
         expect_all_given_back("a run whose last thunk failed");
-        swept->probes[0].shuts_gate = false;
+        swept->probes[0].holds_stream = false;
         swept->probes[1].fails_in = 0;
         synchronize();
         dispose_of(executable);
 
-        kept_by_a_clean_trial = holdings_now();
+        kept_by_a_clean_trial = resources_held();
         sweep_faults(SWEPT_POINTS, tear_down_under_faults);
     }
 }
 
 static void continues(void) {
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     for (int i = 0; i < 3; i++) add_allocation(plan, VL_ROLE_TEMP, BLOCK);
     add_output(plan, ROOT, add_allocation(plan, VL_ROLE_LIVE_OUT, BLOCK));
     probe *thunk = add_probe_of_all(plan);
     vl_executable *executable = create_from(plan);
     for (unsigned i = 0; i < 3; i++) {
         const bool thunk_fails = i == 2;
-        stock.failed_frees = i ? 2 : 1;
+        fake_faults.failed_frees = i ? 2 : 1;
         thunk->fails_in = thunk_fails ? EXECUTE : 0;
         const answer got = try_run(executable, NO_ARGUMENTS);
         expect_status(&got, thunk_fails ? VL_ERR_NOT_FOUND : VL_ERR_STATE,
@@ -187,8 +188,8 @@ static void continues(void) {
         expect_in_message(
             &got, strstr(got.error.message, thunk_fails ? PROBE_FAILURE_TEXT : FREE_FAILURE_TEXT),
             "the first error");
-        EXPECT(!lots_still_held(), "after a failed free, %zu other blocks were never freed",
-               lots_still_held());
+        EXPECT(!blocks_still_held(), "after a failed free, %zu other blocks were never freed",
+               blocks_still_held());
     }
 }
 

@@ -8,8 +8,8 @@ enum { PRODUCED = 0x51 };
 
 static void order(void) {
     static const char all[] = "p0 p1 p2 p3 i0 i1 i2 i3 e0 e1 e2 e3 ";
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     for (int i = 0; i < 3; i++) add_probe(plan, 0, NULL, 0);
     nest(plan, 2);
     add_probe(plan, 0, NULL, 0);
@@ -58,8 +58,8 @@ static void check_annotations(probe *self) {
 }
 
 static void annotation(void) {
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     for (size_t i = 0; i < VL_COUNT(labels); i++) {
         probe *added = add_probe(plan, 0, NULL, 0);
         added->thunk->label = labels[i];
@@ -80,14 +80,14 @@ static void annotation(void) {
 
 static void borrow(void) {
     static const uint32_t ids[] = {7, 0, 7, 900, 3};
-    start_bench();
-    draft *plan = new_draft();
+    start_fixture();
+    test_plan *plan = new_test_plan();
     add_probe(plan, 0, NULL, 0);
     vl_executable *alone = create_from(plan);
     drop(run(alone, NO_ARGUMENTS));
     EXPECT(!lent.made, "it borrowed a stream for a plan that uses only the main one");
 
-    plan = new_draft();
+    plan = new_test_plan();
     for (size_t i = 0; i < VL_COUNT(ids); i++) add_probe(plan, ids[i], NULL, 0);
     nest(plan, 1);
     nest(plan, 1);
@@ -119,7 +119,7 @@ static void note_work(const vl_event *event) {
 static void each_kind_on_its_stream(void) {
     static const vl_watcher watcher = {.after = note_work};
     static void *_Atomic called_with;
-    draft *plan = new_draft();
+    test_plan *plan = new_test_plan();
     add_text(plan);
     for (int32_t i = 0; i < 3; i++)
         add_output(plan, AT(i), add_allocation(plan, VL_ROLE_LIVE_OUT, BLOCK));
@@ -149,13 +149,13 @@ static void each_kind_on_its_stream(void) {
 }
 
 static void assigned(void) {
-    start_bench();
+    start_fixture();
     each_kind_on_its_stream();
-    draft *plan = new_draft();
+    test_plan *plan = new_test_plan();
     const int32_t temp = add_allocation(plan, VL_ROLE_TEMP, BLOCK);
     const int32_t out = add_allocation(plan, VL_ROLE_LIVE_OUT, BLOCK);
     add_output(plan, ROOT, out);
-    add_probe(plan, 1, NULL, 0)->shuts_gate = true;
+    add_probe(plan, 1, NULL, 0)->holds_stream = true;
     add_memset(plan, 1, temp, PRODUCED);
     add_wait(plan, 2, 1);
     const probe *after_wait = add_probe(plan, 2, NULL, 0);
@@ -163,14 +163,14 @@ static void assigned(void) {
     order_frees(true);
     be_patient();
     const vl_result *result = run(create_from(plan), NO_ARGUMENTS);
-    EXPECT(after_wait->found_guard_shut, "a wait thunk blocked the host");
+    EXPECT(after_wait->found_guard_held, "a wait thunk blocked the host");
     let_loose_work_end();
     expect_bytes(output_at(result, ROOT).pointer, BLOCK, PRODUCED, "what was read after a wait");
 }
 
 /* Stream 1 copies parameter 0 to parameter 1, through a temp. */
-static draft *relay(void) {
-    draft *made = new_draft();
+static test_plan *relay(void) {
+    test_plan *made = new_test_plan();
     add_parameter(made, 0, BLOCK);
     add_parameter(made, 1, BLOCK);
     const int32_t temp = add_allocation(made, VL_ROLE_TEMP, BLOCK);
@@ -195,21 +195,21 @@ static void expect_join(vl_executable *executable, bool fails) {
 }
 
 static void fork_join(void) {
-    start_bench();
+    start_fixture();
     order_frees(true);
-    draft *plan = relay();
+    test_plan *plan = relay();
     vl_executable *executable = create_from(plan);
     const vl_argument given[] = {borrowed(0, BLOCK, 0), borrowed(1, BLOCK, 0)};
     drop(run(executable, EACH_OF(given)));
     synchronize();
-    shut_gate(options.stream);
+    hold_stream(options.stream);
     MUST_WORK(cuMemsetD8Async((uintptr_t)given[0].block.pointer, PRODUCED, BLOCK, options.stream));
     drop(run(executable, EACH_OF(given)));
     let_loose_work_end();
     expect_bytes(given[1].block.pointer, BLOCK, PRODUCED,
                  "what an extra stream read of the main one's earlier work");
 
-    plan->probes[0].shuts_gate = true;
+    plan->probes[0].holds_stream = true;
     for (int i = 0; i < 4; i++) {
         order_frees(i < 2);
         plan->probes[1].fails_in = i % 2 ? EXECUTE : 0;

@@ -15,13 +15,13 @@ typedef struct loan {
     bool is_out;
 } loan;
 
-stock_orders stock;
+fault_settings fake_faults;
 loans lent;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static shelf shelves[PINNED + 1]; /* each device's, and then the pinned one */
-static lot lots[MOST_LOTS];
-static size_t lot_count, first_of_run, end_of_run, request_count;
+static fake_block fake_blocks[MOST_LOTS];
+static size_t fake_block_count, first_of_run, end_of_run, request_count;
 static bool has_failed_a_free;
 static void *main_streams[2], *own_streams[2];
 static loan spares[2][MOST_LENT];
@@ -36,8 +36,8 @@ void *make_stream_on(int device) {
 
 void *main_stream(int device) { return main_streams[device]; }
 
-/* A GPU has few queues, and streams that share one would share its gates, so there are few. */
-void open_stock(int device) {
+/* A GPU has few queues, and streams that share one would share its holds, so there are few. */
+void open_fake_allocator(int device) {
     char *base = (char *)occupy(SHELF_BYTES);
     shelves[device] = (shelf){base, base + SHELF_BYTES, base};
     main_streams[device] = make_stream_on(device);
@@ -61,7 +61,7 @@ static int device_of(void *stream) {
 /* A block too large for the shelves is only an address, and is never filled. */
 static bool is_huge(const vl_request *request) { return request->bytes > SHELF_BYTES; }
 
-static void fill(const lot *filled, int value, bool in_stream_order) {
+static void fill(const fake_block *filled, int value, bool in_stream_order) {
     const int device = device_of(filled->request.stream);
     void *stream = in_stream_order ? filled->request.stream : own_streams[device];
     if (is_huge(&filled->request)) return;
@@ -71,7 +71,7 @@ static void fill(const lot *filled, int value, bool in_stream_order) {
     use_context(before);
 }
 
-static lot *add_lot(const vl_request *request, size_t skew) {
+static fake_block *add_fake_block(const vl_request *request, size_t skew) {
     shelf *from = &shelves[request->kind == VL_MEMORY_PINNED ? PINNED : device_of(request->stream)];
     CUdeviceptr address = (uintptr_t)from->next + skew;
     if (is_huge(request))
@@ -79,10 +79,10 @@ static lot *add_lot(const vl_request *request, size_t skew) {
             cuMemAddressReserve(&address, vl_round_up(request->bytes, VL_PAGE_BYTES), 0, 0, 0));
     else
         from->next += vl_round_up(request->bytes, GAP) + GAP;
-    if (from->next > from->end || lot_count == MOST_LOTS)
+    if (from->next > from->end || fake_block_count == MOST_LOTS)
         UNEXERCISED("the subject asked for more than the suite's allocator has");
-    lots[lot_count] = (lot){.request = *request, .pointer = (char *)address};
-    return &lots[lot_count++];
+    fake_blocks[fake_block_count] = (fake_block){.request = *request, .pointer = (char *)address};
+    return &fake_blocks[fake_block_count++];
 }
 
 static vl_status refuse(vl_error *error, vl_status status, const char *text) {
@@ -95,32 +95,34 @@ static vl_status allocate(void *is_ordered, const vl_request *request, vl_block 
                           vl_error *error) {
     pthread_mutex_lock(&lock);
     const size_t number = ++request_count;
-    vl_status status = number == stock.refused ? stock.refusal : VL_OK;
+    vl_status status = number == fake_faults.refused ? fake_faults.refusal : VL_OK;
     if (fault_is_due("the allocator")) status = VL_ERR_OOM;
-    const lot *made = status ? NULL : add_lot(request, number == stock.skewed ? stock.skew : 0);
-    end_of_run = lot_count;
+    const fake_block *made =
+        status ? NULL
+               : add_fake_block(request, number == fake_faults.skewed ? fake_faults.skew : 0);
+    end_of_run = fake_block_count;
     pthread_mutex_unlock(&lock);
     if (!made) return refuse(error, status, REFUSAL_TEXT);
     if (is_ordered) fill(made, FRESH_BYTE, true); /* as its last user's pending work might */
-    *block = (vl_block){made->pointer, request->bytes, (uintptr_t)(made - lots)};
+    *block = (vl_block){made->pointer, request->bytes, (uintptr_t)(made - fake_blocks)};
     return VL_OK;
 }
 
-static lot *find_lot(const void *pointer) {
-    for (size_t i = lot_count; i-- > 0;) {
-        if (lots[i].pointer == pointer) return &lots[i];
+static fake_block *find_fake_block(const void *pointer) {
+    for (size_t i = fake_block_count; i-- > 0;) {
+        if (fake_blocks[i].pointer == pointer) return &fake_blocks[i];
     }
     return NULL;
 }
 
-static void check_free(const lot *freed, const vl_request *request, const vl_block *block) {
+static void check_free(const fake_block *freed, const vl_request *request, const vl_block *block) {
     EXPECT(freed, "it freed %p, which did not come from the allocator", block->pointer);
     EXPECT(!freed->is_borrowed, "it freed a borrowed buffer");
     EXPECT(!freed->is_freed, "it freed a block twice");
     const vl_request *made = &freed->request;
     EXPECT(request->bytes == made->bytes && request->stream == made->stream &&
                request->device == made->device && request->kind == made->kind &&
-               block->cookie == (uintptr_t)(freed - lots),
+               block->cookie == (uintptr_t)(freed - fake_blocks),
            "it freed a block with another request or cookie than the allocator made it with");
 }
 
@@ -128,14 +130,14 @@ static vl_status deallocate(void *is_ordered, const vl_request *request, const v
                             vl_error *error) {
     vl_status status = VL_OK;
     if (!block->pointer) return VL_OK;
-    EXPECT(is_ordered || !stock.guard || !is_shut(stock.guard),
+    EXPECT(is_ordered || !fake_faults.guard || !is_held(fake_faults.guard),
            "it freed a block while its work was pending, to an allocator that knows no streams");
     pthread_mutex_lock(&lock);
-    lot *freed = find_lot(block->pointer);
+    fake_block *freed = find_fake_block(block->pointer);
     check_free(freed, request, block);
     freed->is_freed = true;
-    if (stock.failed_frees) {
-        stock.failed_frees--;
+    if (fake_faults.failed_frees) {
+        fake_faults.failed_frees--;
         status = has_failed_a_free ? VL_ERR_BACKEND : VL_ERR_STATE;
         has_failed_a_free = true;
     }
@@ -144,7 +146,7 @@ static vl_status deallocate(void *is_ordered, const vl_request *request, const v
     return status ? refuse(error, status, FREE_FAILURE_TEXT) : VL_OK;
 }
 
-vl_allocator stock_allocator(bool frees_in_stream_order) {
+vl_allocator fake_allocator(bool frees_in_stream_order) {
     static vl_allocator_ops tables[2];
     vl_allocator_ops *table = &tables[frees_in_stream_order];
     *table =
@@ -158,37 +160,37 @@ vl_allocator stock_allocator(bool frees_in_stream_order) {
     return (vl_allocator){table, frees_in_stream_order ? table : NULL};
 }
 
-void begin_stock_log(void) {
-    first_of_run = end_of_run = lot_count;
+void begin_request_log(void) {
+    first_of_run = end_of_run = fake_block_count;
     request_count = 0;
     has_failed_a_free = false;
 }
 
 size_t requests_made(void) { return request_count; }
 
-const lot *lot_of_run(size_t position) {
+const fake_block *block_of_run(size_t position) {
     EXPECT(first_of_run + position < end_of_run, "the run made only %zu requests of the allocator",
            end_of_run - first_of_run);
-    return &lots[first_of_run + position];
+    return &fake_blocks[first_of_run + position];
 }
 
-size_t lots_still_held(void) {
+size_t blocks_still_held(void) {
     size_t count = 0;
-    for (size_t i = first_of_run; i < end_of_run; i++) count += !lots[i].is_freed;
+    for (size_t i = first_of_run; i < end_of_run; i++) count += !fake_blocks[i].is_freed;
     return count;
 }
 
 bool is_freed(const void *pointer) {
-    const lot *found = find_lot(pointer);
+    const fake_block *found = find_fake_block(pointer);
     EXPECT(found, "%p is not a block of the allocator's", pointer);
     return found->is_freed;
 }
 
-void mark_stock(void) {
+void mark_addresses(void) {
     for (size_t i = 0; i < VL_COUNT(shelves); i++) shelves[i].mark = shelves[i].next;
 }
 
-void rewind_stock(void) {
+void rewind_addresses(void) {
     for (size_t i = 0; i < VL_COUNT(shelves); i++) shelves[i].next = shelves[i].mark;
 }
 
@@ -196,11 +198,11 @@ vl_argument donated_from(void *stream, int32_t parameter, size_t bytes, int valu
     const vl_request request = {
         .bytes = bytes, .alignment = 256, .stream = stream, .device = device_of(stream)};
     pthread_mutex_lock(&lock);
-    const lot *made = add_lot(&request, 0);
+    const fake_block *made = add_fake_block(&request, 0);
     pthread_mutex_unlock(&lock);
     fill(made, value, false);
     return (vl_argument){.parameter = parameter,
-                         .block = {made->pointer, bytes, (uintptr_t)(made - lots)},
+                         .block = {made->pointer, bytes, (uintptr_t)(made - fake_blocks)},
                          .donated = true,
                          .request = request};
 }
@@ -211,7 +213,7 @@ vl_argument donated(int32_t parameter, size_t bytes, int value) {
 
 vl_argument borrowed(int32_t parameter, size_t bytes, int value) {
     vl_argument made = donated(parameter, bytes, value);
-    lots[made.block.cookie].is_borrowed = true;
+    fake_blocks[made.block.cookie].is_borrowed = true;
     made.donated = false;
     return made;
 }

@@ -15,37 +15,37 @@ enum { BLOCK = 1024, FREED_BYTE = 0xDD };
 #define REFUSAL_TEXT "the suite's allocator was told to refuse"
 #define FREE_FAILURE_TEXT "the suite's allocator was told to fail this free"
 
-typedef struct lot {
+typedef struct fake_block {
     vl_request request;
     char *pointer;
     bool is_borrowed, is_freed;
-} lot;
+} fake_block;
 
 /* Requests count from 1 in each run. */
-typedef struct stock_orders {
+typedef struct fault_settings {
     size_t refused;
     vl_status refusal;
     size_t skewed, skew;   /* that request's block lies so much further on, up to 256 bytes */
     unsigned failed_frees; /* so many more fail: the first as STATE, and the rest as BACKEND */
-    gate guard;            /* while it is shut, work is pending that a blocking free would harm */
-} stock_orders;
+    stream_hold guard;     /* while it is held, work is pending that a blocking free would harm */
+} fault_settings;
 
-extern stock_orders stock;
+extern fault_settings fake_faults;
 
 /* The device must be current. */
-void open_stock(int device);
-vl_allocator stock_allocator(bool frees_in_stream_order);
+void open_fake_allocator(int device);
+vl_allocator fake_allocator(bool frees_in_stream_order);
 
 /* Each run begins one. */
-void begin_stock_log(void);
+void begin_request_log(void);
 size_t requests_made(void);
 /* What the run was given, from 0. */
-const lot *lot_of_run(size_t position);
-size_t lots_still_held(void);
+const fake_block *block_of_run(size_t position);
+size_t blocks_still_held(void);
 bool is_freed(const void *pointer);
 /* Makes later runs get the addresses that they would have got at the last mark. */
-void mark_stock(void);
-void rewind_stock(void);
+void mark_addresses(void);
+void rewind_addresses(void);
 
 /* The caller's own, on device 0, and filled with `value`. */
 vl_argument borrowed(int32_t parameter, size_t bytes, int value);

@@ -1,14 +1,14 @@
 #include "fixture.h"
 
-#include "conformance/framework/threads.h"
 #include "conformance/framework/held_resources.h"
+#include "conformance/framework/threads.h"
 
 #include <ctype.h>
 #include <unistd.h>
 
 vl_run_options options;
 int devices_in_use;
-sightings seen;
+observed_calls seen;
 
 static void note_call(const vl_event *event) {
     if (event->result) return;
@@ -28,7 +28,7 @@ unsigned copies_of_size(uint64_t bytes) {
 }
 
 uint64_t bytes_held(void) {
-    const holdings held = holdings_now();
+    const held_resources held = resources_held();
     return held.memory[0] + held.memory[1];
 }
 
@@ -39,20 +39,20 @@ static void set_up(int devices) {
     devices_in_use = devices;
     for (int device = devices; device-- > 0;) {
         use_device(device);
-        open_stock(device);
+        open_fake_allocator(device);
     }
     options = (vl_run_options){
         .struct_size = sizeof options, .stream = main_stream(0), .lender = the_lender()};
     order_frees(false);
-    begin_holdings();
+    begin_counting_resources();
     watch_order();
     add_watcher(&watcher);
     reset_calls();
 }
 
-void start_bench(void) { set_up(1); }
+void start_fixture(void) { set_up(1); }
 
-void start_bench_on_two(void) {
+void start_fixture_on_two(void) {
     simulated_machine()->device_count = 2;
     set_up(device_count() > 1 ? 2 : 1);
 }
@@ -63,7 +63,7 @@ void need_both_devices(void) {
                     "--backend sim has them");
 }
 
-void order_frees(bool ordered) { options.allocator = stock_allocator(ordered); }
+void order_frees(bool ordered) { options.allocator = fake_allocator(ordered); }
 
 static void enter(operation which) {
     note_progress();
@@ -78,7 +78,7 @@ static answer leave(answer *got, vl_status status) {
     return *got;
 }
 
-answer try_create_from(const draft *from) {
+answer try_create_from(const test_plan *from) {
     const vl_host_allocator heap = watched_heap();
     answer got = {0};
     enter(CREATE);
@@ -94,7 +94,7 @@ answer try_resolve(vl_executable *executable, void *stream) {
 static answer run_through(__typeof__(ops.run) form, vl_executable *executable,
                           const vl_argument *arguments, size_t count) {
     answer got = {0};
-    begin_stock_log();
+    begin_request_log();
     enter(ALLOCATE);
     return leave(&got, form(executable, &options, arguments, count, &got.result, &got.error));
 }
@@ -117,7 +117,7 @@ static answer succeeded(answer got, const char *what) {
     return got;
 }
 
-vl_executable *create_from(const draft *from) {
+vl_executable *create_from(const test_plan *from) {
     return succeeded(try_create_from(from), "creation from a sound plan").executable;
 }
 

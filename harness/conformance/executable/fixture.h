@@ -6,21 +6,22 @@
 #include "conformance/framework/device.h"
 #include "conformance/framework/faults.h"
 #include "conformance/framework/stream_holds.h"
-#include "plan_builder.h"
 #include "fake_allocator.h"
+#include "plan_builder.h"
 
 #include <string.h>
 
 extern vl_executable_ops ops;
 
-/* Those of the next run: device 0's main stream, the stock as a blocking allocator, and the lender.
+/* Those of the next run: device 0's main stream, the fake allocator as a blocking allocator, and
+ * the lender.
  */
 extern vl_run_options options;
 extern int devices_in_use;
 
-void start_bench(void);
+void start_fixture(void);
 /* With a second device, if there is one. A case that starts so ends with need_both_devices(). */
-void start_bench_on_two(void);
+void start_fixture_on_two(void);
 void need_both_devices(void);
 /* Whether the allocator of later runs frees in stream order. */
 void order_frees(bool ordered);
@@ -40,13 +41,13 @@ typedef struct answer {
 #define EACH_OF(array) array, VL_COUNT(array)
 #define NO_ARGUMENTS NULL, 0
 
-answer try_create_from(const draft *from);
+answer try_create_from(const test_plan *from);
 answer try_resolve(vl_executable *executable, void *stream);
 answer try_run(vl_executable *executable, const vl_argument *arguments, size_t count);
 answer try_run_borrowing(vl_executable *executable, const vl_argument *arguments, size_t count);
 
 /* These fail the case unless the call succeeds. */
-vl_executable *create_from(const draft *from);
+vl_executable *create_from(const test_plan *from);
 answer resolve(vl_executable *executable);
 vl_result *run(vl_executable *executable, const vl_argument *arguments, size_t count);
 void drop(vl_result *result);
@@ -62,9 +63,9 @@ void expect_in_message(const answer *got, bool is_there, const char *missing);
 /* Where `text` has that number in decimal, and not as part of a longer one; else NULL. */
 const char *find_number(const char *text, int64_t number);
 
-/* Opens the gates and waits, and then reads the memory. */
+/* Releases the holds and waits, and then reads the memory. */
 void expect_bytes(const void *pointer, size_t bytes, int value, const char *what);
-/* Gives a GPU time to do the work that no gate holds back, as the simulator has already. */
+/* Gives a GPU time to do the work that is behind no hold, as the simulator has already. */
 void let_loose_work_end(void);
 /* Only the simulator can tell. */
 void expect_no_race(void);
@@ -74,18 +75,19 @@ typedef struct copy_seen {
     uint64_t to, bytes;
 } copy_seen;
 
-typedef struct sightings {
+typedef struct observed_calls {
     _Atomic unsigned loads, unloads, copy_count;
     copy_seen copies[256]; /* the first so many */
-} sightings;
+} observed_calls;
 
-extern sightings seen;
+extern observed_calls seen;
 unsigned copies_of_size(uint64_t bytes);
 /* The device memory that it has from CUDA itself. */
 uint64_t bytes_held(void);
 
 /* Calls `trial` again and again. Between its begin_faults() and end_faults(), the first, second...
- * call to those points, or to the stock, the lender or a probe, fails: once, and then for good. */
+ * call to those points, or to the fake allocator, the lender or a probe, fails: once, and then for
+ * good. */
 void sweep_faults(vl_point_set points, void (*trial)(void));
 void begin_faults(void);
 /* Returns whether any call failed. */

@@ -35,7 +35,7 @@
     "}\n"
 // clang-format on
 
-void add_text(draft *to) { to->plan.ptx = MODULE_WITH(ONLY_IN_TEXT); }
+void add_text(test_plan *to) { to->plan.ptx = MODULE_WITH(ONLY_IN_TEXT); }
 
 static void compile(vl_plan *into) {
     static char source[] = MODULE_WITH(ONLY_IN_BINARY);
@@ -96,4 +96,4 @@ static void imitate(vl_plan *into) {
     into->binary_bytes = sizeof *made;
 }
 
-void add_binary(draft *to) { (is_simulated() ? imitate : compile)(&to->plan); }
+void add_binary(test_plan *to) { (is_simulated() ? imitate : compile)(&to->plan); }

@@ -1,5 +1,5 @@
-#include "fixture.h"
 #include "conformance/framework/table_suite.h"
+#include "fixture.h"
 
 extern const test_case creation_cases[], check_cases[], buffer_cases[], constant_cases[],
     output_cases[], info_cases[], thunk_cases[], sync_cases[], teardown_cases[], report_cases[];
@@ -8,7 +8,7 @@ vl_executable_ops ops;
 
 #define ENTRY(name) {#name, offsetof(vl_executable_ops, name)}
 
-const table_suite the_suite = {
+const ops_table the_table = {
     .symbol = "vramlab_executable_ops",
     .abi_version = VL_EXECUTABLE_ABI_VERSION,
     .table = &ops,
@@ -30,3 +30,5 @@ const table_suite the_suite = {
     .groups = (const test_case *const[]){creation_cases, check_cases, buffer_cases, constant_cases,
                                          output_cases, info_cases, thunk_cases, sync_cases,
                                          teardown_cases, report_cases, NULL}};
+
+const suite the_suite = {open_table, describe_table_cases, run_table_case};

@@ -23,8 +23,10 @@ enum {
     ZERO_WHEN_FULL = 1 << 22,
     THREAD_EVENTS = 1 << 23,
     EXCLUDABLE = 0xff << 16,
-    ALSO_ELSEWHERE = 1 << 27, /* it has a variant off the default stream and the first device */
-    DEVICE_ONLY = 1 << 28,    /* it has no variant for pinned memory */
+    GIVEN_ORDINAL = 1 << 24,   /* the subject is told which device is meant */
+    COUNTED_RELEASE = 1 << 25, /* its release() says how much it gave back */
+    ALSO_ELSEWHERE = 1 << 27,  /* it has a variant off the default stream and the first device */
+    DEVICE_ONLY = 1 << 28,     /* it has no variant for pinned memory */
     PINNED_ONLY = 1 << 29,
     /* It has one only where the subject serves nothing else: the ops table does not say whether
      * statistics and limits count both kinds. */
@@ -38,15 +40,6 @@ typedef struct test_case {
     void (*run)(void); /* passes by returning */
     const char *rule;  /* one sentence, shown with a failure */
 } test_case;
-
-/* Each ends with an empty entry. */
-extern const test_case basic_cases[], size_cases[], failure_cases[], oom_cases[], state_cases[],
-    exit_cases[], request_cases[], release_cases[], stats_cases[], stream_cases[], record_cases[],
-    capture_cases[], thread_cases[], pinned_cases[], checked_device_cases[],
-    checked_settings_cases[], checked_host_cases[], facade_cases[], facade_graph_cases[],
-    direct_cases[], growth_cases[], arena_cases[], thread_local_cases[], mapping_cases[],
-    aligned_cases[], retry_cases[], stream_safe_cases[], handle_cases[], footprint_cases[],
-    placement_cases[], search_cases[];
 
 /* A file that the driver reads afterwards, so it holds even if the case crashes or is killed.
  * python/vramlab/cases.py mirrors the layout. */

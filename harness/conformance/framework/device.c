@@ -5,8 +5,8 @@
 
 #include "core/limit.h"
 #include "faults.h"
-#include "stream_holds.h"
 #include "held_resources.h"
+#include "stream_holds.h"
 #include "subject.h"
 
 #include <cuda.h>
@@ -131,7 +131,7 @@ void *use_device(int device) {
 
 void synchronize(void) {
     void *before = current_context();
-    open_gates();
+    release_holds();
     for (int device = 0; device < VL_MAX_DEVICES; device++) {
         if (!contexts[device]) continue;
         use_device(device);
@@ -209,14 +209,14 @@ void free_resource(const vl_resource *held) {
 
 int copy_to_device(uint64_t address, const void *from, size_t bytes) {
     /* The subject may have made the block ready on a stream of its own. */
-    open_gates();
+    release_holds();
     int result = EXEMPT(cuCtxSynchronize());
     if (!result) result = EXEMPT(cuMemcpy(address, (uintptr_t)from, bytes));
     return result ? result : EXEMPT(cuCtxSynchronize());
 }
 
 int copy_from_device(void *to, uint64_t address, size_t bytes) {
-    open_gates();
+    release_holds();
     int result = EXEMPT(cuCtxSynchronize());
     return result ? result : EXEMPT(cuMemcpy((uintptr_t)to, address, bytes));
 }

@@ -46,7 +46,7 @@ void *current_context(void);
 /* Makes a device that has been started current, and returns the context that was. */
 void *use_device(int device);
 void use_context(void *context);
-/* Opens every gate, and waits for every device. */
+/* Releases every hold, and waits for every device. */
 void synchronize(void);
 
 void set_card_bytes(uint64_t bytes);

@@ -105,12 +105,12 @@ static void copy_ledger(void) {
     if (range_count) qsort(resources, range_count, sizeof *resources, by_key);
 }
 
-void begin_holdings(void) {
+void begin_counting_resources(void) {
     copy_ledger();
     for (size_t i = 0; i < resource_count; i++)
         baseline.serial = vl_max(baseline.serial, resources[i].serial);
     baseline.charged = 0;
-    baseline.charged = holdings_now().charged;
+    baseline.charged = resources_held().charged;
     baseline.heap_count = heap_count;
     baseline.heap_bytes = heap_bytes;
 }
@@ -146,10 +146,11 @@ const vl_resource *next_held(size_t *position) {
     return NULL;
 }
 
-holdings holdings_now(void) {
-    holdings held = {.heap_count = vl_subtract(heap_count, baseline.heap_count),
-                     .heap_bytes = vl_subtract(heap_bytes, baseline.heap_bytes),
-                     .charged = vl_subtract(vl_limit_charged(tested_device), baseline.charged)};
+held_resources resources_held(void) {
+    held_resources held = {.heap_count = vl_subtract(heap_count, baseline.heap_count),
+                           .heap_bytes = vl_subtract(heap_bytes, baseline.heap_bytes),
+                           .charged =
+                               vl_subtract(vl_limit_charged(tested_device), baseline.charged)};
     copy_ledger();
     for (const vl_resource *next = resources; next && next < resources + resource_count; next++) {
         if (!is_subjects(next)) {
@@ -170,14 +171,14 @@ void free_what_is_held(void) {
     for (const vl_resource *held = NULL; (held = next_held(&position));) free_resource(held);
 }
 
-uint64_t memory_bytes(const holdings *held) {
+uint64_t memory_bytes(const held_resources *held) {
     uint64_t bytes = 0;
     for (unsigned kind = 0; kind < VL_KIND_COUNT; kind++)
         bytes += vl_kind_is_memory(kind) ? held->bytes[kind] : 0;
     return bytes;
 }
 
-holdings handles_of(holdings held) {
+held_resources handles_of(held_resources held) {
     for (unsigned kind = 0; kind < VL_KIND_COUNT; kind++) {
         /* Pinned memory is not what a device allocator hands out, so it is a tool like the rest. */
         bool is_handed_out = kind <= VL_KIND_POOLED || kind == VL_KIND_MAPPING ||
@@ -197,7 +198,7 @@ static const char *add_excess(const char *text, const char *noun, uint64_t count
     return text ? text_of("%s, %s", text, item) : item;
 }
 
-const char *excess_text(const holdings *held, const holdings *allowed) {
+const char *excess_text(const held_resources *held, const held_resources *allowed) {
     static const char *const nouns[VL_KIND_COUNT] = {[VL_KIND_DEVICE] = "device block",
                                                      [VL_KIND_MANAGED] = "managed block",
                                                      [VL_KIND_POOLED] = "pool block",

@@ -6,12 +6,12 @@
 
 #include <vramlab/allocator.h>
 
-typedef struct holdings {
+typedef struct held_resources {
     uint64_t count[VL_KIND_COUNT], bytes[VL_KIND_COUNT];
     uint64_t heap_count, heap_bytes;
     uint64_t memory[2]; /* of the tested kind: on the tested device or pinned, and on the others */
     uint64_t charged;   /* on the tested device, which counts whole pages and what pools reserve */
-} holdings;
+} held_resources;
 
 /* A stretch of memory, named so that two mappings of the same bytes compare equal. */
 typedef struct extent {
@@ -21,13 +21,13 @@ typedef struct extent {
 
 vl_host_allocator watched_heap(void);
 
-/* From here on, holdings_now() leaves out what is held already. */
-void begin_holdings(void);
+/* From here on, resources_held() leaves out what is held already. */
+void begin_counting_resources(void);
 /* Leaves out a resource that the suite made for itself. */
 void disown(uint64_t key);
 /* Forgets that, once the resource is gone and its key may come again. */
 void stop_disowning(uint64_t key);
-holdings holdings_now(void);
+held_resources resources_held(void);
 /* All that the process has pinned. Unlike the rest, it is safe from any thread. */
 uint64_t pinned_bytes(void);
 /* Whether it is memory of the tested kind itself, rather than a name for some. */
@@ -36,12 +36,12 @@ bool is_tested_memory(const vl_resource *resource);
 const vl_resource *next_held(size_t *position);
 /* Frees that memory, for a subject that has been destroyed. */
 void free_what_is_held(void);
-uint64_t memory_bytes(const holdings *held);
+uint64_t memory_bytes(const held_resources *held);
 /* Names what `held` has beyond `allowed`, as "1 device block (3 MiB), 2 events"; NULL if nothing.
  */
-const char *excess_text(const holdings *held, const holdings *allowed);
+const char *excess_text(const held_resources *held, const held_resources *allowed);
 /* `held` without its memory: the events, streams, pools and address ranges. */
-holdings handles_of(holdings held);
+held_resources handles_of(held_resources held);
 
 /* The live block, or mapping, that holds `address`; valid until the next call. */
 const vl_resource *holder_of(uint64_t address);

@@ -4,8 +4,10 @@
  *
  * An argument that does not apply is empty. The answer goes to a file in the session's directory,
  * since the subject may write what it likes to the standard streams. */
-#include "conformance/allocator/catalogue.h"
-#include "conformance/allocator/fixture.h"
+#include "case.h"
+#include "device.h"
+#include "subject.h"
+#include "suite.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,42 +15,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* As words of --declare, so that a certificate shows what the subject was held to. */
-static void describe_promises(FILE *file, const vl_allocator_ops *ops) {
-    fprintf(file, "promise\talignment=%zu\npromise\tgrowth=%zu\npromise\twait_ms=%u\n",
-            ops->base_alignment, ops->growth_step, ops->oom_wait_ms);
-    if (ops->zero_result != VL_ZERO_EITHER)
-        fprintf(file, "promise\tzero=%s\n", ops->zero_result == VL_ZERO_NULL ? "null" : "distinct");
-    if (subject.process_wide) fputs("promise\tprocess_wide\n", file);
-    if (subject.uncounted_release) fputs("promise\tuncounted_release\n", file);
-    if (subject.current_device) fputs("promise\tcurrent_device\n", file);
-    if (subject.held_percent) fprintf(file, "promise\theld_percent=%u\n", subject.held_percent);
-    for (unsigned i = 0; exclusion_name(i); i++) {
-        if (excludes(FIRST_EXCLUSION << i))
-            fprintf(file, "exclusion\texcludes=%s\n", exclusion_name(i));
-    }
-}
-
-static void try_to_create(const void *shared) {
-    bench.unchecked = true;
-    try_create();
-    *(step *)shared = bench.last;
-}
-
-/* A subject that refuses its options is bad usage, and has broken no rule. */
-static void expect_options_taken(void) {
-    const step *tried = shared_with_children(sizeof *tried);
-    probe_subject(try_to_create, tried);
-    if (tried->status == VL_ERR_INVALID) conclude("error", "%s", tried->error.message);
-    if (tried->status == VL_ERR_UNSUPPORTED) UNEXERCISED("%s", tried->error.message);
-}
-
 static void describe(void) {
-    if (subject.ops.create && !subject.bare && subject.options[0]) expect_options_taken();
     FILE *file = fopen(in_session("description"), "we");
     if (!file) cannot_write_in_session();
-    describe_cases(file);
-    if (subject.ops.allocate) describe_promises(file, &subject.ops);
+    the_suite.describe(file);
     if (fclose(file) != 0) cannot_write_in_session();
 }
 
@@ -83,11 +53,7 @@ int main(int count, char **arguments) {
     inspect_subject(spec);
     if (!strcmp(arguments[1], "describe"))
         describe();
-    else if (subject.current_device && strstr(arguments[1], "alloc.device.invalid"))
-        UNSUPPORTED("excluded: it serves the current device, so it is never told an ordinal");
-    else if (subject.uncounted_release && strstr(arguments[1], "alloc.release.count"))
-        UNSUPPORTED("its release gives no count");
     else
-        run_case(arguments[1]);
+        the_suite.run(arguments[1]);
     conclude("pass", "%s", "");
 }

@@ -3,16 +3,16 @@
 #include "case.h"
 #include "device.h"
 #include "faults.h"
-#include "threads.h"
 #include "interfaces/control_table.h"
+#include "threads.h"
 
 #include <cuda.h>
 #include <stdio.h>
 #include <unistd.h>
 
 enum {
-    MOST_SHUT = 512,
-    /* One call that is told "not ready" so often, beyond a few times for each gate, is spinning. */
+    MOST_HOLDS = 512,
+    /* One call that is told "not ready" so often, beyond a few times for each hold, is spinning. */
     MOST_POLLS = 200,
     /* The watchdog counts its own ticks, so that a busy machine does not look like a wait. */
     TICK_MICROSECONDS = 1000,
@@ -21,8 +21,8 @@ enum {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static vl_hold *holds[MOST_SHUT]; /* a ring */
-static gate oldest = 1, next_gate = 1;
+static vl_hold *holds[MOST_HOLDS]; /* a ring */
+static stream_hold oldest = 1, next_hold = 1;
 
 static _Atomic bool waited, has_race;
 static _Atomic unsigned stalled, patience = PATIENCE;
@@ -33,37 +33,39 @@ static void *_Atomic stale_stream;
 
 const struct vl_model_controls *model_controls(void) { return vl_shim_controls()->model; }
 
-static bool is_shut_locked(gate which) { return which >= oldest && holds[which % MOST_SHUT]; }
-
-static void open_locked(gate which) {
-    if (!is_shut_locked(which)) return;
-    vl_shim_controls()->release_hold(holds[which % MOST_SHUT]);
-    holds[which % MOST_SHUT] = NULL;
-    while (oldest < next_gate && !holds[oldest % MOST_SHUT]) oldest++;
+static bool is_held_locked(stream_hold which) {
+    return which >= oldest && holds[which % MOST_HOLDS];
 }
 
-bool is_shut(gate which) {
+static void release_locked(stream_hold which) {
+    if (!is_held_locked(which)) return;
+    vl_shim_controls()->release_hold(holds[which % MOST_HOLDS]);
+    holds[which % MOST_HOLDS] = NULL;
+    while (oldest < next_hold && !holds[oldest % MOST_HOLDS]) oldest++;
+}
+
+bool is_held(stream_hold which) {
     pthread_mutex_lock(&lock);
-    const bool shut = is_shut_locked(which);
+    const bool held = is_held_locked(which);
     pthread_mutex_unlock(&lock);
-    return shut;
+    return held;
 }
 
-void open_gate(gate which) {
+void release_hold(stream_hold which) {
     pthread_mutex_lock(&lock);
-    open_locked(which);
-    pthread_mutex_unlock(&lock);
-}
-
-void open_gates(void) {
-    pthread_mutex_lock(&lock);
-    while (oldest < next_gate) open_locked(oldest);
+    release_locked(which);
     pthread_mutex_unlock(&lock);
 }
 
-static size_t most_that_are_shut(void) {
+void release_holds(void) {
     pthread_mutex_lock(&lock);
-    const size_t count = next_gate - oldest;
+    while (oldest < next_hold) release_locked(oldest);
+    pthread_mutex_unlock(&lock);
+}
+
+static size_t most_that_are_held(void) {
+    pthread_mutex_lock(&lock);
+    const size_t count = next_hold - oldest;
     pthread_mutex_unlock(&lock);
     return count;
 }
@@ -71,9 +73,9 @@ static size_t most_that_are_shut(void) {
 /* One at a time, so that a subject that waits for too little is still seen to. */
 static bool give_way(void) {
     pthread_mutex_lock(&lock);
-    const bool any = oldest < next_gate;
+    const bool any = oldest < next_hold;
     if (any) waited = true;
-    if (any) open_locked(oldest);
+    if (any) release_locked(oldest);
     pthread_mutex_unlock(&lock);
     return any;
 }
@@ -93,7 +95,7 @@ void be_hasty(void) { patience = is_simulated() ? PATIENCE / 5 : PATIENCE / 30; 
 static void *watchdog(void *unused) {
     for (;;) {
         usleep(TICK_MICROSECONDS);
-        if (!most_that_are_shut()) continue;
+        if (!most_that_are_held()) continue;
         /* A real driver spins while it waits. */
         stalled += !is_simulated() || is_asleep(active_thread) ? WEIGHT_OF_WAITING : 1;
         if (stalled >= patience && give_way()) stalled = patience - patience / 10;
@@ -106,7 +108,7 @@ static void after_call(const vl_event *event) {
     if (!event->result && vl_point_in(event->point, memory_points() | GIVE_BACK_POINTS))
         stalled = 0;
     if (operation_here() && event->result == CUDA_ERROR_NOT_READY &&
-        ++polls > MOST_POLLS + 4 * most_that_are_shut() && give_way())
+        ++polls > MOST_POLLS + 4 * most_that_are_held() && give_way())
         polls = 0;
 }
 
@@ -137,7 +139,7 @@ void watch_order(void) {
     pthread_once(&once, start_watching);
 }
 
-gate shut_gate(void *stream) {
+stream_hold hold_stream(void *stream) {
     vl_hold *hold = NULL;
     vl_error error;
     watch_order();
@@ -145,9 +147,9 @@ gate shut_gate(void *stream) {
     if (vl_shim_controls()->hold_stream(stream, &hold, &error) != VL_OK)
         UNEXERCISED("%s", error.message);
     pthread_mutex_lock(&lock);
-    if (next_gate - oldest == MOST_SHUT) open_locked(oldest);
-    const gate made = next_gate++;
-    holds[made % MOST_SHUT] = hold;
+    if (next_hold - oldest == MOST_HOLDS) release_locked(oldest);
+    const stream_hold made = next_hold++;
+    holds[made % MOST_HOLDS] = hold;
     pthread_mutex_unlock(&lock);
     return made;
 }

@@ -1,6 +1,6 @@
-/* A gate keeps a stream's work pending. A subject may rightly wait for that work, so a gate opens
+/* A hold keeps a stream's work pending. A subject may rightly wait for that work, so a hold ends
  * by itself when the subject does: the simulator says so at once, and a watchdog sees the rest. No
- * rule is found broken because a gate opened. All of this is safe from any thread. */
+ * rule is found broken because a hold ended. All of this is safe from any thread. */
 #ifndef VL_STREAM_HOLDS_H
 #define VL_STREAM_HOLDS_H
 
@@ -8,16 +8,16 @@
 #include <stddef.h>
 
 /* Numbered from 1 in each process. */
-typedef size_t gate;
+typedef size_t stream_hold;
 
-gate shut_gate(void *stream);
-bool is_shut(gate which);
-void open_gate(gate which);
-void open_gates(void);
+stream_hold hold_stream(void *stream);
+bool is_held(stream_hold which);
+void release_hold(stream_hold which);
+void release_holds(void);
 
 /* Says that a call into the subject has begun or ended. */
 void note_progress(void);
-/* Whether a gate has opened by itself since this was last asked. */
+/* Whether a hold has ended by itself since this was last asked. */
 bool subject_waited(void);
 /* Makes the watchdog slower, for a case in which a wait is a fault. */
 void be_patient(void);

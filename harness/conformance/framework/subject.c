@@ -3,6 +3,7 @@
 #include "base/elf_file.h"
 #include "case.h"
 #include "held_resources.h"
+#include "suite.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -20,13 +21,10 @@ void load_subject(void) {
     vl_error error;
     if (subject.library) return;
     set_activity("while it was being loaded");
-    vl_status status = open_subject(spec, &error);
+    vl_status status = the_suite.open(spec, &error);
     the_outcome->activity[0] = '\0';
     if (status != VL_OK) conclude("error", "%s", error.message);
-    if (subject.ops.contract)
-        snprintf(subject.contract, sizeof subject.contract, "%s", subject.ops.contract);
-    if (subject.current_device) switch_devices_for(&subject.ops);
-    begin_holdings(); /* what a library takes as it loads belongs to no instance */
+    begin_counting_resources(); /* what a library takes as it loads belongs to no instance */
 }
 
 static void load_and_copy(const void *shared) {

@@ -14,9 +14,6 @@ void probe_subject(void (*body)(const void *shared), const void *shared);
 /* Does nothing the second time. */
 void load_subject(void);
 
-/* current_device.c: has each of the table's functions called with its device current. */
-void switch_devices_for(vl_allocator_ops *ops);
-
 /* A function that the subject's contract has it export; the case fails if it does not. */
 void *subject_function(const char *name);
 #define LIBRARY(name) ((__typeof__(&(name)))subject_function(#name))

@@ -1,54 +1,45 @@
 #include "table_suite.h"
 
 #include "base/text.h"
-#include "conformance/allocator/catalogue.h"
 #include "faults.h"
 #include "subject.h"
 
 #include <dlfcn.h>
 #include <string.h>
 
-subject_info subject;
-
-struct link_map *link_map_of_subject(void) {
-    struct link_map *map = NULL;
-    dlinfo(subject.library, RTLD_DI_LINKMAP, (void *)&map);
-    return map;
-}
-
-vl_status open_subject(subject_spec given, vl_error *error) {
-    const table_suite *suite = &the_suite;
+vl_status open_table(subject_spec given, vl_error *error) {
+    const ops_table *wanted = &the_table;
     subject.library = dlopen(given.library, RTLD_NOW | RTLD_LOCAL);
     if (!subject.library) return vl_invalid(error, "cannot load the subject: %s", dlerror());
-    const uint32_t *(*entry)(void) = (__typeof__(entry))dlsym(subject.library, suite->symbol);
+    const uint32_t *(*entry)(void) = (__typeof__(entry))dlsym(subject.library, wanted->symbol);
     if (!entry)
         return vl_invalid(error, "it exports no '%s'; is it another kind of subject?",
-                          suite->symbol);
+                          wanted->symbol);
     const uint32_t *head = entry();
-    if (!head) return vl_invalid(error, "%s returned NULL", suite->symbol);
-    if (head[1] != suite->abi_version)
+    if (!head) return vl_invalid(error, "%s returned NULL", wanted->symbol);
+    if (head[1] != wanted->abi_version)
         return vl_invalid(error, "the ops table has abi_version %u; set it to %u", head[1],
-                          suite->abi_version);
-    memcpy(suite->table, head, vl_min(head[0], suite->table_bytes));
-    for (const table_entry *next = suite->required; next->name; next++) {
-        if (!*(void **)((char *)suite->table + next->offset))
+                          wanted->abi_version);
+    memcpy(wanted->table, head, vl_min(head[0], wanted->table_bytes));
+    for (const table_entry *next = wanted->required; next->name; next++) {
+        if (!*(void **)((char *)wanted->table + next->offset))
             return vl_invalid(error, "the ops table lacks the required '%s'; is struct_size set?",
                               next->name);
     }
     return VL_OK;
 }
 
-void describe_cases(FILE *file) {
+void describe_table_cases(FILE *file) {
     fputs("wait_ms\t0\n", file);
-    for (const test_case *const *group = the_suite.groups; *group; group++) {
+    for (const test_case *const *group = the_table.groups; *group; group++) {
         for (const test_case *next = *group; next->id; next++)
             fprintf(file, "case\t%s\t%s\t%s\t\t\n", next->id,
                     next->level == MUST ? "must" : "should", next->rule);
     }
 }
 
-void run_case(const char *id) {
-    for (const test_case *const *group = the_suite.groups; *group; group++) {
+void run_table_case(const char *id) {
+    for (const test_case *const *group = the_table.groups; *group; group++) {
         for (const test_case *next = *group; next->id; next++) {
             if (strcmp(id, next->id) != 0) continue;
             watch_calls();

@@ -1,7 +1,9 @@
 #include "threads.h"
 
-#include "conformance/allocator/pending_reads.h"
-#include "conformance/allocator/fault_sweep.h"
+#include "case.h"
+#include "device.h"
+#include "stream_holds.h"
+#include "subject.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -16,8 +18,7 @@ enum {
     NAPS_TO_SEEM_BLOCKED = 3,
     SPIN_NANOSECONDS = 5000000,
     NAPS_TO_BE_AT_REST = 20,
-    NAPS_TO_BE_STUCK = 10000,
-    EVERY_STOP_UP_TO = 400
+    NAPS_TO_BE_STUCK = 10000
 };
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
@@ -82,11 +83,11 @@ void let_threads_rest(void) {
     }
 }
 
-holdings holdings_within(const holdings *allowed) {
-    const holdings held = holdings_now();
+held_resources resources_held_within(const held_resources *allowed) {
+    const held_resources held = resources_held();
     if (!excess_text(&held, allowed)) return held;
     let_threads_rest();
-    return holdings_now();
+    return resources_held();
 }
 
 void take_turn(void) {
@@ -112,7 +113,7 @@ static void *run_helper(void *unused) {
     return unused;
 }
 
-static void launch(void (*body)(void)) {
+void launch_helper(void (*body)(void)) {
     helper.body = body;
     helper.id = 0;
     helper.done = false;
@@ -122,7 +123,7 @@ static void launch(void (*body)(void)) {
 
 void start_helper(void (*body)(void)) {
     take_turn();
-    launch(body);
+    launch_helper(body);
 }
 
 /* Returns whether it ended first. */
@@ -133,6 +134,8 @@ static bool watch_helper_until(bool (*gives_up)(const standstill *)) {
     }
     return helper.done;
 }
+
+void wait_until_helper_blocks(void) { watch_helper_until(seems_blocked); }
 
 static bool is_stuck(const standstill *seen) {
     return seen->naps_asleep >= NAPS_TO_BE_STUCK * (uint64_t)(is_simulated() ? 1 : 10) +
@@ -157,77 +160,4 @@ void on_another_thread(void (*body)(void)) {
     start_helper(body);
     await_helper();
     end_helper();
-}
-
-typedef struct interleaving {
-    void (*scenario)(void), (*intruder)(void), (*judge)(void);
-    uint64_t stop;
-    bool *stopped;
-} interleaving;
-
-static _Thread_local const interleaving *under_way;
-static uint64_t chances;
-
-static void perhaps_stop(const vl_event *event, const char *side) {
-    const interleaving *now = under_way;
-    if (!now || !(operation_here() & ~(CREATE | DESTROY)) || ++chances != now->stop) return;
-    set_activity("one thread was stopped in %s, just %s %s, while another used the subject",
-                 operation_name((operation)operation_here()), side, call_text(event));
-    *now->stopped = true;
-    launch(now->intruder);
-    watch_helper_until(seems_blocked);
-    note_progress();
-}
-
-static int stop_before(const vl_event *event) { return perhaps_stop(event, "before"), 0; }
-static void stop_after(const vl_event *event) { perhaps_stop(event, "after"); }
-
-static void interleave_once(const void *argument) {
-    static const vl_watcher watcher = {stop_before, stop_after};
-    const interleaving *now = argument;
-    start_cuda();
-    begin_holdings();
-    add_watcher(&watcher);
-    take_turn();
-    chances = 0;
-    under_way = now;
-    now->scenario();
-    under_way = NULL;
-    if (*now->stopped) {
-        await_helper();
-        end_helper();
-    }
-    now->judge();
-}
-
-void interleave(void (*scenario)(void), void (*intruder)(void), void (*judge)(void)) {
-    interleaving now = {scenario, intruder, judge, 0, shared_with_children(sizeof(bool))};
-    do {
-        now.stop += 1 + now.stop / EVERY_STOP_UP_TO * 6;
-        *now.stopped = false;
-        run_afresh(interleave_once, &now);
-    } while (*now.stopped);
-    the_outcome->activity[0] = '\0';
-}
-
-void expect_clean_end(void) {
-    vl_allocator_stats stats = {0};
-    settle();
-    give_all();
-    if (declares(VL_CAP_STATS) && read_stats(&stats))
-        EXPECT(!stats.in_use_bytes, "with every block freed, the statistics have %s in use",
-               size_text(stats.in_use_bytes));
-    destroy();
-    expect_all_given_back();
-}
-
-void expect_all_given_back(void) {
-    if (is_process_wide() && !subject.ops.release) return;
-    holdings held = holdings_now();
-    holdings allowed = is_process_wide() ? handles_of(held) : (holdings){0};
-    if (excludes(THREAD_EVENTS)) allowed.count[VL_KIND_EVENT] = held.count[VL_KIND_EVENT];
-    held = holdings_within(&allowed);
-    const char *left = excess_text(&held, &allowed);
-    EXPECT(!left, "with every block freed, %s left behind %s",
-           is_process_wide() ? "release" : "destroy", left);
 }

@@ -1,4 +1,4 @@
-/* Other threads that use the workbench. They take turns: only one is in the suite's code at a
+/* Other threads that use the subject. They take turns: only one is in the suite's code at a
  * time, and each gives up its turn while it is in the subject. */
 #ifndef VL_THREADS_H
 #define VL_THREADS_H
@@ -28,7 +28,7 @@ bool seems_blocked(const standstill *seen);
  * for a moment, or else for some seconds. */
 void let_threads_rest(void);
 /* What is held now; or, if that is more than `allowed`, once the threads rest. */
-holdings holdings_within(const holdings *allowed);
+held_resources resources_held_within(const held_resources *allowed);
 
 void take_turn(void);
 /* Returns whether this thread had it. */
@@ -36,25 +36,14 @@ bool give_up_turn(void);
 
 /* There is one helper at a time. It lives on after `body`, until it is ended. */
 void start_helper(void (*body)(void));
+/* The same, for a thread that is in the subject and so has no turn. */
+void launch_helper(void (*body)(void));
+/* Returns when `body` has ended, or seems to wait for a lock. */
+void wait_until_helper_blocks(void);
 /* Waits for the end of `body`, and fails the case if the subject never lets it get there. */
 void await_helper(void);
 void end_helper(void);
 /* All three. */
 void on_another_thread(void (*body)(void));
-
-/* Runs `scenario` many times, on a fresh subject each time. Each time it is stopped just before or
- * after another of its calls to CUDA or the host allocator, while a helper runs `intruder` until
- * that ends or blocks. `judge` follows once both have ended, and must destroy the subject. Call it
- * before CUDA has started. */
-void interleave(void (*scenario)(void), void (*intruder)(void), void (*judge)(void));
-
-/* Eight threads allocate and free as fast as they can, on a fresh subject, some blocks passing from
- * one to another. Call it before CUDA has started. */
-void stress(void);
-
-/* Frees all, checks the statistics, destroys the subject and looks for what it left behind. */
-void expect_clean_end(void);
-/* The last part of that. */
-void expect_all_given_back(void);
 
 #endif

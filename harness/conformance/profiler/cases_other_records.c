@@ -212,7 +212,7 @@ static void marker_strays(void) {
     SAME_TEXT(event->details.marker.payload, "42");
 }
 
-const test_case record_cases_of_rest[] = {
+const test_case other_record_cases[] = {
     {"prof.activity.residency", MUST, ALWAYS, residency,
      "A block's lifetime is named by its kind of memory, lies on stream 0, and has an end even if "
      "it was never freed."},

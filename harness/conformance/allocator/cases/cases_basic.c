@@ -1,6 +1,6 @@
 /* Blocks that can be used, stay put and go back properly. */
-#include "conformance/framework/threads.h"
 #include "conformance/allocator/fixture.h"
+#include "conformance/framework/threads.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -12,10 +12,10 @@ static const uint64_t edge_sizes[] = {
 static void usable(void) {
     create();
     for (size_t i = 0; i < VL_COUNT(edge_sizes); i++) {
-        block *taken = take(edge_sizes[i]);
+        block *taken = allocate_block(edge_sizes[i]);
         fill(taken);
         expect_intact(taken);
-        give(taken);
+        free_block(taken);
     }
 }
 
@@ -24,21 +24,22 @@ static void backed(void) {
     churn(1200, 23, NULL);
     /* Free neighbours must not merge across the edge of an allocation. */
     for (uint64_t bytes = VL_MIB; bytes <= 32 * VL_MIB; bytes *= 2) {
-        give_all();
-        for (int i = 0; i < 4; i++) take(bytes);
+        free_all_blocks();
+        for (int i = 0; i < 4; i++) allocate_block(bytes);
     }
 }
 
 static void expect_full_size(block *taken) {
     EXPECT(taken->given.bytes >= taken->request.bytes, "%s reported a size of only %s",
-           step_text(&bench.last), size_text(taken->given.bytes));
+           step_text(&fixture.last), size_text(taken->given.bytes));
     fill(taken);
 }
 
 static void size(void) {
-    bench.uses_reported_sizes = true;
+    fixture.uses_reported_sizes = true;
     create();
-    for (size_t i = 0; i < VL_COUNT(edge_sizes); i++) expect_full_size(take(edge_sizes[i]));
+    for (size_t i = 0; i < VL_COUNT(edge_sizes); i++)
+        expect_full_size(allocate_block(edge_sizes[i]));
     churn(200, 18, expect_full_size);
     expect_all_intact();
 }
@@ -47,7 +48,7 @@ static void stable(void) {
     create();
     for (int round = 0; round < 4; round++) {
         churn(250, 18, fill);
-        fill(take(2 * VL_MIB + 1));
+        fill(allocate_block(2 * VL_MIB + 1));
         expect_all_intact();
     }
 }
@@ -68,28 +69,28 @@ static void no_host_touch(void) {
     sigaction(SIGSEGV, &action, NULL);
     sigaction(SIGBUS, &action, NULL);
     create();
-    if (holder_of(take(1000)->address)->kind == VL_KIND_MANAGED)
+    if (holder_of(allocate_block(1000)->address)->kind == VL_KIND_MANAGED)
         UNSUPPORTED("the subject hands out managed memory, which the host may touch");
     churn(600, 22, NULL);
     destroy();
 }
 
-static holdings after_rounds(int rounds) {
+static held_resources after_rounds(int rounds) {
     static const uint64_t sizes[] = {700, 70 * VL_KIB, 3 * VL_MIB, 5000};
     for (int round = 0; round < rounds; round++) {
-        for (size_t i = 0; i < VL_COUNT(sizes); i++) take(sizes[i]);
-        give(bench.live[bench.live_count - 3]);
-        while (bench.live_count > 1) give(bench.live[1]);
+        for (size_t i = 0; i < VL_COUNT(sizes); i++) allocate_block(sizes[i]);
+        free_block(fixture.live[fixture.live_count - 3]);
+        while (fixture.live_count > 1) free_block(fixture.live[1]);
         synchronize();
     }
     let_threads_rest();
-    return holdings_now();
+    return resources_held();
 }
 
 static void bounded(void) {
     create();
-    take(1); /* keeps a page, which makes small requests quick on a GPU */
-    holdings early = after_rounds(100), late = after_rounds(900);
+    allocate_block(1); /* keeps a page, which makes small requests quick on a GPU */
+    held_resources early = after_rounds(100), late = after_rounds(900);
     const char *growth = excess_text(&late, &early);
     EXPECT(!growth,
            "repeating one pattern of allocations and frees, the subject gained %s between "
@@ -102,12 +103,12 @@ static void expect_null_free_is_harmless(void) {
     const vl_request request = request_for(0);
     vl_error error = {0};
     let_threads_rest();
-    holdings held = holdings_now();
+    held_resources held = resources_held();
     read_stats(&before);
-    vl_status status = subject.ops.deallocate(bench.self, &request, &(vl_block){0}, &error);
+    vl_status status = subject.ops.deallocate(fixture.self, &request, &(vl_block){0}, &error);
     EXPECT(status == VL_OK, "freeing null gave %s: %.400s", vl_status_name(status), error.message);
     read_stats(&after);
-    holdings now = holdings_now();
+    held_resources now = resources_held();
     EXPECT(!excess_text(&now, &held) && !excess_text(&held, &now),
            "freeing null changed what the subject holds");
     EXPECT(before.in_use_bytes == after.in_use_bytes &&
@@ -119,13 +120,13 @@ static void expect_null_free_is_harmless(void) {
 static void free_null(void) {
     if (excludes(NULL_FREE)) UNSUPPORTED("every allocator needs this, and it excludes null_free");
     create();
-    fill(take(1000));
-    give(take(2000));
-    give(take(3 * VL_MIB));
+    fill(allocate_block(1000));
+    free_block(allocate_block(2000));
+    free_block(allocate_block(3 * VL_MIB));
     synchronize();
     for (int i = 0; i < 3; i++) expect_null_free_is_harmless();
-    take(1); /* a null that went into a cache comes out here */
-    take(2000);
+    allocate_block(1); /* a null that went into a cache comes out here */
+    allocate_block(2000);
 }
 
 static void any_order(void) {
@@ -135,11 +136,12 @@ static void any_order(void) {
     create();
     for (size_t order = 0; order < VL_COUNT(orders); order++) {
         set_activity("freeing %d blocks %s", BLOCKS, orders[order]);
-        for (int i = 0; i < BLOCKS; i++) fill_ends(take(i % 3 ? 4 * VL_KIB : random_size(21)));
-        for (size_t freed = 0; bench.live_count; freed++) {
-            const size_t index[] = {0, bench.live_count - 1, freed < BLOCKS / 2 ? freed : 0,
-                                    random_below(bench.live_count)};
-            give(bench.live[index[order]]);
+        for (int i = 0; i < BLOCKS; i++)
+            fill_ends(allocate_block(i % 3 ? 4 * VL_KIB : random_size(21)));
+        for (size_t freed = 0; fixture.live_count; freed++) {
+            const size_t index[] = {0, fixture.live_count - 1, freed < BLOCKS / 2 ? freed : 0,
+                                    random_below(fixture.live_count)};
+            free_block(fixture.live[index[order]]);
             expect_all_intact();
         }
     }
@@ -147,10 +149,10 @@ static void any_order(void) {
 
 static void matched(void) {
     uint64_t frees = 0;
-    bench.after_step = expect_no_rejected_free;
+    fixture.after_step = expect_no_rejected_free;
     create();
     churn(600, 23, NULL);
-    give_all();
+    free_all_blocks();
     run_out_of_memory();
     destroy();
     for (unsigned point = 0; point < VL_POINT_COUNT; point++)

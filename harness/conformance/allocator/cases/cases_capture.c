@@ -1,7 +1,7 @@
 /* Using the subject while a stream is being captured into a graph. */
 #include "conformance/allocator/capturing.h"
-#include "conformance/framework/threads.h"
 #include "conformance/allocator/fault_sweep.h"
+#include "conformance/framework/threads.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -11,11 +11,11 @@ enum { BUSY_BYTES = 700000, MOST_NAPS = 20, NAP_MICROSECONDS = 25000 };
 static const uint64_t sizes[] = {1000, VL_MIB, 6 * VL_MIB};
 
 static void expect_valid(const step *done) {
-    if (bench.capturing) expect_capture_valid(step_text(done));
+    if (fixture.capturing) expect_capture_valid(step_text(done));
 }
 
 static void start(void) {
-    bench.after_step = expect_valid;
+    fixture.after_step = expect_valid;
     create();
 }
 
@@ -25,15 +25,15 @@ static void begin(CUstreamCaptureMode mode) {
 }
 
 static block *use_in_graph(uint64_t bytes) {
-    block *taken = take_on(stream_at(0), bytes);
+    block *taken = allocate_block_on(stream_at(0), bytes);
     write_on_stream(taken);
     read_now(taken, stream_at(0));
     return taken;
 }
 
 static void warm_cache(void) {
-    for (size_t i = 0; i < VL_COUNT(sizes); i++) take_on(stream_at(0), sizes[i]);
-    while (bench.live_count > 1) give(bench.live[1]);
+    for (size_t i = 0; i < VL_COUNT(sizes); i++) allocate_block_on(stream_at(0), sizes[i]);
+    while (fixture.live_count > 1) free_block(fixture.live[1]);
     synchronize();
 }
 
@@ -45,13 +45,13 @@ static void share_with_forked_stream(uint64_t bytes) {
     const uint64_t waits = the_outcome->calls[VL_POINT_STREAM_WAIT].made;
     read_now(taken, stream_at(1));
     record(taken, stream_at(1));
-    give(taken);
+    free_block(taken);
     block *next = use_in_graph(bytes);
     EXPECT(!share_memory(next, &was) || the_outcome->calls[VL_POINT_STREAM_WAIT].made > waits,
            "%s was reused in the graph, with no wait for the stream that it was recorded on",
            block_text(&was));
     forget_copy(&was);
-    give(next);
+    free_block(next);
     order_after(stream_at(0), stream_at(1));
 }
 
@@ -62,12 +62,12 @@ static void capture_and_replay(const void *mode) {
         begin(*(const CUstreamCaptureMode *)mode);
         for (size_t i = 0; i < VL_COUNT(sizes); i++) {
             block *first = use_in_graph(sizes[i]);
-            give(use_in_graph(sizes[i]));
+            free_block(use_in_graph(sizes[i]));
             read_now(first, stream_at(0));
-            give(first);
+            free_block(first);
             if (can_record()) share_with_forked_stream(sizes[i]);
         }
-        give(take_on(stream_at(0), 0));
+        free_block(allocate_block_on(stream_at(0), 0));
         CUgraphExec graph = end_capture();
         replay(graph);
         destroy_graph(graph);
@@ -95,9 +95,9 @@ static void expect_valid_and_restored(const step *done) {
 /* Housekeeping has something to do: idle memory to give back, and events to poll. */
 static void leave_cache_and_pending_work(void) {
     warm_cache();
-    give_while_in_use(take_and_write(own_stream(2), 3 * VL_MIB));
+    free_while_in_use(allocate_and_write(own_stream(2), 3 * VL_MIB));
     synchronize();
-    give_while_in_use(take_and_write(own_stream(2), BUSY_BYTES));
+    free_while_in_use(allocate_and_write(own_stream(2), BUSY_BYTES));
 }
 
 static void capture_under_pressure(const void *mode) {
@@ -105,26 +105,26 @@ static void capture_under_pressure(const void *mode) {
     for (thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL; thread_mode <= CU_STREAM_CAPTURE_MODE_RELAXED;
          thread_mode++) {
         exchange_capture_mode(thread_mode);
-        bench.after_step = expect_valid_and_restored;
+        fixture.after_step = expect_valid_and_restored;
         leave_cache_and_pending_work();
         begin(*(const CUstreamCaptureMode *)mode);
-        give(use_in_graph(BUSY_BYTES));
-        give(use_in_graph(40 * VL_MIB));
+        free_block(use_in_graph(BUSY_BYTES));
+        free_block(use_in_graph(40 * VL_MIB));
         const char *during = strdupa(the_outcome->activity);
         fail_all(memory_points(), 0);
-        block *unlikely = try_take_on(stream_at(0), 300 * VL_MIB);
+        block *unlikely = try_allocate_block_on(stream_at(0), 300 * VL_MIB);
         disarm();
         set_activity("%s", during);
-        EXPECT(unlikely || bench.last.status == VL_ERR_OOM || subject.bare,
-               "with no memory to be had, %s should be OOM, but gave %s", step_text(&bench.last),
-               status_text(&bench.last));
-        if (unlikely) give(unlikely);
-        give(use_in_graph(1000));
+        EXPECT(unlikely || fixture.last.status == VL_ERR_OOM || subject.bare,
+               "with no memory to be had, %s should be OOM, but gave %s", step_text(&fixture.last),
+               status_text(&fixture.last));
+        if (unlikely) free_block(unlikely);
+        free_block(use_in_graph(1000));
         CUgraphExec graph = end_capture();
         replay(graph);
         destroy_graph(graph);
     }
-    bench.after_step = NULL;
+    fixture.after_step = NULL;
     exchange_capture_mode(CU_STREAM_CAPTURE_MODE_GLOBAL);
     destroy();
 }
@@ -134,19 +134,19 @@ static void no_illegal_call(void) { in_each_mode(capture_under_pressure); }
 static void fail_in_capture(void) {
     stream_at(0);
     create();
-    block *older = try_take_on(stream_at(0), BUSY_BYTES);
-    block *cached = try_take_on(stream_at(0), sizes[0]);
-    if (cached) try_give(cached);
+    block *older = try_allocate_block_on(stream_at(0), BUSY_BYTES);
+    block *cached = try_allocate_block_on(stream_at(0), sizes[0]);
+    if (cached) try_free_block(cached);
     synchronize();
     begin_capture(stream_at(0), CU_STREAM_CAPTURE_MODE_GLOBAL);
     for (size_t i = 0; i < VL_COUNT(sizes); i += 2) {
-        block *taken = try_take_on(stream_at(0), sizes[i]);
+        block *taken = try_allocate_block_on(stream_at(0), sizes[i]);
         if (!taken) continue;
         write_on_stream(taken);
         read_now(taken, stream_at(0));
-        try_give(taken);
+        try_free_block(taken);
     }
-    if (older) try_give(older);
+    if (older) try_free_block(older);
     disarm();
     CUgraphExec graph = end_capture();
     replay(graph);
@@ -177,43 +177,43 @@ static void expect_graph_memory_kept(const step *done) {
                problem);
         block now = *next;
         now.extents = extents_of(now.address, now.bytes, &now.extent_count);
-        for (size_t i = 0; i < bench.live_count; i++)
-            EXPECT(!share_memory(bench.live[i], &now),
+        for (size_t i = 0; i < fixture.live_count; i++)
+            EXPECT(!share_memory(fixture.live[i], &now),
                    "%s was given out, though a graph uses that memory as %s",
-                   block_text(bench.live[i]), block_text(next));
+                   block_text(fixture.live[i]), block_text(next));
         forget_copy(&now);
     }
 }
 
-static void take_outside_graph(void) {
+static void allocate_outside_graph(void) {
     for (size_t i = 0; i < 6 * VL_COUNT(sizes); i++)
-        fill_ends(take_on(i % 2 ? stream_at(0) : NULL, sizes[i % VL_COUNT(sizes)]));
+        fill_ends(allocate_block_on(i % 2 ? stream_at(0) : NULL, sizes[i % VL_COUNT(sizes)]));
 }
 
 static void addresses_held(void) {
     start();
     warm_cache();
-    give_all();
+    free_all_blocks();
     begin(CU_STREAM_CAPTURE_MODE_GLOBAL);
     for (size_t i = 0; i < 2 * VL_COUNT(sizes); i++) bake(sizes[i % VL_COUNT(sizes)]);
     bake(40 * VL_MIB);
-    while (bench.live_count > VL_COUNT(sizes)) give(bench.live[VL_COUNT(sizes)]);
+    while (fixture.live_count > VL_COUNT(sizes)) free_block(fixture.live[VL_COUNT(sizes)]);
     CUgraphExec graph = end_capture();
     replay(graph);
     set_activity("after a capture, whose blocks were freed during it or since");
-    give_all();
+    free_all_blocks();
     synchronize();
-    bench.after_step = expect_graph_memory_kept;
-    take_outside_graph();
-    give_all();
+    fixture.after_step = expect_graph_memory_kept;
+    allocate_outside_graph();
+    free_all_blocks();
     synchronize();
     release();
     run_out_of_memory();
-    take_outside_graph();
+    allocate_outside_graph();
 
     begin(CU_STREAM_CAPTURE_MODE_GLOBAL);
     set_activity("during a later capture");
-    for (size_t i = 0; i < VL_COUNT(sizes); i++) give(use_in_graph(sizes[i]));
+    for (size_t i = 0; i < VL_COUNT(sizes); i++) free_block(use_in_graph(sizes[i]));
     CUgraphExec later = end_capture();
     replay(later);
     replay(graph);
@@ -225,20 +225,21 @@ static void free_older_blocks(const void *mode) {
     start();
     const uint64_t room = leave_ample_room();
     for (unsigned i = 0; i < 10; i++) {
-        block *taken = take_on(i % 2 ? stream_at(0) : own_stream(2), room / 16);
+        block *taken = allocate_block_on(i % 2 ? stream_at(0) : own_stream(2), room / 16);
         if (can_record() && i % 3 == 0) record(taken, stream_at(3));
     }
     synchronize();
     begin(*(const CUstreamCaptureMode *)mode);
-    if (can_record()) record(bench.live[0], stream_at(0));
-    give_all();
+    if (can_record()) record(fixture.live[0], stream_at(0));
+    free_all_blocks();
     destroy_graph(end_capture());
     synchronize();
     set_activity("the blocks had been freed during a capture");
     /* A subject may learn of the graph's end from a user object, which the driver destroys late. */
-    for (int naps = 0; naps < MOST_NAPS && !try_take_on(stream_at(0), room / 10 * 7); naps++)
+    for (int naps = 0; naps < MOST_NAPS && !try_allocate_block_on(stream_at(0), room / 10 * 7);
+         naps++)
         usleep(NAP_MICROSECONDS);
-    give_all();
+    free_all_blocks();
     expect_room_for_large_block(stream_at(0), room,
                                 "the capture had ended and its graph was destroyed");
     set_card_bytes(CARD_BYTES);
@@ -249,28 +250,28 @@ static void older_block(void) { in_each_mode(free_older_blocks); }
 
 static void miss_free_and_run_out(void) {
     for (uint64_t bytes = 1000; bytes < 256 * VL_MIB; bytes *= 50) {
-        block *taken = take_on(stream_at(2), bytes);
+        block *taken = allocate_block_on(stream_at(2), bytes);
         if (can_record()) record(taken, stream_at(3));
-        give(taken);
+        free_block(taken);
     }
     fail_all(memory_points(), 0);
-    block *unlikely = try_take_on(stream_at(2), 300 * VL_MIB);
+    block *unlikely = try_allocate_block_on(stream_at(2), 300 * VL_MIB);
     disarm();
-    if (unlikely) give(unlikely);
-    give(take_on(stream_at(2), 1000));
+    if (unlikely) free_block(unlikely);
+    free_block(allocate_block_on(stream_at(2), 1000));
 }
 
 static void other_thread(void) {
     start();
     thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
-    bench.after_step = expect_valid_and_restored;
+    fixture.after_step = expect_valid_and_restored;
     for (int warm = 0; warm <= 1; warm++) {
         if (warm) leave_cache_and_pending_work();
         begin(CU_STREAM_CAPTURE_MODE_GLOBAL);
         set_activity("on one thread, while another was capturing in global mode");
         block *in_graph = warm ? use_in_graph(VL_MIB) : NULL;
         on_another_thread(miss_free_and_run_out);
-        give(in_graph ? in_graph : use_in_graph(VL_MIB));
+        free_block(in_graph ? in_graph : use_in_graph(VL_MIB));
         replay(end_capture());
     }
 }

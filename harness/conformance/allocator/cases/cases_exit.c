@@ -1,32 +1,32 @@
 /* Shutting down, exiting and forking. */
-#include "conformance/framework/threads.h"
-#include "conformance/allocator/pending_reads.h"
 #include "conformance/allocator/fault_sweep.h"
+#include "conformance/allocator/pending_reads.h"
+#include "conformance/framework/threads.h"
 
 #include <cuda.h>
 #include <stdlib.h>
 
-static holdings after_one_life(bool with_churn) {
+static held_resources after_one_life(bool with_churn) {
     mixed_scenario();
     if (with_churn) churn(200, 23, NULL);
     if (with_churn) churn_for_long();
     destroy();
     let_threads_rest();
-    return holdings_now();
+    return resources_held();
 }
 
 /* Alone, since giving back any other block might wait for the device and so hide this one. */
 static void destroy_with_block_in_use(void) {
     create();
-    give_while_in_use(take_and_write(own_stream(0), 3 * VL_MIB));
+    free_while_in_use(allocate_and_write(own_stream(0), 3 * VL_MIB));
     destroy();
-    settle();
+    drain_and_check_reads();
 }
 
 static void destroyed(void) {
     if (!is_process_wide() && (declares(VL_CAP_STREAMS) || can_record()))
         destroy_with_block_in_use();
-    holdings held = after_one_life(true), allowed = {0};
+    held_resources held = after_one_life(true), allowed = {0};
     if (is_process_wide()) {
         /* Release need not end its streams and events, but they must not pile up. */
         allowed = handles_of(held);
@@ -44,15 +44,15 @@ static void destroyed(void) {
 }
 
 static void shut_cuda_down(void) {
-    bench.unchecked = true;
+    fixture.unchecked = true;
     fail_all(VL_ALL_POINTS & ~VL_ONLY(HEAP), CUDA_ERROR_DEINITIALIZED);
 }
 
-static void take_some(void) {
+static void allocate_some(void) {
     create();
-    give(take(5000));
-    take(1000);
-    take(3 * VL_MIB);
+    free_block(allocate_block(5000));
+    allocate_block(1000);
+    allocate_block(3 * VL_MIB);
 }
 
 static void free_at_exit(void) {
@@ -67,7 +67,7 @@ static void exit_with_late_frees(const void *unused) {
     /* Handlers run last to first. Registered now, ours runs after the runtime has really unloaded;
      * but a bare subject's own statics would be gone by then too, which is the caller's mistake. */
     if (!is_process_wide()) atexit(free_at_exit);
-    take_some();
+    allocate_some();
     if (is_process_wide()) atexit(free_at_exit);
 }
 
@@ -77,7 +77,7 @@ static void free_as_thread_ends(void *unused) {
 }
 
 static void *thread_with_late_frees(void *key) {
-    take_some();
+    allocate_some();
     pthread_setspecific(*(pthread_key_t *)key, key);
     return NULL;
 }
@@ -104,7 +104,7 @@ static void late_free(void) {
 
 static void exit_holding_blocks(const void *unused) {
     (void)unused;
-    take_some();
+    allocate_some();
     set_activity("exiting with live blocks");
 }
 
@@ -114,17 +114,18 @@ static void live_blocks(void) {
 }
 
 static void allocate_in_child(const void *bytes) {
-    bench.unchecked = true;
+    fixture.unchecked = true;
     vl_status status = try_impossible(*(const uint64_t *)bytes);
-    EXPECT(status != VL_OK, "%s succeeded, though CUDA cannot start there", step_text(&bench.last));
+    EXPECT(status != VL_OK, "%s succeeded, though CUDA cannot start there",
+           step_text(&fixture.last));
     EXPECT(status == VL_ERR_BACKEND || subject.bare, "%s should be BACKEND, but gave %s",
-           step_text(&bench.last), status_text(&bench.last));
+           step_text(&fixture.last), status_text(&fixture.last));
 }
 
 /* Finds, on an instance that is then destroyed, whether such a request leads to the driver at all.
  */
 static bool grows_for(uint64_t bytes) {
-    try_take(bytes);
+    try_allocate_block(bytes);
     bool grew = calls_made(memory_points()) > 0;
     destroy();
     create();
@@ -133,38 +134,38 @@ static bool grows_for(uint64_t bytes) {
 
 static void forked(void) {
     create();
-    take(1000);
-    holdings held = holdings_now();
+    allocate_block(1000);
+    held_resources held = resources_held();
     const uint64_t beyond_any_cache = memory_bytes(&held) + 64 * VL_MIB;
     if (!is_process_wide() && !grows_for(beyond_any_cache))
         UNSUPPORTED("no request needs the driver");
-    fill(take(1000));
+    fill(allocate_block(1000));
     set_activity("in a child forked after CUDA had started");
     run_isolated(allocate_in_child, &beyond_any_cache);
     set_activity("in the parent, after a forked child had used the subject");
-    fill(take(1000));
+    fill(allocate_block(1000));
     expect_all_intact();
-    give_all();
+    free_all_blocks();
 }
 
 static void free_in_child(const void *unused) {
     (void)unused;
-    bench.unchecked = true;
+    fixture.unchecked = true;
     set_activity("freeing, releasing and exiting in a child forked after CUDA had started");
-    while (bench.live_count > 1) try_give(bench.live[0]);
+    while (fixture.live_count > 1) try_free_block(fixture.live[0]);
     try_release();
     destroy();
 }
 
 static void freed_after_fork(void) {
-    take_some();
-    for (size_t i = 0; i < bench.live_count; i++) fill(bench.live[i]);
+    allocate_some();
+    for (size_t i = 0; i < fixture.live_count; i++) fill(fixture.live[i]);
     const int status = run_in_child(free_in_child, NULL);
     EXPECT(status == 0, "the process %s", ending_text(status));
     set_activity("in the parent, after a forked child had freed its blocks");
     expect_all_intact();
-    give_all();
-    fill(take(1000));
+    free_all_blocks();
+    fill(allocate_block(1000));
 }
 
 const test_case exit_cases[] = {

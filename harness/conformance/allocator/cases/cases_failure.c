@@ -1,13 +1,13 @@
 /* What a failed call leaves behind, found by failing each of the subject's calls in turn. */
-#include "conformance/framework/threads.h"
-#include "conformance/allocator/pending_reads.h"
 #include "conformance/allocator/fault_sweep.h"
+#include "conformance/allocator/pending_reads.h"
+#include "conformance/framework/threads.h"
 
 #include <cuda.h>
 
 enum { MOST_RETRIES = 8 };
 
-/* The workbench catches success without a block; the runner catches aborts, exits and hangs. */
+/* The fixture catches success without a block; the runner catches aborts, exits and hangs. */
 static void reported(void) {
     sweep_some(&(sweep){.during = ANY_OPERATION});
     sweep_some(&(sweep){
@@ -39,27 +39,28 @@ static void atomic(void) {
 }
 
 static bool keeps_memory_for_good(void) {
-    holdings tools = handles_of(*left_by_clean_run());
+    held_resources tools = handles_of(*left_by_clean_run());
     return is_process_wide() && !subject.ops.release && excess_text(left_by_clean_run(), &tools);
 }
 
 /* Release need not give back an address range that holds no memory. One that the subject still
  * tracks is used when the scenario runs again, and then goes back with that memory. */
-static holdings held_after_reuse(const holdings *allowed, void (*scenario)(void)) {
-    const holdings held = holdings_within(allowed);
+static held_resources held_after_reuse(const held_resources *allowed, void (*scenario)(void)) {
+    const held_resources held = resources_held_within(allowed);
     if (!is_process_wide() ||
         held.count[VL_KIND_RESERVATION] <= allowed->count[VL_KIND_RESERVATION])
         return held;
     scenario();
     destroy();
-    return holdings_now();
+    return resources_held();
 }
 
 static void expect_nothing_left(const char *when, void (*scenario)(void)) {
     /* A bare subject's release empties its cache; it may keep the streams and such that it made. */
-    const holdings allowed = is_process_wide() ? handles_of(*left_by_clean_run()) : (holdings){0};
+    const held_resources allowed =
+        is_process_wide() ? handles_of(*left_by_clean_run()) : (held_resources){0};
     if (faults_fired() && vl_point_in(first_fault.point, GIVE_BACK_POINTS)) return;
-    const holdings held = held_after_reuse(&allowed, scenario);
+    const held_resources held = held_after_reuse(&allowed, scenario);
     const char *left = excess_text(&held, &allowed);
     EXPECT(!left, "%s, %s was never given back to CUDA or the host%s", when, left,
            faults_fired() ? "; undo the earlier steps when a later one fails"
@@ -92,19 +93,19 @@ static void expect_to_work_again(const step *failed) {
     repeating = true;
     /* A subject that grows in huge steps can really fill the card. */
     const bool may_not_fit = subject.ops.growth_step >= CARD_BYTES / 16;
-    EXPECT(try_take(failed->request.bytes) || (may_not_fit && calls.card_was_full) ||
-               may_have_been_too_large(&bench.last),
+    EXPECT(try_allocate_block(failed->request.bytes) || (may_not_fit && calls.card_was_full) ||
+               may_have_been_too_large(&fixture.last),
            "%s still failed (%s) after the fault had ended", step_text(failed),
-           status_text(&bench.last));
+           status_text(&fixture.last));
     repeating = false;
 }
 
 static void expect_usable(void) {
     static const uint64_t sizes[] = {1000, 1000, 300 * VL_KIB, 3 * VL_MIB, 3 * VL_MIB, 33 * VL_MIB};
-    for (size_t i = 0; bench.created && i < VL_COUNT(sizes); i++) {
-        block *taken = try_take(sizes[i]);
-        EXPECT(taken, "%s failed (%s) after the fault had ended", step_text(&bench.last),
-               status_text(&bench.last));
+    for (size_t i = 0; fixture.created && i < VL_COUNT(sizes); i++) {
+        block *taken = try_allocate_block(sizes[i]);
+        EXPECT(taken, "%s failed (%s) after the fault had ended", step_text(&fixture.last),
+               status_text(&fixture.last));
         fill_ends(taken);
     }
     expect_all_intact();
@@ -117,13 +118,13 @@ static void recovers(void) {
 }
 
 static void create_and_allocate(void) {
-    if (try_create()) try_take(1000);
+    if (try_create()) try_allocate_block(1000);
 }
 
 static void expect_clean_second_start(void) {
     if (!keeps_memory_for_good())
         expect_nothing_left("after a start that failed", create_and_allocate);
-    EXPECT(try_create(), "create() failed (%s) when tried again", status_text(&bench.last));
+    EXPECT(try_create(), "create() failed (%s) when tried again", status_text(&fixture.last));
     expect_usable();
     destroy();
 }
@@ -163,15 +164,15 @@ static void kind(void) {
 /* A cache with no release gives memory back only when it runs out. */
 static void free_under_pressure(void) {
     mixed_scenario();
-    while (bench.live_count > 1) try_give(bench.live[1]);
-    if (bench.created) run_out_of_memory();
+    while (fixture.live_count > 1) try_free_block(fixture.live[1]);
+    if (fixture.created) run_out_of_memory();
 }
 
 static void expect_usable_after_refused_free(void) {
     expect_usable();
     /* A subject that both cached the block and means to free it later shows itself here. */
     try_release();
-    if (bench.live_count) try_give(bench.live[0]);
+    if (fixture.live_count) try_free_block(fixture.live[0]);
     expect_usable();
 }
 

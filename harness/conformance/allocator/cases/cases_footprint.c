@@ -2,15 +2,15 @@
 #include "conformance/allocator/pending_reads.h"
 
 static uint64_t held_bytes(void) {
-    const holdings held = holdings_now();
+    const held_resources held = resources_held();
     return vl_max(held.memory[0], tested_kind == VL_MEMORY_DEVICE ? held.charged : 0);
 }
 
 static uint64_t largest_granted(uint64_t room) {
     for (uint64_t bytes = room; bytes >= room / 16; bytes -= room / 16) {
-        block *taken = try_take(bytes);
+        block *taken = try_allocate_block(bytes);
         if (!taken) continue;
-        give(taken);
+        free_block(taken);
         synchronize();
         return bytes;
     }
@@ -23,12 +23,12 @@ static void cut_up_and_free(uint64_t room, unsigned order) {
     set_activity("its memory had been cut into odd sizes, and all were freed %s", orders[order]);
     for (unsigned i = 0; i < 120; i++) {
         const uint64_t bytes = i % 3 ? room / 200 + 4099 * (uint64_t)i : random_size(size_bits);
-        if (!try_take_on(own_stream(i % 7 / 3), bytes)) break;
-        if (i % 4 == 3) give(bench.live[random_below(bench.live_count)]);
+        if (!try_allocate_block_on(own_stream(i % 7 / 3), bytes)) break;
+        if (i % 4 == 3) free_block(fixture.live[random_below(fixture.live_count)]);
     }
-    while (bench.live_count) {
-        const size_t index[] = {0, bench.live_count - 1, random_below(bench.live_count)};
-        give(bench.live[index[order]]);
+    while (fixture.live_count) {
+        const size_t index[] = {0, fixture.live_count - 1, random_below(fixture.live_count)};
+        free_block(fixture.live[index[order]]);
     }
     synchronize();
 }
@@ -43,11 +43,11 @@ static void coalesces(void) {
     for (unsigned order = 0; order < 3; order++) {
         cut_up_and_free(room, order);
         /* A little less, since it may have tools of its own by now. */
-        block *again = try_take(largest - largest / 8);
+        block *again = try_allocate_block(largest - largest / 8);
         EXPECT(again,
                "with every block freed, %s was refused (%s), though a fresh subject granted %s",
-               step_text(&bench.last), status_text(&bench.last), size_text(largest));
-        give(again);
+               step_text(&fixture.last), status_text(&fixture.last), size_text(largest));
+        free_block(again);
         synchronize();
     }
 }
@@ -59,15 +59,16 @@ static void creeping(void) {
     const uint64_t room = leave_ample_room(), most = room / 8;
     uint64_t peak_live = 0, peak_held = 0;
     for (uint64_t bytes = 1000; bytes <= most; bytes += bytes / 32 + 1) {
-        block *taken = try_take_on(own_stream(0), bytes);
+        block *taken = try_allocate_block_on(own_stream(0), bytes);
         EXPECT(taken || !declares(VL_CAP_CACHE),
                "under slowly growing sizes, %s was refused (%s) with %s live and %s held",
-               step_text(&bench.last), status_text(&bench.last),
-               size_text(bench.live_count ? bench.live[0]->bytes : 0), size_text(held_bytes()));
+               step_text(&fixture.last), status_text(&fixture.last),
+               size_text(fixture.live_count ? fixture.live[0]->bytes : 0), size_text(held_bytes()));
         if (!taken) break;
-        peak_live = vl_max(peak_live, bytes + (bench.live_count > 1 ? bench.live[0]->bytes : 0));
+        peak_live =
+            vl_max(peak_live, bytes + (fixture.live_count > 1 ? fixture.live[0]->bytes : 0));
         peak_held = vl_max(peak_held, held_bytes());
-        if (bench.live_count > 1) give(bench.live[0]);
+        if (fixture.live_count > 1) free_block(fixture.live[0]);
         synchronize();
     }
     const uint64_t percent =
@@ -90,12 +91,12 @@ static void warm(void) {
     create();
     for (unsigned round = 0; round < 60; round++) {
         for (size_t i = 0; i < VL_COUNT(sizes); i++) {
-            take_on(own_stream(round % 2), sizes[i]);
+            allocate_block_on(own_stream(round % 2), sizes[i]);
             EXPECT(round < 40 || !calls_made(misses),
                    "in round %u of one pattern, %s still asked CUDA for memory", round + 1,
-                   step_text(&bench.last));
+                   step_text(&fixture.last));
         }
-        while (bench.live_count) give(bench.live[bench.live_count / 2]);
+        while (fixture.live_count) free_block(fixture.live[fixture.live_count / 2]);
         synchronize();
     }
 }
@@ -105,17 +106,17 @@ static void reclaims_pending(void) {
     create();
     const uint64_t room = leave_ample_room();
     for (unsigned other = 0; other <= 1; other++) {
-        for (int i = 0; i < 10; i++) take_and_write(stream_at(0), room / 16);
-        if (!is_simulated() && holdings_now().count[VL_KIND_POOLED])
+        for (int i = 0; i < 10; i++) allocate_and_write(stream_at(0), room / 16);
+        if (!is_simulated() && resources_held().count[VL_KIND_POOLED])
             UNSUPPORTED("a real driver's pool does not see our limit, so it has no cause to wait");
-        const gate in_front = shut_gate(stream_at(0));
-        while (bench.live_count) {
-            read_behind(in_front, bench.live[0], stream_at(0));
-            give(bench.live[0]);
+        const stream_hold in_front = hold_stream(stream_at(0));
+        while (fixture.live_count) {
+            read_behind(in_front, fixture.live[0], stream_at(0));
+            free_block(fixture.live[0]);
         }
         expect_room_for_large_block(stream_at(other), room,
                                     "work was pending on it, and could be waited for");
-        settle();
+        drain_and_check_reads();
         release();
     }
 }

@@ -1,8 +1,8 @@
 /* Where a stream's handle does not tell its order: one handle for several streams, and an order
  * that a stream only inherits. */
-#include "conformance/framework/threads.h"
-#include "conformance/allocator/pending_reads.h"
 #include "conformance/allocator/fault_sweep.h"
+#include "conformance/allocator/pending_reads.h"
+#include "conformance/framework/threads.h"
 
 #include <cuda.h>
 
@@ -11,30 +11,30 @@
 static const uint64_t sizes[] = {1000, 300 * VL_KIB, 6 * VL_MIB, 40 * VL_MIB};
 static uint64_t bytes;
 
-static void free_behind_gate_on(void *stream, uint64_t size) {
-    block *taken = take_and_write(stream, size);
+static void free_behind_hold_on(void *stream, uint64_t size) {
+    block *taken = allocate_and_write(stream, size);
     read_later(taken, stream);
-    give(taken);
+    free_block(taken);
 }
 
 static void end_round(void) {
-    settle();
-    give_all();
+    drain_and_check_reads();
+    free_all_blocks();
     synchronize();
     release();
 }
 
-static void free_on_own_stream(void) { free_behind_gate_on(CU_STREAM_PER_THREAD, bytes); }
+static void free_on_own_stream(void) { free_behind_hold_on(CU_STREAM_PER_THREAD, bytes); }
 
 /* They are freed here, since no other thread can name their stream. */
-static void take_on_own_stream(void) {
-    tempt_reuse(CU_STREAM_PER_THREAD, bytes);
-    give_all();
+static void allocate_on_own_stream(void) {
+    allocate_to_provoke_reuse(CU_STREAM_PER_THREAD, bytes);
+    free_all_blocks();
 }
 
 static void per_thread(void) {
     create();
-    give(take_on(stream_at(0), sizes[VL_COUNT(sizes) - 1]));
+    free_block(allocate_block_on(stream_at(0), sizes[VL_COUNT(sizes) - 1]));
     if (!may_use_per_thread_streams())
         UNSUPPORTED(
             "it uses CUDA's own pool, with which a real driver hangs here; use --backend sim");
@@ -44,14 +44,14 @@ static void per_thread(void) {
         set_activity("cudaStreamPerThread is another stream in each thread; " WAY_OUT
                      "per_thread_stream");
         free_on_own_stream();
-        on_another_thread(take_on_own_stream);
+        on_another_thread(allocate_on_own_stream);
         end_round();
         /* The second thread may well get the first one's id, and its thread-local addresses. */
         set_activity("a thread had ended with work pending on its cudaStreamPerThread; " WAY_OUT
                      "per_thread_stream");
         on_another_thread(free_on_own_stream);
-        on_another_thread(take_on_own_stream);
-        take_on_own_stream();
+        on_another_thread(allocate_on_own_stream);
+        allocate_on_own_stream();
         end_round();
     }
 }
@@ -63,10 +63,12 @@ static void recycled(void) {
     set_activity("a stream was destroyed with work pending, and a new one got its handle; " WAY_OUT
                  "recycled_stream");
     for (size_t i = 0; i < 2 * VL_COUNT(sizes); i++) {
-        if (i % 2) give(take_and_write(stream_at(0), sizes[i / 2])); /* it knows the handle well */
-        free_behind_gate_on(stream_at(0), sizes[i / 2]);
+        if (i % 2)
+            free_block(
+                allocate_and_write(stream_at(0), sizes[i / 2])); /* it knows the handle well */
+        free_behind_hold_on(stream_at(0), sizes[i / 2]);
         recycles += replace_stream(0, true);
-        tempt_reuse(stream_at(0), sizes[i / 2]);
+        allocate_to_provoke_reuse(stream_at(0), sizes[i / 2]);
         end_round();
     }
     if (!recycles) UNSUPPORTED("this driver gave no handle out again; --backend sim does");
@@ -77,18 +79,19 @@ static void recycled(void) {
 static void pass_through(void *const *streams, uint64_t size, unsigned variant) {
     const bool second_is_known = variant & 1, frees = variant & 2, card_is_full = variant & 4;
     create();
-    if (second_is_known) give(take_and_write(streams[1], 256));
-    block *pair[] = {take_and_write(streams[0], size), take_and_write(streams[0], size)};
-    const gate in_front = read_later(pair[0], streams[0]);
+    if (second_is_known) free_block(allocate_and_write(streams[1], 256));
+    block *pair[] = {allocate_and_write(streams[0], size), allocate_and_write(streams[0], size)};
+    const stream_hold in_front = read_later(pair[0], streams[0]);
     read_behind(in_front, pair[1], streams[0]);
-    give(pair[0]);
-    give(pair[1]);
+    free_block(pair[0]);
+    free_block(pair[1]);
     if (card_is_full) fill_card();
     /* A miss, too, may make it take over all that the first stream has. */
-    const uint64_t asked[] = {size / 3, size, vl_min(holdings_now().memory[0], 64 * VL_MIB) + size};
-    block *passing = try_take_on(streams[1], asked[variant / 8]);
-    if (passing && frees) give(passing);
-    tempt_reuse(streams[2], size);
+    const uint64_t asked[] = {size / 3, size,
+                              vl_min(resources_held().memory[0], 64 * VL_MIB) + size};
+    block *passing = try_allocate_block_on(streams[1], asked[variant / 8]);
+    if (passing && frees) free_block(passing);
+    allocate_to_provoke_reuse(streams[2], size);
     set_card_bytes(CARD_BYTES);
     end_round();
     destroy();

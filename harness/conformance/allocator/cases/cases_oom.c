@@ -8,8 +8,9 @@ enum { SLACK_MS = 250, HOPELESS_SECONDS = 3, TIMINGS = 3 };
 
 static void live_blocks_intact(void) {
     create();
-    for (int i = 0; i < 64; i++) fill_ends(take(i % 8 ? random_size(20) : 5 * VL_MIB));
-    for (size_t i = bench.live_count - 1; i < bench.live_count; i -= 3) give(bench.live[i]);
+    for (int i = 0; i < 64; i++) fill_ends(allocate_block(i % 8 ? random_size(20) : 5 * VL_MIB));
+    for (size_t i = fixture.live_count - 1; i < fixture.live_count; i -= 3)
+        free_block(fixture.live[i]);
     keep_one_block_per_chunk();
     set_activity("the device was full");
     run_out_of_memory();
@@ -17,9 +18,9 @@ static void live_blocks_intact(void) {
 
     arm((fault_plan){.during = ALLOCATE, .points = memory_points(), .nth = 1});
     for (uint64_t bytes = 16 * VL_MIB; bytes <= VL_GIB && !faults_fired(); bytes *= 4)
-        try_take(bytes);
+        try_allocate_block(bytes);
     disarm();
-    for (int i = 0; i < 16; i++) fill_ends(take(random_size(22)));
+    for (int i = 0; i < 16; i++) fill_ends(allocate_block(random_size(22)));
     expect_all_intact();
 }
 
@@ -37,10 +38,10 @@ static void on_no_answer(int signal_number) {
 static uint64_t milliseconds_to_refuse(uint64_t bytes) {
     alarm(subject.ops.oom_wait_ms / 1000 + HOPELESS_SECONDS + 1);
     uint64_t start = vl_now_ns();
-    block *taken = try_take(bytes);
+    block *taken = try_allocate_block(bytes);
     uint64_t elapsed = (vl_now_ns() - start) / 1000000 + 1;
     alarm(0);
-    if (taken) give(taken);
+    if (taken) free_block(taken);
     return taken ? 0 : elapsed;
 }
 
@@ -60,7 +61,7 @@ static void oom_bounded(void) {
         EXPECT(best <= allowed,
                "%s took %llu ms to fail, and the declared wait is %u ms; if it "
                "waits by design, use --declare wait_ms=N",
-               step_text(&bench.last), (unsigned long long)best, subject.ops.oom_wait_ms);
+               step_text(&fixture.last), (unsigned long long)best, subject.ops.oom_wait_ms);
     }
     if (!any_refused) UNEXERCISED("the subject served every request without CUDA");
 }
@@ -68,18 +69,18 @@ static void oom_bounded(void) {
 static void free_then_fit(void) {
     const uint64_t bytes = 4 * VL_MIB;
     create();
-    take(bytes);
+    allocate_block(bytes);
     leave_room(vl_min(vl_max(128 * VL_MIB, 2 * subject.ops.growth_step), CARD_BYTES));
-    while (try_take(bytes)) continue;
-    size_t count = bench.live_count;
+    while (try_allocate_block(bytes)) continue;
+    size_t count = fixture.live_count;
     const size_t chosen[] = {count / 2, 0, count - 1};
     for (size_t i = 0; i < VL_COUNT(chosen); i++) {
-        give(bench.live[chosen[i]]);
+        free_block(fixture.live[chosen[i]]);
         synchronize();
-        EXPECT(try_take(bytes),
+        EXPECT(try_allocate_block(bytes),
                "with the device full of %zu blocks of 4 MiB, one was freed, but "
                "another of that size was refused (%s)",
-               count, status_text(&bench.last));
+               count, status_text(&fixture.last));
     }
 }
 

@@ -1,6 +1,6 @@
 /* What only pinned host memory must do. The other rules have a variant for it. */
-#include "conformance/allocator/pending_reads.h"
 #include "conformance/allocator/fault_sweep.h"
+#include "conformance/allocator/pending_reads.h"
 
 #include <cuda.h>
 #include <inttypes.h>
@@ -19,10 +19,10 @@ static void write_from_host(block *taken) {
 static void kind(void) {
     void *stream = stream_at(0);
     create();
-    const uint64_t charged = holdings_now().charged;
+    const uint64_t charged = resources_held().charged;
     for (size_t i = 0; i < VL_COUNT(sizes); i++) {
         CUmemorytype type = 0;
-        block *taken = take(sizes[i]);
+        block *taken = allocate_block(sizes[i]);
         EXEMPT(cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, taken->address));
         EXPECT(type == CU_MEMORYTYPE_HOST, "CUDA does not know %s as host memory",
                block_text(taken));
@@ -30,9 +30,9 @@ static void kind(void) {
         write_from_host(taken);
         read_now(taken, stream);
     }
-    settle();
-    EXPECT(holdings_now().charged <= charged, "pinned blocks took %s of the device's memory",
-           size_text(holdings_now().charged - charged));
+    drain_and_check_reads();
+    EXPECT(resources_held().charged <= charged, "pinned blocks took %s of the device's memory",
+           size_text(resources_held().charged - charged));
 }
 
 static int expect_still_mapped(const vl_event *event) {
@@ -46,14 +46,14 @@ static int expect_still_mapped(const vl_event *event) {
 static void free_call(void) {
     static const vl_watcher watcher = {.before = expect_still_mapped};
     add_watcher(&watcher);
-    bench.after_step = expect_no_rejected_free;
+    fixture.after_step = expect_no_rejected_free;
     create();
     churn(200, 23, NULL);
-    take(40 * VL_MIB); /* too large for malloc to keep mapped */
-    give_all();
+    allocate_block(40 * VL_MIB); /* too large for malloc to keep mapped */
+    free_all_blocks();
     run_out_of_memory();
     destroy();
-    const uint64_t left = holdings_now().memory[0];
+    const uint64_t left = resources_held().memory[0];
     if (left && is_process_wide() && !subject.ops.release)
         UNSUPPORTED("the subject keeps freed memory and has no RELEASE function to give it back");
     EXPECT(!left, "%s stayed page-locked: it never reached cudaFreeHost or cudaHostUnregister",
@@ -65,40 +65,40 @@ static void no_fallback(void) {
     for (int warm = 0; warm <= 1; warm++) {
         fail_all(memory_points(), 0);
         for (uint64_t bytes = 1000; bytes < CARD_BYTES; bytes *= 16)
-            EXPECT(try_take(bytes) || bench.last.status == VL_ERR_OOM || subject.bare,
-                   "when pinning fails, %s should be OOM, but gave %s", step_text(&bench.last),
-                   status_text(&bench.last));
+            EXPECT(try_allocate_block(bytes) || fixture.last.status == VL_ERR_OOM || subject.bare,
+                   "when pinning fails, %s should be OOM, but gave %s", step_text(&fixture.last),
+                   status_text(&fixture.last));
         disarm();
-        give(take(1000));
+        free_block(allocate_block(1000));
     }
 }
 
 /* The host cannot be made to wait by an event, so here any reuse is too early. */
-static void take_and_scribble(uint64_t bytes, const block *uploaded, gate in_front) {
-    block *taken = try_take_on(own_stream(0), bytes);
+static void allocate_and_scribble(uint64_t bytes, const block *uploaded, stream_hold in_front) {
+    block *taken = try_allocate_block_on(own_stream(0), bytes);
     if (!taken) return;
-    EXPECT(!share_memory(taken, uploaded) || !is_shut(in_front),
+    EXPECT(!share_memory(taken, uploaded) || !is_held(in_front),
            "%s was handed out while an upload was still to read it", block_text(taken));
-    if (!is_shut(in_front)) synchronize();
+    if (!is_held(in_front)) synchronize();
     write_from_host(taken);
 }
 
 static void in_flight(void) {
     create();
     for (size_t i = 0; i < VL_COUNT(sizes); i++) {
-        block *taken = take_on(own_stream(0), sizes[i]);
+        block *taken = allocate_block_on(own_stream(0), sizes[i]);
         block was = copy_of(taken);
         write_from_host(taken);
-        const gate in_front = read_later(taken, stream_at(1));
+        const stream_hold in_front = read_later(taken, stream_at(1));
         record(taken, stream_at(1));
-        give(taken);
+        free_block(taken);
         for (int again = 0; again < 8; again++) {
             if (again == 4) fill_card();
-            take_and_scribble(sizes[i], &was, in_front);
+            allocate_and_scribble(sizes[i], &was, in_front);
         }
         set_card_bytes(CARD_BYTES);
-        settle();
-        give_all();
+        drain_and_check_reads();
+        free_all_blocks();
         forget_copy(&was);
     }
 }

@@ -1,8 +1,8 @@
 /* Where blocks land: at the edges of size classes, on CUDA's weakest alignment, and on one device
  * of several. */
-#include "interfaces/control_table.h"
-#include "conformance/allocator/pending_reads.h"
 #include "conformance/allocator/fault_sweep.h"
+#include "conformance/allocator/pending_reads.h"
+#include "interfaces/control_table.h"
 
 static void expect_aligned_and_whole(block *taken) {
     EXPECT(taken->address % subject.ops.base_alignment == 0,
@@ -15,43 +15,44 @@ static void barely_aligned(void) {
     if (!model_controls())
         UNSUPPORTED("a real driver aligns better than it promises; use --backend sim");
     model_controls()->set_placement(VL_PLACE_BARELY_ALIGNED);
-    bench.uses_reported_sizes = true;
+    fixture.uses_reported_sizes = true;
     create();
     for (uint64_t power = 256; power <= 64 * VL_MIB; power *= 2) {
         for (uint64_t bytes = power - 1; bytes <= power + 1; bytes++)
-            expect_aligned_and_whole(take_on(own_stream((unsigned)(bytes % 3)), bytes));
-        while (bench.live_count > 8) give(bench.live[random_below(bench.live_count)]);
-        if (power >= VL_MIB) give_all();
+            expect_aligned_and_whole(allocate_block_on(own_stream((unsigned)(bytes % 3)), bytes));
+        while (fixture.live_count > 8) free_block(fixture.live[random_below(fixture.live_count)]);
+        if (power >= VL_MIB) free_all_blocks();
     }
     churn(300, 21, expect_aligned_and_whole);
 }
 
-/* The workbench holds whatever is granted to the ledger, and to the neighbour that stays live. */
-static void take_or_be_refused(uint64_t bytes) {
-    block *taken = try_take(bytes);
-    EXPECT(taken || bench.last.status == VL_ERR_OOM || subject.bare,
-           "%s should be granted or OOM, but gave %s", step_text(&bench.last),
-           status_text(&bench.last));
+/* The fixture holds whatever is granted to the ledger, and to the neighbour that stays live. */
+static void allocate_or_be_refused(uint64_t bytes) {
+    block *taken = try_allocate_block(bytes);
+    EXPECT(taken || fixture.last.status == VL_ERR_OOM || subject.bare,
+           "%s should be granted or OOM, but gave %s", step_text(&fixture.last),
+           status_text(&fixture.last));
     if (!taken) return;
-    EXPECT(taken->given.bytes >= bytes, "%s reported a size of only %s", step_text(&bench.last),
+    EXPECT(taken->given.bytes >= bytes, "%s reported a size of only %s", step_text(&fixture.last),
            size_text(taken->given.bytes));
-    block *neighbour = bytes <= 64 * VL_MIB ? try_take(bytes) : NULL;
-    give(taken);
-    if (neighbour) give(neighbour);
+    block *neighbour = bytes <= 64 * VL_MIB ? try_allocate_block(bytes) : NULL;
+    free_block(taken);
+    if (neighbour) free_block(neighbour);
 }
 
 static void edges(void) {
     /* Pinning gigabytes takes seconds, and a subject may wait before each refusal. */
     if (tested_kind == VL_MEMORY_PINNED) leave_ample_room();
     const unsigned step = subject.ops.oom_wait_ms ? 10 : 1;
-    bench.uses_reported_sizes = true;
+    fixture.uses_reported_sizes = true;
     create();
-    take(1000);
+    allocate_block(1000);
     for (unsigned bits = 3; bits < 64; bits += bits < 33 ? 1 : step) {
         const uint64_t power = (uint64_t)1 << bits;
         for (uint64_t quarter = 0; quarter < (bits < 28 ? 4 : 1); quarter++) {
             const uint64_t edge = power + power / 4 * quarter;
-            for (uint64_t bytes = edge - 1; bytes <= edge + 1; bytes++) take_or_be_refused(bytes);
+            for (uint64_t bytes = edge - 1; bytes <= edge + 1; bytes++)
+                allocate_or_be_refused(bytes);
         }
         if (bits >= 26 && bits <= 33) release();
     }
@@ -59,7 +60,7 @@ static void edges(void) {
 
 static void use_one_device(const void *device) {
     simulated_machine()->device_count = 3;
-    bench.device = tested_device = home_device = *(const int *)device;
+    fixture.device = tested_device = home_device = *(const int *)device;
     mixed_scenario();
     run_out_of_memory();
     destroy();

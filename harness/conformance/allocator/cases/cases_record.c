@@ -1,23 +1,23 @@
 /* Blocks that other streams use too. */
-#include "conformance/framework/threads.h"
-#include "conformance/allocator/pending_reads.h"
 #include "conformance/allocator/fault_sweep.h"
+#include "conformance/allocator/pending_reads.h"
+#include "conformance/framework/threads.h"
 
 enum { OTHER = 4 /* the first of the streams that blocks are recorded on */ };
 
 static const uint64_t sizes[] = {1000, VL_MIB, 6 * VL_MIB};
 
 static void tempt_everywhere(uint64_t bytes) {
-    tempt_reuse(own_stream(0), bytes);
-    if (declares(VL_CAP_STREAMS)) tempt_reuse(stream_at(1), bytes);
+    allocate_to_provoke_reuse(own_stream(0), bytes);
+    if (declares(VL_CAP_STREAMS)) allocate_to_provoke_reuse(stream_at(1), bytes);
 }
 
 static void attack_and_end(uint64_t bytes, bool by_release) {
     tempt_everywhere(bytes);
     if (by_release) release();
     force_reuse(own_stream(0), bytes);
-    settle();
-    give_all();
+    drain_and_check_reads();
+    free_all_blocks();
     release();
 }
 
@@ -26,43 +26,43 @@ static void defers(void) {
     for (size_t i = 0; i < 2 * VL_COUNT(sizes); i++) {
         /* The default stream is as much a stream as any. */
         void *other = i % 2 && declares(VL_CAP_STREAMS) ? NULL : stream_at(OTHER);
-        block *taken = take_and_write(own_stream(0), sizes[i / 2]);
+        block *taken = allocate_and_write(own_stream(0), sizes[i / 2]);
         read_later(taken, other);
         record(taken, other);
-        give_written(taken);
+        free_written(taken);
         attack_and_end(sizes[i / 2], i % 2);
     }
-    free_many_behind_gate(true);
-    churn_behind_gates(true);
-    free_vast_behind_gate(true);
+    free_many_behind_hold(true);
+    churn_behind_holds(true);
+    free_vast_behind_hold(true);
 }
 
 static void until_free(void) {
     create();
     for (size_t i = 0; i < 2 * VL_COUNT(sizes); i++) {
-        block *taken = take_and_write(own_stream(0), sizes[i / 2]);
+        block *taken = allocate_and_write(own_stream(0), sizes[i / 2]);
         record(taken, stream_at(OTHER));
         if (i % 2) { /* the subject sees the stream idle, which must not end the cover */
             synchronize();
-            give_written(take_and_write(own_stream(0), sizes[i / 2]));
+            free_written(allocate_and_write(own_stream(0), sizes[i / 2]));
         }
         read_later(taken, stream_at(OTHER));
-        give_written(taken);
+        free_written(taken);
         attack_and_end(sizes[i / 2], i % 2);
     }
 }
 
 static void finish_streams_in_order(const unsigned *order, unsigned count, uint64_t bytes) {
-    gate gates[STREAM_COUNT];
-    block *taken = take_and_write(own_stream(0), bytes);
+    stream_hold holds[STREAM_COUNT];
+    block *taken = allocate_and_write(own_stream(0), bytes);
     for (unsigned i = 1; i <= count; i++) {
-        gates[i] = read_later(taken, stream_at(STREAM_COUNT - i));
+        holds[i] = read_later(taken, stream_at(STREAM_COUNT - i));
         record(taken, stream_at(STREAM_COUNT - i));
     }
-    give_written(taken);
+    free_written(taken);
     for (unsigned i = 0; i + 1 < count; i++) {
-        tempt_reuse(own_stream(0), bytes);
-        wait_for_read(gates[order[i]], stream_at(STREAM_COUNT - order[i]));
+        allocate_to_provoke_reuse(own_stream(0), bytes);
+        wait_for_read(holds[order[i]], stream_at(STREAM_COUNT - order[i]));
     }
     attack_and_end(bytes, false);
 }
@@ -81,47 +81,48 @@ static void all_streams(void) {
     for (size_t i = 0; i < VL_COUNT(many); i++) finish_streams_in_order(many[i], 6, VL_MIB);
     set_activity("a stream was recorded again after more work");
     for (size_t i = 0; i < VL_COUNT(sizes); i++) {
-        block *taken = take_and_write(own_stream(0), sizes[i]);
-        const gate first = read_later(taken, stream_at(OTHER));
+        block *taken = allocate_and_write(own_stream(0), sizes[i]);
+        const stream_hold first = read_later(taken, stream_at(OTHER));
         record(taken, stream_at(OTHER));
         wait_for_read(first, stream_at(OTHER));
         read_later(taken, stream_at(OTHER));
         record(taken, stream_at(OTHER));
-        give_written(taken);
+        free_written(taken);
         attack_and_end(sizes[i], false);
     }
 }
 
-static holdings after_rounds(int rounds) {
+static held_resources after_rounds(int rounds) {
     for (int round = 0; round < rounds; round++) {
-        const gate busy = round % 100 ? 0 : shut_gate(stream_at(OTHER));
-        block *taken = take_on(own_stream(0), round % 2 ? 1000 : 70 * VL_KIB);
+        const stream_hold busy = round % 100 ? 0 : hold_stream(stream_at(OTHER));
+        block *taken = allocate_block_on(own_stream(0), round % 2 ? 1000 : 70 * VL_KIB);
         for (int i = 0; i <= round % 3; i++) record(taken, stream_at(OTHER + i % 2));
-        give(taken);
-        if (busy) give(take_on(own_stream(0), 1000));
+        free_block(taken);
+        if (busy) free_block(allocate_block_on(own_stream(0), 1000));
         synchronize();
     }
     let_threads_rest();
-    return holdings_now();
+    return resources_held();
 }
 
 static void reclaims(void) {
     own_stream(0);
     create();
     const uint64_t room = leave_ample_room();
-    for (int i = 0; i < 10; i++) take_and_write(own_stream(0), room / 16);
-    while (bench.live_count) give_while_in_use(bench.live[0]);
-    settle();
+    for (int i = 0; i < 10; i++) allocate_and_write(own_stream(0), room / 16);
+    while (fixture.live_count) free_while_in_use(fixture.live[0]);
+    drain_and_check_reads();
     expect_room_for_large_block(own_stream(0), room, "the work on its recorded stream had ended");
     set_card_bytes(CARD_BYTES);
-    give_while_in_use(take_and_write(own_stream(0), 3 * VL_MIB));
-    settle();
+    free_while_in_use(allocate_and_write(own_stream(0), 3 * VL_MIB));
+    drain_and_check_reads();
     if (declares(VL_CAP_RELEASE)) expect_release_of_all("the work on a recorded stream had ended");
 
-    take_on(own_stream(0), 1); /* keeps a page, which makes small requests quick on a GPU */
-    const holdings early = after_rounds(1200);
+    allocate_block_on(own_stream(0),
+                      1); /* keeps a page, which makes small requests quick on a GPU */
+    const held_resources early = after_rounds(1200);
     for (int rounds = 1500; rounds <= 10200; rounds += 300) {
-        const holdings late = after_rounds(300);
+        const held_resources late = after_rounds(300);
         const char *growth = excess_text(&late, &early);
         EXPECT(
             !growth,
@@ -138,17 +139,17 @@ typedef struct cost {
 static cost cost_of_pairs(void *stream, bool recorded) {
     cost spent = {0};
     create();
-    shut_gate(stream);
+    hold_stream(stream);
     for (int pair = 0; pair < 8; pair++) {
-        block *taken = take_on(stream, VL_MIB);
+        block *taken = allocate_block_on(stream, VL_MIB);
         if (recorded) record(taken, stream);
         EXPECT(!recorded || !calls.made[VL_POINT_EVENT_RECORD],
                "recording a block's own stream recorded an event");
-        give(taken);
+        free_block(taken);
         spent.events += calls.made[VL_POINT_EVENT_RECORD];
-        spent.bytes = vl_max(spent.bytes, holdings_now().memory[0]);
+        spent.bytes = vl_max(spent.bytes, resources_held().memory[0]);
     }
-    settle();
+    drain_and_check_reads();
     destroy();
     return spent;
 }
@@ -165,43 +166,43 @@ static void noop(void) {
                (unsigned long long)plain.events, size_text(plain.bytes));
     }
     create();
-    give(take_on(own_stream(0), 0));
+    free_block(allocate_block_on(own_stream(0), 0));
     const uint64_t plain_events = calls.made[VL_POINT_EVENT_RECORD];
-    block *empty = take_on(own_stream(0), 0);
+    block *empty = allocate_block_on(own_stream(0), 0);
     record(empty, stream_at(OTHER));
     const uint64_t events = calls.made[VL_POINT_EVENT_RECORD];
-    give(empty);
+    free_block(empty);
     EXPECT(events + calls.made[VL_POINT_EVENT_RECORD] <= plain_events,
            "recording a block of zero bytes recorded an event");
 }
 
-static void record_behind_gates(void) {
+static void record_behind_holds(void) {
     if (!try_create()) return;
     for (size_t i = 0; i < VL_COUNT(sizes); i += 2) {
         const unsigned streams = i ? 2 : 1; /* a second one can hide the loss of the first */
-        block *taken = try_take_and_write(own_stream(0), sizes[i]);
+        block *taken = try_allocate_and_write(own_stream(0), sizes[i]);
         for (unsigned other = OTHER; taken && other < OTHER + streams; other++) {
-            const gate in_front = read_later(taken, stream_at(other));
+            const stream_hold in_front = read_later(taken, stream_at(other));
             /* A caller who is told that the stream could not even be noted has to wait for it. */
             if (!try_record(taken, stream_at(other)) && calls_injected(VL_ONLY(HEAP)))
                 wait_for_read(in_front, stream_at(other));
         }
-        if (taken) try_give_written(taken);
-        for (int again = 0; again < 2; again++) try_take_and_write(own_stream(0), sizes[i]);
+        if (taken) try_free_written(taken);
+        for (int again = 0; again < 2; again++) try_allocate_and_write(own_stream(0), sizes[i]);
     }
     try_release();
 }
 
 static void tempt_after_fault(void) {
-    for (size_t i = 0; bench.created && i < VL_COUNT(sizes); i += 2)
-        tempt_reuse(own_stream(0), sizes[i]);
-    settle();
+    for (size_t i = 0; fixture.created && i < VL_COUNT(sizes); i += 2)
+        allocate_to_provoke_reuse(own_stream(0), sizes[i]);
+    drain_and_check_reads();
 }
 
 static void fail_safe(void) {
     run_sweep(&(sweep){.during = ALLOCATE | RECORD | FREE | RELEASE,
                        .points = ORDERING_POINTS,
-                       .scenario = record_behind_gates,
+                       .scenario = record_behind_holds,
                        .before_teardown = tempt_after_fault});
 }
 

@@ -1,16 +1,16 @@
 /* Giving memory back: on request, when it runs out, and under the subject's own limit. */
-#include "conformance/framework/threads.h"
-#include "conformance/allocator/pending_reads.h"
 #include "conformance/allocator/fault_sweep.h"
+#include "conformance/allocator/interleave.h"
+#include "conformance/allocator/pending_reads.h"
 
 #include <inttypes.h>
 
 static uint64_t room;
 
 static void cache_most_of_the_room(void) {
-    for (int i = 0; i < 75 && try_take_on(own_stream(0), room / 128);) i++;
-    for (int i = 0; i < 8; i++) try_take_on(own_stream(0), 1000);
-    give_all();
+    for (int i = 0; i < 75 && try_allocate_block_on(own_stream(0), room / 128);) i++;
+    for (int i = 0; i < 8; i++) try_allocate_block_on(own_stream(0), 1000);
+    free_all_blocks();
     synchronize();
 }
 
@@ -35,7 +35,7 @@ static void releases_cache(void) {
     if (declares(VL_CAP_LIMIT) && !subject.bare && tested_kind == VL_MEMORY_DEVICE) {
         destroy();
         set_card_bytes(CARD_BYTES);
-        bench.limit_bytes = room;
+        fixture.limit_bytes = room;
         create();
         cache_most_of_the_room();
         expect_room_for_large_block(own_stream(0), room, "the room was its own limit");
@@ -44,76 +44,77 @@ static void releases_cache(void) {
 
 static uint64_t live_bytes(void) {
     uint64_t bytes = 0;
-    for (size_t i = 0; i < bench.live_count; i++) bytes += bench.live[i]->bytes;
+    for (size_t i = 0; i < fixture.live_count; i++) bytes += fixture.live[i]->bytes;
     return bytes;
 }
 
 static void expect_within_limit(const step *done) {
     if (done->operation != ALLOCATE) return;
-    EXPECT(live_bytes() <= bench.limit_bytes, "%s took the live bytes to %s, past the limit of %s",
-           step_text(done), size_text(live_bytes()), size_text(bench.limit_bytes));
+    EXPECT(live_bytes() <= fixture.limit_bytes,
+           "%s took the live bytes to %s, past the limit of %s", step_text(done),
+           size_text(live_bytes()), size_text(fixture.limit_bytes));
     EXPECT(done->status == VL_OK || done->status == VL_ERR_OOM || faults_fired(),
            "at the limit, %s should be OOM, but gave %s", step_text(done), status_text(done));
 }
 
 static size_t fill_to_limit(uint64_t bytes) {
-    while (try_take(bytes)) continue;
-    return bench.live_count;
+    while (try_allocate_block(bytes)) continue;
+    return fixture.live_count;
 }
 
-static void take_over_half(void) { try_take(bench.limit_bytes / 8 * 5); }
+static void allocate_over_half(void) { try_allocate_block(fixture.limit_bytes / 8 * 5); }
 
 static void create_and_take_over_half(void) {
     create();
-    take_over_half();
+    allocate_over_half();
 }
 
 static void limit_enforced(void) {
     const uint64_t unit = 4 * VL_MIB;
     /* Not a round figure, so that a last chunk would reach past it. */
-    bench.limit_bytes = 65 * VL_MIB + 512 + 2 * vl_min(subject.ops.growth_step, 256 * VL_MIB);
-    bench.after_step = expect_within_limit;
+    fixture.limit_bytes = 65 * VL_MIB + 512 + 2 * vl_min(subject.ops.growth_step, 256 * VL_MIB);
+    fixture.after_step = expect_within_limit;
     create();
-    try_take(bench.limit_bytes + 1);
+    try_allocate_block(fixture.limit_bytes + 1);
     const size_t count = fill_to_limit(unit);
-    EXPECT(count * unit >= bench.limit_bytes / 4, "only %s could be had under a limit of %s",
-           size_text(count * unit), size_text(bench.limit_bytes));
+    EXPECT(count * unit >= fixture.limit_bytes / 4, "only %s could be had under a limit of %s",
+           size_text(count * unit), size_text(fixture.limit_bytes));
     for (int round = 0; round < 3; round++) {
-        give(bench.live[random_below(count)]);
+        free_block(fixture.live[random_below(count)]);
         synchronize();
-        EXPECT(try_take(unit),
+        EXPECT(try_allocate_block(unit),
                "at the limit, a block was freed, but another of its size was refused (%s)",
-               status_text(&bench.last));
+               status_text(&fixture.last));
     }
     for (uint64_t bytes = unit / 4; bytes >= 256; bytes /= 4) fill_to_limit(bytes);
-    try_take(1);
+    try_allocate_block(1);
 
-    give_all();
+    free_all_blocks();
     release();
     fail_all(memory_points(), 0);
-    for (int i = 0; i < 3; i++) try_take(bench.limit_bytes / 4);
+    for (int i = 0; i < 3; i++) try_allocate_block(fixture.limit_bytes / 4);
     disarm();
-    give_all();
+    free_all_blocks();
     synchronize();
     EXPECT(fill_to_limit(unit) >= count,
            "%zu blocks fitted under the limit at first, but only %zu after "
            "all were freed and some requests had failed",
-           count, bench.live_count);
+           count, fixture.live_count);
     destroy();
-    if (!declares(VL_CAP_THREADS) || bench.elsewhere) return;
-    interleave(create_and_take_over_half, take_over_half, expect_clean_end);
-    bench.limit_bytes = 6 * VL_MIB;
+    if (!declares(VL_CAP_THREADS) || fixture.elsewhere) return;
+    interleave(create_and_take_over_half, allocate_over_half, expect_clean_end);
+    fixture.limit_bytes = 6 * VL_MIB;
     if (!subject.ops.oom_wait_ms) stress();
 }
 
 static void use_and_free_some(void) {
-    for (int i = 0; i < 24; i++) take_on(own_stream((unsigned)i % 3), random_size(23));
-    give_all();
+    for (int i = 0; i < 24; i++) allocate_block_on(own_stream((unsigned)i % 3), random_size(23));
+    free_all_blocks();
 }
 
 static bool holds_live_block(const vl_resource *chunk) {
-    for (size_t i = 0; i < bench.live_count; i++) {
-        if (bench.live[i]->address - chunk->key < chunk->bytes) return true;
+    for (size_t i = 0; i < fixture.live_count; i++) {
+        if (fixture.live[i]->address - chunk->key < chunk->bytes) return true;
     }
     return false;
 }
@@ -138,7 +139,7 @@ static void idle(void) {
         expect_no_idle_chunk();
     }
     churn_for_long();
-    give_all();
+    free_all_blocks();
     synchronize();
     expect_release_of_all("the device was idle");
     use_and_free_some();
@@ -153,15 +154,15 @@ static void idle(void) {
 /* A chunk is not idle for being all but so. */
 static void release_beside_a_sliver(bool at_the_end) {
     const uint64_t sliver = subject.ops.base_alignment;
-    const uint64_t chunk = holder_of(take(sliver)->address)->bytes;
-    give_all();
+    const uint64_t chunk = holder_of(allocate_block(sliver)->address)->bytes;
+    free_all_blocks();
     if (chunk <= sliver || chunk > 64 * VL_MIB) return;
-    block *first = take(at_the_end ? chunk - sliver : sliver);
-    block *second = take(at_the_end ? sliver : chunk - sliver);
-    give(at_the_end ? first : second);
+    block *first = allocate_block(at_the_end ? chunk - sliver : sliver);
+    block *second = allocate_block(at_the_end ? sliver : chunk - sliver);
+    free_block(at_the_end ? first : second);
     synchronize();
     release();
-    give_all();
+    free_all_blocks();
     synchronize();
     release();
 }
@@ -170,32 +171,33 @@ static void keeps_live(void) {
     create();
     release_beside_a_sliver(true);
     release_beside_a_sliver(false);
-    for (int i = 0; i < 64; i++) fill_ends(take(i % 8 ? random_size(20) : 5 * VL_MIB));
-    for (size_t i = bench.live_count - 1; i < bench.live_count; i -= 3) give(bench.live[i]);
+    for (int i = 0; i < 64; i++) fill_ends(allocate_block(i % 8 ? random_size(20) : 5 * VL_MIB));
+    for (size_t i = fixture.live_count - 1; i < fixture.live_count; i -= 3)
+        free_block(fixture.live[i]);
     keep_one_block_per_chunk();
     release();
-    for (int i = 0; i < 16; i++) fill_ends(take(random_size(22)));
+    for (int i = 0; i < 16; i++) fill_ends(allocate_block(random_size(22)));
     expect_all_intact();
-    give_all();
+    free_all_blocks();
     for (uint64_t bytes = 1000; bytes < 64 * VL_MIB; bytes *= 200) {
         for (int recorded = 0; recorded <= 1; recorded++) {
-            block *taken = take_and_write(own_stream(0), bytes);
+            block *taken = allocate_and_write(own_stream(0), bytes);
             if (!recorded && declares(VL_CAP_STREAMS)) read_later(taken, own_stream(0));
-            (recorded ? give_while_in_use : give_written)(taken);
+            (recorded ? free_while_in_use : free_written)(taken);
             release();
-            tempt_reuse(own_stream(1), bytes);
-            settle();
-            give_all();
+            allocate_to_provoke_reuse(own_stream(1), bytes);
+            drain_and_check_reads();
+            free_all_blocks();
         }
     }
 }
 
 static uint64_t counted_release(void) {
     synchronize();
-    const holdings before = holdings_now();
+    const held_resources before = resources_held();
     release();
-    const holdings after = holdings_now();
-    const uint64_t said = bench.last.released_bytes, drop = before.memory[0] - after.memory[0];
+    const held_resources after = resources_held();
+    const uint64_t said = fixture.last.released_bytes, drop = before.memory[0] - after.memory[0];
     /* A subject over one of CUDA's pools may count what that gave up. */
     const bool pooled = the_outcome->calls[VL_POINT_ALLOC_ASYNC].made;
     EXPECT(said == drop || (pooled && said == before.charged - after.charged),
@@ -212,7 +214,7 @@ static void count(void) {
         if (round % 2) use_and_free_some();
         counted_release();
         EXPECT(!counted_release(), "a second release in a row still found memory to give back");
-        fill_ends(take(3 * VL_MIB));
+        fill_ends(allocate_block(3 * VL_MIB));
     }
 }
 
@@ -225,6 +227,6 @@ const test_case release_cases[] = {
      "Release gives back every wholly idle chunk."},
     {"alloc.release.keeps_live", MUST, VL_CAP_RELEASE, keeps_live,
      "Release keeps a chunk with a live or protected block, unless it waits for the work first."},
-    {"alloc.release.count", MUST, VL_CAP_RELEASE, count,
+    {"alloc.release.count", MUST, VL_CAP_RELEASE | COUNTED_RELEASE, count,
      "Release returns the number of bytes given back, and an immediate repeat returns 0."},
     {0}};

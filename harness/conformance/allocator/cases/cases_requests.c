@@ -1,37 +1,37 @@
 /* What a caller may put in a request, rightly or wrongly: alignments, devices and pointers. */
-#include "conformance/framework/threads.h"
-#include "interfaces/control_table.h"
+#include "conformance/allocator/interleave.h"
 #include "conformance/allocator/pending_reads.h"
+#include "interfaces/control_table.h"
 
 #include <limits.h>
 
-static void take_aligned(uint64_t bytes) {
-    block *taken = take(bytes);
-    EXPECT(taken->address % vl_max(bench.alignment, subject.ops.base_alignment) == 0,
-           "%s is not aligned to the %zu bytes asked for", block_text(taken), bench.alignment);
+static void allocate_aligned(uint64_t bytes) {
+    block *taken = allocate_block(bytes);
+    EXPECT(taken->address % vl_max(fixture.alignment, subject.ops.base_alignment) == 0,
+           "%s is not aligned to the %zu bytes asked for", block_text(taken), fixture.alignment);
     fill_ends(taken);
 }
 
 static void aligned_on_request(void) {
     const size_t most = vl_min(subject.ops.max_alignment, 64 * VL_MIB);
-    bench.uses_reported_sizes = true;
+    fixture.uses_reported_sizes = true;
     start_cuda();
     if (model_controls() && subject.ops.base_alignment <= 256)
         model_controls()->set_placement(VL_PLACE_BARELY_ALIGNED);
     create();
-    for (bench.alignment = 1; bench.alignment <= most; bench.alignment *= 2) {
+    for (fixture.alignment = 1; fixture.alignment <= most; fixture.alignment *= 2) {
         /* The same sizes each time, so that blocks cached under a weaker alignment are on offer. */
         const uint64_t sizes[] = {
-            1, 700, 700, 5000, 3 * VL_MIB + 1, bench.alignment, bench.alignment + 1};
-        for (size_t i = 0; i < VL_COUNT(sizes); i++) take_aligned(sizes[i]);
-        give(bench.live[1]);
-        take_aligned(700);
+            1, 700, 700, 5000, 3 * VL_MIB + 1, fixture.alignment, fixture.alignment + 1};
+        for (size_t i = 0; i < VL_COUNT(sizes); i++) allocate_aligned(sizes[i]);
+        free_block(fixture.live[1]);
+        allocate_aligned(700);
         expect_all_intact();
-        while (bench.live_count > 1) give(bench.live[bench.live_count - 1]);
-        EXPECT(try_impossible(SIZE_MAX - bench.alignment + 1) == VL_ERR_OOM &&
-                   try_impossible(SIZE_MAX - bench.alignment - 255) == VL_ERR_OOM,
-               "%s with an alignment of %zu should be OOM, but gave %s", step_text(&bench.last),
-               bench.alignment, status_text(&bench.last));
+        while (fixture.live_count > 1) free_block(fixture.live[fixture.live_count - 1]);
+        EXPECT(try_impossible(SIZE_MAX - fixture.alignment + 1) == VL_ERR_OOM &&
+                   try_impossible(SIZE_MAX - fixture.alignment - 255) == VL_ERR_OOM,
+               "%s with an alignment of %zu should be OOM, but gave %s", step_text(&fixture.last),
+               fixture.alignment, status_text(&fixture.last));
     }
 }
 
@@ -39,7 +39,7 @@ static void expect_alignment_refused(size_t alignment, vl_status expected) {
     step asked = {.operation = ALLOCATE, .request = request_for(1000)};
     asked.request.alignment = alignment;
     EXPECT(perform(asked) == expected, "an alignment of %zu should be %s, but gave %s", alignment,
-           vl_status_name(expected), status_text(&bench.last));
+           vl_status_name(expected), status_text(&fixture.last));
     EXPECT(!calls_made(VL_ALL_POINTS & ~(VL_ONLY(HEAP) | VL_ONLY(DEVICE_GET))),
            "a request with an alignment of %zu reached CUDA", alignment);
 }
@@ -53,7 +53,7 @@ static void bad_alignment(void) {
         expect_alignment_refused(192, VL_ERR_INVALID);
         if (subject.ops.max_alignment <= SIZE_MAX / 2)
             expect_alignment_refused(2 * subject.ops.max_alignment, VL_ERR_UNSUPPORTED);
-        give(take(1000));
+        free_block(allocate_block(1000));
     }
 }
 
@@ -63,26 +63,26 @@ static void expect_free_refused(vl_request request, vl_block given, const char *
     read_stats(&before);
     const vl_status status = perform((step){.operation = FREE, .request = request, .block = given});
     EXPECT(status == VL_ERR_INVALID || subject.bare, "the free should be INVALID, but gave %s",
-           status_text(&bench.last));
+           status_text(&fixture.last));
     read_stats(&after);
     EXPECT(before.in_use_bytes == after.in_use_bytes, "the bytes in use went from %s to %s",
            size_text(before.in_use_bytes), size_text(after.in_use_bytes));
 }
 
 static void expect_no_harm(uint64_t bytes) {
-    for (int i = 0; i < 4; i++) fill_ends(take(bytes));
+    for (int i = 0; i < 4; i++) fill_ends(allocate_block(bytes));
     expect_all_intact();
 }
 
 static void free_twice(uint64_t bytes, bool neighbour_is_free, bool in_use) {
-    block *three[] = {take(bytes), take(bytes), take(bytes)};
+    block *three[] = {allocate_block(bytes), allocate_block(bytes), allocate_block(bytes)};
     const block was = *three[1];
-    if (neighbour_is_free) give(three[0]);
+    if (neighbour_is_free) free_block(three[0]);
     if (in_use) overwrite(three[1]);
-    (in_use ? give_while_in_use : give)(three[1]);
-    if (neighbour_is_free) give(three[2]);
+    (in_use ? free_while_in_use : free_block)(three[1]);
+    if (neighbour_is_free) free_block(three[2]);
     expect_free_refused(was.request, was.given, "a block for the second time");
-    settle();
+    drain_and_check_reads();
     expect_no_harm(bytes);
 }
 
@@ -94,7 +94,7 @@ static void bad_pointer(void) {
     create();
     for (uint64_t bytes = 1024; bytes <= 4 * VL_MIB; bytes *= 64) {
         for (int variant = 0; variant < 3; variant++) free_twice(bytes, variant == 1, variant == 2);
-        const block *whole = bench.live[bench.live_count - 1];
+        const block *whole = fixture.live[fixture.live_count - 1];
         const uint64_t offsets[] = {1, 256, bytes / 2};
         for (size_t i = 0; i < VL_COUNT(offsets); i++) {
             vl_block inside = whole->given;
@@ -107,39 +107,40 @@ static void bad_pointer(void) {
                             "a pointer to the host's memory");
         EXPECT(holder_of(foreign), "another's device memory was given back to CUDA");
         expect_no_harm(bytes);
-        give_all();
+        free_all_blocks();
     }
     expect_clean_end();
 }
 
 static void expect_stats_by_device(void) {
-    const int asked = bench.device;
-    for (bench.device = 0; declares(VL_CAP_STATS) && bench.device < 2; bench.device++) {
+    const int asked = fixture.device;
+    for (fixture.device = 0; declares(VL_CAP_STATS) && fixture.device < 2; fixture.device++) {
         vl_allocator_stats said = {0};
         uint64_t sum = 0;
-        for (size_t i = 0; i < bench.live_count; i++)
-            sum += bench.live[i]->request.device == bench.device ? bench.live[i]->given.bytes : 0;
+        for (size_t i = 0; i < fixture.live_count; i++)
+            sum += fixture.live[i]->request.device == fixture.device ? fixture.live[i]->given.bytes
+                                                                     : 0;
         EXPECT(!read_stats(&said) || said.in_use_bytes == sum,
                "the statistics have %s in use on device %d, but its live blocks come to %s",
-               size_text(said.in_use_bytes), bench.device, size_text(sum));
+               size_text(said.in_use_bytes), fixture.device, size_text(sum));
     }
-    bench.device = asked;
+    fixture.device = asked;
 }
 
 /* An event or a default stream belongs to the device that was current, not to the block's. */
 static void keep_order_on_other_device(void) {
-    bench.device = 1;
+    fixture.device = 1;
     set_activity("using streams of device 1 with device 0 current");
     for (int i = 0; i < 2; i++) {
-        block *taken = take_and_write(i ? own_stream(0) : NULL, VL_MIB);
+        block *taken = allocate_and_write(i ? own_stream(0) : NULL, VL_MIB);
         if (declares(VL_CAP_STREAMS)) read_later(taken, taken->request.stream);
-        give_written(taken);
-        tempt_reuse(own_stream(1), VL_MIB);
-        give_while_in_use(take_and_write(own_stream(2), VL_MIB));
-        tempt_reuse(own_stream(2), VL_MIB);
+        free_written(taken);
+        allocate_to_provoke_reuse(own_stream(1), VL_MIB);
+        free_while_in_use(allocate_and_write(own_stream(2), VL_MIB));
+        allocate_to_provoke_reuse(own_stream(2), VL_MIB);
         release();
-        settle();
-        give_all();
+        drain_and_check_reads();
+        free_all_blocks();
     }
 }
 
@@ -148,16 +149,16 @@ static void placed(void) {
     need_devices(2);
     create();
     for (unsigned i = 0; i < 16 * VL_COUNT(sizes); i++) {
-        bench.device = (int)(i & 1);
+        fixture.device = (int)(i & 1);
         use_device((int)(i >> 1 & 1));
-        set_activity("asking for device %d with device %u current", bench.device, i >> 1 & 1);
-        block *taken = take(sizes[i / 16]);
+        set_activity("asking for device %d with device %u current", fixture.device, i >> 1 & 1);
+        block *taken = allocate_block(sizes[i / 16]);
         expect_stats_by_device();
         use_device((int)(i >> 2 & 1));
-        if (i % 16 < 12) give(taken);
+        if (i % 16 < 12) free_block(taken);
     }
     use_device(0);
-    give_all();
+    free_all_blocks();
     keep_order_on_other_device();
     expect_clean_end();
 }
@@ -167,14 +168,15 @@ static void invalid_device(void) {
     const int ordinals[] = {-1, count, -2, count + 1000, INT_MAX, INT_MIN};
     create();
     for (size_t i = 0; i < 2 * VL_COUNT(ordinals); i++) {
-        bench.device = ordinals[i % VL_COUNT(ordinals)];
-        set_activity("asking for device %d of %d", bench.device, count);
+        fixture.device = ordinals[i % VL_COUNT(ordinals)];
+        set_activity("asking for device %d of %d", fixture.device, count);
         const vl_status status = try_impossible(1000);
         EXPECT(status == VL_ERR_INVALID || status == VL_ERR_NOT_FOUND ||
                    (subject.bare && status != VL_OK),
-               "the request should be INVALID or NOT_FOUND, but gave %s", status_text(&bench.last));
-        bench.device = 0;
-        if (i + 1 >= VL_COUNT(ordinals)) give(take(1000));
+               "the request should be INVALID or NOT_FOUND, but gave %s",
+               status_text(&fixture.last));
+        fixture.device = 0;
+        if (i + 1 >= VL_COUNT(ordinals)) free_block(allocate_block(1000));
     }
 }
 
@@ -188,6 +190,6 @@ const test_case request_cases[] = {
      "and neither reaches CUDA."},
     {"alloc.device.placed", MUST, VL_CAP_MULTI_DEVICE | DEVICE_ONLY, placed,
      "Memory comes from the device asked for, whichever is current, and caches never mix devices."},
-    {"alloc.device.invalid", MUST, VL_CAP_MULTI_DEVICE | DEVICE_ONLY, invalid_device,
-     "A negative or too large ordinal is INVALID or NOT_FOUND."},
+    {"alloc.device.invalid", MUST, VL_CAP_MULTI_DEVICE | DEVICE_ONLY | GIVEN_ORDINAL,
+     invalid_device, "A negative or too large ordinal is INVALID or NOT_FOUND."},
     {0}};

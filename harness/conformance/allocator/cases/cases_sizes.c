@@ -1,6 +1,6 @@
 /* Alignment, overlap, and sizes at both extremes. */
-#include "conformance/framework/threads.h"
 #include "conformance/allocator/fixture.h"
+#include "conformance/framework/threads.h"
 
 static void expect_aligned(block *taken) {
     EXPECT(
@@ -11,20 +11,21 @@ static void expect_aligned(block *taken) {
 
 static void aligned(void) {
     create();
-    for (uint64_t bytes = 1; bytes < 5000; bytes = bytes * 2 + 1) expect_aligned(take(bytes));
+    for (uint64_t bytes = 1; bytes < 5000; bytes = bytes * 2 + 1)
+        expect_aligned(allocate_block(bytes));
     churn(1000, 21, expect_aligned);
 }
 
 static void disjoint(void) {
-    bench.uses_reported_sizes = true;
+    fixture.uses_reported_sizes = true;
     create();
     churn(3000, 16, NULL);
     churn(1000, 23, NULL);
 }
 
 static void expect_distinct(const block *empty) {
-    for (size_t i = 0; i < bench.live_count; i++) {
-        const block *other = bench.live[i];
+    for (size_t i = 0; i < fixture.live_count; i++) {
+        const block *other = fixture.live[i];
         EXPECT(other == empty || empty->address - other->address >= vl_max(other->bytes, 1),
                "a request for zero bytes gave a pointer into %s", block_text(other));
     }
@@ -34,49 +35,49 @@ static void expect_zero_succeeds(const char *state) {
     block *empty[2];
     set_activity("%s", state);
     for (size_t i = 0; i < VL_COUNT(empty); i++) {
-        empty[i] = try_take(0);
-        EXPECT(empty[i], "a request for zero bytes failed (%s)", status_text(&bench.last));
+        empty[i] = try_allocate_block(0);
+        EXPECT(empty[i], "a request for zero bytes failed (%s)", status_text(&fixture.last));
         vl_zero_result result = empty[i]->address ? VL_ZERO_DISTINCT : VL_ZERO_NULL;
         EXPECT(result == subject.ops.zero_result || subject.ops.zero_result == VL_ZERO_EITHER,
                "a request for zero bytes gave %s, against the subject's declaration",
                empty[i]->address ? "a pointer" : "null");
         if (empty[i]->address) expect_distinct(empty[i]);
     }
-    block *real = try_take(100);
+    block *real = try_allocate_block(100);
     if (real) fill(real);
     for (size_t i = 0; i < VL_COUNT(empty); i++) {
         if (empty[i]->address) expect_distinct(empty[i]);
-        give(empty[i]);
+        free_block(empty[i]);
     }
-    try_take(100); /* overlaps `real` if freeing an empty block freed that */
+    try_allocate_block(100); /* overlaps `real` if freeing an empty block freed that */
     expect_all_intact();
 }
 
 static void zero_succeeds(void) {
     create();
     expect_zero_succeeds("with nothing else allocated");
-    fill(take(1000));
+    fill(allocate_block(1000));
     expect_zero_succeeds("beside live blocks");
     if (excludes(ZERO_WHEN_FULL))
         UNSUPPORTED("every allocator needs this, and it excludes zero_when_full");
     leave_room(0);
     for (uint64_t bytes = CARD_BYTES; bytes; bytes /= 2) {
-        for (int i = 0; i < 200 && try_take(bytes);) i++;
+        for (int i = 0; i < 200 && try_allocate_block(bytes);) i++;
     }
     expect_zero_succeeds("on a full device");
 }
 
 static void zero_no_leak(void) {
     create();
-    take(1); /* keeps a page, which makes small requests quick on a GPU */
-    give(take(0));
+    allocate_block(1); /* keeps a page, which makes small requests quick on a GPU */
+    free_block(allocate_block(0));
     synchronize();
-    holdings after_one = holdings_now();
+    held_resources after_one = resources_held();
     for (int pairs = 2; pairs <= 100000; pairs++) {
-        give(take(0));
+        free_block(allocate_block(0));
         if (pairs % 2000) continue;
         synchronize();
-        holdings now = holdings_within(&after_one);
+        held_resources now = resources_held_within(&after_one);
         const char *growth = excess_text(&now, &after_one);
         EXPECT(!growth,
                "after %d pairs of zero-byte allocate and free, the subject holds %s more than "
@@ -87,10 +88,10 @@ static void zero_no_leak(void) {
 
 static void expect_out_of_memory(uint64_t bytes) {
     vl_status status = try_impossible(bytes);
-    EXPECT(status != VL_OK, "%s succeeded on a device of %s, giving %p", step_text(&bench.last),
-           size_text(total_bytes()), bench.last.block.pointer);
+    EXPECT(status != VL_OK, "%s succeeded on a device of %s, giving %p", step_text(&fixture.last),
+           size_text(total_bytes()), fixture.last.block.pointer);
     EXPECT(status == VL_ERR_OOM || subject.bare, "%s should be OOM, but gave %s",
-           step_text(&bench.last), status_text(&bench.last));
+           step_text(&fixture.last), status_text(&fixture.last));
 }
 
 static void huge_fails(void) {
@@ -106,8 +107,8 @@ static void no_wrap(void) {
     for (int warm = 0; warm <= 1; warm++) {
         set_activity(warm ? "with freed blocks in any cache" : "with nothing allocated before");
         for (size_t i = 0; i < VL_COUNT(margins); i++) expect_out_of_memory(SIZE_MAX - margins[i]);
-        for (uint64_t bytes = 1; bytes <= 16 * VL_MIB; bytes *= 4) take(bytes);
-        give_all();
+        for (uint64_t bytes = 1; bytes <= 16 * VL_MIB; bytes *= 4) allocate_block(bytes);
+        free_all_blocks();
     }
 }
 
@@ -117,20 +118,20 @@ static void over_4gib(void) {
     start_cuda();
     if (free_bytes() < bytes + VL_GIB) UNSUPPORTED("it needs a device with 5 GiB free");
     create();
-    fill(take(256));
-    block *large = try_take(bytes);
-    if (!large && bench.last.status == VL_ERR_OOM && !calls_made(memory_points()))
-        UNSUPPORTED("the subject does not grow to 4 GiB (%s)", status_text(&bench.last));
+    fill(allocate_block(256));
+    block *large = try_allocate_block(bytes);
+    if (!large && fixture.last.status == VL_ERR_OOM && !calls_made(memory_points()))
+        UNSUPPORTED("the subject does not grow to 4 GiB (%s)", status_text(&fixture.last));
     if (!large && calls.card_was_full)
         UNSUPPORTED("the device is too small for what the subject asked of it");
-    EXPECT(large, "%s failed (%s)", step_text(&bench.last), status_text(&bench.last));
-    EXPECT(large->given.bytes >= bytes, "%s reported a size of only %s", step_text(&bench.last),
+    EXPECT(large, "%s failed (%s)", step_text(&fixture.last), status_text(&fixture.last));
+    EXPECT(large->given.bytes >= bytes, "%s reported a size of only %s", step_text(&fixture.last),
            size_text(large->given.bytes));
     fill_ends(large);
-    for (uint64_t later = 256; later <= 16 * VL_MIB; later *= 16) fill_ends(take(later));
+    for (uint64_t later = 256; later <= 16 * VL_MIB; later *= 16) fill_ends(allocate_block(later));
     expect_all_intact();
-    give(large);
-    fill_ends(take(bytes));
+    free_block(large);
+    fill_ends(allocate_block(bytes));
     expect_all_intact();
 }
 

@@ -29,8 +29,8 @@ static void start_with_error(const step *next) {
 }
 
 static void run_with_pending_error(void (*judge)(const step *)) {
-    bench.before_step = start_with_error;
-    bench.after_step = judge;
+    fixture.before_step = start_with_error;
+    fixture.after_step = judge;
     mixed_scenario();
     destroy();
 }
@@ -58,7 +58,7 @@ static bool *refuses_second_device;
 
 static void use_second_device(void) {
     need_devices(2);
-    bench.device = !*refuses_second_device;
+    fixture.device = !*refuses_second_device;
 }
 
 static void remember_context(const step *next) {
@@ -71,7 +71,7 @@ static void expect_same_context(const step *done) {
     EXPECT(calls.restore_refused,
            "%s on device %d was called with device 0 current, and %s with "
            "another device or context current; restore it on every path",
-           step_text(done), bench.device, done->status == VL_OK ? "returned" : "failed");
+           step_text(done), fixture.device, done->status == VL_OK ? "returned" : "failed");
     start_cuda();
 }
 
@@ -79,11 +79,11 @@ static void expect_same_context(const step *done) {
 static void try_second_device(const void *unused) {
     (void)unused;
     use_second_device();
-    bench.before_step = remember_context;
-    bench.after_step = expect_same_context;
-    *refuses_second_device = !try_create() || !try_take(1000);
+    fixture.before_step = remember_context;
+    fixture.after_step = expect_same_context;
+    *refuses_second_device = !try_create() || !try_allocate_block(1000);
     destroy();
-    bench.before_step = bench.after_step = NULL;
+    fixture.before_step = fixture.after_step = NULL;
 }
 
 static void device_preserved(void) {

@@ -1,6 +1,6 @@
 /* Statistics, held to a shadow of them after every call. */
-#include "conformance/allocator/pending_reads.h"
 #include "conformance/allocator/fault_sweep.h"
+#include "conformance/allocator/pending_reads.h"
 
 static vl_allocator_stats stats_now(void) {
     vl_allocator_stats stats = {0};
@@ -10,20 +10,20 @@ static vl_allocator_stats stats_now(void) {
 
 static void varied_use(void) {
     churn(300, 23, NULL);
-    try_take(0);
-    try_take(2 * CARD_BYTES);
+    try_allocate_block(0);
+    try_allocate_block(2 * CARD_BYTES);
     run_out_of_memory();
-    give_all();
-    give_while_in_use(take_and_write(own_stream(0), 3 * VL_MIB));
-    take_and_write(own_stream(1), 3 * VL_MIB);
-    settle();
-    give_all();
+    free_all_blocks();
+    free_while_in_use(allocate_and_write(own_stream(0), 3 * VL_MIB));
+    allocate_and_write(own_stream(1), 3 * VL_MIB);
+    drain_and_check_reads();
+    free_all_blocks();
     release();
 }
 
 static void judge_every_step(void (*judge)(const step *), vl_point_set failing) {
     own_stream(0);
-    bench.after_step = judge;
+    fixture.after_step = judge;
     create();
     varied_use();
     destroy();
@@ -32,17 +32,17 @@ static void judge_every_step(void (*judge)(const step *), vl_point_set failing) 
 
 static void expect_in_use(const step *done) {
     uint64_t sum = 0;
-    if (!bench.created) return;
-    for (size_t i = 0; i < bench.live_count; i++) sum += bench.live[i]->given.bytes;
+    if (!fixture.created) return;
+    for (size_t i = 0; i < fixture.live_count; i++) sum += fixture.live[i]->given.bytes;
     const uint64_t said = stats_now().in_use_bytes;
     EXPECT(said == sum, "after %s, the statistics have %s in use, but the live blocks come to %s",
            step_text(done), size_text(said), size_text(sum));
 }
 
 static void expect_reserved(const step *done) {
-    if (!bench.created) return;
+    if (!fixture.created) return;
     const vl_allocator_stats said = stats_now();
-    const holdings held = holdings_now();
+    const held_resources held = resources_held();
     const bool pooled = the_outcome->calls[VL_POINT_ALLOC_ASYNC].made;
     EXPECT(said.reserved_bytes == held.memory[0] || (pooled && said.reserved_bytes == held.charged),
            "after %s, the statistics have %s reserved, but the subject holds %s", step_text(done),
@@ -64,7 +64,7 @@ static struct {
 } peaks;
 
 static void expect_peaks(const step *done) {
-    if (!bench.created) return;
+    if (!fixture.created) return;
     if (done->operation == CREATE) peaks = (__typeof__(peaks)){0};
     const vl_allocator_stats said = stats_now();
     peaks.in_use = vl_max(peaks.in_use, said.in_use_bytes);
@@ -84,13 +84,14 @@ static void expect_peaks(const step *done) {
 static void peak(void) {
     if (!subject.ops.reset_peaks) UNSUPPORTED("the subject has no reset_peaks()");
     judge_every_step(expect_peaks, memory_points() | VL_ONLY(HEAP));
-    bench.after_step = expect_peaks;
+    fixture.after_step = expect_peaks;
     create();
     for (int round = 0; round < 3; round++) {
         churn(100, 23 - 4 * (unsigned)round, NULL);
-        give(take(16 * VL_MIB));
+        free_block(allocate_block(16 * VL_MIB));
         if (round % 2) release();
-        EXPECT(subject.ops.reset_peaks(bench.self, bench.device) == VL_OK, "reset_peaks() failed");
+        EXPECT(subject.ops.reset_peaks(fixture.self, fixture.device) == VL_OK,
+               "reset_peaks() failed");
         const vl_allocator_stats said = stats_now();
         EXPECT(said.peak_in_use_bytes == said.in_use_bytes &&
                    said.peak_reserved_bytes == said.reserved_bytes,

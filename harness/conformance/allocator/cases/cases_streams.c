@@ -1,6 +1,6 @@
 /* Allocating and freeing in the order of streams. */
-#include "conformance/allocator/pending_reads.h"
 #include "conformance/allocator/fault_sweep.h"
+#include "conformance/allocator/pending_reads.h"
 
 #include <cuda.h>
 
@@ -8,8 +8,8 @@
 static const uint64_t sizes[] = {1000, 300 * VL_KIB, VL_MIB, 6 * VL_MIB, 40 * VL_MIB};
 
 static void end_round(void) {
-    settle();
-    give_all();
+    drain_and_check_reads();
+    free_all_blocks();
 }
 
 static void ordered(void) {
@@ -17,40 +17,41 @@ static void ordered(void) {
     for (size_t i = 0; i < 2 * VL_COUNT(sizes); i++) {
         void *stream = i % 2 ? NULL : stream_at(0);
         for (int reuse = 0; reuse < 3; reuse++) {
-            block *taken = take_and_write(stream, sizes[i / 2]);
+            block *taken = allocate_and_write(stream, sizes[i / 2]);
             read_later(taken, stream);
-            give(taken);
+            free_block(taken);
         }
-        tempt_reuse(stream, sizes[i / 2]);
+        allocate_to_provoke_reuse(stream, sizes[i / 2]);
         release();
         end_round();
     }
 }
 
 static void free_on_one_take_on_others(void *first, void *second, uint64_t bytes) {
-    block *taken = take_and_write(first, bytes);
+    block *taken = allocate_and_write(first, bytes);
     read_later(taken, first);
-    give(taken);
-    tempt_reuse(second, bytes);
+    free_block(taken);
+    allocate_to_provoke_reuse(second, bytes);
     /* What the second stream left of the block, or gave back, is no safer for a third. */
-    if (bench.live_count) give(bench.live[0]);
-    tempt_reuse(stream_at(2), bytes);
+    if (fixture.live_count) free_block(fixture.live[0]);
+    allocate_to_provoke_reuse(stream_at(2), bytes);
     force_reuse(second, bytes);
     end_round();
 }
 
 /* Two neighbours merge, and the work on only one of them ends. */
 static void free_two_finish_one(uint64_t bytes, bool lower_first, void *second_stream) {
-    block *pair[] = {take_and_write(stream_at(0), bytes), take_and_write(second_stream, bytes)};
-    gate gates[2];
+    block *pair[] = {allocate_and_write(stream_at(0), bytes),
+                     allocate_and_write(second_stream, bytes)};
+    stream_hold holds[2];
     for (int i = 0; i < 2; i++) {
         block *next = pair[lower_first ? i : 1 - i];
-        gates[i] = read_later(next, next->request.stream);
-        give(next);
+        holds[i] = read_later(next, next->request.stream);
+        free_block(next);
     }
-    open_gate(gates[0]);
-    try_take_and_write(stream_at(2), 2 * bytes);
-    tempt_reuse(stream_at(2), bytes);
+    release_hold(holds[0]);
+    try_allocate_and_write(stream_at(2), 2 * bytes);
+    allocate_to_provoke_reuse(stream_at(2), bytes);
     end_round();
 }
 
@@ -66,29 +67,29 @@ static void cross_reuse(void) {
         free_on_one_take_on_others(NULL, stream_at(1), sizes[i]);
         free_on_one_take_on_others(stream_at(0), NULL, sizes[i]);
     }
-    free_many_behind_gate(false);
-    churn_behind_gates(false);
-    free_vast_behind_gate(false);
+    free_many_behind_hold(false);
+    churn_behind_holds(false);
+    free_vast_behind_hold(false);
 }
 
-static void free_behind_gate(void) {
+static void free_behind_hold(void) {
     if (!try_create()) return;
     for (size_t i = 0; i < 4; i += 3) {
-        block *taken = try_take_and_write(stream_at(0), sizes[i]);
+        block *taken = try_allocate_and_write(stream_at(0), sizes[i]);
         if (!taken) continue;
         read_later(taken, stream_at(0));
-        try_give(taken);
-        for (int again = 0; again < 2; again++) try_take_and_write(stream_at(1), sizes[i]);
+        try_free_block(taken);
+        for (int again = 0; again < 2; again++) try_allocate_and_write(stream_at(1), sizes[i]);
     }
     try_release();
-    try_take_and_write(stream_at(1), sizes[3]);
+    try_allocate_and_write(stream_at(1), sizes[3]);
 }
 
 static void cross_reuse_with_faults(void) {
     run_sweep(&(sweep){.during = ALLOCATE | FREE | RELEASE,
                        .points = ORDERING_POINTS,
-                       .scenario = free_behind_gate,
-                       .before_teardown = settle});
+                       .scenario = free_behind_hold,
+                       .before_teardown = drain_and_check_reads});
 }
 
 static unsigned calls_from_cache;
@@ -109,17 +110,17 @@ static void no_sync(void) {
     be_patient();
     create();
     for (size_t i = 0; i < VL_COUNT(sizes); i++) {
-        for (unsigned warm = 0; warm < 4; warm++) take_on(stream_at(warm / 2), sizes[i]);
+        for (unsigned warm = 0; warm < 4; warm++) allocate_block_on(stream_at(warm / 2), sizes[i]);
         end_round();
         subject_waited();
-        bench.after_step = expect_no_wait;
+        fixture.after_step = expect_no_wait;
         for (unsigned turn = 0; turn < 6; turn++) {
-            block *taken = take_and_write(stream_at(turn / 2 % 2), sizes[i]);
+            block *taken = allocate_and_write(stream_at(turn / 2 % 2), sizes[i]);
             read_later(taken, taken->request.stream);
-            give_while_in_use(taken);
+            free_while_in_use(taken);
         }
-        for (int more = 0; more < 4; more++) take_and_write(stream_at(1), sizes[i]);
-        bench.after_step = NULL;
+        for (int more = 0; more < 4; more++) allocate_and_write(stream_at(1), sizes[i]);
+        fixture.after_step = NULL;
         end_round();
     }
     if (!calls_from_cache) UNEXERCISED("no request was served from a cache");
@@ -141,11 +142,11 @@ static void notice_new_stream(const vl_event *event) {
 static void use_and_destroy_stream(uint64_t room) {
     dead_stream = 0;
     void *doomed = new_stream();
-    block *lent = take_and_write(stream_at(0), 1000);
-    take_and_write(doomed, 1000);
-    for (int i = 0; i < 10; i++) take_and_write(doomed, room / 16);
+    block *lent = allocate_and_write(stream_at(0), 1000);
+    allocate_and_write(doomed, 1000);
+    for (int i = 0; i < 10; i++) allocate_and_write(doomed, room / 16);
     if (can_record()) record(lent, doomed);
-    give_all();
+    free_all_blocks();
     wait_for_stream(doomed);
     MUST_WORK(cuStreamDestroy(doomed));
     dead_stream = (uintptr_t)doomed;
@@ -158,11 +159,11 @@ static void destroyed(void) {
     create();
     const uint64_t room = leave_ample_room();
     use_and_destroy_stream(room);
-    give(take_and_write(survivor, 1000));
+    free_block(allocate_and_write(survivor, 1000));
     expect_room_for_large_block(survivor, room, "its stream had been drained and destroyed");
     set_card_bytes(CARD_BYTES);
     use_and_destroy_stream(room / 4);
-    tempt_reuse(survivor, room / 64);
+    allocate_to_provoke_reuse(survivor, room / 64);
     end_round();
     release();
     destroy();

@@ -1,7 +1,7 @@
 /* Several threads at once, and one after another. */
-#include "conformance/framework/threads.h"
-#include "conformance/allocator/pending_reads.h"
 #include "conformance/allocator/fault_sweep.h"
+#include "conformance/allocator/interleave.h"
+#include "conformance/allocator/pending_reads.h"
 
 static const uint64_t sizes[] = {1000, VL_MIB, 6 * VL_MIB};
 
@@ -9,23 +9,24 @@ static void first_use_then_each_path(void) {
     own_stream(0);
     create();
     for (size_t i = 0; i < VL_COUNT(sizes); i++) {
-        block *taken = try_take_and_write(own_stream(0), sizes[i]);
+        block *taken = try_allocate_and_write(own_stream(0), sizes[i]);
         if (!taken) continue;
         if (declares(VL_CAP_STREAMS) && i != 1) read_later(taken, own_stream(0));
-        (i == 1 ? give_while_in_use : give_written)(taken);
+        (i == 1 ? free_while_in_use : free_written)(taken);
     }
-    try_take_and_write(own_stream(0), sizes[0]);
+    try_allocate_and_write(own_stream(0), sizes[0]);
     release();
-    block *cached = try_take_and_write(own_stream(0), sizes[2]);
-    if (cached) give_written(cached);
+    block *cached = try_allocate_and_write(own_stream(0), sizes[2]);
+    if (cached) free_written(cached);
 }
 
-static void take_on_two_streams_and_release(void) {
+static void allocate_on_two_streams_and_release(void) {
     block *taken[2 * VL_COUNT(sizes)];
     for (size_t i = 0; i < VL_COUNT(taken); i++)
-        taken[i] = try_take_and_write(own_stream(i < VL_COUNT(sizes)), sizes[i % VL_COUNT(sizes)]);
+        taken[i] =
+            try_allocate_and_write(own_stream(i < VL_COUNT(sizes)), sizes[i % VL_COUNT(sizes)]);
     for (size_t i = VL_COUNT(sizes); i < VL_COUNT(taken); i++) {
-        if (taken[i]) give_written(taken[i]);
+        if (taken[i]) free_written(taken[i]);
     }
     read_stats(&(vl_allocator_stats){0});
     release();
@@ -37,50 +38,51 @@ static void expect_no_double_free_at_end(void) {
 }
 
 static void safe(void) {
-    interleave(first_use_then_each_path, take_on_two_streams_and_release,
+    interleave(first_use_then_each_path, allocate_on_two_streams_and_release,
                expect_no_double_free_at_end);
     stress();
 }
 
 static void produce(void) {
-    for (int i = 0; i < 12; i++) fill_ends(take_on(own_stream(0), sizes[i % VL_COUNT(sizes)]));
-    give(bench.live[bench.live_count - 2]);
+    for (int i = 0; i < 12; i++)
+        fill_ends(allocate_block_on(own_stream(0), sizes[i % VL_COUNT(sizes)]));
+    free_block(fixture.live[fixture.live_count - 2]);
 }
 
 static void consume(void) {
     expect_all_intact();
-    while (bench.live_count > 3) give(bench.live[random_below(bench.live_count)]);
+    while (fixture.live_count > 3) free_block(fixture.live[random_below(fixture.live_count)]);
     produce();
     expect_all_intact();
 }
 
 static void free_all_in_use(void) {
-    while (bench.live_count) {
-        if (declares(VL_CAP_STREAMS) && bench.live_count % 2) {
-            read_later(bench.live[0], own_stream(0));
-            give(bench.live[0]);
+    while (fixture.live_count) {
+        if (declares(VL_CAP_STREAMS) && fixture.live_count % 2) {
+            read_later(fixture.live[0], own_stream(0));
+            free_block(fixture.live[0]);
         } else {
-            give_while_in_use(bench.live[0]);
+            free_while_in_use(fixture.live[0]);
         }
     }
 }
 
-static void take_some_written(void) {
-    for (size_t i = 0; i < VL_COUNT(sizes); i++) take_and_write(own_stream(0), sizes[i]);
+static void allocate_some_written(void) {
+    for (size_t i = 0; i < VL_COUNT(sizes); i++) allocate_and_write(own_stream(0), sizes[i]);
 }
 
 /* What protects a block must go with it from one thread's lists to another's. */
 static void hand_over_in_use(void) {
     for (int made_here = 0; made_here <= 1; made_here++) {
         if (made_here)
-            take_some_written();
+            allocate_some_written();
         else
-            on_another_thread(take_some_written);
+            on_another_thread(allocate_some_written);
         on_another_thread(free_all_in_use);
         for (size_t i = 0; i < 2 * VL_COUNT(sizes); i++)
-            tempt_reuse(own_stream(1 - i % 2), sizes[i / 2]);
-        settle();
-        give_all();
+            allocate_to_provoke_reuse(own_stream(1 - i % 2), sizes[i / 2]);
+        drain_and_check_reads();
+        free_all_blocks();
     }
 }
 
@@ -96,22 +98,22 @@ static void cross_free(void) {
     await_helper();
     consume();
     end_helper();
-    on_another_thread(give_all);
+    on_another_thread(free_all_blocks);
     set_activity("blocks had been freed by other threads than their own");
     hand_over_in_use();
     expect_clean_end();
 }
 
 static void use_briefly(void) {
-    block *taken = try_take(1000);
+    block *taken = try_allocate_block(1000);
     if (taken && can_record()) try_record(taken, stream_at(1));
-    if (taken) try_give(taken);
+    if (taken) try_free_block(taken);
     read_stats(&(vl_allocator_stats){0});
     try_release();
 }
 
 static void expect_other_thread_gets_in(const step *done) {
-    if (!bench.created || done->operation == DESTROY || !calls_injected(VL_ALL_POINTS)) return;
+    if (!fixture.created || done->operation == DESTROY || !calls_injected(VL_ALL_POINTS)) return;
     disarm();
     on_another_thread(use_briefly);
 }
@@ -119,8 +121,8 @@ static void expect_other_thread_gets_in(const step *done) {
 static void refuse_then_call_from_other_thread(const void *unused) {
     (void)unused;
     create();
-    const block was = *take(1000);
-    give_all();
+    const block was = *allocate_block(1000);
+    free_all_blocks();
     for (int refusal = 0; refusal < 5; refusal++) {
         step bad = {.operation = ALLOCATE, .request = request_for(refusal ? 1000 : SIZE_MAX)};
         if (refusal == 1) bad.request.bytes = 2 * CARD_BYTES;
@@ -129,8 +131,9 @@ static void refuse_then_call_from_other_thread(const void *unused) {
         if (refusal == 4 && declares(VL_CAP_CHECKS_FREE))
             bad = (step){.operation = FREE, .request = was.request, .block = was.given};
         if (perform(bad) == VL_OK && bad.operation == ALLOCATE)
-            perform((step){.operation = FREE, .request = bad.request, .block = bench.last.block});
-        set_activity("after %s gave %s", step_text(&bench.last), vl_status_name(bench.last.status));
+            perform((step){.operation = FREE, .request = bad.request, .block = fixture.last.block});
+        set_activity("after %s gave %s", step_text(&fixture.last),
+                     vl_status_name(fixture.last.status));
         on_another_thread(use_briefly);
     }
     destroy();

@@ -24,25 +24,25 @@ static void unit(void) {
         [VL_MEMORY_DEVICE] = 256, [VL_MEMORY_PINNED] = 64 * VL_KIB, [VL_MEMORY_HOST] = 4 * VL_KIB};
     for (vl_memory_kind kind = 0; kind < VL_COUNT(units); kind++) {
         start(kind, kind == VL_MEMORY_DEVICE ? NULL : OPTIONS(SMALL_HOST));
-        expect_bytes(take(1)->address - SOURCE_BASE, 0, "the offset of the first block");
-        expect_bytes(take(units[kind])->address - SOURCE_BASE, units[kind],
+        expect_bytes(allocate_block(1)->address - SOURCE_BASE, 0, "the offset of the first block");
+        expect_bytes(allocate_block(units[kind])->address - SOURCE_BASE, units[kind],
                      "the stride after 1 byte");
-        expect_bytes(take(units[kind] + 1)->address - SOURCE_BASE, 2 * units[kind],
+        expect_bytes(allocate_block(units[kind] + 1)->address - SOURCE_BASE, 2 * units[kind],
                      "the offset after a whole unit");
-        expect_bytes(bench.last.block.bytes, 2 * units[kind],
+        expect_bytes(fixture.last.block.bytes, 2 * units[kind],
                      "the size reported for a unit and a byte");
     }
 }
 
 static void expect_chunk(uint64_t request, uint64_t expected, const char *of_what) {
-    take(request);
+    allocate_block(request);
     expect_bytes(source.last_bytes, expected, of_what);
 }
 
 static void device_chunks(void) {
     leave_room(1000 * VL_MIB);
     start(VL_MEMORY_DEVICE, NULL);
-    take(1);
+    allocate_block(1);
     EXPECT(source.last_bytes == 874 * VL_MIB || source.last_bytes == 874 * VL_MIB - 256,
            "with 1000 MiB free, the first chunk should be 874 MiB, but is %s",
            size_text(source.last_bytes));
@@ -65,9 +65,9 @@ static void oversized_option(void) {
         start(VL_MEMORY_DEVICE, OPTIONS(text_of("%s=951", names[i])));
         expect_status(try_impossible(1), VL_ERR_OOM,
                       text_of("with 950 MiB usable and %s=951, a request", names[i]));
-        expect_mention(&bench.last.error, names[i]);
+        expect_mention(&fixture.last.error, names[i]);
         start(VL_MEMORY_DEVICE, OPTIONS(text_of("%s=950", names[i])));
-        take(1);
+        allocate_block(1);
     }
 }
 
@@ -90,39 +90,39 @@ static void fit(void) {
     uint64_t offset = 0;
     start(VL_MEMORY_DEVICE, OPTIONS(SMALL_CHUNKS));
     for (size_t i = 0; i < VL_COUNT(sizes); offset += sizes[i++])
-        expect_bytes(take(sizes[i])->address - SOURCE_BASE, offset,
+        expect_bytes(allocate_block(sizes[i])->address - SOURCE_BASE, offset,
                      "the offset of the next block in a new chunk");
-    for (size_t i = 0; i < 3; i++) give(bench.live[i]);
-    expect_bytes(take(300)->address - SOURCE_BASE, 1280,
+    for (size_t i = 0; i < 3; i++) free_block(fixture.live[i]);
+    expect_bytes(allocate_block(300)->address - SOURCE_BASE, 1280,
                  "among holes of 1024, 512 and 512, the offset of 300 bytes");
-    while (bench.live_count) give(bench.live[bench.live_count / 2]);
-    take(VL_MIB);
+    while (fixture.live_count) free_block(fixture.live[fixture.live_count / 2]);
+    allocate_block(VL_MIB);
     expect_source_calls("+1048576", "freeing every block and asking for the whole chunk");
 }
 
 static void huge(void) {
     vl_allocator_stats stats = {0};
     start(VL_MEMORY_DEVICE, OPTIONS(SMALL_CHUNKS));
-    block *over = take(2 * VL_MIB + 1);
+    block *over = allocate_block(2 * VL_MIB + 1);
     read_stats(&stats);
     expect_bytes(stats.in_use_bytes, 2 * VL_MIB + 256, "with one huge block, the count in use");
     expect_bytes(stats.reserved_bytes, 2 * VL_MIB + 256, "with one huge block, the count reserved");
-    give(over);
+    free_block(over);
     expect_source_calls("+2097408 -2097408",
                         "a request one unit above the chunk size, and its free");
-    give(take(2 * VL_MIB));
+    free_block(allocate_block(2 * VL_MIB));
     expect_source_calls("+2097152", "a request of the chunk size, and its free");
 }
 
 static void oom(void) {
     start(VL_MEMORY_DEVICE, OPTIONS(SMALL_CHUNKS));
     source.capacity = 3 * VL_MIB;
-    give(take(1));
-    give(take(3 * VL_MIB));
+    free_block(allocate_block(1));
+    free_block(allocate_block(3 * VL_MIB));
     expect_source_calls("+1048576 !3145728 -1048576 +3145728 -3145728",
                         "a huge request beside an idle chunk");
     source.capacity = 1024;
-    take(1000);
+    allocate_block(1000);
     expect_source_calls("!2097152 !2097152 +1024", "a refill that does not fit");
     expect_status(try_impossible(1), VL_ERR_OOM, "a request to a full source");
 }
@@ -133,18 +133,18 @@ static void fills(void) {
     for (vl_memory_kind kind = VL_MEMORY_DEVICE; kind <= VL_MEMORY_HOST; kind++) {
         destroy();
         tested_kind = kind;
-        bench.unchecked = true;
+        fixture.unchecked = true;
         start_part(arena_of(kind),
                    OPTIONS("init_allocated_mem=true",
                            kind == VL_MEMORY_DEVICE ? "initial_gpu_memory_in_mb=2" : SMALL_HOST));
         for (int reused = 0; reused <= 1; reused++) {
-            block *taken = take(BYTES);
+            block *taken = allocate_block(BYTES);
             must_work(copy_from_device(found, taken->address, BYTES), "copy");
             for (size_t i = 0; i < BYTES; i++)
                 EXPECT(found[i] == 0xEF, "byte %zu of a %s block is %#x, not 0xef", i,
                        reused ? "reused" : "new", found[i]);
             fill(taken);
-            give(taken);
+            free_block(taken);
         }
     }
 }
@@ -173,36 +173,39 @@ const test_case arena_cases[] = {
 static uint64_t other_chunk;
 
 static uint64_t chunk_of(const block *taken) { return holder_of(taken->address)->key; }
-static void take_two(void) { take(1000), other_chunk = chunk_of(take(1000)); }
-static void cache_a_chunk(void) { take_two(), give_all(); }
+static void allocate_two(void) {
+    allocate_block(1000), other_chunk = chunk_of(allocate_block(1000));
+}
+static void cache_a_chunk(void) { allocate_two(), free_all_blocks(); }
 
 static void private_arenas(void) {
     start_part(LIBRARY(vl_thread_local_ops)(), OPTIONS(SMALL_CHUNKS));
-    expect_bytes(holdings_now().memory[0], 0, "before any request, the memory held");
+    expect_bytes(resources_held().memory[0], 0, "before any request, the memory held");
     start_helper(cache_a_chunk);
     await_helper();
-    EXPECT(chunk_of(take(1000)) != other_chunk, "one thread's cached memory served another");
-    give_all();
+    EXPECT(chunk_of(allocate_block(1000)) != other_chunk,
+           "one thread's cached memory served another");
+    free_all_blocks();
     release();
     EXPECT(holder_of(other_chunk), "release emptied another thread's arena");
-    expect_bytes(holdings_now().memory[0], VL_MIB,
+    expect_bytes(resources_held().memory[0], VL_MIB,
                  "after one of two threads has released, the memory held");
     end_helper();
 }
 
 static void owner(void) {
     start_part(LIBRARY(vl_thread_local_ops)(), OPTIONS(SMALL_CHUNKS));
-    on_another_thread(take_two);
+    on_another_thread(allocate_two);
     EXPECT(holder_of(other_chunk), "an arena went with its thread, while it held live blocks");
-    give(bench.live[0]);
-    fill(bench.live[0]);
-    give_all();
-    expect_bytes(holdings_now().memory[0], 0,
+    free_block(fixture.live[0]);
+    fill(fixture.live[0]);
+    free_all_blocks();
+    expect_bytes(resources_held().memory[0], 0,
                  "with its thread ended and its last block freed, the memory held");
-    start_helper(take_two);
+    start_helper(allocate_two);
     await_helper();
-    give_all();
-    EXPECT(chunk_of(take(1000)) != other_chunk,
+    free_all_blocks();
+    EXPECT(chunk_of(allocate_block(1000)) != other_chunk,
            "a block went to the arena of the thread that freed it");
     end_helper();
     EXPECT(!holder_of(other_chunk), "an idle arena outlived its thread");
@@ -213,10 +216,10 @@ static void exhaustion(void) {
     start_part(LIBRARY(vl_thread_local_ops)(), NULL);
     start_helper(cache_a_chunk);
     await_helper();
-    EXPECT(try_take(200 * VL_MIB), "memory that another thread had cached was refused (%s)",
-           status_text(&bench.last));
+    EXPECT(try_allocate_block(200 * VL_MIB),
+           "memory that another thread had cached was refused (%s)", status_text(&fixture.last));
     EXPECT(try_impossible(200 * VL_MIB) == VL_ERR_OOM, "a full device should be OOM, but gave %s",
-           status_text(&bench.last));
+           status_text(&fixture.last));
     end_helper();
 }
 

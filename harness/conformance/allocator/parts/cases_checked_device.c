@@ -29,14 +29,14 @@ static void expect_failure(vl_point_set failing, int error, vl_status expected) 
 
 static void passthrough(void) {
     create();
-    block *taken = take(1000);
+    block *taken = allocate_block(1000);
     const vl_event *allocation = &calls.last[VL_POINT_ALLOC_DEVICE];
     EXPECT(calls_made(VL_ALLOC_POINTS) == 1 && allocation->bytes == 1000 &&
                allocation->handle == taken->address,
            "a request for 1000 bytes should be one cudaMalloc of 1000 bytes, but made %llu, the "
            "last of %s",
            (unsigned long long)calls_made(VL_ALLOC_POINTS), size_text(allocation->bytes));
-    give(taken);
+    free_block(taken);
     EXPECT(calls_made(GIVE_BACK_POINTS) == 1 && calls.made[VL_POINT_FREE_DEVICE] == 1,
            "a free should be one cudaFree");
 
@@ -67,21 +67,21 @@ static void overflow(void) {
 
 static void stateless(void) {
 
-    const holdings nothing = {0};
+    const held_resources nothing = {0};
     vl_block array = {.bytes = 100 * sizeof(double)};
     vl_error error;
     create();
-    void *first = bench.self;
-    take(1000);
+    void *first = fixture.self;
+    allocate_block(1000);
     create();
     set_activity("freeing through another instance than the one that allocated");
-    give_all();
+    free_all_blocks();
     EXPECT(LIBRARY(vl_checked_allocate)(100, sizeof(double), &array.pointer, &error) == VL_OK,
            "an array was refused");
     EXPECT(subject.ops.deallocate(first, &(vl_request){.bytes = array.bytes}, &array, &error) ==
                VL_OK,
            "an instance would not free an array of doubles");
-    holdings held = holdings_now();
+    held_resources held = resources_held();
     const char *state = excess_text(&held, &nothing);
     EXPECT(!state, "two instances with no live blocks hold %s", state);
 }

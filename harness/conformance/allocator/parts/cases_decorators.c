@@ -37,11 +37,11 @@ static void aligned_pad(void) {
         source.next_address = SOURCE_BASE + offset;
         set_activity("the source's block was %llu bytes past a boundary",
                      (unsigned long long)offset);
-        block *taken = take(100);
+        block *taken = allocate_block(100);
         expect_bytes(taken->address - SOURCE_BASE - offset, skipped,
                      "the padding before the block");
         expect_bytes(taken->given.bytes, 100 + ALIGNMENT - skipped, "the size reported");
-        give(taken);
+        free_block(taken);
         expect_source_calls("+612 -612", "a request for 100 bytes, and its free");
     }
     the_outcome->activity[0] = '\0';
@@ -53,15 +53,15 @@ static void aligned_pad(void) {
 static void aligned_when(void) {
     static const size_t alignments[] = {1, 64, 256, 4096};
     start_part(LIBRARY(vl_auto_growth_ops)(), NULL);
-    take(1024);
-    expect_bytes(holdings_now().memory[0], 1024, "a chunk of 1024 bytes from CUDA");
+    allocate_block(1024);
+    expect_bytes(resources_held().memory[0], 1024, "a chunk of 1024 bytes from CUDA");
     for (size_t i = 0; i < VL_COUNT(alignments); i++) {
         use_counting_source();
         source.ops.base_alignment = alignments[i];
         source.next_address += alignments[i];
         start_part(LIBRARY(vl_auto_growth_ops)(), NULL);
         set_activity("over a source aligned to %zu", alignments[i]);
-        EXPECT(take(1024)->address % 256 == 0, "a block is not aligned to 256 bytes");
+        EXPECT(allocate_block(1024)->address % 256 == 0, "a block is not aligned to 256 bytes");
         expect_source_calls(alignments[i] < 256 ? "+1280" : "+1024", "a chunk of 1024 bytes");
     }
 }
@@ -179,7 +179,7 @@ static void deadline(void) {
     source.after_refusal = make_room_elsewhere;
     try_impossible(256);
     expect_source_calls("!256 +256", "a wait during which memory is freed elsewhere");
-    expect_status(bench.last.status, VL_OK, "the last attempt");
+    expect_status(fixture.last.status, VL_OK, "the last attempt");
 }
 
 const test_case retry_cases[] = {

@@ -17,15 +17,15 @@ static void on_device(void) {
     start_part(LIBRARY(vl_direct_ops)(), NULL);
     trace_cuda_calls(VL_ALLOC_POINTS | GIVE_BACK_POINTS);
     for (int device = 0; device <= is_simulated(); device++) {
-        bench.device = device;
-        give(take(1000));
+        fixture.device = device;
+        free_block(allocate_block(1000));
         expect_cuda_calls("alloc.device free.device", "a request and its free");
     }
-    bench.device = 0;
-    take(4 * VL_MIB);
+    fixture.device = 0;
+    allocate_block(4 * VL_MIB);
     leave_room(10 * VL_MIB);
     expect_status(try_impossible(12 * VL_MIB), VL_ERR_OOM, "a request for more than is free");
-    expect_figures(&bench.last.error, 0, 12 * VL_MIB, 4 * VL_MIB, 10 * VL_MIB);
+    expect_figures(&fixture.last.error, 0, 12 * VL_MIB, 4 * VL_MIB, 10 * VL_MIB);
     start_facade(OPTIONS("use_system_allocator=true", "gpu_memory_limit_mb=100"));
     expect_status(try_allocate(DEVICE_0, 12 * VL_MIB, NULL, NULL), VL_ERR_OOM,
                   "a request for more than is free");
@@ -62,20 +62,20 @@ static void limit(void) {
 static void on_host(void) {
     start_part(LIBRARY(vl_direct_ops)(), NULL);
     tested_kind = VL_MEMORY_PINNED;
-    take(1000);
+    allocate_block(1000);
     EXPECT(calls.made[VL_POINT_HOST_ALLOC] == 1 &&
                calls.last[VL_POINT_HOST_ALLOC].detail & CU_MEMHOSTALLOC_PORTABLE,
            "a pinned block should be one cudaHostAlloc with the portable flag");
-    give_all();
+    free_all_blocks();
     tested_kind = VL_MEMORY_HOST;
-    bench.unchecked = true;
+    fixture.unchecked = true;
     for (uint64_t bytes = 1; bytes < VL_MIB; bytes *= 9) {
-        const block *taken = take(bytes);
+        const block *taken = allocate_block(bytes);
         EXPECT(taken->address % 4096 == 0, "%s is not aligned to 4096 bytes", block_text(taken));
         EXPECT(!calls_made(VL_ALL_POINTS), "a host block called CUDA");
         ((char *)taken->given.pointer)[bytes - 1] = 1;
     }
-    give_all();
+    free_all_blocks();
 }
 
 const test_case direct_cases[] = {

@@ -1,6 +1,6 @@
 /* The facade's options, places and life. */
 #include "conformance/allocator/capturing.h"
-#include "conformance/framework/threads.h"
+#include "conformance/allocator/interleave.h"
 #include "parts.h"
 
 #include <stdlib.h>
@@ -68,10 +68,10 @@ static void routes_by_strategy(void) {
         start_facade(OPTIONS(strategies[i].option, "initial_gpu_memory_in_mb=4", SMALL_HOST));
         set_activity("%s", strategies[i].option);
         vl_allocation *first = allocate_at(DEVICE_0, 1000, NULL);
-        expect_bytes(holdings_now().memory[0], strategies[i].after_one_thread,
+        expect_bytes(resources_held().memory[0], strategies[i].after_one_thread,
                      "the device memory taken for 1000 bytes");
         on_another_thread(allocate_on_device);
-        expect_bytes(holdings_now().memory[0], strategies[i].after_two,
+        expect_bytes(resources_held().memory[0], strategies[i].after_two,
                      "the device memory taken for two threads");
         free_allocation(first);
         free_allocation(on_other_thread);
@@ -121,9 +121,9 @@ static void zero(void) {
         free_allocation(empty);
         EXPECT_OK(LIBRARY(vl_facade_allocator)(facade, places[i], &view, &part_error));
         use_instance(view);
-        EXPECT(!take(0)->address && !bench.last.block.bytes,
+        EXPECT(!allocate_block(0)->address && !fixture.last.block.bytes,
                "a place's own allocator gave a block for zero bytes");
-        give_all();
+        free_all_blocks();
         expect_cuda_calls("", "zero bytes");
     }
 }
@@ -189,8 +189,8 @@ static void lazy(void) {
         "allocator_strategy=thread_local", "use_virtual_memory_auto_growth=true"};
     for (size_t i = 0; i < VL_COUNT(settings); i++) {
         start_facade(OPTIONS(settings[i]));
-        const holdings held = holdings_now(),
-                       records = {.heap_count = held.heap_count, .heap_bytes = held.heap_bytes};
+        const held_resources held = resources_held(), records = {.heap_count = held.heap_count,
+                                                                 .heap_bytes = held.heap_bytes};
         EXPECT(!excess_text(&held, &records), "with %s, creation took %s", settings[i],
                excess_text(&held, &records));
     }

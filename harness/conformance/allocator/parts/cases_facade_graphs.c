@@ -1,6 +1,6 @@
 /* The facade's graph pools, and blocks that cross into and out of them. */
 #include "conformance/allocator/capturing.h"
-#include "conformance/framework/threads.h"
+#include "conformance/allocator/interleave.h"
 #include "parts.h"
 
 #define CHUNKS "chunk_size=2097152"
@@ -25,7 +25,7 @@ static void begin(void) {
 }
 
 static vl_allocation *on_stream(size_t bytes) { return allocate_at(DEVICE_0, bytes, stream_at(0)); }
-static uint64_t held(void) { return holdings_now().memory[0]; }
+static uint64_t held(void) { return resources_held().memory[0]; }
 
 static uint64_t chunk_of(const vl_allocation *inside) {
     const vl_resource *holder = holder_of((uintptr_t)inside->pointer);

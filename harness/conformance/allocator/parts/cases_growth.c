@@ -10,11 +10,11 @@ static void start(const char *const *options) {
 
 static void rounds(void) {
     start(NULL);
-    expect_bytes(take(1)->given.bytes, 256, "the size reported for 1 byte");
-    expect_bytes(take(257)->given.bytes, 512, "the size reported for 257 bytes");
+    expect_bytes(allocate_block(1)->given.bytes, 256, "the size reported for 1 byte");
+    expect_bytes(allocate_block(257)->given.bytes, 512, "the size reported for 257 bytes");
     expect_source_calls("+256 +512", "with no chunk size, requests for 1 and 257 bytes");
     start(OPTIONS("chunk_size=1000"));
-    take(1);
+    allocate_block(1);
     expect_source_calls("+1024", "a chunk size of 1000");
 }
 
@@ -23,53 +23,54 @@ static void best_fit(void) {
         start(OPTIONS("chunk_size=3072"));
         block *holes[3];
         for (int i = 0; i < 3; i++) { /* from the high end down */
-            holes[i] = take(i == 2 ? 1024 : 512);
-            take(i == 2 ? 512 : 256);
+            holes[i] = allocate_block(i == 2 ? 1024 : 512);
+            allocate_block(i == 2 ? 512 : 256);
         }
         const uint64_t lower_512 = vl_min(holes[0]->address, holes[1]->address);
-        for (int i = 0; i < 3; i++) give(holes[(i + order) % 3]);
-        expect_bytes(take(300)->address - SOURCE_BASE, lower_512 - SOURCE_BASE,
+        for (int i = 0; i < 3; i++) free_block(holes[(i + order) % 3]);
+        expect_bytes(allocate_block(300)->address - SOURCE_BASE, lower_512 - SOURCE_BASE,
                      "among holes of 1024, 512 and 512, the offset of 300 bytes");
     }
 }
 
 static void split_high(void) {
     start(OPTIONS("chunk_size=4096"));
-    expect_bytes(take(256)->address - SOURCE_BASE, 3840, "the offset of 256 bytes in a new chunk");
-    expect_bytes(take(3840)->address - SOURCE_BASE, 0, "the offset of the remainder");
+    expect_bytes(allocate_block(256)->address - SOURCE_BASE, 3840,
+                 "the offset of 256 bytes in a new chunk");
+    expect_bytes(allocate_block(3840)->address - SOURCE_BASE, 0, "the offset of the remainder");
 }
 
 static void grow(void) {
     start(OPTIONS("chunk_size=4096"));
-    take(100);
+    allocate_block(100);
     expect_source_calls("+4096", "a small miss");
-    take(3000);
+    allocate_block(3000);
     expect_source_calls("", "a hit");
-    take(5000);
+    allocate_block(5000);
     expect_source_calls("+5120", "a miss above the chunk size");
 }
 
 static void merge(void) {
     for (int order = 0; order < 6; order++) {
         start(OPTIONS("chunk_size=3072"));
-        block *three[] = {take(1024), take(1024), take(1024)};
-        for (int i = 0; i < 3; i++) give(three[(order + (order < 3 ? i : 3 - i)) % 3]);
-        take(3072);
+        block *three[] = {allocate_block(1024), allocate_block(1024), allocate_block(1024)};
+        for (int i = 0; i < 3; i++) free_block(three[(order + (order < 3 ? i : 3 - i)) % 3]);
+        allocate_block(3072);
         expect_source_calls("+3072", "freeing three neighbours and asking for them as one");
     }
-    take(3072);
-    give_all();
-    take(6144);
+    allocate_block(3072);
+    free_all_blocks();
+    allocate_block(6144);
     expect_source_calls("+3072 +6144", "asking for two idle chunks that touch as one");
 }
 
 static void expect_idle_policy(const char *option, const char *expected) {
     start(OPTIONS("chunk_size=1024", option));
-    block *first = take(512), *second = take(512);
-    give(first);
-    give(second);
-    give(take(256));
-    take(2048);
+    block *first = allocate_block(512), *second = allocate_block(512);
+    free_block(first);
+    free_block(second);
+    free_block(allocate_block(256));
+    allocate_block(2048);
     expect_source_calls(expected, option);
 }
 
@@ -82,13 +83,13 @@ static void idle(void) {
 static void expect_when_full(const char *const *options, uint64_t capacity, const char *expected) {
     start(options);
     source.capacity = 1024;
-    give(take(1024));
+    free_block(allocate_block(1024));
     source.capacity = capacity;
-    const bool granted = try_take(2048);
+    const bool granted = try_allocate_block(2048);
     expect_source_calls(expected, "a request that the source has no room for");
-    EXPECT(granted == (capacity >= 2048) && (granted || bench.last.status == VL_ERR_OOM),
+    EXPECT(granted == (capacity >= 2048) && (granted || fixture.last.status == VL_ERR_OOM),
            "with room for %s, a request for 2048 bytes gave %s", size_text(capacity),
-           status_text(&bench.last));
+           status_text(&fixture.last));
 }
 
 static void oom(void) {

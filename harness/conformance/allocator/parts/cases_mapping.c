@@ -57,11 +57,11 @@ static void expect_inside(block *taken) {
 static void reserves(void) {
     set_card_bytes(CARD_BYTES - VL_MIB);
     start();
-    EXPECT(!holdings_now().count[VL_KIND_RESERVATION],
+    EXPECT(!resources_held().count[VL_KIND_RESERVATION],
            "addresses were reserved before the first request");
-    take(1);
+    allocate_block(1);
     expect_bytes(range().bytes, vl_round_up(total_bytes(), VL_PAGE_BYTES), "the range");
-    expect_bytes(holdings_now().charged, VL_PAGE_BYTES,
+    expect_bytes(resources_held().charged, VL_PAGE_BYTES,
                  "after a request for 1 byte, the memory taken");
     churn(300, 24, expect_inside);
     EXPECT(the_outcome->calls[VL_POINT_VMM_RESERVE].made == 1, "more than one range was reserved");
@@ -72,11 +72,11 @@ static void extends(void) {
     if (is_simulated()) need_devices(2);
     start();
     trace_cuda_calls(MAPPING_POINTS);
-    take(2 * VL_MIB);
+    allocate_block(2 * VL_MIB);
     expect_cuda_calls("vmm.reserve alloc.vmm vmm.map vmm.access", "the first request");
-    expect_bytes(holdings_now().memory[0], 2 * VL_MIB, "what 2 MiB maps");
-    block *second = take(2 * VL_MIB + 1);
-    expect_bytes(holdings_now().memory[0], 6 * VL_MIB, "what 2 MiB and 2 MiB + 1 map");
+    expect_bytes(resources_held().memory[0], 2 * VL_MIB, "what 2 MiB maps");
+    block *second = allocate_block(2 * VL_MIB + 1);
+    expect_bytes(resources_held().memory[0], 6 * VL_MIB, "what 2 MiB and 2 MiB + 1 map");
     for (int peer = 1; peer < device_count(); peer++) {
         int capable = 0;
         MUST_WORK(cuDeviceCanAccessPeer(&capable, peer, 0));
@@ -85,30 +85,31 @@ static void extends(void) {
         EXPECT(!capable || access == CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
                "device %d, a peer, was given no access", peer);
     }
-    take(2 * VL_MIB);
-    give(second);
+    allocate_block(2 * VL_MIB);
+    free_block(second);
     release();
-    expect_bytes(offset_of(take(6 * VL_MIB)), 8 * VL_MIB,
+    expect_bytes(offset_of(allocate_block(6 * VL_MIB)), 8 * VL_MIB,
                  "the offset of a mapping too large for the first gap");
-    expect_bytes(offset_of(take(2 * VL_MIB)), 2 * VL_MIB,
+    expect_bytes(offset_of(allocate_block(2 * VL_MIB)), 2 * VL_MIB,
                  "the offset of a mapping that fits the first gap");
 }
 
 static void fits(void) {
     start();
-    expect_bytes(offset_of(take(1)), 2 * VL_MIB - 256, "the offset of 1 byte in a new mapping");
-    give_all();
-    take(2 * VL_MIB);
-    take(2 * VL_MIB);
-    take(2 * VL_MIB);
-    block *last = take(2 * VL_MIB);
-    give(bench.live[0]);
-    give(bench.live[0]);
-    give(last);
-    expect_bytes(offset_of(take(VL_MIB)), 7 * VL_MIB,
+    expect_bytes(offset_of(allocate_block(1)), 2 * VL_MIB - 256,
+                 "the offset of 1 byte in a new mapping");
+    free_all_blocks();
+    allocate_block(2 * VL_MIB);
+    allocate_block(2 * VL_MIB);
+    allocate_block(2 * VL_MIB);
+    block *last = allocate_block(2 * VL_MIB);
+    free_block(fixture.live[0]);
+    free_block(fixture.live[0]);
+    free_block(last);
+    expect_bytes(offset_of(allocate_block(VL_MIB)), 7 * VL_MIB,
                  "between holes of 4 MiB and 2 MiB, the offset of 1 MiB");
-    fill(take(4 * VL_MIB));
-    expect_bytes(holdings_now().memory[0], 8 * VL_MIB,
+    fill(allocate_block(4 * VL_MIB));
+    expect_bytes(resources_held().memory[0], 8 * VL_MIB,
                  "after two free mappings of 2 MiB have served 4 MiB, the memory held");
 }
 
@@ -116,41 +117,42 @@ static void unwinds(void) {
     static const vl_point steps[] = {VL_POINT_ALLOC_VMM, VL_POINT_VMM_MAP, VL_POINT_VMM_ACCESS};
     leave_room(64 * VL_MIB);
     start();
-    take(2 * VL_MIB);
+    allocate_block(2 * VL_MIB);
     for (size_t i = 0; i < 2 * VL_COUNT(steps); i++) {
-        const holdings before = holdings_now();
+        const held_resources before = resources_held();
         fail_all(VL_POINT_BIT(steps[i / 2]), i % 2 ? CUDA_ERROR_UNKNOWN : 0);
-        EXPECT(!try_take(2 * VL_MIB), "a request succeeded without one of its steps");
+        EXPECT(!try_allocate_block(2 * VL_MIB), "a request succeeded without one of its steps");
         disarm();
-        const holdings after = holdings_now();
+        const held_resources after = resources_held();
         EXPECT(!excess_text(&after, &before), "a failed request left %s",
                excess_text(&after, &before));
-        expect_bytes(offset_of(take(2 * VL_MIB)), 2 * VL_MIB * (i + 1),
+        expect_bytes(offset_of(allocate_block(2 * VL_MIB)), 2 * VL_MIB * (i + 1),
                      "after a failed request, the offset of the next");
     }
     the_outcome->activity[0] = '\0';
     set_card_bytes(CARD_BYTES);
     EXPECT(try_impossible(range().bytes) == VL_ERR_OOM,
-           "an exhausted range should be OOM, but gave %s", status_text(&bench.last));
+           "an exhausted range should be OOM, but gave %s", status_text(&fixture.last));
 }
 
 static void releases(void) {
     const uint64_t room = 128 * VL_MIB;
     leave_room(room);
     start();
-    block *three[] = {take(2 * VL_MIB), take(4 * VL_MIB), take(2 * VL_MIB)};
-    give(three[1]);
+    block *three[] = {allocate_block(2 * VL_MIB), allocate_block(4 * VL_MIB),
+                      allocate_block(2 * VL_MIB)};
+    free_block(three[1]);
     trace_cuda_calls(MAPPING_POINTS);
     release();
     expect_cuda_calls("vmm.unmap free.vmm", "a release with one idle mapping");
-    expect_bytes(holdings_now().charged, 4 * VL_MIB, "after it, the memory taken");
-    give_all();
+    expect_bytes(resources_held().charged, 4 * VL_MIB, "after it, the memory taken");
+    free_all_blocks();
     for (uint64_t cycled = 0; cycled < 10 * room; cycled += room) {
         release();
-        give(take(room / 2));
-        EXPECT(try_take(room), "all of the device was refused (%s), with nothing live",
-               status_text(&bench.last));
-        give_all();
+        free_block(allocate_block(room / 2));
+        EXPECT(try_allocate_block(room), "all of the device was refused (%s), with nothing live",
+               status_text(&fixture.last));
+        free_all_blocks();
     }
     trace_cuda_calls(MAPPING_POINTS);
     destroy();

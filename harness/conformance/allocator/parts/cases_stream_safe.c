@@ -11,15 +11,15 @@ static void start(void) {
 
 /* Takes a block, frees it and says where it was. */
 static uint64_t pair_on(void *stream) {
-    block *taken = take_on(stream, VL_MIB);
+    block *taken = allocate_block_on(stream, VL_MIB);
     const uint64_t address = taken->address;
-    give(taken);
+    free_block(taken);
     return address;
 }
 
 static void pools(void) {
     start();
-    shut_gate(stream_at(0));
+    hold_stream(stream_at(0));
     const uint64_t on_first = pair_on(stream_at(0));
     EXPECT(pair_on(stream_at(0)) == on_first,
            "a block was not reused at once on its own busy stream");
@@ -35,13 +35,13 @@ static void expect_no_wait(const step *done) {
 }
 
 static uint64_t park(void) {
-    block *taken = take_and_write(stream_at(0), VL_MIB);
+    block *taken = allocate_and_write(stream_at(0), VL_MIB);
     const uint64_t address = taken->address;
     record(taken, stream_at(1));
     record(taken, stream_at(2));
     record(taken, stream_at(1));
     read_later(taken, stream_at(1));
-    give(taken);
+    free_block(taken);
     return address;
 }
 
@@ -50,20 +50,20 @@ static void defer(void) {
     be_patient();
     start();
     EXPECT(declares(VL_CAP_RECORD_LATE), "it does not declare record_late");
-    bench.after_step = expect_no_wait;
+    fixture.after_step = expect_no_wait;
     const uint64_t parked = park();
     EXPECT(the_outcome->calls[VL_POINT_EVENT_CREATE].made == 2,
            "a block recorded on two streams should have two events");
     EXPECT(calls.last[VL_POINT_EVENT_CREATE].detail & CU_EVENT_DISABLE_TIMING,
            "an event was made with timing on");
     release();
-    take_and_write(stream_at(0), VL_MIB);
-    settle();
-    EXPECT(take_on(stream_at(0), VL_MIB)->address == parked,
+    allocate_and_write(stream_at(0), VL_MIB);
+    drain_and_check_reads();
+    EXPECT(allocate_block_on(stream_at(0), VL_MIB)->address == parked,
            "the next request did not find a parked block whose work had ended");
-    give_all();
+    free_all_blocks();
     park();
-    settle();
+    drain_and_check_reads();
     expect_release_of_all("a parked block's work had ended");
 }
 
@@ -71,15 +71,15 @@ static void oom(void) {
     start();
     const uint64_t room = leave_ample_room();
     for (int round = 0; round < 2; round++) {
-        give(take_on(stream_at(0), room / 4));
-        give_while_in_use(take_and_write(stream_at(1), room / 2));
-        settle();
+        free_block(allocate_block_on(stream_at(0), room / 4));
+        free_while_in_use(allocate_and_write(stream_at(1), room / 2));
+        drain_and_check_reads();
         if (round) break;
         expect_room_for_large_block(stream_at(2), room, "two other streams' pools held it");
         release();
     }
     release();
-    expect_bytes(bench.last.released_bytes, room / 4 + room / 2,
+    expect_bytes(fixture.last.released_bytes, room / 4 + room / 2,
                  "what release gives back of two pools");
 }
 
@@ -87,24 +87,24 @@ static void in_capture(void) {
     const vl_point_set events = VL_ONLY(EVENT_RECORD) | VL_ONLY(EVENT_QUERY);
     start();
     for (unsigned own = 0; own <= 1; own++) {
-        block *taken = take_on(stream_at(own), VL_MIB);
+        block *taken = allocate_block_on(stream_at(own), VL_MIB);
         const uint64_t address = taken->address;
-        give_while_in_use(take_and_write(stream_at(2), 1000));
-        settle();
+        free_while_in_use(allocate_and_write(stream_at(2), 1000));
+        drain_and_check_reads();
         begin_capture(stream_at(0), CU_STREAM_CAPTURE_MODE_GLOBAL);
         trace_cuda_calls(events);
         record(taken, stream_at(1 - own));
-        give(taken);
-        expect_status(try_take_on(stream_at(0), 1000) ? VL_OK : bench.last.status, VL_ERR_STATE,
-                      "a request on a capturing stream");
+        free_block(taken);
+        expect_status(try_allocate_block_on(stream_at(0), 1000) ? VL_OK : fixture.last.status,
+                      VL_ERR_STATE, "a request on a capturing stream");
         expect_cuda_calls("", "recording and freeing in a capture");
         expect_capture_valid("recording and freeing");
         destroy_graph(end_capture());
-        shut_gate(stream_at(1 - own));
-        EXPECT(take_on(stream_at(own), VL_MIB)->address != address,
+        hold_stream(stream_at(1 - own));
+        EXPECT(allocate_block_on(stream_at(own), VL_MIB)->address != address,
                "a stream that was recorded during a capture was forgotten");
         synchronize();
-        EXPECT(take_on(stream_at(own), VL_MIB)->address == address,
+        EXPECT(allocate_block_on(stream_at(own), VL_MIB)->address == address,
                "a block freed during a capture was not reclaimed after it");
     }
 }

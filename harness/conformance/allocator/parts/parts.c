@@ -29,8 +29,8 @@ void expect_bytes(uint64_t found, uint64_t expected, const char *of_what) {
 void use_instance(vl_allocator instance) {
     subject.ops = *instance.ops;
     if (!subject.ops.base_alignment) subject.ops.base_alignment = 256;
-    bench.self = instance.self;
-    bench.created = true;
+    fixture.self = instance.self;
+    fixture.created = true;
 }
 
 void start_part(const vl_allocator_ops *ops, const char *const *options) {
@@ -96,8 +96,8 @@ vl_allocator use_counting_source(void) {
                                .capacity = VL_GIB << 10,
                                .refusal = VL_ERR_OOM};
     source_calls[0] = '\0';
-    bench.unchecked = true;
-    return bench.source = (vl_allocator){&source.ops, NULL};
+    fixture.unchecked = true;
+    return fixture.source = (vl_allocator){&source.ops, NULL};
 }
 
 void expect_source_calls(const char *expected, const char *of_what) {

@@ -17,7 +17,7 @@ void expect_status(vl_status found, vl_status expected, const char *of_what);
 void expect_mention(const vl_error *error, const char *text);
 void expect_bytes(uint64_t found, uint64_t expected, const char *of_what);
 
-/* Each puts something on the workbench in place of the subject. The first destroys what was there.
+/* Each puts something on the fixture in place of the subject. The first destroys what was there.
  */
 void start_part(const vl_allocator_ops *ops, const char *const *options);
 void use_instance(vl_allocator instance);
@@ -35,7 +35,7 @@ typedef struct counting_source {
 extern counting_source source;
 #define SOURCE_BASE ((uint64_t)1 << 40)
 
-/* Starts it afresh, and has the workbench create on it and check nothing against the ledger. */
+/* Starts it afresh, and has the fixture create on it and check nothing against the ledger. */
 vl_allocator use_counting_source(void);
 /* Compares its calls since the last time with a list such as "+512 !1024 -512": granted, refused
  * and given back. */

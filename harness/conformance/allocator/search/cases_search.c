@@ -29,7 +29,7 @@ static bool is_finished(void) {
 
 /* A new process is the only fresh start for some subjects. For the rest it is slow, and needed just
  * now and then, to be rid of what CUDA was made to keep. */
-static void play_in_one_process(const void *spice) {
+static void play_in_one_process(const void *extras) {
     const unsigned most = is_process_wide() || the_search->each_alone ? 1
                           : is_simulated()                            ? 64
                                                                       : 512;
@@ -37,19 +37,19 @@ static void play_in_one_process(const void *spice) {
         the_search->reached = 0;
         if (!the_search->is_given)
             generate_sequence(vl_shim_session()->seed, the_search->sequences,
-                              *(const unsigned *)spice);
+                              *(const unsigned *)extras);
         the_search->sequences++;
         play_sequence();
     }
 }
 
-static void search(unsigned spice) {
+static void search(unsigned extras) {
     start_ns = vl_now_ns();
     open_record();
     the_outcome->is_seeded = !the_search->is_given;
-    while (!is_finished()) run_isolated(play_in_one_process, &spice);
+    while (!is_finished()) run_isolated(play_in_one_process, &extras);
     if (!the_search->sequences) UNEXERCISED("no sequence was asked for");
-    if (spice & WITH_FAULTS && !the_search->faults && !the_search->is_given)
+    if (extras & WITH_FAULTS && !the_search->faults && !the_search->is_given)
         UNEXERCISED("the subject made no call that could be failed");
 }
 

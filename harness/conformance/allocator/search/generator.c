@@ -1,4 +1,4 @@
-/* Making up a sequence. Each has a temper of its own: a few sizes, streams and threads, and only
+/* Making up a sequence. Each has a mix of its own: a few sizes, streams and threads, and only
  * some kinds of move. That reaches states which an even mix of everything would almost never build
  * up. */
 #include "sequence.h"
@@ -12,7 +12,7 @@
 
 enum { USUAL_MOVES = 120, MOST_SIZES = 6, MOST_LIVE = 96, RECENT = 8, SHORT_WAIT_MS = 10 };
 
-typedef struct temper {
+typedef struct mix {
     unsigned weights[MOVE_RESUME], total_weight;
     uint64_t sizes[MOST_SIZES];
     unsigned size_count, least_bits, size_bits, odd_size_percent, most_live;
@@ -20,11 +20,11 @@ typedef struct temper {
     unsigned fault_percent, pause_percent;
     vl_point_set favourite_faults; /* which half of its faults are at */
     bool spares_clean_up;          /* so that leaks can be judged */
-} temper;
+} mix;
 
 static struct {
     uint64_t random;
-    temper temper;
+    mix mix;
     move live[MOST_LIVE]; /* as they were asked for; all are taken to have succeeded */
     size_t live_count;
     uint64_t live_bytes;
@@ -32,9 +32,9 @@ static struct {
     uint8_t thread, current;
     unsigned moves_in_pause, failing_moves, waits_left;
     move paused, failing;
-} plot;
+} generator;
 
-static uint64_t below(uint64_t bound) { return vl_random(&plot.random) % vl_max(bound, 1); }
+static uint64_t below(uint64_t bound) { return vl_random(&generator.random) % vl_max(bound, 1); }
 static bool chance(unsigned percent) { return below(100) < percent; }
 static unsigned sometimes(unsigned percent, unsigned most) {
     return chance(percent) ? 1 + (unsigned)below(most) : 0;
@@ -42,7 +42,7 @@ static unsigned sometimes(unsigned percent, unsigned most) {
 
 /* Allocators change their ways at round sizes, so most lie on one or beside it. */
 static uint64_t any_size(void) {
-    const temper *is = &plot.temper;
+    const mix *is = &generator.mix;
     const uint64_t power = (uint64_t)1 << (is->least_bits + below(is->size_bits - is->least_bits));
     switch (below(5)) {
     case 0: return power;
@@ -55,7 +55,7 @@ static uint64_t any_size(void) {
 
 static bool waits_long(void) { return subject.ops.oom_wait_ms > SHORT_WAIT_MS; }
 
-static void choose_weights(temper *made) {
+static void choose_weights(mix *made) {
     const bool ordered = declares(VL_CAP_STREAMS) || can_record();
     unsigned *weights = made->weights;
     weights[MOVE_ALLOC] = 30;
@@ -84,11 +84,11 @@ static vl_point_set any_calls(void) {
     return kinds[below(VL_COUNT(kinds))];
 }
 
-static void choose_temper(unsigned spice, bool is_limited) {
+static void choose_mix(unsigned extras, bool is_limited) {
     static const unsigned size_bits[] = {10, 14, 18, 21, 22, 23, 25, 26};
-    temper *made = &plot.temper;
+    mix *made = &generator.mix;
     /* Only large blocks reach a limit or a full card, and only new memory meets most faults. */
-    const bool grows = is_limited || chance(spice & WITH_FAULTS ? 40 : 15);
+    const bool grows = is_limited || chance(extras & WITH_FAULTS ? 40 : 15);
     made->size_bits = grows ? 26 : size_bits[below(VL_COUNT(size_bits))];
     made->least_bits = grows ? 20 : 6;
     if (tested_kind != VL_MEMORY_DEVICE) made->size_bits = (unsigned)vl_min(made->size_bits, 23);
@@ -97,9 +97,9 @@ static void choose_temper(unsigned spice, bool is_limited) {
         made->sizes[i] = i && chance(30) ? made->sizes[0] / 2 * (1 + below(4)) : any_size();
     made->odd_size_percent = chance(25) ? 100 : sometimes(50, 30);
     made->most_live = 2 + (unsigned)below(chance(70) ? 10 : MOST_LIVE - 2);
-    const unsigned fewest_threads = spice & WITH_PAUSES ? 2 : 1;
+    const unsigned fewest_threads = extras & WITH_PAUSES ? 2 : 1;
     made->threads = declares(VL_CAP_THREADS)
-                        ? fewest_threads + (unsigned)below(PLAYERS + 1 - fewest_threads)
+                        ? fewest_threads + (unsigned)below(WORKERS + 1 - fewest_threads)
                         : 1;
     made->switch_percent = 5 + (unsigned)below(30);
     made->streams = declares(VL_CAP_STREAMS) ? 1 + sometimes(90, CREATED_STREAMS) : 1;
@@ -107,67 +107,68 @@ static void choose_temper(unsigned spice, bool is_limited) {
     made->devices =
         declares(VL_CAP_MULTI_DEVICE) && tested_kind == VL_MEMORY_DEVICE ? 1 + chance(40) : 1;
     made->align_percent = declares(VL_CAP_ALIGN) && !subject.bare ? sometimes(40, 60) : 0;
-    made->fault_percent = spice & WITH_FAULTS ? 5 + (unsigned)below(55) : 0;
-    made->pause_percent = spice & WITH_PAUSES ? 10 + (unsigned)below(30) : 0;
+    made->fault_percent = extras & WITH_FAULTS ? 5 + (unsigned)below(55) : 0;
+    made->pause_percent = extras & WITH_PAUSES ? 10 + (unsigned)below(30) : 0;
     made->favourite_faults = any_calls();
     made->spares_clean_up = made->favourite_faults & ~NEEDED_TO_CLEAN_UP && chance(75);
     choose_weights(made);
 }
 
 static void add_fault(move *to) {
-    vl_point_set allowed = plot.temper.spares_clean_up ? ~NEEDED_TO_CLEAN_UP : VL_ALL_POINTS;
-    if (waits_long() && !plot.waits_left) allowed &= ~(MEMORY_CALLS | VL_ONLY(HEAP));
-    if (plot.waits_left) plot.waits_left--;
-    to->fail_points = (chance(50) ? plot.temper.favourite_faults : any_calls()) & allowed;
+    vl_point_set allowed = generator.mix.spares_clean_up ? ~NEEDED_TO_CLEAN_UP : VL_ALL_POINTS;
+    if (waits_long() && !generator.waits_left) allowed &= ~(MEMORY_CALLS | VL_ONLY(HEAP));
+    if (generator.waits_left) generator.waits_left--;
+    to->fail_points = (chance(50) ? generator.mix.favourite_faults : any_calls()) & allowed;
     to->fail_nth = (uint16_t)(1 + sometimes(55, chance(70) ? 3 : 10));
     to->then_points = chance(40) ? (chance(70) ? to->fail_points : VL_ALL_POINTS & allowed) : 0;
     to->error = chance(15) ? VL_CUDA_UNKNOWN : 0;
     if (!to->then_points || waits_long() || !chance(20)) return;
-    plot.failing = *to; /* it goes on into the next few moves */
-    plot.failing_moves = 1 + (unsigned)below(4);
+    generator.failing = *to; /* it goes on into the next few moves */
+    generator.failing_moves = 1 + (unsigned)below(4);
 }
 
-static void add_mischief(move *to) {
-    if (plot.failing_moves) {
-        plot.failing_moves--;
-        to->fail_points = to->then_points = plot.failing.then_points;
+static void add_injection(move *to) {
+    if (generator.failing_moves) {
+        generator.failing_moves--;
+        to->fail_points = to->then_points = generator.failing.then_points;
         to->fail_nth = 1;
-        to->error = plot.failing.error;
-    } else if (chance(plot.temper.fault_percent)) {
+        to->error = generator.failing.error;
+    } else if (chance(generator.mix.fault_percent)) {
         add_fault(to);
     }
-    if (plot.moves_in_pause || !chance(plot.temper.pause_percent)) return;
+    if (generator.moves_in_pause || !chance(generator.mix.pause_percent)) return;
     const vl_point_set kinds[] = {VL_ALL_POINTS, VL_ALL_POINTS & ~DEVICE_CALLS, ORDERING_POINTS,
                                   MEMORY_CALLS | GIVE_BACK_POINTS};
     to->pause_points = kinds[below(VL_COUNT(kinds))];
     to->pause_nth = (uint16_t)(1 + sometimes(50, 4));
     to->pause_after = chance(40);
-    plot.moves_in_pause = 2 + (unsigned)below(4);
+    generator.moves_in_pause = 2 + (unsigned)below(4);
 }
 
 static void choose_request(move *to) {
-    const temper *is = &plot.temper;
-    to->id = plot.next_id++;
+    const mix *is = &generator.mix;
+    to->id = generator.next_id++;
     to->bytes = chance(is->odd_size_percent) ? any_size() : is->sizes[below(is->size_count)];
     to->stream = chance(is->per_thread_percent) ? PER_THREAD : (uint8_t)below(is->streams);
-    if (plot.moves_in_pause && plot.paused.bytes && chance(60)) { /* it wants what that one has */
-        to->bytes = plot.paused.bytes;
-        to->device = plot.paused.device;
+    if (generator.moves_in_pause && generator.paused.bytes &&
+        chance(60)) { /* it wants what that one has */
+        to->bytes = generator.paused.bytes;
+        to->device = generator.paused.device;
     }
-    while (plot.live_bytes + to->bytes > MOST_LIVE_BYTES) to->bytes /= 2;
+    while (generator.live_bytes + to->bytes > MOST_LIVE_BYTES) to->bytes /= 2;
     if (chance(is->align_percent))
         to->alignment = (uint32_t)vl_min((uint64_t)1 << below(22), subject.ops.max_alignment);
-    plot.live[plot.live_count++] = *to;
-    plot.live_bytes += to->bytes;
+    generator.live[generator.live_count++] = *to;
+    generator.live_bytes += to->bytes;
 }
 
 /* Often the one whose use is pending, since that is where order can be lost. */
 static move *choose_block(bool prefers_used) {
-    const uint32_t wanted = plot.used[0];
-    for (size_t i = 0; prefers_used && i < plot.live_count; i++) {
-        if (plot.live[i].id == wanted) return &plot.live[i];
+    const uint32_t wanted = generator.used[0];
+    for (size_t i = 0; prefers_used && i < generator.live_count; i++) {
+        if (generator.live[i].id == wanted) return &generator.live[i];
     }
-    return &plot.live[chance(30) ? plot.live_count - 1 : below(plot.live_count)];
+    return &generator.live[chance(30) ? generator.live_count - 1 : below(generator.live_count)];
 }
 
 /* Returns the block as it was asked for. */
@@ -178,41 +179,41 @@ static move aim_at_block(move *to) {
     to->device = was.device;
     if (was.stream == PER_THREAD) to->thread = was.thread;
     if (to->kind == MOVE_FREE) {
-        plot.live_bytes -= was.bytes;
-        *chosen = plot.live[--plot.live_count];
+        generator.live_bytes -= was.bytes;
+        *chosen = generator.live[--generator.live_count];
         return was;
     }
     const bool elsewhere =
         can_record() && (to->kind == MOVE_RECORD || was.stream == 0 || chance(50));
     to->stream = elsewhere ? (uint8_t)below(CREATED_STREAMS + 1) : was.stream;
     for (size_t i = RECENT; to->kind == MOVE_USE && i-- > 0;)
-        plot.used[i] = i ? plot.used[i - 1] : was.id;
+        generator.used[i] = i ? generator.used[i - 1] : was.id;
     return was;
 }
 
 static move_kind choose_kind(void) {
     unsigned kind = 0;
-    for (uint64_t pick = below(plot.temper.total_weight); pick >= plot.temper.weights[kind];)
-        pick -= plot.temper.weights[kind++];
-    if (kind == MOVE_ALLOC && plot.live_count >= plot.temper.most_live) return MOVE_FREE;
+    for (uint64_t pick = below(generator.mix.total_weight); pick >= generator.mix.weights[kind];)
+        pick -= generator.mix.weights[kind++];
+    if (kind == MOVE_ALLOC && generator.live_count >= generator.mix.most_live) return MOVE_FREE;
     const bool needs_block = kind == MOVE_FREE || kind == MOVE_USE || kind == MOVE_RECORD;
-    return needs_block && !plot.live_count ? MOVE_ALLOC : (move_kind)kind;
+    return needs_block && !generator.live_count ? MOVE_ALLOC : (move_kind)kind;
 }
 
 static move next_move(void) {
-    const temper *is = &plot.temper;
-    if (plot.moves_in_pause) {
-        plot.moves_in_pause--;
-        if (!plot.moves_in_pause) return (move){.kind = MOVE_RESUME};
+    const mix *is = &generator.mix;
+    if (generator.moves_in_pause) {
+        generator.moves_in_pause--;
+        if (!generator.moves_in_pause) return (move){.kind = MOVE_RESUME};
     }
-    if (chance(is->switch_percent)) plot.thread = (uint8_t)below(is->threads);
-    if (plot.moves_in_pause && plot.thread == plot.paused.thread)
-        plot.thread = (uint8_t)((plot.thread + 1 + below(is->threads - 1)) % is->threads);
-    if (chance(20)) plot.current = (uint8_t)below(is->devices);
+    if (chance(is->switch_percent)) generator.thread = (uint8_t)below(is->threads);
+    if (generator.moves_in_pause && generator.thread == generator.paused.thread)
+        generator.thread = (uint8_t)((generator.thread + 1 + below(is->threads - 1)) % is->threads);
+    if (chance(20)) generator.current = (uint8_t)below(is->devices);
     move made = {.kind = (uint8_t)choose_kind(),
-                 .thread = plot.thread,
+                 .thread = generator.thread,
                  .device = (uint8_t)below(is->devices),
-                 .current = plot.current};
+                 .current = generator.current};
     move about = {0};
     switch (made.kind) {
     case MOVE_ALLOC: choose_request(&made), about = made; break;
@@ -220,7 +221,7 @@ static move next_move(void) {
     case MOVE_USE:
     case MOVE_RECORD: about = aim_at_block(&made); break;
     case MOVE_RELEASE: break;
-    case MOVE_FINISH: made.id = plot.used[below(RECENT)]; return made;
+    case MOVE_FINISH: made.id = generator.used[below(RECENT)]; return made;
     case MOVE_ROOM:
         made.bytes = chance(30) ? CARD_BYTES : 2 * VL_MIB * sometimes(60, 32);
         return made;
@@ -228,10 +229,10 @@ static move next_move(void) {
     case MOVE_RECYCLE: made.stream = (uint8_t)(1 + below(is->streams - 1)); return made;
     default: return made;
     }
-    add_mischief(&made);
+    add_injection(&made);
     if (made.pause_points) {
-        plot.paused = about;
-        plot.paused.thread = made.thread;
+        generator.paused = about;
+        generator.paused.thread = made.thread;
     }
     return made;
 }
@@ -244,19 +245,19 @@ static size_t length_of(uint64_t index) {
     return ordinal % 2048 ? (size_t)128 * USUAL_MOVES : MOST_MOVES / 2;
 }
 
-void generate_sequence(uint64_t seed, uint64_t index, unsigned spice) {
-    plot = (__typeof__(plot)){
-        .random = vl_mix(vl_mix(vl_mix(seed + 1) + index) + spice), .next_id = 1, .waits_left = 1};
+void generate_sequence(uint64_t seed, uint64_t index, unsigned extras) {
+    generator = (__typeof__(generator)){
+        .random = vl_mix(vl_mix(vl_mix(seed + 1) + index) + extras), .next_id = 1, .waits_left = 1};
     const bool is_limited =
         declares(VL_CAP_LIMIT) && tested_kind == VL_MEMORY_DEVICE && !waits_long() && chance(20);
-    choose_temper(spice, is_limited);
+    choose_mix(extras, is_limited);
     move *creation = &the_search->moves[0];
     *creation = (move){.kind = MOVE_CREATE};
     if (is_limited)
         creation->bytes =
             (32 + below(64)) * VL_MIB + 2 * vl_min(subject.ops.growth_step, 256 * VL_MIB);
     /* Some subjects call nothing once they have been created. */
-    if (spice & WITH_FAULTS && (!index || chance(20))) {
+    if (extras & WITH_FAULTS && (!index || chance(20))) {
         creation->fail_points = VL_ALL_POINTS & ~NEEDED_TO_CLEAN_UP;
         creation->fail_nth = (uint16_t)(index ? 1 + below(6) : 1);
     }

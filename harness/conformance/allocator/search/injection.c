@@ -9,7 +9,7 @@
 
 enum { MOST_REFUSALS = 20000 };
 
-troubles the_troubles;
+injected_faults the_faults;
 static vl_point_set may_fail;
 
 static _Thread_local struct {
@@ -25,7 +25,7 @@ static void pause_if_due(bool after) {
     if (!now.pause_is_due || after != now.asked.pause_after) return;
     now.pause_is_due = false;
     the_search->pauses++;
-    pause_player();
+    pause_worker();
     note_progress();
 }
 
@@ -53,8 +53,8 @@ static int inject(const vl_event *event) {
     if (point & WAITS) synchronize();
     if (point & (VL_ONLY(DEVICE_GET) | VL_ONLY(DEVICE_SET)))
         now.restore_refused |= current_context() != now.context;
-    the_troubles.count++;
-    the_troubles.injected |= point;
+    the_faults.count++;
+    the_faults.injected |= point;
     __atomic_add_fetch(&the_search->faults, 1, __ATOMIC_RELAXED);
     __atomic_add_fetch(&the_outcome->calls[event->point].failed, 1, __ATOMIC_RELAXED);
     return now.asked.error ? now.asked.error : vl_point_error(event->point);
@@ -71,27 +71,27 @@ static int before_call(const vl_event *event) {
     }
     pause_if_due(false);
     const int error = inject(event);
-    /* The watchdog would open them too, but not at once. */
-    if (!error && !is_simulated() && vl_point_in(event->point, WAIT_FOR_DEVICE)) open_gates();
+    /* The watchdog would release them too, but not at once. */
+    if (!error && !is_simulated() && vl_point_in(event->point, WAIT_FOR_DEVICE)) release_holds();
     return error;
 }
 
 static void after_call(const vl_event *event) {
-    if (event->result == VL_CUDA_OUT_OF_MEMORY) the_troubles.count++;
+    if (event->result == VL_CUDA_OUT_OF_MEMORY) the_faults.count++;
     if (now.played && operation_here()) pause_if_due(true);
 }
 
-void begin_mischief(void) {
+void begin_injection(void) {
     static const vl_watcher watcher = {before_call, after_call};
     may_fail = sweepable_points();
-    the_troubles.injected = 0;
+    the_faults.injected = 0;
     add_watcher(&watcher);
 }
 
-void take_mischief_from(move *next) {
+void inject_as_in(move *next) {
     now = (__typeof__(now)){.played = next, .asked = *next, .context = current_context()};
     next->fail_points = next->then_points = next->pause_points = 0;
 }
 
-void end_mischief(void) { now.played = NULL; }
+void end_injection(void) { now.played = NULL; }
 bool restore_was_refused(void) { return now.restore_refused; }

@@ -1,7 +1,7 @@
-/* What each move does, and what must hold after it. The workbench adds its own checks to these. */
+/* What each move does, and what must hold after it. The fixture adds its own checks to these. */
 #include "sequence.h"
 
-#include "conformance/framework/threads.h"
+#include "conformance/allocator/interleave.h"
 #include "conformance/allocator/pending_reads.h"
 
 #include <cuda.h>
@@ -22,7 +22,7 @@ typedef struct slot {
 static struct {
     slot slots[MOST_LIVE];
     size_t slot_count;
-    gate gates[MOST_MOVES]; /* by block */
+    stream_hold holds[MOST_MOVES]; /* by block */
     int devices;
 
     bool was_squeezed;
@@ -47,8 +47,8 @@ static slot *slot_of(uint32_t id) {
 
 static uint64_t live_bytes_on(int device) {
     uint64_t bytes = 0;
-    for (size_t i = 0; i < bench.live_count; i++)
-        bytes += bench.live[i]->request.device == device ? bench.live[i]->request.bytes : 0;
+    for (size_t i = 0; i < fixture.live_count; i++)
+        bytes += fixture.live[i]->request.device == device ? fixture.live[i]->request.bytes : 0;
     return bytes;
 }
 
@@ -57,13 +57,13 @@ static void expect_true_statistics(void) {
     uint64_t sum = 0;
     /* Where CUDA refuses to take memory back, it is open whose it is. */
     if (!declares(VL_CAP_STATS) || tested_kind != VL_MEMORY_DEVICE || game.calls_under_way ||
-        the_troubles.injected & NEEDED_TO_CLEAN_UP || !read_stats(&said))
+        the_faults.injected & NEEDED_TO_CLEAN_UP || !read_stats(&said))
         return;
-    for (size_t i = 0; i < bench.live_count; i++)
-        sum += bench.live[i]->request.device == bench.device ? bench.live[i]->given.bytes : 0;
+    for (size_t i = 0; i < fixture.live_count; i++)
+        sum += fixture.live[i]->request.device == fixture.device ? fixture.live[i]->given.bytes : 0;
     EXPECT(said.in_use_bytes == sum,
            "after %s, the statistics have %s in use, but the live blocks come to %s",
-           step_text(&bench.last), size_text(said.in_use_bytes), size_text(sum));
+           step_text(&fixture.last), size_text(said.in_use_bytes), size_text(sum));
 }
 
 static _Thread_local struct {
@@ -76,73 +76,73 @@ static void before_step(const step *next) {
     (void)next;
     if (runtime_is_reachable()) clear_last_error();
     on_entry.context = current_context();
-    on_entry.device = bench.device;
+    on_entry.device = fixture.device;
     game.calls_under_way++;
 }
 
 static void after_step(const step *done) {
     game.calls_under_way--;
-    bench.device = on_entry.device; /* another player may have changed it */
+    fixture.device = on_entry.device; /* another worker may have changed it */
     EXPECT(current_context() == on_entry.context || restore_was_refused(),
            "%s %s with another device or context current; restore it on every path",
            step_text(done), done->status == VL_OK ? "returned" : "failed");
     use_context(on_entry.context);
     /* CUDA rightly rejects the next step of giving back what it has just refused to take. */
-    if (the_troubles.injected & GIVE_BACK_POINTS && rejected_free.cause != VL_CAUSE_DOUBLE_FREE)
+    if (the_faults.injected & GIVE_BACK_POINTS && rejected_free.cause != VL_CAUSE_DOUBLE_FREE)
         rejected_free.result = 0;
     expect_no_rejected_free(done);
     EXPECT(!stale_stream_seen(), "in %s, CUDA was given the stream %p after it had been destroyed",
            step_text(done), stale_stream_seen());
-    EXPECT(done->status == VL_OK || done->operation == ALLOCATE || the_troubles.injected,
+    EXPECT(done->status == VL_OK || done->operation == ALLOCATE || the_faults.injected,
            "%s failed with nothing in its way (%s)", step_text(done), status_text(done));
     expect_true_statistics();
 }
 
 static void wait_for_all(void) {
-    const int device = bench.device;
+    const int device = fixture.device;
     for (size_t i = 0; i < game.slot_count && is_ordered(); i++) {
         const slot *next = &game.slots[i];
         if (next->stream == PER_THREAD || next->taken->request.bytes < SMALLEST_READ ||
             !reads_left())
             continue;
-        bench.device = next->taken->request.device;
+        fixture.device = next->taken->request.device;
         read_now(next->taken, next->taken->request.stream);
     }
-    bench.device = device;
-    settle();
+    fixture.device = device;
+    drain_and_check_reads();
     expect_all_intact();
 }
 
 /* A refusal needs a reason: a fault, a full card, a limit, or work that was still pending. */
-static block *take_or_explain(const move *next) {
-    const uint64_t troubles_before = the_troubles.count, bytes = next->bytes;
+static block *allocate_or_explain(const move *next) {
+    const uint64_t faults_before = the_faults.count, bytes = next->bytes;
     void *stream = stream_numbered(next->stream);
-    bench.alignment = declares(VL_CAP_ALIGN) ? next->alignment : 0;
-    block *taken = try_take_on(stream, bytes);
-    end_mischief();
-    EXPECT(taken || !bench.last.block.pointer || is_untouched(&bench.last.block),
-           "%s failed, yet handed out the block %p", step_text(&bench.last),
-           bench.last.block.pointer);
-    if (taken || !bytes || the_troubles.count != troubles_before) return taken;
-    const bool ran_out = bench.last.status == VL_ERR_OOM || subject.bare;
-    if (ran_out && (bench.limit_bytes || game.was_squeezed ||
-                    live_bytes_on(bench.device) + bytes > AMPLE_BYTES))
+    fixture.alignment = declares(VL_CAP_ALIGN) ? next->alignment : 0;
+    block *taken = try_allocate_block_on(stream, bytes);
+    end_injection();
+    EXPECT(taken || !fixture.last.block.pointer || is_untouched(&fixture.last.block),
+           "%s failed, yet handed out the block %p", step_text(&fixture.last),
+           fixture.last.block.pointer);
+    if (taken || !bytes || the_faults.count != faults_before) return taken;
+    const bool ran_out = fixture.last.status == VL_ERR_OOM || subject.bare;
+    if (ran_out && (fixture.limit_bytes || game.was_squeezed ||
+                    live_bytes_on(fixture.device) + bytes > AMPLE_BYTES))
         return NULL;
     const bool may_be_early = ran_out && (is_ordered() || declares(VL_CAP_THREADS));
-    if (may_be_early || (the_troubles.injected && !runtime_is_reachable())) {
-        settle();
-        bench.alignment = bench.last.request.alignment;
-        if ((taken = try_take_on(stream, bytes)) || the_troubles.count != troubles_before)
+    if (may_be_early || (the_faults.injected && !runtime_is_reachable())) {
+        drain_and_check_reads();
+        fixture.alignment = fixture.last.request.alignment;
+        if ((taken = try_allocate_block_on(stream, bytes)) || the_faults.count != faults_before)
             return taken;
     }
-    FAIL("%s failed with nothing in its way (%s)", step_text(&bench.last),
-         status_text(&bench.last));
+    FAIL("%s failed with nothing in its way (%s)", step_text(&fixture.last),
+         status_text(&fixture.last));
 }
 
 static void allocate(const move *next) {
     const size_t alignment =
         vl_max(declares(VL_CAP_ALIGN) ? next->alignment : 0, subject.ops.base_alignment);
-    block *taken = take_or_explain(next);
+    block *taken = allocate_or_explain(next);
     if (!taken) return;
     game.slots[game.slot_count++] =
         (slot){.taken = taken, .id = next->id, .stream = next->stream, .thread = next->thread};
@@ -151,20 +151,20 @@ static void allocate(const move *next) {
            alignment);
     EXPECT(taken->given.bytes >= next->bytes, "%s was reported to have only %s", block_text(taken),
            size_text(taken->given.bytes));
-    EXPECT(!bench.limit_bytes || live_bytes_on(bench.device) <= bench.limit_bytes,
-           "%s were live at once, past the limit of %s", size_text(live_bytes_on(bench.device)),
-           size_text(bench.limit_bytes));
+    EXPECT(!fixture.limit_bytes || live_bytes_on(fixture.device) <= fixture.limit_bytes,
+           "%s were live at once, past the limit of %s", size_text(live_bytes_on(fixture.device)),
+           size_text(fixture.limit_bytes));
     (is_ordered() ? write_on_stream : fill_ends)(taken);
 }
 
 static void deallocate(slot *of) {
     block *taken = of->taken;
     memmove(of, of + 1, (size_t)(game.slots + --game.slot_count - of) * sizeof *of);
-    bench.device = taken->request.device;
+    fixture.device = taken->request.device;
     expect_intact(taken);
     if (can_record() && !declares(VL_CAP_STREAMS)) wait_for_stream(NULL);
     if (taken->address)
-        try_give(taken);
+        try_free_block(taken);
     else
         forget(taken); /* alloc.free.null has that */
 }
@@ -175,7 +175,7 @@ static bool record_on(slot *of, uint8_t stream) {
     of->recorded |= bit_of(stream);
     of->busy = true;
     const bool noted = try_record(of->taken, stream_numbered(stream));
-    of = slot_of(id); /* another player may have moved it */
+    of = slot_of(id); /* another worker may have moved it */
     of->busy = false;
     if (noted && declares(VL_CAP_RECORD_LATE)) of->covered |= bit_of(stream);
     return noted;
@@ -186,8 +186,9 @@ static bool use(slot *of, uint8_t stream) {
     if (of->taken->request.bytes < SMALLEST_READ ||
         !(own ? declares(VL_CAP_STREAMS) : can_record() && stream != PER_THREAD))
         return false;
-    if (!reads_left()) settle();
-    const gate in_front = game.gates[of->id] = read_later(of->taken, stream_numbered(stream));
+    if (!reads_left()) drain_and_check_reads();
+    const stream_hold in_front = game.holds[of->id] =
+        read_later(of->taken, stream_numbered(stream));
     /* A caller who is told that the stream could not be noted has to wait for it. */
     if (!own && !(of->covered & bit_of(stream)) && !record_on(of, stream))
         wait_for_read(in_front, stream_numbered(stream));
@@ -200,7 +201,7 @@ static bool replace(const move *next) {
         excludes(DESTROYED_STREAM | (recycles ? RECYCLED_STREAM : 0)))
         return false;
     for (const slot *live = game.slots; live < game.slots + game.slot_count; live++) {
-        if (live->taken->request.device == bench.device &&
+        if (live->taken->request.device == fixture.device &&
             (live->stream == next->stream || live->recorded & bit_of(next->stream)))
             return false;
     }
@@ -213,9 +214,9 @@ static bool replace(const move *next) {
 static bool play_on_block(move *next) {
     slot *of = slot_of(next->id);
     if (!of || of->busy || (of->stream == PER_THREAD && of->thread != next->thread)) return false;
-    bench.device = of->taken->request.device;
-    if (of->stream == PER_THREAD) use_device(bench.device);
-    next->device = (uint8_t)bench.device;
+    fixture.device = of->taken->request.device;
+    if (of->stream == PER_THREAD) use_device(fixture.device);
+    next->device = (uint8_t)fixture.device;
     if (next->kind == MOVE_FREE) next->stream = of->stream;
     if (next->kind == MOVE_USE) return use(of, next->stream);
     if (next->kind == MOVE_FREE)
@@ -237,19 +238,19 @@ static bool make(move *next) {
     switch (next->kind) {
     case MOVE_CREATE: return false;
     case MOVE_ALLOC:
-        if (slot_of(next->id) || game.slot_count + PLAYERS > MOST_LIVE ||
+        if (slot_of(next->id) || game.slot_count + WORKERS > MOST_LIVE ||
             !may_ask_on_its_stream(next))
             return false;
-        if (next->stream == PER_THREAD) use_device(bench.device);
+        if (next->stream == PER_THREAD) use_device(fixture.device);
         allocate(next);
         return true;
-    case MOVE_FINISH: open_gate(game.gates[next->id]); return true;
+    case MOVE_FINISH: release_hold(game.holds[next->id]); return true;
     case MOVE_SYNC: wait_for_all(); return true;
     case MOVE_RELEASE: try_release(); return subject.ops.release != NULL;
     case MOVE_ROOM:
         if (tested_kind != VL_MEMORY_DEVICE) return false;
         game.was_squeezed = true;
-        squeeze_card(bench.device, next->bytes);
+        squeeze_card(fixture.device, next->bytes);
         return true;
     case MOVE_RENEW:
     case MOVE_RECYCLE: return replace(next);
@@ -263,11 +264,11 @@ static bool make(move *next) {
 
 void play_move(move *next) {
     if (game.devices == 1) next->device = next->current = 0;
-    bench.device = next->device;
+    fixture.device = next->device;
     use_device(next->current);
-    take_mischief_from(next);
+    inject_as_in(next);
     if (!make(next)) next->kind = SKIPPED;
-    end_mischief();
+    end_injection();
 }
 
 void free_own_blocks(unsigned thread) {
@@ -292,26 +293,26 @@ void prepare_sequence(void) {
     game.devices = may_have_two && uses_second_device() ? want_devices(2) : 1;
     game.was_squeezed = false;
     start_cuda();
-    for (bench.device = game.devices; is_ordered() && bench.device-- > 0;) stream_at(0);
-    bench.device = 0;
+    for (fixture.device = game.devices; is_ordered() && fixture.device-- > 0;) stream_at(0);
+    fixture.device = 0;
     if (is_ordered()) watch_order();
     be_hasty();
-    begin_holdings();
-    begin_mischief();
-    bench.uses_reported_sizes = true;
-    bench.before_step = before_step;
-    bench.after_step = after_step;
+    begin_counting_resources();
+    begin_injection();
+    fixture.uses_reported_sizes = true;
+    fixture.before_step = before_step;
+    fixture.after_step = after_step;
 }
 
 void begin_sequence(move *creation) {
-    bench.limit_bytes = creation && declares(VL_CAP_LIMIT) && !subject.bare ? creation->bytes : 0;
+    fixture.limit_bytes = creation && declares(VL_CAP_LIMIT) && !subject.bare ? creation->bytes : 0;
     if (creation) {
         creation->pause_points = 0;
-        take_mischief_from(creation);
+        inject_as_in(creation);
         try_create();
-        end_mischief();
+        end_injection();
     }
-    if (!bench.created) create();
+    if (!fixture.created) create();
 }
 
 void end_sequence(void) {
@@ -319,10 +320,10 @@ void end_sequence(void) {
     set_card_bytes(CARD_BYTES);
     wait_for_all();
     while (game.slot_count) deallocate(&game.slots[game.slot_count - 1]);
-    bench.device = 0;
+    fixture.device = 0;
     destroy();
     /* No subject can give back what CUDA refuses to take, and that must not starve the next. */
-    if (!(the_troubles.injected & NEEDED_TO_CLEAN_UP))
+    if (!(the_faults.injected & NEEDED_TO_CLEAN_UP))
         expect_all_given_back();
     else if (!is_process_wide())
         free_what_is_held();

@@ -1,10 +1,10 @@
-/* Which thread runs when. A conductor hands each move to its player and waits for the end of it, so
- * a sequence runs the same way every time. Two players are in the subject at once only while one is
+/* Which thread runs when. A scheduler hands each move to its worker and waits for the end of it, so
+ * a sequence runs the same way every time. Two workers are in the subject at once only while one is
  * paused, or when the other has blocked on it and it is let go. */
 #include "sequence.h"
 
-#include "conformance/framework/threads.h"
 #include "conformance/allocator/fixture.h"
+#include "conformance/framework/threads.h"
 
 #include <semaphore.h>
 #include <unistd.h>
@@ -14,7 +14,7 @@ enum { QUICK_NAP_NANOSECONDS = 100000, NAP_MILLISECONDS = 10 };
 typedef enum state { IDLE, BUSY, PAUSED } state;
 typedef enum task { BEGIN, PLAY, FREE_OWN, END, LEAVE } task;
 
-typedef struct player {
+typedef struct worker {
     pthread_t thread;
     _Atomic pid_t id; /* 0 until it has started */
     _Atomic state state;
@@ -22,11 +22,11 @@ typedef struct player {
     task task;
     move *first, *end; /* the moves that it is to play */
     sem_t go;
-} player;
+} worker;
 
-static player players[PLAYERS];
-static _Thread_local player *self;
-static player *paused; /* the conductor's own */
+static worker workers[WORKERS];
+static _Thread_local worker *self;
+static worker *paused; /* the scheduler's own */
 static sem_t news;
 
 static void await(sem_t *signal) {
@@ -38,14 +38,14 @@ static void report(state now) {
     sem_post(&news);
 }
 
-void pause_player(void) {
+void pause_worker(void) {
     report(PAUSED);
     await(&self->go);
 }
 
 static void carry_out(void) {
     if (self->task == BEGIN) begin_sequence(self->first);
-    if (self->task == FREE_OWN) free_own_blocks((unsigned)(self - players));
+    if (self->task == FREE_OWN) free_own_blocks((unsigned)(self - workers));
     if (self->task == END) end_sequence();
     for (move *next = self->first; self->task == PLAY && next < self->end; next++) {
         the_search->reached = (uint64_t)(next - the_search->moves) + 1;
@@ -64,7 +64,7 @@ static void *serve(void *as) {
         give_up_turn();
         report(IDLE);
     }
-    note_progress(); /* the subject's destructors for this thread may wait for a gate */
+    note_progress(); /* the subject's destructors for this thread may wait for a hold */
     return NULL;
 }
 
@@ -77,8 +77,8 @@ static void nap(uint64_t nanoseconds) {
     sem_timedwait(&news, &until);
 }
 
-/* Time is counted in naps and in the player's own use of a core, which load does not stretch. */
-static void await_player(const player *awaited) {
+/* Time is counted in naps and in the worker's own use of a core, which load does not stretch. */
+static void await_worker(const worker *awaited) {
     uint64_t reached = the_search->reached;
     for (standstill seen = {0};
          nap(NAP_MILLISECONDS * (uint64_t)1000000), awaited->state == BUSY;) {
@@ -94,7 +94,7 @@ static void await_player(const player *awaited) {
     }
 }
 
-static bool ends_before_it_blocks(const player *awaited) {
+static bool ends_before_it_blocks(const worker *awaited) {
     for (standstill seen = {0}; nap(QUICK_NAP_NANOSECONDS), awaited->state == BUSY;) {
         if (awaited->id) look_at(awaited->thread, awaited->id, &seen);
         if (seems_blocked(&seen)) return false;
@@ -102,7 +102,7 @@ static bool ends_before_it_blocks(const player *awaited) {
     return true;
 }
 
-static void wake(player *asleep) {
+static void wake(worker *asleep) {
     asleep->state = BUSY;
     sem_post(&asleep->go);
 }
@@ -110,12 +110,12 @@ static void wake(player *asleep) {
 static void resume(void) {
     if (!paused) return;
     wake(paused);
-    await_player(paused);
+    await_worker(paused);
     paused = NULL;
     subject_is_stalled = false;
 }
 
-static void ask(player *asked, task what, move *first, move *end) {
+static void ask(worker *asked, task what, move *first, move *end) {
     asked->task = what;
     asked->first = first;
     asked->end = end;
@@ -123,16 +123,16 @@ static void ask(player *asked, task what, move *first, move *end) {
     asked->exists = true;
     wake(asked);
     if (paused && !ends_before_it_blocks(asked)) resume();
-    if (asked->state == BUSY) await_player(asked);
+    if (asked->state == BUSY) await_worker(asked);
     if (asked->state != PAUSED) return;
     paused = asked;
     subject_is_stalled = true;
 }
 
-static void dismiss(player *leaving) {
+static void dismiss(worker *leaving) {
     leaving->task = LEAVE;
     sem_post(&leaving->go);
-    if (leaving == players) return;
+    if (leaving == workers) return;
     pthread_join(leaving->thread, NULL);
     leaving->exists = false;
     leaving->id = 0;
@@ -152,28 +152,28 @@ static move *end_of_run(move *first, const move *end) {
     return next;
 }
 
-static void *conduct(void *unused) {
+static void *schedule_moves(void *unused) {
     move *next = the_search->moves, *end = next + the_search->count;
     move *creation = next < end && next->kind == MOVE_CREATE ? next++ : NULL;
     the_search->reached = creation != NULL;
-    ask(players, BEGIN, creation, NULL);
+    ask(workers, BEGIN, creation, NULL);
     for (move *after = NULL; next < end; next = after) {
-        player *asked = &players[next->thread];
+        worker *asked = &workers[next->thread];
         if (next->kind == MOVE_RESUME && !paused) next->kind = SKIPPED;
         if (asked == paused || needs_quiet(next)) resume();
         if (paused) next->pause_points = 0;
         after = end_of_run(next, end);
         if (next->kind != MOVE_RESUME) ask(asked, PLAY, next, after);
-        if (next->kind == MOVE_EXIT && asked != players) dismiss(asked);
+        if (next->kind == MOVE_EXIT && asked != workers) dismiss(asked);
     }
     the_search->reached = the_search->count;
     resume();
-    for (player *one = players + PLAYERS; one-- > players;) {
+    for (worker *one = workers + WORKERS; one-- > workers;) {
         if (one->exists) ask(one, FREE_OWN, NULL, NULL);
-        if (one->exists && one != players) dismiss(one);
+        if (one->exists && one != workers) dismiss(one);
     }
-    ask(players, END, NULL, NULL);
-    dismiss(players);
+    ask(workers, END, NULL, NULL);
+    dismiss(workers);
     return unused;
 }
 
@@ -182,10 +182,10 @@ void play_sequence(void) {
         the_search->moves[i].thread = 0;
     prepare_sequence();
     sem_init(&news, 0, 0);
-    for (player *one = players; one < players + PLAYERS; one++) sem_init(&one->go, 0, 0);
-    players->thread = pthread_self();
-    players->exists = true;
-    const pthread_t conductor = start_thread(conduct, NULL);
-    serve(players);
-    pthread_join(conductor, NULL);
+    for (worker *one = workers; one < workers + WORKERS; one++) sem_init(&one->go, 0, 0);
+    workers->thread = pthread_self();
+    workers->exists = true;
+    const pthread_t scheduler = start_thread(schedule_moves, NULL);
+    serve(workers);
+    pthread_join(scheduler, NULL);
 }

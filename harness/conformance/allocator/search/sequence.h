@@ -11,7 +11,7 @@
 
 enum {
     MOST_MOVES = 1 << 18,
-    PLAYERS = 4,         /* threads; the first is the process's own */
+    WORKERS = 4,         /* threads; the first is the process's own */
     CREATED_STREAMS = 4, /* numbered from 1, after the default one */
     PER_THREAD = 255     /* the number of cudaStreamPerThread */
 };
@@ -21,10 +21,10 @@ typedef enum move_kind {
     MOVE_CREATE,  /* first, if at all; `bytes` is the limit */
     MOVE_ALLOC,   /* and writes the block */
     MOVE_FREE,    /* on the stream of its allocation */
-    MOVE_USE,     /* reads it behind a new gate; another stream than its own is then recorded */
+    MOVE_USE,     /* reads it behind a new hold; another stream than its own is then recorded */
     MOVE_RECORD,  /* ahead of any use */
-    MOVE_FINISH,  /* opens the gate of the block's latest use */
-    MOVE_SYNC,    /* opens every gate, waits, and checks the bytes of every block */
+    MOVE_FINISH,  /* releases the hold of the block's latest use */
+    MOVE_SYNC,    /* releases every hold, waits, and checks the bytes of every block */
     MOVE_RELEASE, /* the subject's */
     MOVE_ROOM,    /* leaves `bytes` free on a device */
     MOVE_RENEW,   /* drains and destroys a stream that no live block has, and makes another */
@@ -68,14 +68,14 @@ extern search_record *the_search;
 enum { WITH_FAULTS = 1, WITH_PAUSES = 2 };
 
 /* generator.c: fills in the moves, from these and the subject's declarations alone. */
-void generate_sequence(uint64_t seed, uint64_t index, unsigned spice);
+void generate_sequence(uint64_t seed, uint64_t index, unsigned extras);
 
 /* schedule.c: plays them on a fresh subject, from the main thread. */
 void play_sequence(void);
-/* Called in the subject, on a player: stops it until it is resumed. */
-void pause_player(void);
+/* Called in the subject, on a worker: stops it until it is resumed. */
+void pause_worker(void);
 
-/* moves.c: each runs on a player that has the turn. */
+/* moves.c: each runs on a worker that has the turn. */
 void prepare_sequence(void);
 /* `creation` may be NULL. */
 void begin_sequence(move *creation);
@@ -84,16 +84,16 @@ void play_move(move *next);
 void free_own_blocks(unsigned thread);
 void end_sequence(void);
 
-/* mischief.c: the faults and pauses of the move that this thread is making. */
-void begin_mischief(void);
-void take_mischief_from(move *next);
-void end_mischief(void);
+/* injection.c: the faults and pauses of the move that this thread is making. */
+void begin_injection(void);
+void inject_as_in(move *next);
+void end_injection(void);
 
-typedef struct troubles {
+typedef struct injected_faults {
     _Atomic uint64_t count;        /* of calls that were made to fail, or found the card full */
     _Atomic vl_point_set injected; /* in this sequence */
-} troubles;
-extern troubles the_troubles;
+} injected_faults;
+extern injected_faults the_faults;
 /* Whether, in this thread's move, a device call was failed while another device was current. */
 bool restore_was_refused(void);
 

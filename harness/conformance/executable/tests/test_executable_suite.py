@@ -33,7 +33,7 @@ def build(objects_of, planted):
 
     def build_subject(patches):
         sources = {f"allocators/executable/{name}.c": patch for name, patch in patches.items()}
-        return planted(sources, *objects_of("executable", "json", "plan_file", *patches))
+        return planted(sources, *objects_of(["executable"], "json", "plan_file", *patches))
 
     return build_subject
 

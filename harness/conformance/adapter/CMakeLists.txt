@@ -1,0 +1,1 @@
+add_suite(vramlab-case-adapter allocator_cases *.c)

@@ -1,0 +1,1 @@
+add_suite(vramlab-case-executable case_framework *.c)

@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/runner\\.c$")
+add_library(case_framework STATIC ${sources})
+target_include_directories(case_framework PUBLIC ${PROJECT_SOURCE_DIR}/allocators/include)
+target_link_libraries(case_framework PUBLIC subject_loading cuda_headers shim model)
+set_target_properties(case_framework PROPERTIES C_VISIBILITY_PRESET hidden)
