@@ -17,7 +17,6 @@ typedef enum vl_record_type {
     VL_RECORD_EVENT = 3,         /* a vl_event */
     VL_RECORD_UNIMPLEMENTED = 4, /* text: a function that the simulator lacks */
     VL_RECORD_UNINTERCEPTED = 5, /* text: a file whose CUDA calls the simulator cannot reach */
-    VL_RECORD_FINDING = 18,      /* two origins; then text: a kind, a zero byte and a message */
     VL_RECORD_RACE = 6,          /* text: two accesses that nothing orders */
     VL_RECORD_NAME = 7,     /* text for frames, ended by a zero byte; numbered in order, from 1 */
     VL_RECORD_ORIGIN = 8,   /* a vl_origin_tally, updated in place */
@@ -27,6 +26,11 @@ typedef enum vl_record_type {
     VL_RECORD_SHORTAGE = 12,      /* a vl_shortage, for the refusal just before */
     VL_RECORD_KEPT_BY_ERROR = 13, /* a vl_kept_by_error */
     VL_RECORD_READ = 24,          /* a vl_read_tally, updated in place */
+    VL_RECORD_FINDING = 18,       /* two origins; then text: a kind, a zero byte and a message */
+    VL_RECORD_RANK = 19,          /* text: the rank that a launcher gave the process */
+    VL_RECORD_RAISED = 20,        /* text: a framework has raised its out-of-memory error */
+    VL_RECORD_DROPPED = 21,       /* a vl_dropped */
+    VL_RECORD_STALL = 22,         /* the origin at which the process was when its time ran out */
     /* The rest are in capped captures alone. */
     VL_RECORD_CHUNK_LABEL = 14,   /* each chunk's first record */
     VL_RECORD_LASTING_EVENT = 15, /* a copy of a vl_event with a cause */
@@ -59,6 +63,14 @@ typedef struct vl_kept_by_error {
     uint64_t bytes_since; /* granted while that error lived */
     uint64_t bytes, origin;
 } vl_kept_by_error;
+
+/* What the program still held of one kind, from one origin, when it ended the context. */
+typedef struct vl_dropped {
+    uint32_t ending; /* the origin of the call that ended it */
+    uint32_t origin, kind, count;
+    uint64_t bytes;
+    uint64_t granted; /* the process's allocations until then */
+} vl_dropped;
 
 /* One process's end of the capture. The caller does the locking. */
 typedef struct vl_writer {

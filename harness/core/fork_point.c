@@ -1,5 +1,6 @@
 #include "fork_point.h"
 
+#include "crashes.h"
 #include "session_socket.h"
 
 #include <dirent.h>
@@ -54,6 +55,7 @@ void vl_stop_for_trials(void) {
         const long copy = syscall(SYS_clone, CLONE_PARENT | SIGCHLD, NULL, NULL, NULL, 0L);
         if (!copy) {
             setsid();
+            vl_crashes_note_fork();
             break;
         }
         say(line, 'P', copy);

@@ -6,15 +6,13 @@
 #include "process.h"
 #include "rule_matching.h"
 #include "scope.h"
+#include "sticky_errors.h"
 
 /* As on hardware, a broken context can still be inspected and reset. */
 #define SURVIVE_STICKY_ERROR                                                                       \
     (VL_ONLY(DEVICE_GET) | VL_ONLY(DEVICE_SET) | VL_ONLY(DEVICE_QUERY) | VL_ONLY(DEVICE_RESET) |   \
      VL_ONLY(HEAP) | VL_ONLY(TENSOR))
 
-/* Beside those of armed points, these are the calls whose stacks are taken. */
-#define TAKE_MEMORY                                                                                \
-    (VL_ALLOC_POINTS | VL_ONLY(HOST_ALLOC) | VL_ONLY(HOST_REGISTER) | VL_ONLY(TENSOR))
 /* The driver needs device memory for these. */
 #define CAN_FIND_DEVICE_FULL                                                                       \
     (VL_ALLOC_POINTS | VL_ONLY(DEVICE_INIT) | VL_ONLY(MODULE_LOAD) | VL_ONLY(LAUNCH))
@@ -57,7 +55,7 @@ int vl_gate_enter(vl_event *event) {
     if (vl_point_in(event->point, vl_paused_points)) vl_pause_reach(event->point);
 
     const bool armed = is_armed(event->point);
-    if (vl_the_session->takes_stacks && (armed || vl_point_in(event->point, TAKE_MEMORY)))
+    if (vl_the_session->takes_stacks && (armed || vl_point_in(event->point, VL_TAKING_POINTS)))
         event->origin = vl_origin_here(event);
 
     int error = vl_self.sticky_error;
@@ -90,6 +88,7 @@ void vl_gate_leave(vl_event *event, int result) {
     if (result == VL_CUDA_OUT_OF_MEMORY && !event->cause &&
         vl_point_in(event->point, CAN_FIND_DEVICE_FULL))
         event->cause = VL_CAUSE_DEVICE;
+    if (result) vl_sticky_note(event);
     const vl_session *session = vl_the_session;
     if (event->cause) {
         if (!event->origin && session->takes_stacks) event->origin = vl_origin_here(event);

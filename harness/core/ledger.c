@@ -2,6 +2,7 @@
 
 #include "base/util.h"
 #include "block_list.h"
+#include "findings.h"
 #include "limit.h"
 #include "origin.h"
 #include "process.h"
@@ -16,12 +17,14 @@ static uint64_t free_count, version;
 static struct freed {
     uint64_t key, bytes;
     vl_origin *origin;
+    int16_t device;
     uint8_t kind;
+    bool is_reused;
 } recent_frees[REMEMBERED_FREES];
 
 static void remember_free(const vl_resource *resource) {
-    recent_frees[free_count++ % REMEMBERED_FREES] =
-        (struct freed){resource->key, resource->bytes, resource->origin, resource->kind};
+    recent_frees[free_count++ % REMEMBERED_FREES] = (struct freed){
+        resource->key, resource->bytes, resource->origin, resource->device, resource->kind, false};
 }
 
 void vl_ledger_set_reclaimer(void (*reclaim)(int device)) { reclaimer = reclaim; }
@@ -217,7 +220,22 @@ void vl_ledger_diagnose_free(vl_event *event, vl_kind kind) {
     vl_process_unlock();
 }
 
+/* *last is the record before, which takes in a resource that is like its own. */
+static void record_dropped(const vl_resource *resource, uint32_t ending, vl_dropped **last) {
+    const vl_dropped row = {.ending = ending,
+                            .origin = resource->origin ? resource->origin->tally->number : 0,
+                            .kind = resource->kind,
+                            .granted = vl_self.tally->granted};
+    if (!*last || (*last)->origin != row.origin || (*last)->kind != row.kind)
+        *last = vl_capture_append(&vl_self.writer, VL_RECORD_DROPPED, &row, sizeof row);
+    if (!*last) return;
+    (*last)->count++;
+    (*last)->bytes += resource->bytes;
+}
+
 void vl_ledger_drop_context(uint64_t context, bool abandoned) {
+    const uint32_t ending = abandoned ? 0 : vl_stack_here();
+    vl_dropped *last = NULL;
     vl_table *ledger = &vl_self.ledger;
     vl_process_lock();
     /* Pages go in a pass of their own: erasing one could pull the next entry from under us. */
@@ -231,6 +249,7 @@ void vl_ledger_drop_context(uint64_t context, bool abandoned) {
         if (entry->charge) vl_limit_refund(entry->device, entry->charge);
         if (!abandoned || entry->kind == VL_KIND_CONTEXT) vl_count_held(entry, -1);
         if (!abandoned && vl_self.lists_blocks) vl_block_list_remove(entry);
+        if (!abandoned && entry->kind != VL_KIND_CONTEXT) record_dropped(entry, ending, &last);
         remember_free(entry);
         erase(entry);
     }
@@ -245,9 +264,9 @@ bool vl_ledger_find(vl_kind kind, uint64_t key, vl_resource *resource) {
     return entry != NULL;
 }
 
-static const struct freed *find_freed(uint64_t address, uint64_t depth) {
+static struct freed *find_freed(uint64_t address, uint64_t depth) {
     for (uint64_t age = 1; age <= vl_min(free_count, depth); age++) {
-        const struct freed *block = &recent_frees[(free_count - age) % REMEMBERED_FREES];
+        struct freed *block = &recent_frees[(free_count - age) % REMEMBERED_FREES];
         if (address - block->key < block->bytes && vl_kind_has_address(block->kind)) return block;
     }
     return NULL;
@@ -264,6 +283,29 @@ vl_block_state vl_ledger_locate(uint64_t address, vl_resource *block) {
             .key = freed->key, .bytes = freed->bytes, .origin = freed->origin, .kind = freed->kind};
     vl_process_unlock();
     return live ? VL_BLOCK_LIVE : freed ? VL_BLOCK_FREED : VL_BLOCK_UNKNOWN;
+}
+
+static bool is_still_mapped(const struct freed *freed) {
+    const vl_resource block = {
+        .key = freed->key, .bytes = freed->bytes, .device = freed->device, .kind = freed->kind};
+    return block.kind == VL_KIND_POOLED ||
+           (shares_a_page(&block) &&
+            vl_table_find(&vl_self.ledger, VL_KIND_PAGE, page_key(&block)));
+}
+
+bool vl_ledger_is_freed_but_mapped(uint64_t address) {
+    enum { DEPTH = 64 }; /* every copy pays for these */
+    vl_process_lock();
+    struct freed *freed = find_freed(address, DEPTH);
+    bool found = freed && !freed->is_reused && is_still_mapped(freed);
+    if (found) {
+        const vl_resource *live = vl_table_find(&vl_self.ledger, VL_KIND_DEVICE, freed->key);
+        freed->is_reused = (live && address - live->key < live->bytes) ||
+                           find_holder(address, (1U << VL_KIND_RESERVATION) - 1);
+        found = !freed->is_reused;
+    }
+    vl_process_unlock();
+    return found;
 }
 
 bool vl_ledger_find_mapping(uint64_t address, vl_resource *resource) {

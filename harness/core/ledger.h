@@ -30,7 +30,8 @@ void vl_ledger_retire(vl_event *event, const vl_resource *resource);
 /* Says in *event what was wrong with a free of event->handle that the driver has rejected. */
 void vl_ledger_diagnose_free(vl_event *event, vl_kind kind);
 
-/* Drops all that dies with a context. With `abandoned`, it still counts as held at exit. */
+/* Drops all that dies with a context. With `abandoned`, it still counts as held at exit; otherwise
+ * the capture says what the program had not given back. */
 void vl_ledger_drop_context(uint64_t context, bool abandoned);
 
 bool vl_ledger_find(vl_kind kind, uint64_t key, vl_resource *resource);
@@ -38,6 +39,9 @@ typedef enum vl_block_state { VL_BLOCK_UNKNOWN, VL_BLOCK_LIVE, VL_BLOCK_FREED } 
 /* The live block that holds `address`, or else the last freed one that did. It reads the whole
  * ledger, so it is for addresses that are under suspicion. */
 vl_block_state vl_ledger_locate(uint64_t address, vl_resource *block);
+/* Whether the address lies in a block that was freed lately, and whose page or pool is still there,
+ * so that a GPU lets the program use it. */
+bool vl_ledger_is_freed_but_mapped(uint64_t address);
 /* Finds the mapping that holds `address`. */
 bool vl_ledger_find_mapping(uint64_t address, vl_resource *resource);
 void vl_ledger_set_writable(uint64_t mapping, bool writable);

@@ -6,6 +6,7 @@
 #include "tensors.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -131,12 +132,40 @@ static void add_frames(draft *stack) {
     add_python_frames(stack);
 }
 
+static const char *file_name(const vl_frame *frame) {
+    const char *path = vl_origin_text(frame->file), *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* workflows/sweep/faults.py computes the same. */
+static uint64_t address_of(const vl_origin *origin) {
+    uint64_t hash = 1;
+    for (size_t i = 0; i < origin->frame_count; i++) {
+        const vl_frame *frame = &origin->tally->frames[i];
+        const uint64_t names =
+            vl_hash_text(vl_hash_text(1, file_name(frame)), vl_origin_text(frame->function));
+        hash = vl_hash_step(hash, vl_hash_step(names, frame->position));
+    }
+    return hash >> 16;
+}
+
+static bool is_in_framework(const vl_origin *origin) {
+    for (size_t i = 0; i < origin->frame_count; i++) {
+        const vl_frame *frame = &origin->tally->frames[i];
+        if (fnmatch("lib@(cu|nv|nccl|vramlab)*", file_name(frame), FNM_EXTMATCH))
+            return !fnmatch("*/@(libc10_cuda.so|libtorch_*|cupy*/*|xla_cuda_plugin.so)",
+                            vl_origin_text(frame->file), FNM_EXTMATCH);
+    }
+    return false;
+}
+
 static vl_origin *add_origin(uint64_t key, const vl_event *event, draft *stack) {
     *stack->tally =
         (vl_origin_tally){.number = origin_count + 1,
                           .point = event->point,
                           .for_cache = event->point != VL_POINT_TENSOR && vl_tensor_is_awaited(),
                           .device = event->device};
+    const bool in_python = stack->python_count > 0;
     add_frames(stack);
     vl_origin *origin = malloc(sizeof *origin);
     vl_origin_tally *saved =
@@ -149,6 +178,8 @@ static vl_origin *add_origin(uint64_t key, const vl_event *event, draft *stack) 
         return NULL;
     }
     *origin = (vl_origin){.older = newest, .tally = saved, .frame_count = stack->frame_count};
+    origin->address = address_of(origin);
+    origin->in_framework = in_python && is_in_framework(origin);
     newest = origin;
     origin_count++;
     vl_intern_add(&origins, &origin->entry, key);

@@ -31,6 +31,8 @@ typedef struct vl_origin {
     struct vl_origin *older;
     vl_origin_tally *tally;
     size_t frame_count;
+    uint64_t address;  /* what a rule's `at` gives: the same in every run of the program */
+    bool in_framework; /* the call was made by one that reports errors as Python's exceptions */
 } vl_origin;
 
 /* `direction` is 1 or -1. Needs the process's lock. */

@@ -70,7 +70,19 @@ int vl_point_error(unsigned point) { return points[point].error; }
 
 const char *vl_call_name(unsigned call) { return call < VL_CALL_COUNT ? calls[call].name : NULL; }
 
+static vl_point_set points_that_run_out(void) {
+    vl_point_set found = 0;
+    for (unsigned point = 0; point < VL_POINT_COUNT; point++) {
+        if (points[point].error == VL_CUDA_OUT_OF_MEMORY) found |= VL_POINT_BIT(point);
+    }
+    return found;
+}
+
 static vl_point_set match_points(const char *text, vl_speller *speller) {
+    if (!strcmp(text, "memory")) return VL_TAKING_POINTS;
+    if (!strcmp(text, "oom")) return points_that_run_out();
+    vl_speller_offer(speller, "memory");
+    vl_speller_offer(speller, "oom");
     vl_point_set matched = strcmp(text, points[VL_POINT_TENSOR].name) ? 0 : VL_ONLY(TENSOR);
     vl_speller_offer(speller, points[VL_POINT_TENSOR].name);
     for (unsigned point = 0; vl_point_in(point, VL_ALL_POINTS); point++) {

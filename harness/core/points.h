@@ -83,6 +83,9 @@ _Static_assert(VL_POINT_NONE < 64, "a set of points must fit one word");
 #define VL_ALL_POINTS (VL_POINT_BIT(VL_POINT_TENSOR) - 1)
 #define VL_ALLOC_POINTS                                                                            \
     (VL_ONLY(ALLOC_DEVICE) | VL_ONLY(ALLOC_ASYNC) | VL_ONLY(ALLOC_MANAGED) | VL_ONLY(ALLOC_VMM))
+/* Those that take memory: the point `memory`. */
+#define VL_TAKING_POINTS                                                                           \
+    (VL_ALLOC_POINTS | VL_ONLY(HOST_ALLOC) | VL_ONLY(HOST_REGISTER) | VL_ONLY(TENSOR))
 /* Those that take device memory or give it back. */
 #define VL_MEMORY_POINTS                                                                           \
     (VL_ALLOC_POINTS | VL_ONLY(FREE_DEVICE) | VL_ONLY(FREE_ASYNC) | VL_ONLY(FREE_VMM) |            \
@@ -99,8 +102,8 @@ static inline bool vl_point_in(unsigned point, vl_point_set set) {
 VL_API const char *vl_point_name(unsigned point);
 VL_API int vl_point_error(unsigned point);
 
-/* Takes a point, a group ("alloc"), a glob ("event.*") or the name of a CUDA function, or several
- * joined by "+". */
+/* Takes a point, a group ("alloc"), a glob ("event.*"), "memory", "oom" or the name of a CUDA
+ * function, or several joined by "+". */
 VL_API vl_status vl_points_parse(const char *text, vl_point_set *points, vl_error *error);
 
 #endif

@@ -82,7 +82,9 @@ static int find_rank(uint32_t process) {
                                                      "PMI_RANK", "SLURM_PROCID"};
     for (size_t i = 0; i < VL_COUNT(launcher_variables); i++) {
         const char *rank = getenv(launcher_variables[i]);
-        if (rank && *rank) return (int)strtol(rank, NULL, 10);
+        if (!rank || !*rank) continue;
+        vl_capture_append(&vl_self.writer, VL_RECORD_RANK, rank, strlen(rank));
+        return (int)strtol(rank, NULL, 10);
     }
     return (int)process - 1;
 }

@@ -25,12 +25,15 @@ enum key {
     CALL,
     ERROR,
     STICKY,
+    AT,
+    WITHIN,
+    ONWARD,
     KEY_COUNT
 };
 
-static const char *const keys[KEY_COUNT] = {"nth",  "from",  "every",  "p",       "count",
-                                            "min",  "max",   "device", "process", "stack",
-                                            "call", "error", "sticky"};
+static const char *const keys[KEY_COUNT] = {
+    "nth",     "from",  "every", "p",     "count",  "min", "max",    "device",
+    "process", "stack", "call",  "error", "sticky", "at",  "within", "onward"};
 
 static vl_status parse_whole(enum key key, const char *text, uint64_t least, uint64_t most,
                              uint64_t *value, vl_error *error) {
@@ -59,13 +62,19 @@ static vl_status parse_chance(const char *text, uint64_t *chance, vl_error *erro
                       text);
 }
 
-static vl_status parse_switch(const char *text, bool *value, vl_error *error) {
+static vl_status parse_switch(enum key key, const char *text, bool *value, vl_error *error) {
     static const char *const words[] = {"0", "1", "false", "true", "no", "yes"};
     for (size_t i = 0; i < VL_COUNT(words); i++) {
         *value = i % 2;
         if (!strcasecmp(text, words[i])) return VL_OK;
     }
-    return vl_invalid(error, "'sticky' takes true or false, not '%.80s'", text);
+    return vl_invalid(error, "'%s' takes true or false, not '%.80s'", keys[key], text);
+}
+
+static vl_status parse_address(const char *text, uint64_t *address, vl_error *error) {
+    *address = strtoull(text, NULL, 16);
+    if (*address && strspn(text, "0123456789abcdef") == 12 && !text[12]) return VL_OK;
+    return vl_invalid(error, "'at' takes the 12 hex digits that a sweep gave, not '%.80s'", text);
 }
 
 static vl_status parse_glob(enum key key, const char *text, char *glob, size_t capacity,
@@ -87,7 +96,10 @@ static vl_status parse_value(enum key key, const char *value, vl_rule *rule, vl_
     case MIN: return vl_size_parse(value, &rule->min, error);
     case MAX: return vl_size_parse(value, &rule->max, error);
     case ERROR: return vl_cuda_error_parse(value, &rule->error, error);
-    case STICKY: return parse_switch(value, &rule->sticky, error);
+    case STICKY: return parse_switch(key, value, &rule->sticky, error);
+    case ONWARD: return parse_switch(key, value, &rule->onward, error);
+    case WITHIN: return parse_whole(key, value, 1, UINT64_MAX, &rule->within, error);
+    case AT: return parse_address(value, &rule->at, error);
     case DEVICE:
         status = parse_whole(key, value, 0, INT16_MAX, &device, error);
         rule->device = (int)device;
@@ -111,15 +123,18 @@ static vl_status parse_setting(char *setting, vl_rule *rule, bool *given, vl_err
         if (strcmp(speller.given, keys[key]) != 0) continue;
         if (given[key]) return vl_invalid(error, "'%s' is given twice; use two rules", keys[key]);
         given[key] = true;
-        if (!value && key == STICKY) return parse_value(key, "true", rule, error);
+        if (!value && (key == STICKY || key == ONWARD))
+            return parse_value(key, "true", rule, error);
         if (!value || !*(value = vl_trim(value)))
             return vl_invalid(error, "'%s' needs a value: write %s=VALUE", keys[key], keys[key]);
         return parse_value(key, value, rule, error);
     }
-    return vl_invalid(error,
-                      "unknown key '%.80s'; did you mean '%s'? The keys are nth, from, "
-                      "every, p, count, min, max, device, process, stack, call, error and sticky",
-                      speller.given, speller.nearest);
+    return vl_invalid(
+        error,
+        "unknown key '%.80s'; did you mean '%s'? The keys are nth, from, "
+        "every, p, count, min, max, device, process, stack, call, at, within, onward, "
+        "error and sticky",
+        speller.given, speller.nearest);
 }
 
 vl_status vl_rule_parse(const char *text, vl_rule *rule, vl_error *error) {
@@ -148,10 +163,12 @@ vl_status vl_rule_parse(const char *text, vl_rule *rule, vl_error *error) {
 
 vl_status vl_selector_parse(const char *text, vl_rule *rule, vl_error *error) {
     if (vl_rule_parse(text, rule, error) != VL_OK) return VL_ERR_INVALID;
-    if (!rule->nth && !rule->from && !rule->every && !rule->count && rule->chance == VL_CERTAIN)
+    if (!rule->nth && !rule->from && !rule->every && !rule->count && rule->chance == VL_CERTAIN &&
+        !rule->at && !rule->within && !rule->onward)
         return VL_OK;
     return vl_invalid(error,
-                      "a sweep chooses the calls itself; leave out nth, from, every, p and count");
+                      "a sweep chooses the calls itself; leave out nth, from, every, p, count, "
+                      "at, within and onward");
 }
 
 bool vl_rule_chooses(const vl_rule *rule, uint64_t ordinal, uint64_t seed) {

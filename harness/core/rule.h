@@ -13,12 +13,17 @@ typedef struct vl_rule {
     char process[256]; /* a glob on the command line, or a rank; empty for any */
     char stack[256];   /* a glob on a frame; likewise */
     char call[512];    /* an extended glob on the driver function's name; likewise */
+    uint64_t at;       /* the address of one stack; 0 for any */
     /* Which of the matching calls fail; 0 means not given. */
     uint64_t nth, from, every, count;
     uint64_t chance; /* out of VL_CERTAIN */
     /* How they fail. */
     int error; /* 0 for the point's own */
     bool sticky;
+    /* What fails after a fault, whatever its `at`: every call, or the retries that are made beneath
+     * the frame at this depth of its stack. */
+    bool onward;
+    uint64_t within;
 } vl_rule;
 
 #define VL_CERTAIN ((uint64_t)1000000000000000000U)

@@ -4,8 +4,10 @@
 #include "fork_point.h"
 #include "limit.h"
 #include "process.h"
+#include "retries.h"
 #include "scope.h"
 #include "session_socket.h"
+#include "tensors.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -23,9 +25,15 @@ static bool selects_this_process(const char *pattern) {
     return !fnmatch(pattern, vl_self.command, 0);
 }
 
+/* A rule that counts tensors must not count again what their cache takes for them. */
+static bool stands_for_a_tensor(const vl_rule *rule, const vl_event *event) {
+    return rule->points & VL_ONLY(TENSOR) && vl_point_in(event->point, VL_ALLOC_POINTS) &&
+           vl_tensor_is_awaited();
+}
+
 static bool matches_but_for_stack(const vl_rule *rule, const vl_event *event) {
     uint64_t total = vl_limit_device_total(event->device);
-    return vl_point_in(event->point, rule->points) &&
+    return vl_point_in(event->point, rule->points) && !stands_for_a_tensor(rule, event) &&
            (rule->device < 0 || rule->device == event->device) &&
            event->bytes >= vl_size_bytes(rule->min, total) &&
            event->bytes <= vl_size_bytes(rule->max, total) && selects_this_process(rule->process) &&
@@ -68,17 +76,25 @@ static bool prepare(vl_session *session, vl_event *event) {
     return true;
 }
 
+/* Counts a call that matches but for `at`. */
+static bool fails(vl_armed_rule *armed, size_t index, vl_event *event) {
+    const vl_rule *rule = &armed->rule;
+    const bool follows = (rule->onward && armed->fired) || vl_retries_include(armed, event);
+    if (rule->at && (!event->origin || event->origin->address != rule->at)) return follows;
+    armed->matched++;
+    if (armed == vl_the_session->rules) event->match = (uint32_t)vl_min(armed->matched, UINT32_MAX);
+    return follows || vl_rule_chooses(rule, armed->matched, vl_mix(vl_the_session->seed) + index);
+}
+
 /* Every matching rule counts the call, so that one rule never shifts another's ordinals. Returns
  * whether this one fires; the first to do so sets *error. */
 static bool apply(vl_armed_rule *armed, size_t index, uint16_t which, vl_event *event, int *error) {
     const vl_rule *rule = &armed->rule;
-    if (!matches(rule, event)) return false;
-    armed->matched++;
-    if (armed == vl_the_session->rules) event->match = (uint32_t)vl_min(armed->matched, UINT32_MAX);
-    if (!vl_rule_chooses(rule, armed->matched, vl_mix(vl_the_session->seed) + index) ||
+    if (!matches(rule, event) || !fails(armed, index, event) ||
         (rule->count && armed->fired >= rule->count))
         return false;
     armed->fired++;
+    if (which != VL_SCOPE_RULE) vl_retries_begin(armed, event);
     if (!*error) {
         *error = rule->error ? rule->error : vl_point_error(event->point);
         event->cause = VL_CAUSE_RULE;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "process.h"
 #include "session_socket.h"
+#include "sticky_errors.h"
 #include "tensors.h"
 
 #include <inttypes.h>
@@ -165,6 +166,9 @@ vl_status vl_scope_close(vl_scope *scope, bool unheeded, vl_error *error) {
     }
     vl_scope_points = points;
     vl_session_unlock(vl_the_session);
+    for (size_t i = 0; i < scope->rule_count; i++) {
+        if (scope->rules[i].rule.sticky && scope->rules[i].fired) vl_sticky_forget();
+    }
     for (size_t i = 0; i < scope->rule_count && status == VL_OK; i++) {
         if (!scope->rules[i].fired)
             status = vl_report(error, VL_ERR_STATE,

@@ -261,7 +261,9 @@ void vl_session_disarm(vl_session *session) {
     vl_session_unlock(session);
 }
 
-void vl_session_steer(vl_session *session, uint64_t nth, uint64_t from, uint64_t stop_before) {
+void vl_session_steer(vl_session *session, uint64_t nth, uint64_t from, uint64_t within,
+                      uint64_t stop_before) {
+    session->rules[0].rule.within = within;
     session->rules[0].rule.nth = nth || from ? nth : UINT64_MAX;
     session->rules[0].rule.from = from;
     session->stop_before = stop_before;
@@ -273,11 +275,13 @@ void vl_session_status(vl_session *session, char *json) {
     json += sprintf(json, "{\"allocations\":%" PRIu64 ",\"processes\":%u,\"errno\":%d,",
                     (uint64_t)session->allocations, (unsigned)session->processes,
                     (int)session->first_errno);
-    json += sprintf(json, "\"crashes\":%d,\"crash_signal\":%d,\"rules\":[", (int)session->crashes,
-                    (int)session->crash_signal);
+    json += sprintf(json, "\"crashes\":%d,\"cuda_crashes\":%d,\"crash_signal\":%d,\"rules\":[",
+                    (int)session->crashes, (int)session->cuda_crashes, (int)session->crash_signal);
     for (uint32_t i = 0; i < session->rule_count; i++) {
-        json += sprintf(json, "%s{\"matched\":%" PRIu64 ",\"fired\":%" PRIu64 "}", i ? "," : "",
-                        session->rules[i].matched, session->rules[i].fired);
+        json += sprintf(
+            json, "%s{\"matched\":%" PRIu64 ",\"fired\":%" PRIu64 ",\"absorbed\":%" PRIu64 "}",
+            i ? "," : "", session->rules[i].matched, session->rules[i].fired,
+            session->rules[i].absorbed);
     }
     json +=
         sprintf(json, "],\"earlier_rules\":%" PRIu64 ",\"held_bytes\":[", session->earlier_rules);

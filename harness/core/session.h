@@ -42,6 +42,7 @@ typedef struct vl_share {
 typedef struct vl_armed_rule {
     vl_rule rule;
     uint64_t matched, fired;
+    uint64_t absorbed; /* faults that a framework has met since it last told the program of one */
 } vl_armed_rule;
 
 /* The part of a capped capture that holds chunks, as offsets. `end` is 0 if there is no cap. */
@@ -69,7 +70,8 @@ typedef struct vl_session {
     _Atomic int64_t memory_events_left; /* to record, where not every call is */
     _Atomic uint32_t processes;
     _Atomic int crashes, crash_signal;
-    _Atomic int first_errno; /* of a failure of our own; such a run is never green */
+    _Atomic int cuda_crashes; /* those of processes that had used CUDA */
+    _Atomic int first_errno;  /* of a failure of our own; such a run is never green */
 
     vl_ring ring;
 
@@ -113,7 +115,7 @@ VL_API void vl_session_disarm(vl_session *session);
 
 /* For a sweep, while no process is running: changes which matches the first rule fails, keeping its
  * counts, and where the next stop is. Zero means none. Only a clean run is surveyed. */
-VL_API void vl_session_steer(vl_session *session, uint64_t nth, uint64_t from,
+VL_API void vl_session_steer(vl_session *session, uint64_t nth, uint64_t from, uint64_t within,
                              uint64_t stop_before);
 /* Makes the lock anew. The kernel does not release it for a forked trial that is killed. */
 VL_API void vl_session_reset_lock(vl_session *session);

@@ -7,9 +7,12 @@
 #include "interfaces/stand_ins.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <vramlab/status.h>
@@ -75,10 +78,22 @@ static void note_stand_in(const struct link_map *map, const char *file) {
     if (told) *told = request;
 }
 
+/* A session that wants to know the program's files has an empty file for their paths. */
+static void note_loaded(const struct link_map *map) {
+    char path[PATH_MAX + 32];
+    snprintf(path, sizeof path, "%s/loaded", directory);
+    const int list = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (list < 0) return;
+    if (realpath(*map->l_name ? map->l_name : "/proc/self/exe", path))
+        TEMP_FAILURE_RETRY(write(list, path, strlen(path) + 1));
+    close(list);
+}
+
 // NOLINTNEXTLINE(readability-non-const-parameter)
 VL_API unsigned la_objopen(struct link_map *map, Lmid_t name_space, uintptr_t *cookie) {
     (void)cookie;
     if (name_space != LM_ID_BASE) return 0;
+    note_loaded(map);
     const size_t length = strlen(directory);
     if (!strncmp(map->l_name, directory, length) && map->l_name[length] == '/')
         note_stand_in(map, map->l_name + length + 1);

@@ -97,7 +97,6 @@ CUresult shim_note_context(vl_event *event, CUresult result, CUcontext *context)
 
 static CUresult after_teardown(uint64_t context, bool abandoned) {
     if (context) vl_ledger_drop_context(context, abandoned);
-    vl_self.sticky_error = 0;
     return shim_after_sync(CUDA_SUCCESS);
 }
 

@@ -37,8 +37,8 @@ void shim_end_own_calls(CUstreamCaptureMode mode) {
     if (mode != CU_STREAM_CAPTURE_MODE_RELAXED) driver.cuThreadExchangeStreamCaptureMode(&mode);
 }
 
-CUresult shim_note_graph_memory(CUresult result, bool allocates) {
-    if (allocates) any_graph_allocates = true;
+CUresult shim_note_graph_memory(CUresult result) {
+    any_graph_allocates = true;
     return result;
 }
 

@@ -106,6 +106,7 @@ void shim_trim_pools(int device) {
 
 void shim_pool_block_freed(const vl_event *event, const vl_resource *block) {
     pool *record = (pool *)(uintptr_t)block->parent;
+    if (!record) return; /* a graph's */
     record->freed += block->bytes;
     if (event->point != VL_POINT_FREE_ASYNC || !record->handle) refresh_pools(-1);
 }
@@ -194,7 +195,8 @@ static CUresult allocate(const request *asked) {
     CUresult result = (CUresult)vl_gate_enter(event);
     /* A captured allocation belongs to its graph, and takes memory when that is launched. */
     if (result == CUDA_SUCCESS && shim_is_capturing(shim_event_stream(event)))
-        return shim_note_graph_memory(call_driver(asked), true);
+        return shim_note_graph_memory(
+            shim_note_captured_block(event, call_driver(asked), asked->address));
     if (result == CUDA_SUCCESS) result = allocate_within_limit(asked);
     if (result != CUDA_SUCCESS) {
         *asked->address = 0;

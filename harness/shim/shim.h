@@ -32,6 +32,7 @@
     X(cuDevicePrimaryCtxGetState) \
     X(cuStreamGetCtx) \
     X(cuStreamIsCapturing) \
+    X(cuStreamGetCaptureInfo_v3) \
     X(cuMemPoolGetAttribute) \
     X(cuArrayGetMemoryRequirements) \
     X(cuMipmappedArrayGetMemoryRequirements) \
@@ -131,12 +132,32 @@ bool shim_is_capturing(CUstream stream);
  * between these two. */
 CUstreamCaptureMode shim_begin_own_calls(void);
 void shim_end_own_calls(CUstreamCaptureMode mode);
-CUresult shim_note_graph_memory(CUresult result, bool allocates);
+CUresult shim_note_graph_memory(CUresult result);
 CUresult shim_launch_graph(vl_event *event, REAL(cuGraphLaunch), CUgraphExec executable,
                            CUstream stream);
 void shim_refresh_graph_charges(void);
 void shim_trim_graph_memory(int device);
 void shim_forget_graph_memory(void);
+
+/* graph_blocks.c. `address` is null for a free. */
+CUresult shim_note_captured_block(const vl_event *event, CUresult result,
+                                  const CUdeviceptr *address);
+CUresult shim_note_allocation_node(CUresult result, CUgraph graph,
+                                   const CUDA_MEM_ALLOC_NODE_PARAMS *settings);
+CUresult shim_note_free_node(CUresult result, CUgraph graph, CUdeviceptr address);
+CUresult shim_note_node(CUresult result, CUgraph graph, const CUgraphNodeParams *settings);
+CUresult shim_note_instance(CUresult result, const CUgraphExec *executable, CUgraph graph);
+CUresult shim_note_launch(const vl_event *event, CUresult result, CUgraphExec executable);
+/* Before a graph or an executable is destroyed, since its handle may then be given out again. */
+void shim_forget_graph(const void *owner);
+
+/* bad_pointers.c */
+void shim_check_pointers(const vl_event *event, CUresult result);
+CUresult shim_check_batch(const vl_event *event, CUresult result, const CUdeviceptr *to,
+                          const CUdeviceptr *from, size_t count);
+
+/* endings.c */
+void shim_watch_endings(void);
 
 /* virtual_memory.c */
 CUresult shim_create_physical(vl_event *event, REAL(cuMemCreate),

@@ -2,7 +2,6 @@
  * no environment variable has to reach the program beside those that load us. */
 #include "shim.h"
 
-#include "core/crashes.h"
 #include "core/limit.h"
 #include "core/process.h"
 #include "core/reads.h"
@@ -76,7 +75,7 @@ static void start_once(void) {
     attach_model(library);
     vl_ledger_set_reclaimer(shim_trim_pools);
     pthread_atfork(lock_devices, unlock_devices, in_forked_child);
-    if (vl_the_session->watches_crashes) vl_watch_for_crashes();
+    shim_watch_endings();
     shim_started = true;
 }
 

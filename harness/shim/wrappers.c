@@ -25,6 +25,13 @@ CUresult shim_admit(vl_event *event) {
 #define OF(value) .handle = (uint64_t)(uintptr_t)(value)
 #define ON(value) .stream = explicit_stream(value, per_thread)
 #define COPIES(to, from, count) OF(to), .detail = (uint64_t)(uintptr_t)(from), .bytes = (count)
+#define END_OF(copy, end)                                                                          \
+    (copy->end##MemoryType == CU_MEMORYTYPE_HOST    ? (uintptr_t)copy->end##Host                   \
+     : copy->end##MemoryType == CU_MEMORYTYPE_ARRAY ? (uintptr_t)copy->end##Array                  \
+                                                    : copy->end##Device)
+#define COPIES_BOX(copy, depth)                                                                    \
+    COPIES(copy ? END_OF(copy, dst) : 0, copy ? END_OF(copy, src) : 0,                             \
+           copy ? copy->WidthInBytes * copy->Height *(depth) : 0)
 
 /* Bodies. Each makes its driver call only if the gate lets it. */
 #define GATED(call)                                                                                \
@@ -55,6 +62,8 @@ static uint64_t explicit_stream(CUstream stream, bool per_thread) {
         CUresult result = CUDA_SUCCESS;                                                            \
         const CUresult outcome = (body);                                                           \
         (void)result;                                                                              \
+        if (VL_POINT_##point_id == VL_POINT_COPY || VL_POINT_##point_id == VL_POINT_MEMSET)        \
+            shim_check_pointers(&event, outcome);                                                  \
         vl_gate_leave(&event, (int)outcome);                                                       \
         return outcome;                                                                            \
     }

@@ -80,7 +80,8 @@ static int copy_box(const struct cudaMemcpy3DParms *asked, size_t element, const
     const size_t width = asked->extent.width * element;
     REQUIRE((unsigned)asked->kind <= cudaMemcpyDefault, InvalidMemcpyDirection);
     if (!width || !asked->extent.height || !asked->extent.depth) return 0;
-    REQUIRE(!asked->dstArray != !to->ptr && !asked->srcArray != !from->ptr, InvalidValue);
+    /* An end with neither is left for the driver to reject, where it becomes a finding. */
+    REQUIRE(!(asked->dstArray && to->ptr) && !(asked->srcArray && from->ptr), InvalidValue);
     bool one_row = asked->extent.height == 1 && asked->extent.depth == 1;
     REQUIRE(one_row || ((asked->dstArray || to->pitch >= width) &&
                         (asked->srcArray || from->pitch >= width)),

@@ -195,7 +195,10 @@ class Session:
     def rule_counts(self, status: dict[str, Any]) -> list[dict[str, Any]]:
         """Each of `rules`, with the calls that it matched and those that it failed."""
         counts = self._final_counts[: status["earlier_rules"]] + status["rules"]
-        return [{"rule": rule, **row} for rule, row in zip(self.rules, counts, strict=True)]
+        return [
+            {"rule": rule, "matched": row["matched"], "fired": row["fired"]}
+            for rule, row in zip(self.rules, counts, strict=True)
+        ]
 
     def change_limit(self, limit: str) -> None:
         """In mid-run: SIZE, or INDEX=SIZE."""
@@ -250,9 +253,9 @@ class Session:
     def read_capture(self) -> Capture:
         return Capture(self.plan.capture or self.directory / "capture")
 
-    def steer(self, *, nth: int = 0, start: int = 0, stop_before: int = 0) -> None:
+    def steer(self, *, nth: int = 0, start: int = 0, within: int = 0, stop_before: int = 0) -> None:
         """Changes which of its matches the first rule fails, and where the program next stops."""
-        self._core.vl_session_steer(self._handle, nth, start, stop_before)
+        self._core.vl_session_steer(self._handle, nth, start, within, stop_before)
 
     def reset_lock(self) -> None:
         self._core.vl_session_reset_lock(self._handle)
