@@ -1,5 +1,6 @@
 /* Frameworks refuse a library older than the one they were built with, and choose their code by its
  * version. So a stand-in reports the version of the library that it hides. */
+#include "hidden_library.h"
 #include "library.h"
 
 #include "interfaces/stand_ins.h"
@@ -48,6 +49,8 @@ __attribute__((constructor)) static void find_hidden_library(void) {
     /* dlinfo() leaves out the loader's cache, which is how a toolkit is usually found. */
     if (!search_paths_of(vl_library_request.requester)) look_in("/usr/local/cuda/lib64");
 }
+
+const char *vl_library_hidden_path(void) { return hidden_path[0] ? hidden_path : NULL; }
 
 static bool read_macro(FILE *header, const char *macro, int *value) {
     char line[256], name[64], number[16];
