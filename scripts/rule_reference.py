@@ -28,7 +28,7 @@ def _cases(kind: str) -> list[Case]:
 
 def _row(case: Case, with_needs: bool) -> str:
     cells = [
-        f"`{case.id}`" + " *should*" * (case.level == "should"),
+        f"`{case.id}`" + (" *should*" if case.level == "should" else ""),
         re.sub(r"[\\|*<`]", r"\\\g<0>", case.rule),
     ]
     needs = ", ".join(f"`{name}`" for name in case.needs.split(",") if name)
@@ -37,7 +37,8 @@ def _row(case: Case, with_needs: bool) -> str:
 
 def _table(cases: list[Case]) -> str:
     with_needs = any(case.needs for case in cases)
-    head = f"| Rule | What must hold |{' Needs |' * with_needs}\n|---|---|{'---|' * with_needs}\n"
+    titles = ["Rule", "What must hold", *(["Needs"] if with_needs else [])]
+    head = f"| {' | '.join(titles)} |\n{'|---' * len(titles)}|\n"
     return head + "".join(_row(case, with_needs) for case in cases)
 
 
@@ -54,7 +55,7 @@ def render() -> str:
                 said.add(case.rule)
         page += f"\n## {kind.capitalize()}\n"
         for family, members in families.items():
-            page += f"\n### `{family}`\n" * (len(families) > 1) + f"\n{_table(members)}"
+            page += (f"\n### `{family}`\n" if len(families) > 1 else "") + f"\n{_table(members)}"
     return page
 
 

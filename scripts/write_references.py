@@ -48,7 +48,7 @@ def _argument_row(action: argparse.Action) -> str:
     value = [] if action.nargs == 0 else [str(action.metavar or action.dest.upper())]
     form = " ".join(filter(None, [", ".join(action.option_strings), *value]))
     text = re.sub(r"[*<]", r"\\\g<0>", Parser.help_of(action))
-    text += "; may be repeated" * (Parser.repeats(action) and "repeated" not in text)
+    text += "; may be repeated" if Parser.repeats(action) and "repeated" not in text else ""
     return f"| `{_cell(form)}` | {_cell(text)} |"
 
 
@@ -149,7 +149,7 @@ def _python_entry(node: ast.stmt) -> Iterator[str]:
     lines = [_signature(node.name, node)] if isinstance(node, ast.FunctionDef) else []
     if isinstance(node, ast.ClassDef):
         bases = ", ".join(map(ast.unparse, node.bases))
-        lines.append(f"class {node.name}" + f"({bases})" * bool(bases))
+        lines.append(f"class {node.name}" + (f"({bases})" if bases else ""))
         for member in node.body:
             if isinstance(member, ast.AnnAssign):
                 lines.append(f"    {ast.unparse(member)}")

@@ -4,6 +4,7 @@
 """
 
 import contextlib
+import copy
 import io
 import os
 import re
@@ -20,7 +21,8 @@ from vramlab.cli import commands, faultinj, hami, load, project_flags
 from vramlab.errors import VramlabError
 from vramlab.machine import native
 from vramlab.results import common, waivers
-from vramlab.results.common import Result
+from vramlab.results.kinds import SingleResult, shard_of
+from vramlab.results.merge import merge_results
 from vramlab.shrinking import moves
 from vramlab.traces import from_capture, pickles
 from vramlab.traces.builder import Selection
@@ -36,10 +38,13 @@ class Target(NamedTuple):
     longest: int = 2048
 
 
-def _render(result: Result, forms: Collection[str] = reports.FORMATS) -> None:
-    reports.for_kind(result["kind"]).print_result(result, "", io.StringIO())
-    for form in forms:
-        reports.for_format(form).render(result).encode(errors="surrogateescape")
+def _render(parts: list[SingleResult], forms: Collection[str] = reports.FORMATS) -> None:
+    with load.refusing_damage():
+        result = merge_results(parts)
+        reports.print_result(result, "", io.StringIO())
+        texts = [reports.render(form, result) for form in forms]
+    for text in texts:
+        text.encode(errors="surrogateescape")
 
 
 def _replay(path: Path) -> None:
@@ -52,7 +57,7 @@ def _replay(path: Path) -> None:
 
 
 def _report(path: Path) -> None:
-    _render(load.merge(load.load(path)))
+    _render(load.load(path))
 
 
 def _snapshot(path: Path) -> None:
@@ -72,9 +77,12 @@ def _capture(path: Path) -> None:
 def _result(path: Path) -> None:
     """Also beside another shard of itself, since merging uses more of it than showing does."""
     forms = [reports.FORMATS[path.stat().st_size % len(reports.FORMATS)]]
-    parts = load.load(path, forms=forms)
-    other = [p | {"shard": p["shard"] | {"index": 2}} if p.get("shard") else p for p in parts]
-    _render(load.merge(parts + other * (path.stat().st_size % 2), forms), forms)
+    parts = load.load(path)
+    if path.stat().st_size % 2:
+        parts += copy.deepcopy(parts)
+        if shard := shard_of(parts[-1]):
+            shard["index"] = 2
+    _render(parts, forms)
 
 
 def _waivers(path: Path) -> None:

@@ -7,6 +7,8 @@ FINDINGS = 1
 BAD_USAGE = 2
 UNEXERCISED = 3
 TIMED_OUT = 124
+# What a verdict of `check` or `replay` begins with.
+HEADINGS = {FINDINGS: "FAILED: ", UNEXERCISED: "NOT EXERCISED: "}
 
 
 class VramlabError(Exception):

@@ -192,8 +192,8 @@ class Scope:
         if limit is not None and room is not None:
             raise ValueError("give limit or room, not both")
         self._settings = [("vl_scope_fail", rule) for rule in rules]
-        self._settings += [("vl_scope_limit", str(limit))] * (limit is not None)
-        self._settings += [("vl_scope_leave_room", str(room))] * (room is not None)
+        self._settings += [("vl_scope_limit", str(limit))] if limit is not None else []
+        self._settings += [("vl_scope_leave_room", str(room))] if room is not None else []
         self._rules, self._check_leaks = rules, check_leaks
         self._handle = ctypes.c_void_p()
         self._counts = _numbers(Counts)

@@ -99,7 +99,7 @@ def test_a_saved_journal_has_the_totals_that_it_had():
 def test_each_kind_of_result_has_a_sample():
     made_of_another_file = {"certificate"}
     kinds = {result["kind"] for result in RESULTS.values()} | made_of_another_file
-    shown = {kind for kind in reports.KINDS if hasattr(reports.for_kind(kind), "suites")}
+    shown = {kind for kind in reports.KINDS if hasattr(reports.for_kind("text", kind), "suites")}
     assert kinds >= shown, "save one with --json in fixtures/formats"
 
 

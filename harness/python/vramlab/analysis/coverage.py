@@ -3,10 +3,10 @@
 from vramlab.capture import symbols
 from vramlab.capture.reader import Capture
 from vramlab.capture.stacks import Resolver
-from vramlab.results.coverage import Row, merge_coverage
+from vramlab.results.coverage import SiteCoverage, merge_coverage
 
 
-def measure(capture: Capture, stacks: Resolver) -> list[Row]:
+def measure(capture: Capture, stacks: Resolver) -> list[SiteCoverage]:
     origins = [origin for origin in capture.origins.values() if origin.succeeded or origin.failed]
     stacks.prefetch(origin.stack for origin in origins)
     return merge_coverage(
@@ -24,7 +24,7 @@ def measure(capture: Capture, stacks: Resolver) -> list[Row]:
     )
 
 
-def missing_lines(rows: list[Row]) -> list[str]:
+def missing_lines(rows: list[SiteCoverage]) -> list[str]:
     """A warning, if no site could be given a file and a line."""
     if not rows or any(row["line"] for row in rows):
         return []

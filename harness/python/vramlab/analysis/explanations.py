@@ -1,12 +1,14 @@
 """A capture's refusals, misuse and leaks as rows of a result: what happened, where, and why."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from vramlab.base.text import size
-from vramlab.capture.reader import KINDS, REFUSALS, Capture, Event, Finding, KeptTensor, RawStack
+from vramlab.capture import reader
+from vramlab.capture.reader import KINDS, REFUSALS, Capture, Event, KeptTensor, RawStack
 from vramlab.machine import native
 from vramlab.machine.plan import Plan
+from vramlab.results.rows import Finding, Holder, Place, Refusal
 
 if TYPE_CHECKING:
     from vramlab.capture.stacks import Resolver
@@ -14,7 +16,6 @@ if TYPE_CHECKING:
 PAGE_BYTES = 2 << 20
 # A handler may make a flag or a message while it has the error in hand. A retry takes more.
 _RETRY_SHARE = 1 / 16
-Row = dict[str, Any]
 
 _MADE_AND_FREED_BY = {
     "device": ("device memory", "cudaFree"),
@@ -57,7 +58,7 @@ class Explainer:
     def __init__(self, capture: Capture, plan: Plan) -> None:
         self._capture = capture
         self._plan = plan
-        self.mentioned: dict[RawStack, Row] = {}
+        self.mentioned: dict[RawStack, Place] = {}
 
     @property
     def stacks(self) -> "Resolver":
@@ -65,16 +66,16 @@ class Explainer:
 
         return resolver(self._plan.own_code)
 
-    def locate(self, stack: RawStack) -> Row:
+    def locate(self, stack: RawStack) -> Place:
         if not self.mentioned:
             self.stacks.prefetch(origin.stack for origin in self._capture.origins.values())
         if stack not in self.mentioned:
             self.mentioned[stack] = self.stacks.locate(stack)
         return self.mentioned[stack]
 
-    def _holders(self, event: Event) -> list[Row]:
+    def _holders(self, event: Event) -> list[Holder]:
         capture = self._capture
-        rows = [
+        rows: list[Holder] = [
             {
                 **self.locate(capture.stack_of(holder.process, holder.origin)),
                 "process": holder.process,
@@ -85,7 +86,7 @@ class Explainer:
         ]
         return sorted(rows, key=lambda row: -row["bytes"])
 
-    def _refusal(self, event: Event) -> Row:
+    def _refusal(self, event: Event) -> Refusal:
         rules = self._plan.rules
         rule = rules[event.which] if event.cause == "rule" and event.which < len(rules) else None
         error = native.error_name(event.result)
@@ -118,11 +119,11 @@ class Explainer:
             "holders": self._holders(event),
         }
 
-    def refusals(self, most: int | None = None) -> list[Row]:
+    def refusals(self, most: int | None = None) -> list[Refusal]:
         events = [event for event in self._capture.failures if event.cause in REFUSALS]
         return list(map(self._refusal, events[:most]))
 
-    def _reported(self, finding: Finding) -> Row:
+    def _reported(self, finding: reader.Finding) -> Finding:
         stack_of, message = self._capture.stack_of, finding.message
         if made := stack_of(finding.process, finding.block_origin):
             message += f" (the block was made at {self.stacks.site(made).name})"
@@ -133,10 +134,10 @@ class Explainer:
             **self.locate(stack_of(finding.process, finding.origin)),
         }
 
-    def findings(self) -> list[Row]:
+    def findings(self) -> list[Finding]:
         """Misuse, races, and whatever else the program's processes reported."""
         capture = self._capture
-        misuse = [
+        misuse: list[Finding] = [
             {
                 "kind": "foreign-free" if event.cause == "interior-free" else event.cause,
                 "message": f"{event.call} of {event.handle:#x}: {_what_was_wrong(event)}",
@@ -147,7 +148,8 @@ class Explainer:
             if event.cause not in REFUSALS
         ]
         misuse += map(self._reported, dict.fromkeys(capture.findings))
-        return misuse + [{"kind": "race", "message": text} for text in capture.noted("race")]
+        races: list[Finding] = [{"kind": "race", "message": text} for text in capture.noted("race")]
+        return misuse + races
 
     def kept_by_error(self) -> str | None:
         """Says so if the program retried while a caught error kept tensors alive."""
@@ -168,7 +170,7 @@ class Explainer:
                 )
         return None
 
-    def held_at_exit(self) -> list[Row]:
+    def held_at_exit(self) -> list[Holder]:
         """By stack, largest first."""
         blocks, held_bytes = Counter[RawStack](), Counter[RawStack]()
         for origin in self._capture.origins.values():

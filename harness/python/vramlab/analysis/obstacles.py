@@ -3,9 +3,9 @@
 import errno
 import os
 from pathlib import Path
-from typing import Any
 
 from vramlab.capture.reader import Capture
+from vramlab.results.status import SessionStatus
 
 NVIDIA_LIBRARIES = ("libcu", "libnv", "libnpp", "libnccl")
 RELINK = (
@@ -14,7 +14,7 @@ RELINK = (
 )
 
 
-def obstacles(capture: Capture, status: dict[str, Any]) -> list[str]:
+def obstacles(capture: Capture, status: SessionStatus) -> list[str]:
     """Why a trial shows nothing either way, whatever else happened in it."""
     found = []
     for path in capture.noted("unintercepted"):

@@ -62,7 +62,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         ):
             yield file
     except OSError as error:
-        cure = "; make room, or choose another place" * (error.errno in _NO_ROOM)
+        cure = "; make room, or choose another place" if error.errno in _NO_ROOM else ""
         raise VramlabError(f"cannot write {path}: {error.strerror}{cure}") from error
 
 

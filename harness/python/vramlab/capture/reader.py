@@ -281,7 +281,7 @@ class Capture:
         labelled = []
         while len(chunk := file.read(self._chunk_bytes)) >= _LABELLED_START.size:
             process, used, _, _, index, is_lasting = _LABELLED_START.unpack_from(chunk)
-            labelled += [(not is_lasting, process, index, chunk)] * bool(used)
+            labelled += [(not is_lasting, process, index, chunk)] if used else []
         yield from (row[-1] for row in sorted(labelled))
 
     @staticmethod

@@ -7,10 +7,11 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from vramlab.capture import symbols
 from vramlab.capture.reader import RawStack
+from vramlab.results.rows import Place, StackFrame, StackTable
 
 _INSTALLED = re.compile(
     r"^/(usr/)?lib(32|64)?/|^/usr/(local/)?include/|^/(usr/local|opt)/(cuda|nvidia)[-.\d]*/"
@@ -53,6 +54,10 @@ class Frame(NamedTuple):
             for path in paths
             if path
         )
+
+    def as_row(self, own: bool) -> StackFrame:
+        known = {field: value for field, value in self._asdict().items() if value}
+        return cast(StackFrame, known | {"text": str(self), "own": own})
 
     def __str__(self) -> str:
         if self.line:
@@ -156,9 +161,7 @@ class Resolver:
             self._sites[stack] = self._find_site(stack)
         return self._sites[stack]
 
-    def describe(
-        self, stacks: Iterable[RawStack], in_full: bool
-    ) -> dict[str, list[dict[str, Any]]]:
+    def describe(self, stacks: Iterable[RawStack], in_full: bool) -> StackTable:
         """The `stacks` of a result."""
         distinct = list(filter(None, dict.fromkeys(stacks)))
         self.prefetch(distinct, in_full)
@@ -166,13 +169,12 @@ class Resolver:
         for stack in distinct:
             frames = self.frames(stack, in_full)
             described[stack_id(stack)] = [
-                {field: value for field, value in frame._asdict().items() if value}
-                | {"text": str(frame), "own": own}
+                frame.as_row(own)
                 for frame, own in zip(frames, self._ownership(frames), strict=True)
             ]
         return described
 
-    def locate(self, stack: RawStack) -> dict[str, Any]:
+    def locate(self, stack: RawStack) -> Place:
         """The fields by which a row of a result says where a call was made."""
         return {
             "site": self.site(stack).name if stack else None,

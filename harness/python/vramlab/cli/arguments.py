@@ -241,6 +241,5 @@ def program_plan(given: argparse.Namespace) -> tuple[Plan, list[str]]:
         return plan._replace(limit=given.limit, device_limits=tuple(given.device_limit)), []
     limit, device_limits = hami.limits(os.environ)
     warnings = ["the limit is the one in HAMi's CUDA_DEVICE_MEMORY_LIMIT variables"]
-    return plan._replace(limit=limit, device_limits=device_limits), warnings * bool(
-        limit or device_limits
-    )
+    plan = plan._replace(limit=limit, device_limits=device_limits)
+    return plan, warnings if limit or device_limits else []

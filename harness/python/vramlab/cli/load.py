@@ -1,36 +1,32 @@
 """Reads saved results, certificates, captures and snapshots as results."""
 
-import io
-from collections.abc import Collection
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from vramlab import errors, reports, traces
+from vramlab import errors, traces
 from vramlab.base import inputs
 from vramlab.errors import VramlabError
-from vramlab.results.common import SCHEMA, Result, repro_command
-from vramlab.results.merge import merge_results, merge_shards
+from vramlab.results.certificate import FORMAT, Certificate, CertificateResult
+from vramlab.results.common import SCHEMA, repro_command
+from vramlab.results.kinds import TYPES, SingleResult, parts_of
+from vramlab.results.validation import bad_field
 from vramlab.traces.builder import Selection
 from vramlab.workflows.diagnosis import diagnose
 
 _LARGEST_FILE = 1 << 30
-_DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
-_CERTIFICATE = "vramlab-certificate"
 
 
-def _check_whole(result: Result, forms: Collection[str]) -> None:
-    """By using every part of it, so that a file is refused before anything is written."""
-    report = reports.for_kind(result["kind"])
-    report.print_result(result, "", io.StringIO())
-    for form in {"junit", "lcov", *forms} - {"json"}:
-        reports.for_format(form).render(result)
-    if type(result["exit_code"]) is not int:
-        raise TypeError("exit_code")
-    if result.get("shard"):
-        merge_shards([result])
+@contextlib.contextmanager
+def refusing_damage() -> Iterator[None]:
+    """Fields that are each well formed can still contradict each other."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, ArithmeticError, AssertionError) as error:
+        raise VramlabError(f"one of the results is damaged, at {error}; make it again") from error
 
 
-def _expect_known(path: Path, result: Any, is_part: bool = False) -> None:
+def _expect_known(path: Path, result: object, is_part: bool = False) -> None:
     if (
         not isinstance(result, dict)
         or not isinstance(result.get("schema"), int)
@@ -38,7 +34,7 @@ def _expect_known(path: Path, result: Any, is_part: bool = False) -> None:
         or (is_part and result["kind"] == "report")
     ):
         raise VramlabError(f"{path} is not a result of vramlab's; report takes what --json wrote")
-    if result["schema"] > SCHEMA or result["kind"] not in reports.KINDS:
+    if result["schema"] > SCHEMA or str(result["kind"]) not in TYPES:
         raise VramlabError(f"{path} is a result of a later vramlab; upgrade to read it")
 
 
@@ -46,16 +42,12 @@ def load(
     path: Path,
     wanted: Selection | None = None,
     own_code: tuple[str, ...] = (),
-    forms: Collection[str] = reports.FORMATS,
-) -> list[Result]:
-    """A merged report gives back its parts, and a capture or a snapshot its diagnosis.
-
-    `forms` are the formats that it is going to be written in.
-    """
-    drawn = "json" in forms or "html" in forms
+    with_memory_views: bool = True,
+) -> list[SingleResult]:
+    """A merged report gives back its parts, and a capture or a snapshot its diagnosis."""
     try:
         with traces.opened(path, "") as file:
-            if found := diagnose(path, file, wanted or Selection(), own_code, drawn):
+            if found := diagnose(path, file, wanted or Selection(), own_code, with_memory_views):
                 return [found]
             text = inputs.json_text(file, _LARGEST_FILE, "a result")
         result = inputs.parse_json(text)
@@ -66,44 +58,33 @@ def load(
             f"{path} is not JSON, or is cut short ({error}); report takes what --json wrote, "
             "a capture or a PyTorch snapshot"
         ) from error
-    if isinstance(result, dict) and result.get("format") == _CERTIFICATE:
+    if isinstance(result, dict) and result.get("format") == FORMAT:
         result = _read_certificate(path)
     _expect_known(path, result)
     if result["kind"] == "report" and isinstance(result.get("results"), list):
         for part in result["results"]:
             _expect_known(path, part, is_part=True)
-    try:
-        _check_whole(result, forms)
-    except _DAMAGE as error:
-        raise VramlabError(f"{path} is damaged, at {error}; make it again") from error
-    return list(result["results"]) if result["kind"] == "report" else [result]
+    if bad := bad_field(result, TYPES[result["kind"]]):
+        raise VramlabError(f"{path} is damaged: {bad}; make it again")
+    return parts_of(result)
 
 
-def merge(results: list[Result], forms: Collection[str] = ()) -> Result:
-    """Shards become the whole sweep or check. More than one result is a `report` of them."""
-    try:
-        merged = merge_results(results)
-        if merged is not results[0]:
-            _check_whole(merged, forms)
-    except _DAMAGE as error:
-        raise VramlabError(f"one of the results is damaged, at {error}; make it again") from error
-    return merged
-
-
-def _read_certificate(path: Path) -> Result:
+def _read_certificate(path: Path) -> CertificateResult:
     from vramlab.workflows.check.certificate import document
     from vramlab.workflows.check.certificate.verification import signs_of_editing
 
     saved = document.load(path)
+    if bad := bad_field(saved, Certificate):
+        raise VramlabError(f"{path} is damaged: {bad}; certify again")
     edits = signs_of_editing(saved)
     return {
         "schema": SCHEMA,
         "kind": "certificate",
-        "backend": saved.get("backend"),
-        "versions": saved.get("versions"),
-        "started": saved.get("issued"),
+        "backend": saved["backend"],
+        "versions": saved["versions"],
+        "started": saved["issued"],
         "seed": None,
-        "kernels_skipped": saved.get("kernels_skipped"),
+        "kernels_skipped": saved["kernels_skipped"],
         "unimplemented": [],
         "file": str(path),
         "document": saved,

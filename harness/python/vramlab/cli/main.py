@@ -68,9 +68,11 @@ def _execute(words: list[str]) -> int:
     given = project_flags.parse(name, words[1:])
     _check_outputs(given)
     result = command.execute(given)
-    for form in reports.FORMATS:
-        if path := getattr(given, form, None):
-            write_atomically(path, reports.for_format(form).render(result))
+    render = getattr(command, "render", reports.render)
+    paths = {form: path for form in reports.FORMATS if (path := getattr(given, form, None))}
+    # A result that one format refuses leaves no file at all.
+    for path, text in [(path, render(form, result)) for form, path in paths.items()]:
+        write_atomically(path, text)
     exit_code: int = (
         command.exit_code(result) if hasattr(command, "exit_code") else result["exit_code"]
     )

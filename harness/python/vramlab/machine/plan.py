@@ -45,4 +45,4 @@ class Plan(NamedTuple):
         }
         pairs = [(flag, value) for flag, value in single.items() if value is not None]
         pairs += [(flag, value) for flag, values in repeated.items() for value in values]
-        return [word for pair in pairs for word in pair] + ["--tensors"] * self.tensors
+        return [word for pair in pairs for word in pair] + (["--tensors"] if self.tensors else [])

@@ -1,28 +1,32 @@
-"""Renderings of a result.
+"""Renderings of a result. They need nothing but the result, so a saved one can be shown again.
 
-A module named after a format has `render(result) -> str`. One named after a kind of result has
-`print_result(result, backend, stream)` and `suites(result) -> list[Suite]`, which need nothing but
-the result, so that a saved one can be shown again.
+A module named after a format has `render(result)`. Each of three packages has a module for each
+kind of result: `text` has `print_result()` and JUnit's `suites()`, `overview` has `overview()`, and
+`html` has `sections()`. A module is imported only when it is asked for.
 """
 
 import importlib
 from types import ModuleType
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TextIO
+
+if TYPE_CHECKING:
+    from vramlab.results.kinds import Result
 
 FORMATS = ("json", "junit", "lcov", "html", "markdown")
-KINDS = (
-    "certificate",
-    "check",
-    "ctl",
-    "diagnosis",
-    "doctor",
-    "fit",
-    "profile",
-    "replay",
-    "report",
-    "run",
-    "sweep",
-)
+# The packages that have a module for each kind.
+KINDS = {
+    "run": ("text", "overview", "html"),
+    "sweep": ("text", "overview", "html"),
+    "fit": ("text", "overview", "html"),
+    "profile": ("text", "overview", "html"),
+    "diagnosis": ("text", "overview", "html"),
+    "replay": ("text", "overview", "html"),
+    "check": ("text", "overview", "html"),
+    "certificate": ("text", "overview", "html"),
+    "doctor": ("text", "overview"),
+    "report": ("text",),
+    "ctl": ("text",),
+}
 
 
 class JUnitCase(NamedTuple):
@@ -44,9 +48,14 @@ class Suite(NamedTuple):
     cases: list[JUnitCase]
 
 
-def for_kind(kind: str) -> ModuleType:
-    return importlib.import_module(f"vramlab.reports.text.{kind}")
+def for_kind(package: str, kind: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{package}.{kind}")
 
 
-def for_format(form: str) -> ModuleType:
-    return importlib.import_module(f"vramlab.reports.{form}")
+def print_result(result: "Result", backend: str, stream: TextIO) -> None:
+    for_kind("text", result["kind"]).print_result(result, backend, stream)
+
+
+def render(form: str, result: "Result") -> str:
+    text: str = importlib.import_module(f"{__name__}.{form}").render(result)
+    return text

@@ -3,7 +3,7 @@
 import json
 import re
 
-from vramlab.results.common import Result
+from vramlab.results.kinds import Result
 
 # A text has no raw line break in it, so this matches nothing else.
 _LIST_OF_NUMBERS = r"\[\n[-0-9,\n ]+\]"

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from vramlab.base.text import printable
 from vramlab.reports import JUnitCase, for_kind
-from vramlab.results.common import Result
+from vramlab.results.kinds import Result, SingleResult, parts_of
 
 
 def _add_case(suite: Element, case: JUnitCase) -> None:
@@ -26,14 +26,17 @@ def _add_case(suite: Element, case: JUnitCase) -> None:
         SubElement(element, "system-out").text = printable(case.output)
 
 
-def _add_suite(root: Element, name: str, result: Result) -> Element:
+def _add_suite(root: Element, name: str, result: SingleResult) -> Element:
     suite = SubElement(root, "testsuite", name=printable(name), timestamp=result["started"])
     properties = SubElement(suite, "properties")
-    for key in ("backend", "seed", "kernels_skipped"):
-        SubElement(properties, "property", name=key, value=str(result[key]))
-    SubElement(
-        properties, "property", name="unimplemented", value=" ".join(result["unimplemented"])
-    )
+    values = {
+        "backend": result["backend"],
+        "seed": result["seed"],
+        "kernels_skipped": result["kernels_skipped"],
+        "unimplemented": " ".join(result["unimplemented"]),
+    }
+    for key, value in values.items():
+        SubElement(properties, "property", name=key, value=str(value))
     return suite
 
 
@@ -48,13 +51,13 @@ def _count_cases(element: Element) -> None:
 def render(result: Result) -> str:
     root = Element("testsuites", name="vramlab")
     seen = Counter[tuple[str, str]]()
-    for part in result["results"] if result["kind"] == "report" else [result]:
-        for name, cases in for_kind(part["kind"]).suites(part):
+    for part in parts_of(result):
+        for name, cases in for_kind("text", part["kind"]).suites(part):
             suite = _add_suite(root, name, part)
             for case in cases:
                 # Of cases with one name, GitLab keeps only the first.
                 seen[name, case.name] += 1
-                again = f" ({seen[name, case.name]})" * (seen[name, case.name] > 1)
+                again = f" ({seen[name, case.name]})" if seen[name, case.name] > 1 else ""
                 _add_case(suite, case._replace(name=case.name + again))
     for element in (root, *root):
         _count_cases(element)

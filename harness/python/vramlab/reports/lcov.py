@@ -2,28 +2,30 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Any
 
 from vramlab.base.text import printable
-from vramlab.results.common import Result
+from vramlab.results.coverage import SiteCoverage
+from vramlab.results.kinds import Result, coverage_of
 
 
-def _calls(rows: list[dict[str, Any]]) -> int:
+def _calls(rows: list[SiteCoverage]) -> int:
     return sum(row["succeeded"] + row["failed"] for row in rows)
 
 
-def _records(file: str, rows: list[dict[str, Any]]) -> Iterator[str]:
-    functions: dict[str, list[dict[str, Any]]] = {}
-    lines: dict[int, dict[str, list[dict[str, Any]]]] = {}
+def _records(file: str, rows: list[SiteCoverage]) -> Iterator[str]:
+    functions: dict[str, list[SiteCoverage]] = {}
+    lines: dict[int, dict[str, list[SiteCoverage]]] = {}
     for row in rows:
         if row["function"]:
             functions.setdefault(printable(row["function"]).replace(",", ";"), []).append(row)
-        lines.setdefault(row["line"], {}).setdefault(row["point"], []).append(row)
+        lines.setdefault(row["line"] or 0, {}).setdefault(row["point"], []).append(row)
     branches = [
-        (line, block, branch, sum(row[field] for row in of_point))
+        (line, block, branch, count)
         for line, points in lines.items()
         for block, of_point in enumerate(points.values())
-        for branch, field in enumerate(("succeeded", "failed"))
+        for branch, count in enumerate(
+            (sum(row["succeeded"] for row in of_point), sum(row["failed"] for row in of_point))
+        )
     ]
     line_counts = {line: sum(map(_calls, points.values())) for line, points in lines.items()}
     yield from ("TN:vramlab", f"SF:{file}")
@@ -43,9 +45,9 @@ def render(result: Result) -> str:
     """Code that has no file, such as `python -c`, is left out; genhtml would stop at it."""
     rows = [
         row
-        for row in result.get("coverage", [])
+        for row in coverage_of(result)
         if row["line"] and row["file"] and row["file"][0] != "<" and "\n" not in row["file"]
     ]
     rows.sort(key=lambda row: (row["file"], row["line"], row["point"]))
-    files = itertools.groupby(rows, lambda row: row["file"])
+    files = itertools.groupby(rows, lambda row: row["file"] or "")
     return "".join(f"{record}\n" for file, sites in files for record in _records(file, list(sites)))

@@ -19,7 +19,7 @@ from vramlab.reports.overview.parts import (
     Overview,
     Table,
 )
-from vramlab.results.common import Result
+from vramlab.results.kinds import Result
 
 _SIGNS = {PASSED: "\u2705", FAILED: "\u274c", UNTESTED: "\u26a0\ufe0f", PARTIAL: "\u26a0\ufe0f"}
 _MOST_BYTES = 1_000_000  # GitHub drops a step's summary of over 1 MiB
@@ -37,12 +37,12 @@ def _longest_run(text: str) -> int:
 
 def _one_line(text: str) -> str:
     shown = printable(text[:_MOST_CHARACTERS]).replace("\n", "\\n").replace("\t", "\\t")
-    return shown + "..." * (len(text) > _MOST_CHARACTERS)
+    return shown + ("..." if len(text) > _MOST_CHARACTERS else "")
 
 
 def _code(line: str) -> str:
     ticks = "`" * (_longest_run(line) + 1)
-    pad = " " * (len(ticks) > 1)
+    pad = " " if len(ticks) > 1 else ""
     return f"{ticks}{pad}{line}{pad}{ticks}"
 
 
@@ -104,7 +104,8 @@ def _lines(result: Result, seen: Overview, level: str) -> Iterator[str]:
 
 def render(result: Result) -> str:
     pieces = ["\n".join(_lines(result, overview(result), "##"))]
-    parts = [(part, overview(part)) for part in result.get("results", [])]
+    merged = result["results"] if result["kind"] == "report" else []
+    parts = [(part, overview(part)) for part in merged]
     parts.sort(key=lambda pair: STATUSES.index(pair[1].status))
     room = _MOST_BYTES - len(pieces[0].encode())
     for index, (part, seen) in enumerate(parts):

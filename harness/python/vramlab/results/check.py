@@ -1,12 +1,142 @@
-"""The parts of a check's result that follow from its cases."""
+"""The result of `check`, and the parts of it that follow from its cases."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Literal, TypedDict, final
 
 from vramlab import errors
+from vramlab.results.common import CommandResult
+from vramlab.results.coverage import SiteCoverage
+from vramlab.results.rows import Reproducer
+from vramlab.results.shards import Shard
 
 BROKEN = ("fail", "crash", "timeout")
 
-CaseResult = dict[str, Any]
+
+class SearchTotals(TypedDict):
+    seed: int
+    sequences: int
+    events: int
+    pauses: int
+
+
+class _CaseVerdictOptional(TypedDict, total=False):
+    waived_verdict: str
+    waiver: str
+    search: SearchTotals
+
+
+class CaseVerdict(_CaseVerdictOptional):
+    """What a certificate keeps of a case."""
+
+    id: str
+    level: str
+    verdict: str
+    message: str
+    faults_fired: int
+
+
+class _CaseResultOptional(TypedDict, total=False):
+    unclaimed: str  # "not declared" or "excluded", for a rule that the subject does not claim
+    shrunk: Reproducer
+    repro: str
+    output: str
+    baseline_verdict: str | None
+    known: bool
+
+
+class CaseResult(CaseVerdict, _CaseResultOptional):
+    subject: str
+    rule: str
+    seconds: float
+    seeded: bool
+    position: int
+
+
+class PointCoverage(TypedDict):
+    point: str
+    calls: int
+    failed: int
+
+
+class Library(TypedDict):
+    path: str
+    sha256: str | None  # None if it changed or went away in the course of the check
+
+
+class Evidence(TypedDict, total=False):
+    sha256: str | None
+    libraries: list[Library]
+    sites: list[SiteCoverage]
+
+
+class SubjectRow(Evidence):
+    name: str
+    kind: str
+    package: str | None
+    capabilities: list[str]
+    promises: list[str]
+    unchecked_capabilities: list[str]
+    coverage: list[PointCoverage]
+
+
+class WaiverRow(TypedDict):
+    id: str
+    reason: str
+    needed: bool | None
+
+
+class LineCoverage(TypedDict):
+    lines: int
+    lines_run: int
+
+
+class _IssuanceOptional(TypedDict, total=False):
+    headline: str
+    digest: str
+
+
+class Issuance(_IssuanceOptional):
+    file: str
+    status: str
+    bars: list[str]
+
+
+class Verification(TypedDict):
+    file: str
+    headline: str
+    differences: list[str]
+
+
+class _CheckOptional(TypedDict, total=False):
+    # A certificate that is refuted before any case runs leaves these six out.
+    budget: float | None
+    identity: str
+    shard: Shard | None
+    cases_listed: int
+    waivers: list[WaiverRow]
+    baseline: str | None
+    missing_shards: list[int]
+    coverage: list[SiteCoverage]
+    notes: list[str]
+    line_coverage: LineCoverage
+    certificate: Issuance
+    verification: Verification
+
+
+@final
+class CheckResult(CommandResult, _CheckOptional):
+    kind: Literal["check"]
+    subjects: list[SubjectRow]
+    cases: list[CaseResult]
+    obstacles: list[str]
+
+
+class CallSites(TypedDict):
+    total: int
+    reached: int
+    failed: int
+    share: float
+    never_failed: list[str]
 
 
 def exit_code(cases: list[CaseResult]) -> int:
@@ -19,7 +149,12 @@ def exit_code(cases: list[CaseResult]) -> int:
     return errors.OK if judged and "unexercised" not in required else errors.UNEXERCISED
 
 
-def share(rows: list[dict[str, Any]]) -> dict[str, Any]:
+def is_excused(case: CaseVerdict) -> bool:
+    """A certificate's case is never known from a baseline."""
+    return case["verdict"] == "waived" or bool(case.get("known"))
+
+
+def share(rows: Sequence[SiteCoverage]) -> CallSites:
     failed = sum(bool(row["failed"]) for row in rows)
     return {
         "total": len(rows),

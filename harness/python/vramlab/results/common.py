@@ -1,20 +1,36 @@
-"""What every command's result has in common, and writing files safely."""
+"""What every command's result has in common."""
 
 import os
 import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from vramlab import __version__
 from vramlab.base.text import shell_command
 from vramlab.machine.backend import Backend
+from vramlab.results.simulator import SimulatorFigures
 
 SCHEMA = 1
 
 
-# A result is the JSON object that docs/formats.md describes. Every report is drawn from one.
-Result = dict[str, Any]
+class Versions(TypedDict):
+    vramlab: str
+    python: str
+    driver: str | None
+
+
+class Header(TypedDict):
+    schema: int
+    backend: str | None  # None for a file that does not say where it was recorded
+    versions: Versions
+    started: str
+
+
+class CommandResult(Header, SimulatorFigures):
+    seed: int | None
+    exit_code: int
+
 
 # Flags that every repro command of this process needs, after its command's name.
 repro_flags: list[str] = []
@@ -28,10 +44,9 @@ def _driver_version() -> str | None:
     return next((word for word in words if word[0].isdigit() and "." in word), None)
 
 
-def new_result(kind: str, backend: Backend) -> Result:
+def new_header(backend: Backend) -> Header:
     return {
         "schema": SCHEMA,
-        "kind": kind,
         "backend": backend.name,
         "versions": {
             "vramlab": __version__,

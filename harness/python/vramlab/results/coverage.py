@@ -1,13 +1,21 @@
 """Failure-path coverage, as rows of a result."""
 
 from collections.abc import Iterable
-from typing import Any
-
-Row = dict[str, Any]
+from typing import TypedDict
 
 
-def merge_coverage(rows: Iterable[Row]) -> list[Row]:
-    merged: dict[tuple[str, int, str, str], Row] = {}
+class SiteCoverage(TypedDict):
+    site: str
+    file: str | None
+    line: int | None
+    function: str | None
+    point: str
+    succeeded: int
+    failed: int
+
+
+def merge_coverage(rows: Iterable[SiteCoverage]) -> list[SiteCoverage]:
+    merged: dict[tuple[str, int, str, str], SiteCoverage] = {}
     for row in rows:
         key = row["file"] or "", row["line"] or 0, row["site"], row["point"]
         total = merged.setdefault(key, row | {"succeeded": 0, "failed": 0})

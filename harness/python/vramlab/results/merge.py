@@ -1,56 +1,65 @@
 """Merges shards into a whole sweep or check, and several results into a report."""
 
+import itertools
 from collections import Counter
-from typing import Any
+from collections.abc import Sequence
+from typing import TypeVar
 
 from vramlab import errors
 from vramlab.base.text import plural
 from vramlab.errors import VramlabError
 from vramlab.machine.backend import Backend
 from vramlab.results import check, waivers
-from vramlab.results.common import Result, new_result
+from vramlab.results.check import CheckResult, PointCoverage, SubjectRow
+from vramlab.results.common import new_header
 from vramlab.results.coverage import merge_coverage
-from vramlab.results.sweep import summarise
+from vramlab.results.kinds import Result, SingleResult, coverage_of, shard_of
+from vramlab.results.shards import Shard, describe_missing_shards, missing_shards, own_obstacles
+from vramlab.results.simulator import sum_figures
+from vramlab.results.sweep import SweepResult, summarise
 
-_MISSING = "these shards are missing: "
-
-
-def _joined(results: list[Result], field: str) -> list[Any]:
-    return [row for result in results for row in result[field]]
-
-
-def _indices(shard: Result) -> list[int]:
-    return list(shard["shard"].get("merged") or [shard["shard"]["index"]])
+_Sharded = TypeVar("_Sharded", SweepResult, CheckResult)
 
 
-def _whole_sweep(merged: Result, shards: list[Result]) -> Result:
+def _shard(result: SweepResult | CheckResult) -> Shard:
+    assert result["shard"]
+    return result["shard"]
+
+
+def _indices(result: SweepResult | CheckResult) -> list[int]:
+    return _shard(result).get("merged") or [_shard(result)["index"]]
+
+
+def _whole_sweep(merged: SweepResult, shards: list[SweepResult]) -> SweepResult:
     if len({shard["planned_trials"] for shard in shards}) > 1:
         merged["obstacles"].append("the shards' clean runs made different numbers of calls")
     # Every shard made a clean run of its own, and the whole sweep counts one.
-    repeated = [
+    coverage = [row for shard in shards for row in shard["coverage"]]
+    coverage += [
         row | {"succeeded": -row["succeeded"], "failed": -row["failed"]}
         for shard in shards[1:]
         for row in shard["clean"]["coverage"]
     ]
-    if "findings" in merged:
-        merged["findings"] = _joined(shards, "findings")[:1]  # each shard saw the same server
+    if "findings" in merged:  # each shard saw the same server
+        merged["findings"] = [row for shard in shards for row in shard.get("findings", [])][:1]
     return summarise(
         merged
         | {
-            "trials": _joined(shards, "trials"),
+            "trials": [trial for shard in shards for trial in shard["trials"]],
             "stacks": {key: frames for shard in shards for key, frames in shard["stacks"].items()},
-            "coverage": merge_coverage(_joined(shards, "coverage") + repeated),
+            "coverage": merge_coverage(coverage),
             "deterministic": all(shard["deterministic"] for shard in shards),
             "allow_unexercised": all(shard["allow_unexercised"] for shard in shards),
-            "warnings": list(dict.fromkeys(_joined(shards, "warnings"))),
+            "warnings": list(dict.fromkeys(text for one in shards for text in one["warnings"])),
+            "unimplemented": sum_figures(shards)["unimplemented"],
             "seconds": round(sum(shard["seconds"] for shard in shards), 3),
         }
     )
 
 
-def _whole_subject(parts: list[Result]) -> Result:
-    calls: dict[str, Result] = {}
-    for row in _joined(parts, "coverage"):
+def _whole_subject(parts: list[SubjectRow]) -> SubjectRow:
+    calls: dict[str, PointCoverage] = {}
+    for row in itertools.chain.from_iterable(part["coverage"] for part in parts):
         total = calls.setdefault(row["point"], row | {"calls": 0, "failed": 0})
         total["calls"] += row["calls"]
         total["failed"] += row["failed"]
@@ -65,75 +74,82 @@ def _whole_subject(parts: list[Result]) -> Result:
     return whole
 
 
-def _whole_check(merged: Result, shards: list[Result]) -> Result:
-    subjects: dict[str, list[Result]] = {}
-    for subject in _joined(shards, "subjects"):
+def _whole_check(merged: CheckResult, shards: list[CheckResult]) -> CheckResult:
+    subjects: dict[str, list[SubjectRow]] = {}
+    for subject in itertools.chain.from_iterable(shard["subjects"] for shard in shards):
         subjects.setdefault(subject["name"], []).append(subject)
-    cases = sorted(_joined(shards, "cases"), key=lambda case: case["position"])
+    cases = [case for shard in shards for case in shard["cases"]]
+    cases.sort(key=lambda case: case["position"])
     code = check.exit_code(cases)
-    waived = [waivers.Waiver(row["id"], row["reason"]) for row in merged.get("waivers", [])]
+    waived = [waivers.Waiver(row["id"], row["reason"]) for row in merged["waivers"]]
     if sites := [row for shard in shards for row in shard.get("coverage", [])]:
-        merged = merged | {"coverage": merge_coverage(sites)}
-    return merged | {
+        merged["coverage"] = merge_coverage(sites)
+    return {
+        **merged,
+        **sum_figures(shards),
         "cases": cases,
-        "waivers": waivers.summarise(waived, cases, whole=len(cases) == merged.get("cases_listed")),
+        "waivers": waivers.summarise(waived, cases, whole=len(cases) == merged["cases_listed"]),
         "subjects": [
             _whole_subject(subjects[name])
             for name in dict.fromkeys(case["subject"] for case in cases)
         ],
-        "kernels_skipped": sum(shard["kernels_skipped"] for shard in shards),
         "exit_code": code or (errors.UNEXERCISED if merged["obstacles"] else errors.OK),
     }
 
 
-def merge_shards(shards: list[Result]) -> Result:
-    shards = sorted(shards, key=_indices)
-    first, count = shards[0], shards[0]["shard"]["count"]
-    present = Counter(index for shard in shards for index in _indices(shard))
+def _first_with_gaps(shards: list[_Sharded]) -> _Sharded:
+    """A copy of the first shard, which says which shards are missing and has every obstacle."""
+    merged, shard = shards[0].copy(), _shard(shards[0])
+    present = Counter(index for one in shards for index in _indices(one))
     if doubled := [index for index, times in present.items() if times > 1]:
         raise VramlabError(
-            f"shard {doubled[0]}/{count} of one {first['kind']} is given twice; give each once"
+            f"shard {doubled[0]}/{shard['count']} of one {merged['kind']} is given twice; give "
+            "each once"
         )
-    missing = [
-        f"{index}/{count}" for index in range(1, min(count, 9999) + 1) if index not in present
-    ]
-    obstacles = [text for text in _joined(shards, "obstacles") if not text.startswith(_MISSING)]
-    obstacles += [_MISSING + ", ".join(missing[:20])] * bool(missing)
-    merged = first | {
-        "shard": first["shard"] | {"merged": sorted(present)} if missing else None,
-        "obstacles": list(dict.fromkeys(obstacles)),
-        "unimplemented": sorted(set(_joined(shards, "unimplemented"))),
-    }
-    return (_whole_sweep if first["kind"] == "sweep" else _whole_check)(merged, shards)
+    obstacles = [text for one in shards for text in own_obstacles(one["obstacles"], one["shard"])]
+    shard = shard | {"merged": sorted(present)}
+    if missing := missing_shards(shard):
+        merged["shard"], merged["missing_shards"] = shard, missing
+        obstacles.append(describe_missing_shards(shard))
+    else:
+        merged["shard"] = None
+        merged.pop("missing_shards", None)
+    merged["obstacles"] = list(dict.fromkeys(obstacles))
+    return merged
 
 
-def exit_code(results: list[Result]) -> int:
+def _merge_shards(group: list[SingleResult]) -> SingleResult:
+    if sweeps := sorted((one for one in group if one["kind"] == "sweep"), key=_indices):
+        return _whole_sweep(_first_with_gaps(sweeps), sweeps)
+    checks = sorted((one for one in group if one["kind"] == "check"), key=_indices)
+    return _whole_check(_first_with_gaps(checks), checks)
+
+
+def exit_code(results: Sequence[Result]) -> int:
     codes = {result["exit_code"] for result in results} - {errors.OK}
-    return (
-        errors.FINDINGS
-        if codes - {errors.UNEXERCISED}
-        else errors.UNEXERCISED
-        if codes
-        else errors.OK
-    )
+    if codes - {errors.UNEXERCISED}:
+        return errors.FINDINGS
+    return errors.UNEXERCISED if codes else errors.OK
 
 
-def merge_results(results: list[Result]) -> Result:
-    groups: dict[object, list[Result]] = {}
+def merge_results(results: list[SingleResult]) -> Result:
+    """Shards become the whole sweep or check. More than one result is a `report` of them."""
+    groups: dict[object, list[SingleResult]] = {}
     for place, result in enumerate(results):
-        is_shard = result.get("shard")
-        key = (str(result.get("identity")), result["shard"]["count"]) if is_shard else place
+        key: object = place
+        if "shard" in result and result["shard"]:
+            key = result["kind"], result["identity"], result["shard"]["count"]
         groups.setdefault(key, []).append(result)
-    parts = [
-        merge_shards(group) if isinstance(key, tuple) else group[0] for key, group in groups.items()
-    ]
+    parts = [_merge_shards(group) if shard_of(group[0]) else group[0] for group in groups.values()]
     if len(parts) == 1:
         return parts[0]
     failed = sum(bool(part["exit_code"]) for part in parts)
     all_real = all(part["backend"] != "sim" for part in parts)
-    return new_result("report", Backend("gpu" if all_real else "sim")) | {
+    return {
+        "kind": "report",
+        **new_header(Backend("gpu" if all_real else "sim")),
         "results": parts,
-        "coverage": merge_coverage(row for part in parts for row in part.get("coverage", [])),
+        "coverage": merge_coverage(row for part in parts for row in coverage_of(part)),
         "exit_code": exit_code(parts),
         "summary": f"{failed} of {plural(len(parts), 'result')} did not pass"
         if failed

@@ -1,26 +1,113 @@
-"""The parts of a sweep's result that follow from its trials, for a whole sweep or merged shards."""
+"""The result of `sweep`, and the parts of it that follow from its trials."""
 
 from collections import Counter
-from typing import Any
+from typing import Literal, TypedDict, final
 
 from vramlab import errors
 from vramlab.base.text import plural
-from vramlab.results.common import Result
+from vramlab.results.common import CommandResult
+from vramlab.results.coverage import SiteCoverage
+from vramlab.results.rows import Finding, StackTable
+from vramlab.results.shards import Shard
+
+OUTCOMES = ("recovered", "error", "leak", "wrong-output", "crash", "hang", "unexercised")
+MODES = ("once", "from")
 
 
-def _count(trials: list[dict[str, Any]]) -> dict[str, int]:
+class Trial(TypedDict):
+    ordinal: int
+    mode: str
+    point: str
+    call: str
+    bytes: int
+    site: str
+    stack: str | None
+    outcome: str
+    failed: bool
+    message: str
+    exception: str | None
+    findings: list[Finding]
+    program_exit_code: int
+    faults_fired: int
+    leaked_bytes: int
+    seconds: float
+    stderr: str
+    repro: str
+    run: str
+
+
+class CleanRun(TypedDict):
+    seconds: float
+    peak_bytes: int
+    leaked_bytes: int
+    coverage: list[SiteCoverage]
+
+
+class Server(TypedDict):
+    ready: str
+    workload: str
+    probe: str
+    ready_timeout: float
+    starts: int
+
+
+class SiteOutcomes(TypedDict):
+    site: str
+    trials: int
+    outcomes: dict[str, int]
+
+
+class _SweepOptional(TypedDict, total=False):
+    server: Server
+    findings: list[Finding]
+    missing_shards: list[int]
+
+
+@final
+class SweepResult(CommandResult, _SweepOptional):
+    kind: Literal["sweep"]
+    command: list[str]
+    identity: str
+    point: str
+    modes: list[str]
+    limit: str | None
+    per_site: bool
+    fail_on: list[str]
+    allow_unexercised: bool
+    shard: Shard | None
+    calls: int
+    why_no_calls: str
+    planned_trials: int
+    resumed_trials: int
+    deterministic: bool
+    forked: bool
+    deadline_seconds: float
+    clean: CleanRun
+    trials: list[Trial]
+    stacks: StackTable
+    coverage: list[SiteCoverage]
+    obstacles: list[str]
+    warnings: list[str]
+    seconds: float
+    # summarise() fills these, and the exit code.
+    outcomes: dict[str, int]
+    sites: list[SiteOutcomes]
+    summary: str
+
+
+def _count(trials: list[Trial]) -> dict[str, int]:
     counts = Counter(trial["outcome"] for trial in trials)
     return {outcome: counts[outcome] for outcome in OUTCOMES if counts[outcome]}
 
 
-def by_site(trials: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
-    groups: dict[str, list[dict[str, Any]]] = {}
+def by_site(trials: list[Trial]) -> dict[str, list[Trial]]:
+    groups: dict[str, list[Trial]] = {}
     for trial in trials:
         groups.setdefault(trial["site"], []).append(trial)
     return groups
 
 
-def _verdict(result: Result) -> tuple[int, str]:
+def _verdict(result: SweepResult) -> tuple[int, str]:
     trials = result["trials"]
     of_all = f"of {plural(len(trials), 'trial')}"
     if failed := sum(trial["failed"] for trial in trials):
@@ -42,9 +129,9 @@ def _verdict(result: Result) -> tuple[int, str]:
     return errors.OK, f"passed {plural(len(trials), 'trial')}"
 
 
-def summarise(result: Result) -> Result:
+def summarise(result: SweepResult) -> SweepResult:
     trials = sorted(result["trials"], key=lambda row: (row["ordinal"], MODES.index(row["mode"])))
-    sites = [
+    sites: list[SiteOutcomes] = [
         {"site": site, "trials": len(group), "outcomes": _count(group)}
         for site, group in by_site(trials).items()
     ]
@@ -52,7 +139,3 @@ def summarise(result: Result) -> Result:
     result["stacks"] = dict(sorted(result["stacks"].items()))
     result["exit_code"], result["summary"] = _verdict(result)
     return result
-
-
-OUTCOMES = ("recovered", "error", "leak", "wrong-output", "crash", "hang", "unexercised")
-MODES = ("once", "from")

@@ -5,10 +5,11 @@ import fnmatch
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from vramlab.base.text import decoded
 from vramlab.errors import VramlabError, did_you_mean
+from vramlab.results.check import CaseResult, WaiverRow
 
 VERSION = 1
 WAIVABLE = ("fail", "crash", "timeout", "unexercised")
@@ -179,19 +180,20 @@ def expect_known(waivers: Iterable[Waiver], case_ids: Collection[str]) -> None:
             raise VramlabError(f"{waiver.place}: this check has no case '{waiver.id}'{hint}")
 
 
-def apply(waivers: Iterable[Waiver], row: dict[str, Any]) -> dict[str, Any]:
+def covering(waivers: Iterable[Waiver], case_id: str, verdict: str) -> Waiver | None:
+    """The waiver that excuses this verdict. One that names the case exactly comes first."""
+    found = [waiver for waiver in waivers if verdict in WAIVABLE and waiver.covers(case_id)]
+    return min(found, key=lambda waiver: waiver.id != case_id, default=None)
+
+
+def apply(waivers: Iterable[Waiver], row: CaseResult) -> CaseResult:
     """A case's result, with what it came to kept beside the verdict `waived`."""
-    covering = sorted((w for w in waivers if w.covers(row["id"])), key=lambda w: w.id != row["id"])
-    if not covering or row["verdict"] not in WAIVABLE:
+    if not (waiver := covering(waivers, row["id"], row["verdict"])):
         return row
-    return row | {
-        "verdict": "waived",
-        "waived_verdict": row["verdict"],
-        "waiver": covering[0].reason,
-    }
+    return row | {"verdict": "waived", "waived_verdict": row["verdict"], "waiver": waiver.reason}
 
 
-def summarise(waivers: Iterable[Waiver], rows: list[dict[str, Any]], whole: bool) -> list[Any]:
+def summarise(waivers: Iterable[Waiver], rows: list[CaseResult], whole: bool) -> list[WaiverRow]:
     """`needed` is None for one whose cases may be among those that were not run."""
 
     def needed(waiver: Waiver) -> bool | None:

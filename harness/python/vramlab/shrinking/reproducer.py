@@ -6,9 +6,10 @@ import shlex
 import textwrap
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from vramlab.base.files import write_atomically
+from vramlab.results.rows import Reproducer
 from vramlab.shrinking.moves import ON_A_BLOCK, PER_THREAD, Move, Op, points_text, to_text
 from vramlab.shrinking.shrink import Shrunk
 from vramlab.subjects.subject import Subject
@@ -167,17 +168,22 @@ def is_reproducer(path: Path) -> bool:
         return _LEGEND.encode() in file.read(1 << 16)
 
 
-def save(shrunk: Shrunk, scene: Scene, trace_file: Path, c_file: Path) -> dict[str, Any]:
-    """Returns the fields of a result's `shrunk`."""
+def save(
+    shrunk: Shrunk, from_events: int, scene: Scene, trace_file: Path, c_file: Path
+) -> Reproducer:
     moves = shrunk.moves or [Move(op=Op.CREATE)]
     write_atomically(trace_file, to_text(moves))
     write_atomically(c_file, c_source(shrunk.moves, scene, c_file.name))
-    return summary(shrunk, scene.message) | {"trace_file": str(trace_file), "c_file": str(c_file)}
+    return summary(shrunk, from_events, scene.message) | {
+        "trace_file": str(trace_file),
+        "c_file": str(c_file),
+    }
 
 
-def summary(shrunk: Shrunk, message: str) -> dict[str, Any]:
+def summary(shrunk: Shrunk, from_events: int, message: str) -> Reproducer:
     is_short = len(shrunk.moves) <= _MOST_SHOWN_MOVES
     return {
+        "from_events": from_events,
         "events": len(shrunk.moves),
         "minimal": shrunk.minimal,
         "message": message,

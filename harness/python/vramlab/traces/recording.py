@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vramlab.capture.reader import Capture, RawStack
+from vramlab.results.memory import Level
 from vramlab.traces.builder import ALLOCATE, Builder, Forgive, Selection, Trace
 
 STACK_BITS = 24  # mirrored in harness/replay/from_capture.c
@@ -41,7 +42,7 @@ class Recording(abc.ABC):
     capture: Capture | None = None
     backend: str | None = None
     own_code: tuple[str, ...] = ()
-    level: str = "tensors"  # or "blocks", as CUDA gave them; or "segments", of a cache
+    level: Level = "tensors"  # or "blocks", as CUDA gave them; or "segments", of a cache
     caches: tuple[str, ...] = ()
     cut: str | None = None  # why the history is not whole
     failure: Failure | None = None

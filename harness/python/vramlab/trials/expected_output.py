@@ -43,7 +43,7 @@ def _fits(line: str, clean_lines: Sequence[str]) -> bool:
 
 
 def _shown(line: str) -> str:
-    return repr(line[:_SHOWN_CHARACTERS] + "..." * (len(line) > _SHOWN_CHARACTERS))
+    return repr(line[:_SHOWN_CHARACTERS] + ("..." if len(line) > _SHOWN_CHARACTERS else ""))
 
 
 class ExpectedOutput:

@@ -15,10 +15,12 @@ import struct
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from vramlab.errors import VramlabError, did_you_mean
 from vramlab.machine import native
+from vramlab.results.ctl import LiveStatus
+from vramlab.results.rows import Order
 from vramlab.trials.session import Session
 from vramlab.trials.session_socket import Line
 
@@ -26,7 +28,9 @@ _NAME = re.compile(r"\w[\w.-]{0,63}", re.ASCII)
 _PATIENCE_SECONDS = 30
 _CREDENTIALS = struct.Struct("iII")
 
-Status = dict[str, Any]
+
+class Status(LiveStatus):
+    backend: str | None
 
 
 def _is_same_user(line: Line) -> bool:
@@ -89,7 +93,7 @@ class Controller:
     def __init__(self, name_file: Path, session: Session, command: list[str]) -> None:
         self._session, self._command = session, command
         self._started = time.monotonic()
-        self.orders: list[dict[str, Any]] = []
+        self.orders: list[Order] = []
         session.questions.on_order = self._obey
         name_file.write_bytes(bytes(session.directory))
 
@@ -121,11 +125,11 @@ class Controller:
             "processes": len(session.live_processes()),
             "allocations": status["allocations"],
             "devices": [
-                device | {"held_bytes": held}
+                {**device, "held_bytes": held}
                 for device, held in zip(status["devices"], status["held_bytes"], strict=True)
             ],
             "rules": [
-                row | {"armed": index >= session.first_armed}
+                {**row, "armed": index >= session.first_armed}
                 for index, row in enumerate(session.rule_counts(status))
             ],
             "orders": self.orders,
@@ -176,7 +180,7 @@ def send(name: str, verb: str, value: str) -> Status:
     with line:
         try:
             line.sendall(b"C" + os.fsencode(f"{verb} {value}") + b"\0")
-            reply: Status = json.loads(b"".join(iter(lambda: line.recv(65536), b"")))
+            reply = json.loads(b"".join(iter(lambda: line.recv(65536), b"")))
         except TimeoutError:
             raise VramlabError(
                 f"the run '{name}' has not answered in {_PATIENCE_SECONDS} s; is it stopped? It "
@@ -186,4 +190,4 @@ def send(name: str, verb: str, value: str) -> Status:
             raise VramlabError(f"the run '{name}' ended before it answered") from None
     if "error" in reply:
         raise VramlabError(f"{verb} {value[:120]}".strip() + f": {reply['error']}")
-    return reply
+    return cast(Status, reply)

@@ -9,14 +9,16 @@ import re
 import signal
 import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from vramlab.analysis.explanations import Explainer, Row
+from vramlab.analysis.explanations import Explainer
 from vramlab.analysis.obstacles import obstacles
 from vramlab.base.text import plural, shell_command
 from vramlab.capture.reader import Capture, Event
 from vramlab.errors import UnexercisedError
 from vramlab.machine.plan import Plan
+from vramlab.results.rows import Finding
+from vramlab.results.status import SessionStatus
 from vramlab.trials import process_tree
 from vramlab.trials.background import Background
 from vramlab.trials.session import Session
@@ -37,7 +39,7 @@ class Observation(NamedTuple):
     stdout: str
     stderr: str
     capture: Capture
-    status: dict[str, Any]
+    status: SessionStatus
     calls: list[Event]  # those that the first rule matched, in order, if they were asked for
 
     @property
@@ -48,11 +50,13 @@ class Observation(NamedTuple):
     def obstacles(self) -> list[str]:
         return obstacles(self.capture, self.status)
 
-    def findings(self, explainer: Explainer) -> list[Row]:
+    def findings(self, explainer: Explainer) -> list[Finding]:
         """What is wrong whatever the exit code."""
         suspect = "Sanitizer: " in self.stderr or "runtime error: " in self.stderr
         report = _SANITIZER_REPORT.search(self.stderr) if suspect else None
-        sanitizer = [{"kind": "sanitizer", "message": report[0][:300]}] if report else []
+        sanitizer: list[Finding] = (
+            [{"kind": "sanitizer", "message": report[0][:300]}] if report else []
+        )
         return explainer.findings() + sanitizer
 
     def why_not_passed(self, plan: Plan) -> str | None:

@@ -13,7 +13,6 @@ import os
 import re
 import shutil
 from pathlib import Path
-from typing import Any
 
 from vramlab import __version__
 from vramlab.base.scratch import Scratch
@@ -24,6 +23,8 @@ from vramlab.machine.backend import find_library, find_runtime
 from vramlab.machine.cards import find_card
 from vramlab.machine.plan import Plan
 from vramlab.machine.stand_ins import SIMULATED_MARK, preloaded
+from vramlab.results.rows import Rule, RuleCounts
+from vramlab.results.status import SessionStatus
 from vramlab.trials.session_socket import Questions
 
 _PREFIX = "vramlab-"
@@ -71,7 +72,7 @@ class Session:
         self._handle: int | None = None
         self.rules: list[str] = []  # all that were ever armed, in order
         self.first_armed = 0  # those before it have been disarmed
-        self._final_counts: list[dict[str, int]] = []
+        self._final_counts: list[RuleCounts] = []
         self.follows_tensors = plan.tensors
         self.most_memory_events = 0
         self._scratch = Scratch(for_loader=True)
@@ -192,7 +193,7 @@ class Session:
         self._final_counts[status["earlier_rules"] :] = status["rules"]
         self.first_armed = len(self.rules)
 
-    def rule_counts(self, status: dict[str, Any]) -> list[dict[str, Any]]:
+    def rule_counts(self, status: SessionStatus) -> list[Rule]:
         """Each of `rules`, with the calls that it matched and those that it failed."""
         counts = self._final_counts[: status["earlier_rules"]] + status["rules"]
         return [
@@ -237,17 +238,17 @@ class Session:
             # ASan refuses to start behind a preloaded library, lest that replace malloc.
             # The real driver maps memory into the gap that ASan would protect.
             "ASAN_OPTIONS": "verify_asan_link_order=0"
-            + ":protect_shadow_gap=0" * (not self.plan.backend.simulated),
+            + (":protect_shadow_gap=0" if not self.plan.backend.simulated else ""),
             "GLIBC_TUNABLES": f"glibc.rtld.optional_static_tls={_spare_tls_bytes(program)}",
         }
         for variable, default in defaults.items():  # in both, a later setting wins
             environment[variable] = ":".join(filter(None, (default, environment.get(variable))))
         return environment
 
-    def status(self) -> dict[str, Any]:
+    def status(self) -> SessionStatus:
         text = ctypes.create_string_buffer(native.STATUS_BYTES)
         self._core.vl_session_status(self._handle, text)
-        status: dict[str, Any] = json.loads(text.value)
+        status: SessionStatus = json.loads(text.value)
         return status
 
     def read_capture(self) -> Capture:

@@ -2,20 +2,23 @@
 
 import io
 from pathlib import Path
-from typing import Any
 
 from vramlab import errors, traces
 from vramlab.analysis import coverage
 from vramlab.analysis.explanations import Explainer
 from vramlab.analysis.growth import Holding, holdings
 from vramlab.analysis.memory import of_capture, of_snapshot
+from vramlab.analysis.simulator import simulator_figures
 from vramlab.base.scratch import Scratch
 from vramlab.base.text import plural, size
-from vramlab.capture.reader import Capture, RawStack
+from vramlab.capture.reader import RawStack
 from vramlab.capture.stacks import Resolver, resolver
 from vramlab.machine.backend import Backend
 from vramlab.machine.plan import Plan
-from vramlab.results.common import Result, new_result, repro_command
+from vramlab.results.common import new_header, repro_command
+from vramlab.results.diagnosis import DiagnosisResult, FailedRequest, GrowingHolder, LineHolder
+from vramlab.results.rows import Place
+from vramlab.results.simulator import sum_figures
 from vramlab.traces.builder import Selection, Trace
 from vramlab.traces.from_snapshot import Snapshot
 from vramlab.traces.recording import Failure, Recording
@@ -25,8 +28,6 @@ _MOST_REFUSALS = 1000
 _FULL = 0.95  # real allocators lose the rest, so it is not what is wrong
 _MOST_CALLERS = 3
 _LEAST_GROWTH = 0.01  # of the live bytes; less does not explain a failure
-
-Row = dict[str, Any]
 
 
 def _cause(failure: Failure, live: int, recording: Recording) -> tuple[str, str]:
@@ -62,15 +63,15 @@ def _was_granted_next(recording: Recording, before: Trace, folder: Path) -> bool
     return next((event[0] for event in later if not event[-1]), None) == failure.bytes
 
 
-def _by_line(held: list[Holding], recording: Recording, stacks: Resolver) -> list[Row]:
+def _by_line(held: list[Holding], recording: Recording, stacks: Resolver) -> list[LineHolder]:
     """Each with the stacks that hold most of it."""
-    rows: dict[str | None, Row] = {}
+    rows: dict[str | None, LineHolder] = {}
     for holding in held:
         place = stacks.locate(recording.stack(holding.stack))
-        row = rows.setdefault(place["site"], place | {"count": 0, "bytes": 0, "stacks": []})
+        row = rows.setdefault(place["site"], {**place, "count": 0, "bytes": 0, "stacks": []})
         if len(row["stacks"]) < _MOST_CALLERS:
-            row["stacks"].append(place | {"bytes": holding.bytes})
-        row["count"] += holding.blocks
+            row["stacks"].append({**place, "bytes": holding.bytes})
+        row["count"] = (row["count"] or 0) + holding.blocks
         row["bytes"] += holding.bytes
     return sorted(rows.values(), key=lambda row: -row["bytes"])
 
@@ -83,7 +84,7 @@ def _warnings(recording: Recording) -> list[str]:
             "record with --tensors or --torch-snapshot to see tensors"
         )
     if failure and failure.refused_by in ("cap", "unknown"):
-        injected = " or an injected fault" * (failure.refused_by == "unknown")
+        injected = " or an injected fault" if failure.refused_by == "unknown" else ""
         warnings.append(
             f"CUDA had room, so the request met the framework's own cap{injected}; where the file "
             "does not give that cap, the capacity is taken to be what had been reserved"
@@ -96,12 +97,12 @@ def _warnings(recording: Recording) -> list[str]:
     return warnings
 
 
-def _verdict(result: Result) -> tuple[int, str]:
+def _verdict(result: DiagnosisResult) -> tuple[int, str]:
     failure = result["failure"]
     if failure and not failure["retry_succeeded"]:
         how = {"injected": "by an injected fault", "unknown": "in a framework's cache"}
         cause = failure["cause"]
-        growing = ", with a stack that keeps growing" * bool(result["growing"])
+        growing = ", with a stack that keeps growing" if result["growing"] else ""
         return errors.FINDINGS, f"ran out of memory {how.get(cause, f'through {cause}')}{growing}"
     if result["findings"]:
         return errors.FINDINGS, plural(len(result["findings"]), "finding")
@@ -112,61 +113,95 @@ def _verdict(result: Result) -> tuple[int, str]:
     return errors.OK, "it records no failed request"
 
 
-def _snapshot_pictures(snapshot: Snapshot, stacks: Resolver) -> Result:
+def _add_snapshot_views(result: DiagnosisResult, snapshot: Snapshot, stacks: Resolver) -> None:
     mentioned: list[RawStack] = []
 
-    def locate(stack: RawStack) -> Row:
+    def locate(stack: RawStack) -> Place:
         mentioned.append(stack)
         return stacks.locate(stack)
 
-    memory = of_snapshot.views(snapshot, locate)
-    return {"memory": memory, "stacks": stacks.describe(mentioned, in_full=False)}
+    result["memory"] = of_snapshot.views(snapshot, locate)
+    result["stacks"] |= stacks.describe(mentioned, in_full=False)
 
 
-def _capture_pictures(capture: Capture, chosen: Selection, explainer: Explainer) -> Result:
-    memory = [] if None in chosen else of_capture.views(capture, explainer.locate, only=chosen)
-    return {"memory": memory, "refusals": explainer.refusals(_MOST_REFUSALS)}
-
-
-def _file_fields(recording: Recording, own_code: tuple[str, ...], drawn: bool) -> Result:
-    if not (capture := recording.capture):
-        assert isinstance(recording, Snapshot)
-        pictures = _snapshot_pictures(recording, resolver(own_code)) if drawn else {}
-        return {
-            "findings": [],
-            "coverage": [],
-            "kernels_skipped": 0,
-            "unimplemented": [],
-        } | pictures
+def _add_capture_fields(
+    result: DiagnosisResult,
+    recording: Recording,
+    own_code: tuple[str, ...],
+    with_memory_views: bool,
+) -> None:
+    capture, chosen = recording.capture, recording.chosen
+    assert capture
     rules = capture.description.get("rules")
     rules = tuple(map(str, rules)) if isinstance(rules, list) else ()
     plan = Plan(Backend(str(recording.backend)), rules=rules, own_code=own_code)
     explainer = Explainer(capture, plan)
-    pictures = _capture_pictures(capture, recording.chosen, explainer) if drawn else {}
-    return pictures | {
-        "findings": explainer.findings(),
-        "coverage": coverage.measure(capture, explainer.stacks),
-        "kernels_skipped": capture.launches_skipped,
-        "unimplemented": capture.noted("unimplemented"),
-        "stacks": explainer.stacks.describe(explainer.mentioned, in_full=False),
+    if with_memory_views:
+        is_chosen = None not in chosen
+        result["memory"] = (
+            of_capture.views(capture, explainer.locate, only=chosen) if is_chosen else []
+        )
+        result["refusals"] = explainer.refusals(_MOST_REFUSALS)
+    result["findings"] = explainer.findings()
+    result["coverage"] = coverage.measure(capture, explainer.stacks)
+    result["stacks"] |= explainer.stacks.describe(explainer.mentioned, in_full=False)
+
+
+def _failed_request(
+    recording: Recording, trace: Trace, folder: Path, stacks: Resolver
+) -> FailedRequest | None:
+    if not (failure := recording.failure):
+        return None
+    cause, message = _cause(failure, trace.totals.live_bytes, recording)
+    return {
+        **stacks.locate(failure.stack),
+        "bytes": failure.bytes,
+        "cause": cause,
+        "message": message,
+        "refused_by": failure.refused_by,
+        "count": failure.failed_requests,
+        "capacity_bytes": failure.capacity_bytes,
+        "reserved_bytes": failure.reserved_bytes,
+        "largest_idle_bytes": failure.largest_idle_bytes,
+        "other_processes": [{"process": n, "bytes": b} for n, b in failure.other_processes],
+        "retry_succeeded": _was_granted_next(recording, trace, folder),
     }
 
 
-def _explain(recording: Recording, folder: Path, own_code: tuple[str, ...], drawn: bool) -> Result:
-    failure, stacks = recording.failure, resolver(own_code)
+def _explain(path: Path, recording: Recording, folder: Path, stacks: Resolver) -> DiagnosisResult:
+    """With all that a capture and a snapshot both tell."""
+    failure, capture = recording.failure, recording.capture
     trace = recording.trace_by_stack(folder / "events")
     held, live = holdings(trace), trace.totals.live_bytes
     mentioned = [recording.stack(holding.stack) for holding in held]
     mentioned += [failure.stack] if failure else []
     stacks.prefetch(mentioned)
     least = live * _LEAST_GROWTH if failure else 0
-    growing = [
-        stacks.locate(recording.stack(one.stack))
-        | {"count": one.blocks, "bytes": one.bytes, "history_share": round(one.growing_for, 3)}
+    growing: list[GrowingHolder] = [
+        {
+            **stacks.locate(recording.stack(one.stack)),
+            "count": one.blocks,
+            "bytes": one.bytes,
+            "history_share": round(one.growing_for, 3),
+        }
         for one in held
         if one.growing_for and one.bytes >= least
     ]
-    result = _file_fields(recording, own_code, drawn) | {
+    holders = _by_line(held, recording, stacks)[:_MOST_ROWS]
+    request = _failed_request(recording, trace, folder, stacks)
+    shown = {row["stack"] for holder in holders for row in holder["stacks"]}
+    shown |= {row["stack"] for row in growing[:_MOST_ROWS]} | {
+        request["stack"] if request else None
+    }
+    kept = [stack for stack in mentioned if stacks.locate(stack)["stack"] in shown]
+    chosen = [f"--{flag}={n}" for flag, n in recording.chosen._asdict().items() if n is not None]
+    return {
+        "kind": "diagnosis",
+        **new_header(Backend("sim")),
+        "backend": recording.backend,
+        **sum_figures([simulator_figures(capture)] if capture else []),
+        "seed": None,
+        "file": str(path),
         "format": recording.format,
         "level": recording.level,
         "process": recording.chosen.process,
@@ -174,48 +209,41 @@ def _explain(recording: Recording, folder: Path, own_code: tuple[str, ...], draw
         "live_bytes": live,
         "live_blocks": sum(holding.blocks for holding in held),
         "peak_live_bytes": trace.totals.peak_live_bytes,
-        "holders": _by_line(held, recording, stacks)[:_MOST_ROWS],
+        "holders": holders,
         "growing": growing[:_MOST_ROWS],
         "history": {
             "events": trace.totals.events,
             "cut_off": bool(recording.cut),
             "why": recording.cut,
         },
-        "failure": None,
+        "failure": request,
+        "findings": [],
+        "coverage": [],
+        "stacks": stacks.describe(kept, in_full=False),
         "warnings": _warnings(recording),
+        "exit_code": errors.UNEXERCISED,  # until the verdict
+        "summary": "",
+        "repro": repro_command(["replay", str(path.absolute()), *chosen]),
     }
-    if failure:
-        cause, message = _cause(failure, live, recording)
-        result["failure"] = stacks.locate(failure.stack) | {
-            "bytes": failure.bytes,
-            "cause": cause,
-            "message": message,
-            "refused_by": failure.refused_by,
-            "count": failure.failed_requests,
-            "capacity_bytes": failure.capacity_bytes,
-            "reserved_bytes": failure.reserved_bytes,
-            "largest_idle_bytes": failure.largest_idle_bytes,
-            "other_processes": [{"process": n, "bytes": b} for n, b in failure.other_processes],
-            "retry_succeeded": _was_granted_next(recording, trace, folder),
-        }
-    callers = [row for holder in result["holders"] for row in holder["stacks"]]
-    shown = {row["stack"] for row in [*callers, *result["growing"], result["failure"]] if row}
-    kept = [stack for stack in mentioned if stacks.locate(stack)["stack"] in shown]
-    return result | {"stacks": result.get("stacks", {}) | stacks.describe(kept, in_full=False)}
 
 
 def diagnose(
-    path: Path, file: io.BufferedReader, wanted: Selection, own_code: tuple[str, ...], drawn: bool
-) -> Result | None:
-    """None if the file is neither a capture nor a snapshot. `drawn` adds what pictures need."""
+    path: Path,
+    file: io.BufferedReader,
+    wanted: Selection,
+    own_code: tuple[str, ...],
+    with_memory_views: bool,
+) -> DiagnosisResult | None:
+    """None if the file is neither a capture nor a snapshot."""
     with Scratch() as folder:
         recording = traces.read_recording(path, file, folder, wanted, at_failure=True)
         if not recording:
             return None
-        result = new_result("diagnosis", Backend("sim")) | {"backend": recording.backend}
-        result |= _explain(recording, folder, recording.own_code + own_code, drawn)
-    result |= {"file": str(path), "seed": None}
+        own_code = recording.own_code + own_code
+        result = _explain(path, recording, folder, resolver(own_code))
+        if not isinstance(recording, Snapshot):
+            _add_capture_fields(result, recording, own_code, with_memory_views)
+        elif with_memory_views:
+            _add_snapshot_views(result, recording, resolver(own_code))
     result["exit_code"], result["summary"] = _verdict(result)
-    chosen = [f"--{flag}={n}" for flag, n in recording.chosen._asdict().items() if n is not None]
-    result["repro"] = repro_command(["replay", str(path.absolute()), *chosen])
     return result

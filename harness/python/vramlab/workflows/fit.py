@@ -5,15 +5,18 @@ import itertools
 import sys
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from vramlab import errors
 from vramlab.analysis.explanations import PAGE_BYTES, Explainer, needed_limit
+from vramlab.analysis.simulator import simulator_figures
 from vramlab.base.text import size
 from vramlab.errors import UnexercisedError, VramlabError
 from vramlab.machine.context_cost import H200_CONTEXT_BYTES, context_cost
 from vramlab.machine.plan import Plan
-from vramlab.results.common import Result, new_result, repro_here
+from vramlab.results.common import new_header, repro_here
+from vramlab.results.fit import FitResult, FitRun, RunBelow
+from vramlab.results.rows import StackTable
 from vramlab.trials import observation
 from vramlab.trials.expected_output import ExpectedOutput
 from vramlab.trials.observation import FOR_EVER, Observation
@@ -112,7 +115,7 @@ class _Fit:
         self._deadline = timeout or observation.derived_deadline(self.clean.ending.seconds)
         self.card = max(device["total_bytes"] for device in self.clean.status["devices"])
         self.warnings: list[str] = []
-        self.runs: list[dict[str, Any]] = []
+        self.runs: list[FitRun] = []
         self.seen: dict[int, Observation] = {}
 
     def under(self, pages: int) -> Plan:
@@ -169,36 +172,26 @@ def _pages(amount: int) -> int:
     return -(-amount // PAGE_BYTES)
 
 
-def _answer(fitting: _Fit, least: int, plan: Plan, command: list[str]) -> Result:
-    def repro(pages: int) -> str:
-        words = ["run", *fitting.under(pages).flags(), "--", *command]
-        return repro_here(words) + observation.input_redirection()
+def _repro(fitting: _Fit, pages: int, command: list[str]) -> str:
+    words = ["run", *fitting.under(pages).flags(), "--", *command]
+    return repro_here(words) + observation.input_redirection()
 
-    contexts = fitting.context_bytes()
-    answer: Result = {
-        "limit_bytes": least * PAGE_BYTES,
-        "context_bytes": contexts,
-        "card_bytes": least * PAGE_BYTES + contexts,
-        "repro": repro(least),
-        "exit_code": errors.OK,
-        "summary": f"it fits in {least * PAGE_BYTES >> 20} MiB",
+
+def _below(fitting: _Fit, pages: int, command: list[str]) -> tuple[RunBelow, StackTable]:
+    seen, plan = fitting.seen[pages], fitting.under(pages)
+    explainer = Explainer(seen.capture, plan)
+    below: RunBelow = {
+        "limit_bytes": pages * PAGE_BYTES,
+        "message": seen.why_not_passed(plan) or "",
+        "refusal": next(reversed(explainer.refusals()), None),
+        "repro": _repro(fitting, pages, command),
     }
-    if least:
-        below = fitting.seen[least - 1]
-        explainer = Explainer(below.capture, plan)
-        answer["below"] = {
-            "limit_bytes": (least - 1) * PAGE_BYTES,
-            "message": below.why_not_passed(plan),
-            "refusal": next(reversed(explainer.refusals()), None),
-            "repro": repro(least - 1),
-        }
-        answer["stacks"] = explainer.stacks.describe(explainer.mentioned, in_full=False)
-    return answer
+    return below, explainer.stacks.describe(explainer.mentioned, in_full=False)
 
 
-def fit(command: list[str], plan: Plan, timeout: float | None, probes: int | None) -> Result:
+def fit(command: list[str], plan: Plan, timeout: float | None, probes: int | None) -> FitResult:
     started, plan = time.monotonic(), plan._replace(stacks=True)
-    result = new_result("fit", plan.backend) | {"command": command, "seed": int(plan.seed)}
+    header = new_header(plan.backend)
 
     def observe(job: tuple[Plan, float]) -> Observation:
         return observation.observe(command, *job)
@@ -212,23 +205,35 @@ def fit(command: list[str], plan: Plan, timeout: float | None, probes: int | Non
         warnings = [] if search.confirm() else ["it both passed and failed under one limit"]
         if (least := search.least) is None:
             raise UnexercisedError("the program passed once, and then under no limit at all")
-        result |= {"below": None, "stacks": {}} | _answer(fitting, least, plan, command)
+        contexts = fitting.context_bytes()
+        below, stacks = _below(fitting, least - 1, command) if least else (None, {})
         warnings += fitting.warnings + fitting.output_warnings(least)
 
     if above := [pages * PAGE_BYTES for pages in search.failures_above]:
         warnings.append(
             "passing is not monotonic in the limit: it also fails under "
-            f"{', '.join(map(size, above[:5]))}{' and others' * (len(above) > 5)}, and a smaller "
-            "limit that passes may have been missed"
+            f"{', '.join(map(size, above[:5]))}{' and others' if len(above) > 5 else ''}, and a "
+            "smaller limit that passes may have been missed"
         )
     if not least:
         warnings.append("it passes with no device memory at all; does it check its allocations?")
-    return result | {
+    return {
+        "kind": "fit",
+        **header,
+        "command": command,
+        "seed": int(plan.seed),
+        "limit_bytes": least * PAGE_BYTES,
+        "context_bytes": contexts,
+        "card_bytes": least * PAGE_BYTES + contexts,
+        "below": below,
+        "stacks": stacks,
+        "repro": _repro(fitting, least, command),
+        "exit_code": errors.OK,
+        "summary": f"it fits in {least * PAGE_BYTES >> 20} MiB",
         "peak_bytes": clean.peak_bytes,
         "monotonic": not above,
         "runs": fitting.runs,
-        "kernels_skipped": clean.capture.launches_skipped,
-        "unimplemented": [],
+        **simulator_figures(clean.capture),
         "warnings": warnings,
         "seconds": round(time.monotonic() - started, 3),
     }

@@ -4,16 +4,20 @@ import contextlib
 import shutil
 from collections import Counter
 from collections.abc import Collection
-from typing import Any
 
 from vramlab import errors
 from vramlab.analysis.explanations import Explainer
 from vramlab.analysis.obstacles import obstacles
+from vramlab.analysis.simulator import simulator_figures
 from vramlab.base.text import plural, size
 from vramlab.capture.reader import HANDLE_KINDS, MEMORY_KINDS, REFUSALS, Capture
 from vramlab.frameworks.caches import why_unfired
 from vramlab.machine.plan import Plan
-from vramlab.results.common import Result, new_result, repro_here
+from vramlab.results.common import new_header, repro_here
+from vramlab.results.memory import MemoryView
+from vramlab.results.rows import Finding, Rule
+from vramlab.results.run import HeldKind, Measurements, RunResult
+from vramlab.results.status import SessionStatus
 from vramlab.trials.session import Session, validate
 from vramlab.trials.trial import Ending, check_startable, run_attached
 
@@ -23,7 +27,7 @@ _MOST_MEMORY_EVENTS = 1 << 20
 _ROOM_FOR_AN_EVENT = 4 * 104  # so that they take at most a quarter of what the disk has free
 
 
-def _held(capture: Capture, kinds: tuple[str, ...]) -> list[dict[str, Any]]:
+def _held(capture: Capture, kinds: tuple[str, ...]) -> list[HeldKind]:
     amounts = {kind: capture.held(kind) for kind in kinds}
     return [
         {"kind": kind, "count": held.blocks, "bytes": held.bytes}
@@ -32,9 +36,7 @@ def _held(capture: Capture, kinds: tuple[str, ...]) -> list[dict[str, Any]]:
     ]
 
 
-def _unexercised(
-    rules: list[dict[str, Any]], capture: Capture, status: dict[str, Any]
-) -> list[str]:
+def _unexercised(rules: list[Rule], capture: Capture, status: SessionStatus) -> list[str]:
     if not status["processes"]:
         return [
             "no CUDA call was seen; a program that does use CUDA is missed only if it is fully "
@@ -49,12 +51,12 @@ def _unexercised(
     ]
 
 
-def _warnings(plan: Plan, status: dict[str, Any], ending: Ending) -> list[str]:
+def _warnings(plan: Plan, status: SessionStatus, ending: Ending) -> list[str]:
     warnings = [
-        f"the limit of {size(device['limit_bytes'])} is above the card's "
+        f"the limit of {size(limit)} is above the card's "
         f"{size(device['total_bytes'])}, so the card is the limit"
         for device in status["devices"]
-        if (device["limit_bytes"] or 0) > device["total_bytes"]
+        if (limit := device["limit_bytes"] or 0) > device["total_bytes"]
     ][:1]
     if (
         status["processes"]
@@ -71,13 +73,11 @@ def _warnings(plan: Plan, status: dict[str, Any], ending: Ending) -> list[str]:
     return warnings
 
 
-def _measurements(plan: Plan, capture: Capture, status: dict[str, Any]) -> Result:
+def _measurements(capture: Capture, status: SessionStatus) -> Measurements:
     processes = capture.processes.values()
     causes = sum((Counter(process.causes) for process in processes), Counter[str]())
     held = _held(capture, MEMORY_KINDS)
     return {
-        "limit": plan.limit,
-        "seed": int(plan.seed),
         "processes": status["processes"],
         "devices": status["devices"],
         "allocations": status["allocations"],
@@ -88,26 +88,22 @@ def _measurements(plan: Plan, capture: Capture, status: dict[str, Any]) -> Resul
         "leaked_bytes": sum(row["bytes"] for row in held),
         "held": held,
         "held_handles": _held(capture, HANDLE_KINDS),
-        "kernels_skipped": capture.launches_skipped,
-        "unimplemented": capture.noted("unimplemented"),
     }
 
 
-def _long_run_fields(capture: Capture) -> Result:
-    fields: Result = {}
+def _add_long_run_fields(result: RunResult, capture: Capture) -> None:
     if capture.tensors:
-        fields["tensors"] = {
+        result["tensors"] = {
             "granted": capture.tensors,
             "peak_bytes": max(one.peak_tensor_bytes for one in capture.processes.values()),
             "held_bytes": capture.held("tensor").bytes,
         }
     if capture.is_capped:
-        fields["capture"] = {"events": capture.event_count, "dropped": capture.dropped_events}
-    return fields
+        result["capture"] = {"events": capture.event_count, "dropped": capture.dropped_events}
 
 
-def _idle_limits(plan: Plan, result: Result) -> list[str]:
-    ordered = [row["value"] for row in result.get("orders", []) if row["order"] == "limit"]
+def _idle_limits(plan: Plan, result: RunResult) -> list[str]:
+    ordered = [row["value"] or "" for row in result.get("orders", []) if row["order"] == "limit"]
     named = {int(text.partition("=")[0]) for text in [*plan.device_limits, *ordered] if "=" in text}
     return [
         f"the program used no device {device}, so its limit was not put to the test"
@@ -116,7 +112,7 @@ def _idle_limits(plan: Plan, result: Result) -> list[str]:
     ]
 
 
-def _long_run_warnings(plan: Plan, capture: Capture, result: Result) -> list[str]:
+def _long_run_warnings(plan: Plan, capture: Capture, result: RunResult) -> list[str]:
     warnings = _idle_limits(plan, result)
     if capture.unlisted_blocks:
         blocks = plural(capture.unlisted_blocks, "block")
@@ -128,8 +124,8 @@ def _long_run_warnings(plan: Plan, capture: Capture, result: Result) -> list[str
     return warnings
 
 
-def _asked_findings(measured: Result, fail_on: Collection[str]) -> list[dict[str, Any]]:
-    findings = []
+def _asked_findings(measured: Measurements, fail_on: Collection[str]) -> list[Finding]:
+    findings: list[Finding] = []
     if "leak" in fail_on and measured["held"]:
         blocks = plural(sum(row["count"] for row in measured["held"]), "block")
         findings.append(
@@ -145,18 +141,20 @@ def _asked_findings(measured: Result, fail_on: Collection[str]) -> list[dict[str
     return findings
 
 
-def _memory(capture: Capture, explainer: Explainer, result: Result, most_events: int) -> Result:
+def _memory(
+    capture: Capture, explainer: Explainer, status: SessionStatus, most_events: int
+) -> list[MemoryView]:
     from vramlab.analysis.memory.of_capture import views
 
     limits = {
         index: min(device["limit_bytes"], device["total_bytes"])
-        for index, device in enumerate(result["devices"])
+        for index, device in enumerate(status["devices"])
         if device["limit_bytes"] is not None
     }
-    return {"memory": views(capture, explainer.locate, limits=limits, most_events=most_events)}
+    return views(capture, explainer.locate, limits=limits, most_events=most_events)
 
 
-def _verdict(result: Result, ending: Ending, allow_unexercised: bool) -> tuple[int, str]:
+def _verdict(result: RunResult, ending: Ending, allow_unexercised: bool) -> tuple[int, str]:
     if result["obstacles"]:
         return errors.UNEXERCISED, "this run proves nothing"
     if ending.timed_out:
@@ -184,21 +182,20 @@ def run(
     timeout: float | None = None,
     fail_on: Collection[str] = (),
     allow_unexercised: bool = False,
-    detailed: bool = False,
+    with_coverage: bool = False,
     name: str | None = None,
-    drawn: bool = False,
+    with_memory_views: bool = False,
     session: Session | None = None,
     invoked_as: tuple[str, ...] = ("run",),
-) -> Result:
+) -> RunResult:
     """Runs the command in the foreground. This process becomes the reaper of its whole tree.
 
-    `detailed` adds what takes time and only a file shows: coverage, and the frames of libraries.
-    With a `name`, `vramlab ctl` can steer it. `drawn` adds `memory`, for a report's pictures.
-    A `session` that is given stays open.
+    `with_coverage` also names the frames of libraries; both take time, and only a file shows them.
+    With a `name`, `vramlab ctl` can steer the run. A `session` that is given stays open.
     """
     if not session:
         check_before_capturing(plan, command)
-    result = new_result("run", plan.backend) | {"command": command}
+    header = new_header(plan.backend)
     with contextlib.ExitStack() as stack:
         if name is not None:
             from vramlab.trials import live_control
@@ -207,50 +204,63 @@ def run(
         session = session or stack.enter_context(Session(plan, command))
         if name is not None:
             orders = live_control.Controller(name_file, session, command).orders
-            result |= {"name": name, "orders": orders}
-        if drawn and not plan.capture and not session.most_memory_events:
+        if with_memory_views and not plan.capture and not session.most_memory_events:
             room = shutil.disk_usage(session.directory).free // _ROOM_FOR_AN_EVENT
             session.record_memory(max(min(_MOST_MEMORY_EVENTS, room), 1))
         ending = run_attached(command, session, timeout)
         capture, status = session.read_capture(), session.status()
-        if plan.torch_snapshot:
-            result["torch_snapshots"] = session.torch_snapshots()
-        result |= _measurements(plan, capture, status) | _long_run_fields(capture)
+        snapshots = session.torch_snapshots() if plan.torch_snapshot else []
         explainer = Explainer(capture, plan._replace(rules=tuple(session.rules)))
-        if drawn:  # while the session's own capture is still there
-            result |= _memory(capture, explainer, result, session.most_memory_events)
-
-    result["rules"] = session.rule_counts(status)
-    result["warnings"] = _warnings(plan, status, ending) + capture.noted("warning")
-    result["refusals"] = explainer.refusals()
-    result["findings"] = explainer.findings() + _asked_findings(result, fail_on)
-    if (kept := explainer.kept_by_error()) and "leak" in fail_on:
-        result["findings"].append({"kind": "leak", "message": kept})
-    elif kept:
-        result["warnings"].append(kept)
-    result["held_by"] = explainer.held_at_exit() if detailed or "leak" in fail_on else []
-    mentioned = explainer.mentioned
-    result["stacks"] = explainer.stacks.describe(mentioned, in_full=detailed) if mentioned else {}
-    if detailed:
-        from vramlab.analysis import coverage
-
-        result["coverage"] = coverage.measure(capture, explainer.stacks)
-        result["warnings"] += coverage.missing_lines(result["coverage"])
-    result["obstacles"] = obstacles(capture, status)
-    result["unexercised"] = _unexercised(result["rules"], capture, status)
-    result["unexercised"] += capture.noted("unexercised")
-    result["exit_code"], result["summary"] = _verdict(result, ending, allow_unexercised)
-    result["warnings"] += _long_run_warnings(plan, capture, result)
-    result |= {
-        "program_exit_code": ending.shell_code,
-        "timed_out": ending.timed_out,
-        "seconds": round(ending.seconds, 3),
-    }
+        if with_memory_views:  # while the session's own capture is still there
+            memory = _memory(capture, explainer, status, session.most_memory_events)
 
     flags = [word for choice in fail_on for word in ("--fail-on", choice)]
     flags += ["--timeout", f"{timeout:g}"] if timeout else []
     flags += ["--allow-unexercised"] if allow_unexercised else []
-    result["repro"] = repro_here([*invoked_as, *plan.flags(), *flags, "--", *command])
+    measured, rules = _measurements(capture, status), session.rule_counts(status)
+    result: RunResult = {
+        "kind": "run",
+        **header,
+        "command": command,
+        "limit": plan.limit,
+        "seed": int(plan.seed),
+        **measured,
+        **simulator_figures(capture),
+        "rules": rules,
+        "warnings": _warnings(plan, status, ending) + capture.noted("warning"),
+        "refusals": explainer.refusals(),
+        "findings": explainer.findings() + _asked_findings(measured, fail_on),
+        "held_by": explainer.held_at_exit() if with_coverage or "leak" in fail_on else [],
+        "stacks": {},
+        "obstacles": obstacles(capture, status),
+        "unexercised": _unexercised(rules, capture, status) + capture.noted("unexercised"),
+        "exit_code": errors.UNEXERCISED,  # until the verdict, below
+        "summary": "",
+        "program_exit_code": ending.shell_code,
+        "timed_out": ending.timed_out,
+        "seconds": round(ending.seconds, 3),
+        "repro": repro_here([*invoked_as, *plan.flags(), *flags, "--", *command]),
+    }
+    _add_long_run_fields(result, capture)
+    if name is not None:
+        result["name"], result["orders"] = name, orders
+    if plan.torch_snapshot:
+        result["torch_snapshots"] = snapshots
+    if with_memory_views:
+        result["memory"] = memory
+    if (kept := explainer.kept_by_error()) and "leak" in fail_on:
+        result["findings"].append({"kind": "leak", "message": kept})
+    elif kept:
+        result["warnings"].append(kept)
+    if explainer.mentioned:
+        result["stacks"] = explainer.stacks.describe(explainer.mentioned, in_full=with_coverage)
+    if with_coverage:
+        from vramlab.analysis import coverage
+
+        result["coverage"] = coverage.measure(capture, explainer.stacks)
+        result["warnings"] += coverage.missing_lines(result["coverage"])
+    result["exit_code"], result["summary"] = _verdict(result, ending, allow_unexercised)
+    result["warnings"] += _long_run_warnings(plan, capture, result)
     for finding in result["findings"]:
         finding["repro"] = result["repro"]
     return result

@@ -6,13 +6,12 @@ segment or, with no cache, a run of blocks that lie near each other.
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from vramlab.analysis.memory.history import Block
+from vramlab.results.memory import AddressMap
 
 _NEAR = 64 << 20
 _PADDING = 512  # a smaller gap is only alignment
-COLUMNS = ("offset", "span", "bytes", "count", "holder", "address")
 
 
 class _Region:
@@ -72,7 +71,7 @@ def _piece(group: list[tuple[int, Block]], holder_of: Mapping[int, int]) -> tupl
 
 def address_map(
     blocks: list[Block], segments: list[Block], holder_of: Mapping[int, int], detail: int
-) -> dict[str, Any]:
+) -> AddressMap:
     """`holder_of` numbers the origins. Neighbours within 1/`detail` of the whole are one piece."""
     regions = _regions(blocks, segments)
     whole = sum(region.end - region.address for region in regions)
@@ -90,6 +89,7 @@ def address_map(
         offset += region.end - region.address
     gaps = [gap for region in regions for gap in region.gaps() if gap >= _PADDING]
     pieces = [_piece(group, holder_of) for group in groups]
+    columns = [[piece[index] for piece in pieces] for index in range(6)]
     return {
         "of_segments": bool(segments),
         "span_bytes": whole,
@@ -98,5 +98,12 @@ def address_map(
         "gaps": len(gaps),
         "gap_bytes": sum(gaps),
         "largest_gap_bytes": max(gaps, default=0),
-        "pieces": {name: [piece[i] for piece in pieces] for i, name in enumerate(COLUMNS)},
+        "pieces": {
+            "offset": columns[0],
+            "span": columns[1],
+            "bytes": columns[2],
+            "count": columns[3],
+            "holder": columns[4],
+            "address": columns[5],
+        },
     }

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator, Mapping
 
 from vramlab.analysis.memory import history
 from vramlab.analysis.memory.history import Block, History, Moment, Sample, Step
-from vramlab.analysis.memory.view import DETAIL, Drawer, Refusal, Row, Source
+from vramlab.analysis.memory.view import DETAIL, Drawer, RefusedRequest, Source
 from vramlab.capture.reader import REFUSALS, Capture, Event, RawStack
 from vramlab.capture.reader import Block as ListedBlock
 from vramlab.frameworks.caches import caches_in
 from vramlab.machine import native
+from vramlab.results.memory import MemoryView
+from vramlab.results.rows import Place
 from vramlab.traces.builder import Selection, library, raise_for
 from vramlab.traces.from_capture import ROLES, count_allocations, source_of
 
@@ -64,10 +66,10 @@ class _Part:
     def _stack_of(self, origin: int) -> RawStack:
         return self._capture.stack_of(self._process, origin)
 
-    def _refusal(self, event: Event | None) -> Refusal:
+    def _refusal(self, event: Event | None) -> RefusedRequest:
         if not event:  # the file has grown since its failures were read
-            return Refusal(0, "unknown", ())
-        return Refusal(event.bytes, event.cause, self._stack_of(event.origin))
+            return RefusedRequest(0, "unknown", ())
+        return RefusedRequest(event.bytes, event.cause, self._stack_of(event.origin))
 
     def _segments_at(self, moment: Moment) -> list[Block]:
         """What other libraries took from CUDA is no part of the cache."""
@@ -85,7 +87,7 @@ class _Part:
         arguments = ctypes.byref(source), *self._part, self.has_tensors
         by_time = {event.time_ns: event for event in self.refusals}
 
-        def refusal_at(sample: Sample) -> Refusal:
+        def refusal_at(sample: Sample) -> RefusedRequest:
             return self._refusal(by_time.get(sample.time_ns))
 
         read = History(lambda reader: library().vl_history_of_capture(*arguments, reader))
@@ -105,7 +107,7 @@ class _Part:
         steps += [Step(history.REFUSE, serial) for serial in by_serial]
         steps.sort(key=lambda step: step.event)
 
-        def refusal_at(sample: Sample) -> Refusal:
+        def refusal_at(sample: Sample) -> RefusedRequest:
             return self._refusal(by_serial.get(sample.event))
 
         has_addresses = all(block.kind != "physical" for block in blocks)
@@ -131,12 +133,12 @@ def _last_success_ns(capture: Capture) -> int:
 
 def views(
     capture: Capture,
-    locate: Callable[[RawStack], Row],
+    locate: Callable[[RawStack], Place],
     *,
     only: Selection | None = None,
     limits: Mapping[int, int | None] | None = None,
     most_events: int = 0,
-) -> list[Row]:
+) -> list[MemoryView]:
     """`limits` are by device. `most_events` is the plan's, if there was no --capture."""
     listed = capture.blocks() if capture.is_capped else []
     parts = _parts(capture, listed)
@@ -153,13 +155,16 @@ def views(
         part = _Part(capture, chosen)
         read = part.of_list(listed) if capture.is_capped else part.of_events(stop_at_ns)
         is_cached = caches_in(capture, chosen.process)
-        row = chosen._asdict() | {
+        row: MemoryView = {
+            "process": chosen.process,
+            "device": chosen.device,
             "level": "tensors" if part.has_tensors else "segments" if is_cached else "blocks",
             "limit_bytes": (limits or {}).get(chosen.device or 0) or _limit(capture, part.refusals),
             "cut": cut,
             "views": len(parts),
+            **drawer.view(*read),
         }
-        row |= drawer.view(*read)
         row["moments"] = [one for one in row["moments"] if not is_cut or one["kind"] != "end"]
-        rows += [row] * bool(row["timeline"]["event"])
+        if row["timeline"]["event"]:
+            rows.append(row)
     return rows

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 
 from vramlab.analysis.memory import history
 from vramlab.analysis.memory.history import Block, History, Moment, Step
-from vramlab.analysis.memory.view import Drawer, Refusal, Row, Source
+from vramlab.analysis.memory.view import Drawer, RefusedRequest, Source
 from vramlab.capture.reader import RawStack
+from vramlab.results.memory import MemoryView
+from vramlab.results.rows import Place
 from vramlab.traces.builder import ALLOCATE, FREE, REFUSED
 from vramlab.traces.from_snapshot import Snapshot
 
@@ -29,15 +31,15 @@ def _sum_of_ranges(ranges: Iterable[tuple[int, int, int, bool]]) -> Iterator[Blo
             yield Block(start, end - start, is_segment=True, is_mapping=fixed_starts[start] <= 0)
 
 
-def views(snapshot: Snapshot, locate: Callable[[RawStack], Row]) -> list[Row]:
+def views(snapshot: Snapshot, locate: Callable[[RawStack], Place]) -> list[MemoryView]:
     origins: dict[RawStack, int] = {(): 0}
-    refusals: dict[int, Refusal] = {}
+    refusals: dict[int, RefusedRequest] = {}
 
     def steps() -> Iterator[Step]:
         live = set()
         for action, place, time_us, address, size, reserved, stack in snapshot.entries():
             if action == REFUSED:
-                refusals[place] = Refusal(size, "framework", stack)
+                refusals[place] = RefusedRequest(size, "framework", stack)
             elif action == ALLOCATE and address in live:  # recording can leave frees out
                 yield Step(history.GIVE_BLOCK, place, address=address, held=reserved)
             elif action == ALLOCATE:
@@ -58,10 +60,13 @@ def views(snapshot: Snapshot, locate: Callable[[RawStack], Row]) -> list[Row]:
     source = Source(list(origins).__getitem__, lambda at: refusals[at.event], segments_at)
     failure = snapshot.failure
     is_known = failure and failure.refused_by in ("device", "cap")
-    row = snapshot.chosen._asdict() | {
+    row: MemoryView = {
+        "process": snapshot.chosen.process,
+        "device": snapshot.chosen.device,
         "level": "tensors",
         "limit_bytes": failure.capacity_bytes if failure and is_known else None,
         "cut": snapshot.cut and f"the history is not whole: {snapshot.cut}",
         "views": 1,
+        **Drawer(locate).view(read, source),
     }
-    return [row | Drawer(locate).view(read, source)]
+    return [row]

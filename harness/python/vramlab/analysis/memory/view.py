@@ -2,19 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from vramlab.analysis.memory.address_map import address_map
 from vramlab.analysis.memory.history import Block, History, Moment, Sample
 from vramlab.capture.reader import RawStack
+from vramlab.results.memory import MemoryHistory, MomentRow
+from vramlab.results.rows import Place
 
 DETAIL = 600  # of an address map; see address_map()
 _MOST_HOLDERS = 32
 
-Row = dict[str, Any]
 
-
-class Refusal(NamedTuple):
+class RefusedRequest(NamedTuple):
     bytes: int
     reason: str
     stack: RawStack
@@ -24,7 +24,7 @@ class Source(NamedTuple):
     """What a history's numbers stand for."""
 
     stack_of: Callable[[int], RawStack]  # an origin
-    refusal_at: Callable[[Sample], Refusal]
+    refusal_at: Callable[[Sample], RefusedRequest]
     segments_at: Callable[[Moment], list[Block]]
     has_addresses: bool = True
 
@@ -32,10 +32,10 @@ class Source(NamedTuple):
 class Drawer:
     """`locate` gives the fields that name a stack, and puts its frames in the result."""
 
-    def __init__(self, locate: Callable[[RawStack], Row], detail: int = DETAIL) -> None:
+    def __init__(self, locate: Callable[[RawStack], Place], detail: int = DETAIL) -> None:
         self._locate, self._detail = locate, detail
 
-    def _contents(self, moment: Moment, source: Source) -> Row:
+    def _with_blocks(self, row: MomentRow, moment: Moment, source: Source) -> MomentRow:
         blocks = [block for block in moment.blocks or [] if not block.is_segment]
         stacks = {origin: source.stack_of(origin) for origin in {one.origin for one in blocks}}
         counts, amounts = Counter(block.origin for block in blocks), Counter[int]()
@@ -48,9 +48,10 @@ class Drawer:
         largest = {stack: i for i, (stack, _) in enumerate(bytes_of.most_common(_MOST_HOLDERS))}
         holder_of = {origin: largest.get(stack, -1) for origin, stack in stacks.items()}
         return {
+            **row,
             "blocks": len(blocks),
             "holders": [
-                self._locate(stack) | {"count": count_of[stack], "bytes": bytes_of[stack]}
+                {**self._locate(stack), "count": count_of[stack], "bytes": bytes_of[stack]}
                 for stack in largest
             ],
             "map": address_map(blocks, source.segments_at(moment), holder_of, self._detail)
@@ -58,9 +59,9 @@ class Drawer:
             else None,
         }
 
-    def _moment(self, moment: Moment, source: Source, start_ns: int) -> Row:
+    def _moment(self, moment: Moment, source: Source, start_ns: int) -> MomentRow:
         sample = moment.sample
-        row: Row = {
+        row: MomentRow = {
             "kind": moment.kind,
             "event": sample.event,
             "microseconds": max(sample.time_ns - start_ns, 0) // 1000 if start_ns else None,
@@ -70,10 +71,10 @@ class Drawer:
         if moment.refusal:
             refusal = source.refusal_at(sample)
             row |= {"number": moment.refusal, "bytes": refusal.bytes, "reason": refusal.reason}
-            row |= self._locate(refusal.stack)
-        return row if moment.blocks is None else row | self._contents(moment, source)
+            row = {**row, **self._locate(refusal.stack)}
+        return row if moment.blocks is None else self._with_blocks(row, moment, source)
 
-    def view(self, history: History, source: Source) -> Row:
+    def view(self, history: History, source: Source) -> MemoryHistory:
         samples = history.samples
         start_ns = next((sample.time_ns for sample in samples if sample.time_ns), 0)
         times = [max(sample.time_ns - start_ns, 0) // 1000 for sample in samples]

@@ -11,7 +11,7 @@ from vramlab.errors import VramlabError, did_you_mean
 from vramlab.reports import FORMATS
 from vramlab.reports.text.check import CheckPrinter
 from vramlab.results import waivers
-from vramlab.results.common import Result
+from vramlab.results.check import CheckResult
 from vramlab.subjects.find import find
 from vramlab.subjects.subject import KINDS, Subject, own_subjects
 from vramlab.trials import process_tree
@@ -170,12 +170,14 @@ def _settings(given: Namespace, subjects: list[Subject]) -> CheckSettings:
     if given.baseline:
         from vramlab.cli import load
 
-        baseline = Baseline(given.baseline, load.load(given.baseline, forms=()), subjects)
+        baseline = Baseline(
+            given.baseline, load.load(given.baseline, with_memory_views=False), subjects
+        )
     return CheckSettings(
         common_plan(given),
         ",".join(given.declare),
         tuple(given.option),
-        tuple(given.case or ["alloc.search.plain"] * bool(given.trace)),
+        tuple(given.case or (["alloc.search.plain"] if given.trace else [])),
         given.timeout,
         given.jobs,
         given.shard,
@@ -208,7 +210,7 @@ def _expect_only_verification(given: Namespace) -> None:
             raise VramlabError(f"--verify takes its settings from the certificate; drop --{flag}")
 
 
-def execute(given: Namespace) -> Result:
+def execute(given: Namespace) -> CheckResult:
     """What only one path needs is imported there, to keep start-up short."""
     _check_files(given)
     process_tree.exit_on_termination()

@@ -7,7 +7,9 @@ from vramlab.cli.arguments import Parser, add_outputs, one_of
 from vramlab.errors import OK, VramlabError
 from vramlab.machine.backend import Backend
 from vramlab.reports.text.ctl import print_result
-from vramlab.results.common import Result, new_result
+from vramlab.results.common import new_header
+from vramlab.results.ctl import CtlResult
+from vramlab.results.simulator import no_figures
 from vramlab.trials import live_control
 
 _EXAMPLES = {"arm": "alloc:nth=3", "disarm": "", "limit": "4G", "status": ""}
@@ -34,21 +36,28 @@ def parser() -> Parser:
     return parser
 
 
-def execute(given: Namespace) -> Result:
+def execute(given: Namespace) -> CtlResult:
     name, order, example = given.name, given.order, _EXAMPLES[given.order]
     if bool(given.value) != bool(example):
         needs = "needs a value" if example else "takes no value"
         raise VramlabError(f"{order} {needs}: write vramlab ctl {name} {order} {example}".strip())
     status = live_control.send(name, order, given.value)
-    backend = Backend(status["backend"])
+    backend = Backend(str(status["backend"]))
     done = {
         "arm": f"armed {given.value} in",
         "disarm": "disarmed",
         "limit": f"set a limit of {given.value} for",
         "status": "status of",
     }[order]
-    result = new_result("ctl", backend) | status
-    result |= {"name": name, "summary": f"{done} {name}", "exit_code": OK}
-    result |= {"seed": None, "kernels_skipped": None, "unimplemented": []}
+    result: CtlResult = {
+        "kind": "ctl",
+        **new_header(backend),
+        **status,
+        **no_figures(),
+        "name": name,
+        "summary": f"{done} {name}",
+        "exit_code": OK,
+        "seed": None,
+    }
     print_result(result, str(backend), sys.stdout)
     return result

@@ -8,7 +8,9 @@ from vramlab.cli.arguments import Parser, add_backend, add_outputs, seconds
 from vramlab.errors import VramlabError
 from vramlab.machine.backend import Backend, choose_backend
 from vramlab.reports.text.doctor import print_result
-from vramlab.results.common import Result, new_result
+from vramlab.results.common import new_header
+from vramlab.results.doctor import DoctorResult
+from vramlab.results.simulator import no_figures
 from vramlab.trials import process_tree
 from vramlab.workflows.doctor import machine, program
 
@@ -54,7 +56,7 @@ def _verdict(works: bool, intercepted: str | None) -> tuple[int, str]:
     return errors.OK, "the program can be intercepted" if intercepted else "ready"
 
 
-def execute(given: Namespace) -> Result:
+def execute(given: Namespace) -> DoctorResult:
     if given.run and not given.command:
         raise VramlabError("--run needs a program: write vramlab doctor --run -- COMMAND...")
     about_program = program.inspect(given.command) if given.command else []
@@ -68,16 +70,18 @@ def execute(given: Namespace) -> Result:
 
     backend = choose_backend("auto") if given.backend == "auto" else Backend(given.backend)
     verdicts = program.verdicts(about_program) if given.command else {}
-    result = new_result("doctor", backend) | {
+    code, summary = _verdict(backend.name in working, verdicts.get(backend.name))
+    result: DoctorResult = {
+        "kind": "doctor",
+        **new_header(backend),
         "command": given.command,
         "working": working,
         "intercepted": verdicts,
-        "remarks": [remark._asdict() for remark in remarks + about_program],
+        "remarks": [remark.as_row() for remark in remarks + about_program],
         "seed": None,
-        "kernels_skipped": None,
-        "unimplemented": [],
+        **no_figures(),
+        "exit_code": code,
+        "summary": summary,
     }
-    code, summary = _verdict(backend.name in working, verdicts.get(backend.name))
-    result |= {"exit_code": code, "summary": summary}
     print_result(result, str(backend), sys.stdout)
     return result

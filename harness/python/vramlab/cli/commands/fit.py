@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from vramlab.cli.arguments import Parser, add_common, add_program, count, program_plan
 from vramlab.reports.text.fit import print_result
-from vramlab.results.common import Result
+from vramlab.results.fit import FitResult
 from vramlab.trials.session import validate
 from vramlab.trials.trial import check_startable
 from vramlab.workflows.fit import fit
@@ -29,7 +29,7 @@ def parser() -> Parser:
     return parser
 
 
-def execute(given: Namespace) -> Result:
+def execute(given: Namespace) -> FitResult:
     plan, _ = program_plan(given)
     validate(plan)
     check_startable(given.command[0])

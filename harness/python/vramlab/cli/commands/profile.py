@@ -9,7 +9,7 @@ from vramlab.cli.arguments import Parser, add_common, add_limits, add_program, p
 from vramlab.cli.commands.run import add_faults, check_ordinary_file
 from vramlab.errors import VramlabError
 from vramlab.reports.text.profile import print_result
-from vramlab.results.common import Result
+from vramlab.results.profile import ProfileResult
 from vramlab.workflows.profile.driver import Files, profile
 from vramlab.workflows.profile.session import RECORD_KINDS, ProfileSettings
 
@@ -79,7 +79,7 @@ def parser() -> Parser:
     return parser
 
 
-def execute(given: Namespace) -> Result:
+def execute(given: Namespace) -> ProfileResult:
     check_ordinary_file("--capture", given.capture)
     if given.cupti and not given.cupti.is_file():
         raise VramlabError(f"--cupti {given.cupti}: there is no such file; name a libcupti.so")
@@ -97,8 +97,8 @@ def execute(given: Namespace) -> Result:
         timeout=given.timeout,
         fail_on=given.fail_on,
         allow_unexercised=given.allow_unexercised,
-        detailed=bool(given.json or given.html or given.markdown),
-        drawn=bool(given.json or given.html),
+        with_coverage=bool(given.json or given.html or given.markdown),
+        with_memory_views=bool(given.json or given.html),
     )
     result["warnings"] += warnings
     print_result(result, str(plan.backend), sys.stderr)

@@ -10,7 +10,7 @@ from vramlab.base.scratch import Scratch
 from vramlab.cli.arguments import Parser, add_common, common_plan, index
 from vramlab.errors import VramlabError
 from vramlab.reports.text.replay import print_result
-from vramlab.results.common import Result
+from vramlab.results.replay import ReplayResult
 from vramlab.traces import read_with_recording
 from vramlab.traces.builder import Selection
 from vramlab.trials import process_tree
@@ -95,7 +95,7 @@ def _check_minimized(given: argparse.Namespace) -> None:
             )
 
 
-def execute(given: argparse.Namespace) -> Result:
+def execute(given: argparse.Namespace) -> ReplayResult:
     if given.option and not given.allocator:
         raise VramlabError("--option needs an --allocator to take it")
     for output in filter(None, (given.json, given.junit, given.html, given.markdown)):

@@ -10,7 +10,7 @@ from vramlab.cli.arguments import Parser, add_lcov, add_outputs, add_own_code, i
 from vramlab.errors import VramlabError
 from vramlab.machine.backend import Backend
 from vramlab.results import merge
-from vramlab.results.common import Result
+from vramlab.results.kinds import Result
 from vramlab.traces.builder import Selection
 
 
@@ -48,20 +48,23 @@ def execute(given: Namespace) -> Result:
         if path and path.resolve() in inputs:
             raise VramlabError(f"{path} is one of the results; write the report to another file")
     wanted, parts = Selection(given.process, given.device), []
-    forms = [form for form in reports.FORMATS if getattr(given, form)]
     for path in given.files:
-        parts += load.load(path, wanted, tuple(given.own_code), forms)
+        parts += load.load(path, wanted, tuple(given.own_code), bool(given.json or given.html))
         if (
             given.json
             and given.json.resolve() == path.resolve()
             and parts[-1]["kind"] in ("diagnosis", "certificate")
         ):
             raise VramlabError(f"{path} is being explained; write the report to another file")
-    result = load.merge(parts, forms)
-    reports.for_kind(result["kind"]).print_result(
-        result, str(Backend(result["backend"])), sys.stdout
-    )
+    with load.refusing_damage():
+        result = merge.merge_results(parts)
+        reports.print_result(result, str(Backend(str(result["backend"]))), sys.stdout)
     return result
+
+
+def render(form: str, result: Result) -> str:
+    with load.refusing_damage():
+        return reports.render(form, result)
 
 
 def exit_code(result: Result) -> int:

@@ -17,7 +17,7 @@ from vramlab.cli.arguments import (
 from vramlab.errors import VramlabError
 from vramlab.machine.native import points_of
 from vramlab.reports.text.run import print_result
-from vramlab.results.common import Result
+from vramlab.results.run import RunResult
 from vramlab.workflows.run import FAIL_ON, run
 
 _FAULTINJ_VARIABLE = "FAULT_INJECTOR_CONFIG_PATH"
@@ -117,7 +117,7 @@ def _check_flags(given: Namespace) -> None:
         raise VramlabError("a tensor rule needs tensors to be followed; drop --no-tensors")
 
 
-def execute(given: Namespace) -> Result:
+def execute(given: Namespace) -> RunResult:
     _check_flags(given)
     plan, warnings = program_plan(given)
     plan = plan._replace(rules=tuple(given.fail), capture=given.capture, stacks=not given.no_stacks)
@@ -141,8 +141,8 @@ def execute(given: Namespace) -> Result:
         timeout=given.timeout,
         fail_on=given.fail_on,
         allow_unexercised=given.allow_unexercised,
-        detailed=bool(given.json or given.lcov or given.html or given.markdown),
-        drawn=bool(given.json or given.html),
+        with_coverage=bool(given.json or given.lcov or given.html or given.markdown),
+        with_memory_views=bool(given.json or given.html),
         name=given.name,
     )
     result["warnings"] += warnings

@@ -21,8 +21,7 @@ from vramlab.cli.arguments import (
 from vramlab.errors import VramlabError
 from vramlab.machine import native
 from vramlab.reports.text.sweep import print_result
-from vramlab.results.common import Result
-from vramlab.results.sweep import MODES, OUTCOMES
+from vramlab.results.sweep import MODES, OUTCOMES, SweepResult
 from vramlab.trials.session import validate
 from vramlab.trials.trial import check_startable
 from vramlab.workflows.sweep.driver import sweep
@@ -158,7 +157,7 @@ def _serving(given: Namespace) -> Serving | None:
     )
 
 
-def execute(given: Namespace) -> Result:
+def execute(given: Namespace) -> SweepResult:
     plan, warnings = program_plan(given)
     native.check_selector(given.point)
     validate(plan)

@@ -1,35 +1,24 @@
 """Results as one HTML file that needs no network.
 
-Python writes all the text, through markup.py. The scripts beside it add the pictures, and put
+Python writes all the text, through markup.py. The scripts in assets/ add the pictures, and put
 text into the page only as text.
 """
 
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 
-from vramlab.reports import for_kind
-from vramlab.reports.html import programs, replay, subjects, widgets
+from vramlab import reports
+from vramlab.reports.html import check, tables, widgets
 from vramlab.reports.html.document import document
 from vramlab.reports.html.markup import Html, Section, join, tag
 from vramlab.reports.html.widgets import SIGNS, Stacks, badge, prose
 from vramlab.reports.overview import overview, where
 from vramlab.reports.overview.parts import FAILED, PARTIAL, PASSED, STATUSES, UNTESTED, Overview
-from vramlab.results.common import Result
+from vramlab.results.kinds import ReportResult, Result, stacks_of
 
 _TONES = {PASSED: "good", FAILED: "bad", UNTESTED: "warn", PARTIAL: "warn"}
 _MOST_TEXT = 200_000
-
-_SECTIONS: dict[str, Callable[[Result, Stacks], Iterable[Section]]] = {
-    "run": programs.run_sections,
-    "profile": programs.profile_sections,
-    "diagnosis": programs.run_sections,
-    "sweep": programs.sweep_sections,
-    "fit": programs.fit_sections,
-    "check": subjects.check_sections,
-    "certificate": subjects.certificate_sections,
-    "replay": replay.sections,
-}
 
 
 def _figures(seen: Overview) -> Html | None:
@@ -58,17 +47,20 @@ def _next_steps(seen: Overview) -> Section:
 def _record(result: Result, is_all: bool) -> Section:
     """With the terminal's text, which `is_all` that there is for a kind with no sections."""
     stream = io.StringIO()
-    for_kind(result["kind"]).print_result(result, where(result), stream)
+    reports.print_result(result, where(result), stream)
     text = stream.getvalue()
     versions = ", ".join(f"{name} {one}" for name, one in result["versions"].items() if one)
     about = [
         ("Started", f"{result['started'].replace('T', ' ')} UTC"),
-        ("Took", result.get("seconds") and f"{result['seconds']:,.2f} s"),
-        ("Seed", None if result.get("seed") is None else str(result["seed"])),
+        (
+            "Took",
+            f"{result['seconds']:,.2f} s" if "seconds" in result and result["seconds"] else None,
+        ),
+        ("Seed", str(result["seed"]) if "seed" in result and result["seed"] is not None else None),
         ("Exit code", str(result["exit_code"])),
         ("Versions", versions),
     ]
-    shown = tag("pre.output", "..." * (len(text) > _MOST_TEXT), text[-_MOST_TEXT:])
+    shown = tag("pre.output", "..." if len(text) > _MOST_TEXT else "", text[-_MOST_TEXT:])
     terminal = tag("details.more", tag("summary", "As the terminal shows it"), shown, open=is_all)
     return Section("Record", join(widgets.facts(about), terminal))
 
@@ -83,13 +75,15 @@ def _section(section: Section, is_part: bool = False) -> Html:
 
 
 def _sections(result: Result, seen: Overview, stacks: Stacks) -> list[Section]:
-    own = _SECTIONS.get(result["kind"])
-    sections = list(own(result, stacks) if own else map(widgets.plain_table, seen.tables))
+    if "html" in reports.KINDS[result["kind"]]:
+        sections = list(reports.for_kind("html", result["kind"]).sections(result, stacks))
+    else:
+        sections = list(map(widgets.plain_table, seen.tables))
     return [*sections, _record(result, is_all=not sections)]
 
 
 def _part(result: Result, seen: Overview) -> Html:
-    stacks, tone = Stacks(result), _TONES[seen.status]
+    stacks, tone = Stacks(stacks_of(result)), _TONES[seen.status]
     sections = [
         _section(one, is_part=True) for one in [_next_steps(seen), *_sections(result, seen, stacks)]
     ]
@@ -102,10 +96,10 @@ def _part(result: Result, seen: Overview) -> Html:
     )
     head = tag("summary.columns", tag("span.verdict", badge(tone, seen.word.lower())), name)
     body = tag("div.body.result", _figures(seen), sections, stacks.frames())
-    return tag("details.item", head, body, data_row="bad" * (tone != "good"))
+    return tag("details.item", head, body, data_row="bad" if tone != "good" else "")
 
 
-def _merged_sections(result: Result) -> Iterator[Section]:
+def _merged_sections(result: ReportResult) -> Iterator[Section]:
     parts = sorted(
         ((part, overview(part)) for part in result["results"]),
         key=lambda pair: STATUSES.index(pair[1].status),
@@ -117,12 +111,14 @@ def _merged_sections(result: Result) -> Iterator[Section]:
         if len(parts) > 8
         else items,
     )
-    checks = [part for part in result["results"] if part["kind"] in ("check", "certificate")]
+    checks = [
+        part
+        for part in result["results"]
+        if part["kind"] == "check" or part["kind"] == "certificate"
+    ]
     if len(checks) > 1:
-        yield subjects.rules_by_subject(
-            [one for part in checks for one in subjects.columns_of(part)]
-        )
-    yield from programs.coverage(result)
+        yield check.rules_by_subject([one for part in checks for one in check.columns_of(part)])
+    yield from tables.coverage(result["coverage"])
 
 
 def _verdict(result: Result, seen: Overview) -> Html:
@@ -145,7 +141,7 @@ def _verdict(result: Result, seen: Overview) -> Html:
 
 
 def render(result: Result) -> str:
-    seen, stacks = overview(result), Stacks(result)
+    seen, stacks = overview(result), Stacks(stacks_of(result))
     own = (
         _merged_sections(result) if result["kind"] == "report" else _sections(result, seen, stacks)
     )

@@ -9,11 +9,11 @@ from vramlab.errors import VramlabError
 from vramlab.machine import native
 from vramlab.reports.html.markup import Html, tag
 
-_HERE = Path(__file__).parent
+_ASSETS = Path(__file__).with_name("assets")
 
 
 def _own(name: str) -> str:
-    return (_HERE / name).read_text(encoding="utf-8")
+    return (_ASSETS / name).read_text(encoding="utf-8")
 
 
 def _plotting_library() -> str:

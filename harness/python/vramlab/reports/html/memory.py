@@ -3,18 +3,16 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from vramlab.base.text import plural, printable, size
 from vramlab.reports.html import widgets
 from vramlab.reports.html.holders import KEYS, alike, holder_table, refusal_list
 from vramlab.reports.html.markup import Html, Section, data, join, tag
 from vramlab.reports.html.widgets import Stacks, lead
+from vramlab.reports.overview.holders import is_fragmented
 from vramlab.reports.overview.parts import sentence
-from vramlab.reports.overview.programs import is_fragmented
-from vramlab.results.common import Result
-
-Row = dict[str, Any]
+from vramlab.results.memory import AddressMap, MemoryView, MomentRow
+from vramlab.results.rows import Refusal
 
 _SIGNS = {"peak": "\u25b2", "refusal": "\u2715", "end": "\u25a0"}
 _LIVE = {"tensors": "Live tensors", "segments": "The cache's segments", "blocks": "Live blocks"}
@@ -28,14 +26,14 @@ _REASONS = {
 _ROOM_FOR_TABS = 7
 
 
-def _title(moment: Row) -> str:
+def _title(moment: MomentRow) -> str:
     return f"Refusal {moment['number']:,}" if "number" in moment else moment["kind"].capitalize()
 
 
-def _what_happened(view: Row, moment: Row) -> Html:
+def _what_happened(view: MemoryView, moment: MomentRow) -> Html:
     noun = view["level"].removesuffix("s")
     state = f"{size(moment['live_bytes'])} was live in {plural(moment['blocks'], noun)}"
-    state += f", and {size(moment['held_bytes'])} was reserved" * bool(moment["held_bytes"])
+    state += f", and {size(moment['held_bytes'])} was reserved" if moment["held_bytes"] else ""
     if "number" not in moment:
         return lead(f"At the {moment['kind']}, {state}.")
     where = moment["site"] and (" at ", tag("code", widgets.short_site(moment["site"])))
@@ -43,27 +41,29 @@ def _what_happened(view: Row, moment: Row) -> Html:
     return lead(tag("strong", size(moment["bytes"])), where, f" was refused by {why}. {state}.")
 
 
-def _gaps_text(moment: Row) -> str:
-    found = moment["map"]
+def _gaps_text(moment: MomentRow, found: AddressMap) -> str:
     noun = "segment" if found["of_segments"] else "range"
     text = f"{size(found['span_bytes'])} in {plural(found['regions'], noun)}"
-    text += ", laid end to end" * (found["regions"] > 1)
+    text += ", laid end to end" if found["regions"] > 1 else ""
     if not found["gaps"]:
         return f"{text}, with no gap."
     text += f". {size(found['gap_bytes'])} lies in {plural(found['gaps'], 'gap')}"
-    text += f", the largest of {size(found['largest_gap_bytes'])}" * (found["gaps"] > 1)
+    text += f", the largest of {size(found['largest_gap_bytes'])}" if found["gaps"] > 1 else ""
     if is_fragmented(moment):
         return f"{text}: enough in all, but not in one piece."
-    return f"{text}." + " These are addresses, and need not hold memory." * (noun == "range")
+    return f"{text}." + (
+        " These are addresses, and need not hold memory." if noun == "range" else ""
+    )
 
 
-def _address_map(stacks: Stacks, moment: Row, keys: dict[str, int]) -> Html | None:
+def _address_map(stacks: Stacks, moment: MomentRow, keys: dict[str, int]) -> Html | None:
     found = moment["map"]
     if not found or not found["span_bytes"]:
         return None
     names = list(alike(stacks, moment["holders"]))
     row_of = [names.index(stacks.plain_name(row)) for row in moment["holders"]]
-    pieces = found["pieces"] | {
+    pieces = {
+        **found["pieces"],
         "address": [f"{address:#x}" for address in found["pieces"]["address"]],
         "holder": [row_of[index] if index >= 0 else -1 for index in found["pieces"]["holder"]],
     }
@@ -78,10 +78,10 @@ def _address_map(stacks: Stacks, moment: Row, keys: dict[str, int]) -> Html | No
         "edge": "Start of a segment" if found["of_segments"] else "Start of a range",
     }
     figure = tag("figure.map", data("content", content), aria_label="Map of the address space")
-    return join(tag("p.subhead", "Address space ", tag("span", _gaps_text(moment))), figure)
+    return join(tag("p.subhead", "Address space ", tag("span", _gaps_text(moment, found))), figure)
 
 
-def _keys(stacks: Stacks, moments: list[Row]) -> dict[str, int]:
+def _keys(stacks: Stacks, moments: list[MomentRow]) -> dict[str, int]:
     """A holder keeps its letter and colour from moment to moment."""
     most = Counter[str]()
     for moment in moments:
@@ -90,7 +90,7 @@ def _keys(stacks: Stacks, moments: list[Row]) -> dict[str, int]:
     return {name: number for number, (name, _) in enumerate(most.most_common(len(KEYS)))}
 
 
-def _moments(stacks: Stacks, view: Row) -> Html:
+def _moments(stacks: Stacks, view: MemoryView) -> Html:
     moments = [moment for moment in view["moments"] if "holders" in moment]
     refusals = [index for index, moment in enumerate(moments) if "number" in moment]
     keys, panels = _keys(stacks, moments), []
@@ -108,7 +108,7 @@ def _moments(stacks: Stacks, view: Row) -> Html:
     return widgets.tabs("Moments", panels, refusals[-1] if refusals else 0)
 
 
-def _timeline(view: Row) -> Html:
+def _timeline(view: MemoryView) -> Html:
     line, tabs = view["timeline"], itertools.count()
     marks = [
         {
@@ -116,7 +116,7 @@ def _timeline(view: Row) -> Html:
             "kind": moment["kind"],
             "event": moment["event"],
             "microseconds": moment["microseconds"],
-            "level": max(moment["live_bytes"], moment["held_bytes"] * ("number" in moment)),
+            "level": max(moment["live_bytes"], moment["held_bytes"] if "number" in moment else 0),
             "request": moment.get("bytes"),
             "tab": next(tabs) if "holders" in moment else None,
         }
@@ -135,21 +135,20 @@ def _timeline(view: Row) -> Html:
     return widgets.chart("Memory over time", content)
 
 
-def _view(result: Result, stacks: Stacks, view: Row) -> Html:
+def _view(stacks: Stacks, view: MemoryView, limit_changed: bool) -> Html:
     notes = [sentence(view["cut"])] if view["cut"] else []
     if view["views"] > 1:
         notes.append("What is live is this process's; what is reserved is every process's.")
-    if any(order["order"] == "limit" for order in result.get("orders", [])):
+    if limit_changed:
         notes.append("The limit was changed during the run, and the line is its last value.")
     if view["refusals"] > (marked := sum("number" in moment for moment in view["moments"])):
         notes.append(f"{marked} of its {view['refusals']:,} refusals are marked.")
     return tag("div", notes and lead(" ".join(notes)), _timeline(view), _moments(stacks, view))
 
 
-def _views(result: Result, stacks: Stacks) -> Html:
-    views = result["memory"]
+def _views(views: list[MemoryView], stacks: Stacks, limit_changed: bool) -> Html:
     panels = [
-        (f"Process {view['process']}, device {view['device']}", _view(result, stacks, view))
+        (f"Process {view['process']}, device {view['device']}", _view(stacks, view, limit_changed))
         for view in views
     ]
     body = widgets.tabs("Processes and devices", panels) if len(views) > 1 else panels[0][1]
@@ -160,19 +159,16 @@ def _views(result: Result, stacks: Stacks) -> Html:
     return join(body, views[0]["views"] > len(views) and tag("p.lead.after", widgets.prose(rest)))
 
 
-def sections(result: Result, stacks: Stacks) -> Iterator[Section]:
-    """Of a run or a diagnosis, with whichever of these fields it has."""
-    if views := result.get("memory", []):
-        yield Section("Memory over time", _views(result, stacks))
-    if rows := result.get("refusals"):
-        count = result.get("refusal_count") or sum(view["refusals"] for view in views)
-        yield Section("Refusals", refusal_list(stacks, rows, count, opens_last=not views))
-    if rows := result.get("growing"):
-        body = holder_table(stacks, rows, result["live_bytes"], "stacks that do not")
-        yield Section("Stacks that keep growing", body)
-    is_drawn = any("number" in moment for view in views for moment in view["moments"])
-    if (rows := result.get("holders")) and not (is_drawn if result["failure"] else views):
-        yield Section("Holders", holder_table(stacks, rows, result["live_bytes"], "other lines"))
-    if rows := result.get("held_by"):
-        body = holder_table(stacks, rows[:100], result["leaked_bytes"], "other stacks")
-        yield Section("Held at exit", body)
+def sections(
+    views: list[MemoryView],
+    refusals: list[Refusal],
+    stacks: Stacks,
+    refusal_count: int,
+    limit_changed: bool = False,
+) -> Iterator[Section]:
+    if views:
+        yield Section("Memory over time", _views(views, stacks, limit_changed))
+    if refusals:
+        yield Section(
+            "Refusals", refusal_list(stacks, refusals, refusal_count, opens_last=not views)
+        )

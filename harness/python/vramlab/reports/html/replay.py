@@ -1,22 +1,18 @@
 """The sections of `replay`."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from vramlab.base.text import printable, size
 from vramlab.reports.html import widgets
 from vramlab.reports.html.markup import Html, Section, join, table, tag
 from vramlab.reports.html.widgets import Stacks, badge, bar, lead
-from vramlab.reports.overview.traces import ranked
-from vramlab.results.common import Result
-
-Row = dict[str, Any]
+from vramlab.reports.overview.replay import ranked
+from vramlab.results.replay import SHORTAGES, AllocatorRow, ReplayResult, RetriedRequest
 
 _SHOWN_LINES = 4
-_SHORTAGES = ("capacity", "fragmentation")
 
 
-def _comparison(result: Result) -> Html:
+def _comparison(result: ReplayResult) -> Html:
     rows, live = ranked(result), result["peak_live_bytes"]
     widest, has_fit = max(row["peak_reserved_bytes"] for row in rows), "limit_bytes" in rows[0]
     lines = []
@@ -37,7 +33,7 @@ def _comparison(result: Result) -> Html:
             f"{row['driver_calls']:,}",
             f"{row['seconds'] * 1000:,.1f} ms",
         ]
-        figures += [size(row["limit_bytes"]) if row.get("limit_bytes") else "none"] * has_fit
+        figures += [size(limit) if (limit := row.get("limit_bytes")) else "none"] if has_fit else []
         name = tag("td.name", tag("code", row["name"]))
         lines.append(
             tag(
@@ -54,7 +50,7 @@ def _comparison(result: Result) -> Html:
         ">Over live",
         ">Driver calls",
         ">Time",
-        *[">Smallest limit"] * has_fit,
+        *([">Smallest limit"] if has_fit else []),
     ]
     return join(
         lead(
@@ -65,7 +61,7 @@ def _comparison(result: Result) -> Html:
     )
 
 
-def _mark(row: Row) -> Row:
+def _mark(row: AllocatorRow) -> dict[str, object]:
     return {
         "title": printable(f"{row['name']} stopped"),
         "kind": "refusal",
@@ -76,8 +72,8 @@ def _mark(row: Row) -> Row:
     }
 
 
-def _timeline(result: Result) -> Iterator[Section]:
-    rows = [row for row in ranked(result) if row.get("timeline", {}).get("reserved_bytes")]
+def _timeline(result: ReplayResult) -> Iterator[Section]:
+    rows = [row for row in ranked(result) if row["timeline"]["reserved_bytes"]]
     if not rows:
         return
     longest = max((row["timeline"] for row in rows), key=lambda line: len(line["live_bytes"]))
@@ -98,10 +94,10 @@ def _timeline(result: Result) -> Iterator[Section]:
         "marks": [
             _mark(row)
             for row in rows
-            if row.get("failure", {}).get("cause") in _SHORTAGES and row["failure"]["event"]
+            if "failure" in row and row["failure"]["cause"] in SHORTAGES and row["failure"]["event"]
         ],
     }
-    spans = f"Each step is the peak of {step:,} events. " * (step > 1)
+    spans = f"Each step is the peak of {step:,} events. " if step > 1 else ""
     text = f"{spans}A line ends where its allocator stopped. Choose a name to show or hide it."
     yield Section(
         "Reserved along the trace",
@@ -109,7 +105,7 @@ def _timeline(result: Result) -> Iterator[Section]:
     )
 
 
-def _stopped(row: Row, is_open: bool) -> Html:
+def _stopped(row: AllocatorRow, is_open: bool) -> Html:
     failure = row["failure"]
     head = tag("span.verdict", badge("bad", failure["cause"])), tag("code.grows", row["name"])
     about = [("What happened", failure["message"]), ("It said", failure.get("allocator_message"))]
@@ -122,7 +118,7 @@ def _stopped(row: Row, is_open: bool) -> Html:
     return widgets.item(head, body, is_open)
 
 
-def _failed_request(request: Row) -> Html:
+def _failed_request(request: RetriedRequest) -> Html:
     words = {True: ("good", "fits"), False: ("bad", "does not fit"), None: ("warn", "not tested")}
     lines = [
         tag(
@@ -141,7 +137,7 @@ def _failed_request(request: Row) -> Html:
     return join(lead(text), table("The failed request", ("Outcome", "Allocator", "Why"), lines))
 
 
-def sections(result: Result, stacks: Stacks) -> Iterator[Section]:
+def sections(result: ReplayResult, stacks: Stacks) -> Iterator[Section]:
     yield Section("Allocators compared", _comparison(result))
     yield from _timeline(result)
     if stopped := [row for row in result["allocators"] if not row["completed"]]:

@@ -1,13 +1,13 @@
 """The small parts that the sections of a page share."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
 
 from vramlab.base.text import printable
 from vramlab.reports.html.markup import Html, Section, data, join, table, tag
+from vramlab.reports.overview.holders import holder_name
 from vramlab.reports.overview.parts import Table, how_short
-from vramlab.reports.overview.programs import holder_name
-from vramlab.results.common import Result
+from vramlab.reports.text.terminal import outer_callers
+from vramlab.results.rows import Holder, Reproducer, StackFrame, StackTable
 
 # Each tone has a sign and goes with a word, so that colour only repeats them.
 SIGNS = {"good": "\u2713", "bad": "\u2715", "warn": "!", "plain": "\u2013"}
@@ -41,7 +41,7 @@ def command(line: str) -> Html:
 def output(title: str, text: str) -> Html | None:
     if not text.strip():
         return None
-    shown = "..." * (len(text) > _MOST_OUTPUT) + text[-_MOST_OUTPUT:]
+    shown = ("..." if len(text) > _MOST_OUTPUT else "") + text[-_MOST_OUTPUT:]
     return tag("details.more", tag("summary", title), tag("pre.output", shown))
 
 
@@ -80,12 +80,12 @@ def filterable(noun: str, only: str, *body: object) -> Html:
     return tag("div.filterable", controls, *body)
 
 
-def chart(label: str, content: dict[str, Any]) -> Html:
+def chart(label: str, content: Mapping[str, object]) -> Html:
     """page.js draws it. Its texts must be printable already."""
     return tag("figure.chart", data("content", content), aria_label=label)
 
 
-def shrunk(cut: dict[str, Any] | None) -> Html | None:
+def shrunk(cut: Reproducer | None) -> Html | None:
     """A failure that has been cut down to a short trace."""
     if not cut:
         return None
@@ -145,33 +145,40 @@ def short_site(site: str) -> str:
 class Stacks:
     """Names the stacks of one result. Their frames are kept once, and shown when asked for."""
 
-    def __init__(self, result: Result) -> None:
-        self._result = result
+    def __init__(self, table: StackTable) -> None:
+        self._table = table
         self._names: dict[tuple[object, ...], str] = {}
         self._frames: dict[tuple[str, bool], int] = {}
         self._stacks: dict[str, list[int]] = {}
 
-    def plain_name(self, row: dict[str, Any]) -> str:
-        key = row["site"], row["stack"], row.get("process"), row.get("count") is None
+    def plain_name(self, row: Holder) -> str:
+        key = row["site"], row["stack"], row.get("process"), row["count"] is None
         if key not in self._names:
-            self._names[key] = holder_name(self._result, row)
+            self._names[key] = holder_name(self._table, row)
         return self._names[key]
 
-    def _keep(self, key: str, frames: list[dict[str, Any]]) -> None:
+    def _keep(self, key: str, frames: list[StackFrame]) -> None:
         rows = [(printable(frame["text"]), bool(frame["own"])) for frame in frames[:_MOST_FRAMES]]
-        rows += [(f"and {len(frames) - _MOST_FRAMES} more", False)] * (len(frames) > _MOST_FRAMES)
+        rows += (
+            [(f"and {len(frames) - _MOST_FRAMES} more", False)]
+            if len(frames) > _MOST_FRAMES
+            else []
+        )
         self._stacks[key] = [self._frames.setdefault(row, len(self._frames)) for row in rows]
 
-    def name(self, row: dict[str, Any]) -> Html:
-        if not row["site"]:
-            return tag("div.unstacked", self.plain_name(row))
-        callers = self.plain_name(row).removeprefix(row["site"])
-        if not (frames := self._result.get("stacks", {}).get(row["stack"])):
-            return tag("div.unstacked", tag("code", row["site"]))
-        if (key := printable(row["stack"])) not in self._stacks:
+    def site(self, site: str | None, stack: str | None) -> Html | None:
+        if not site:
+            return None
+        if not stack or not (frames := self._table.get(stack)):
+            return tag("div.unstacked", tag("code", site))
+        if (key := printable(stack)) not in self._stacks:
             self._keep(key, frames)
-        text = tag("code", short_site(row["site"])), tag("span.callers", callers)
-        return tag("details.stack", tag("summary", text), data_stack=key)
+        outer = tag("span.callers", outer_callers(self._table, stack))
+        summary = tag("summary", tag("code", short_site(site)), outer)
+        return tag("details.stack", summary, data_stack=key)
+
+    def holder(self, row: Holder) -> Html:
+        return self.site(row["site"], row["stack"]) or tag("div.unstacked", self.plain_name(row))
 
     def frames(self) -> Html:
         return data("frames", {"frames": list(self._frames), "stacks": self._stacks})

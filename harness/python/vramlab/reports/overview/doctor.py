@@ -1,12 +1,12 @@
 """The overview of `doctor`."""
 
 from vramlab.reports.overview.parts import Figure, Overview, Step, Table
-from vramlab.results.common import Result
+from vramlab.results.doctor import DoctorResult
 
 _ANSWERS = {"yes": "Yes", "no": "No", "unknown": "Not known"}
 
 
-def of_doctor(result: Result, plain: Overview) -> Overview:
+def overview(result: DoctorResult, plain: Overview) -> Overview:
     remarks = sorted(result["remarks"], key=lambda row: row["status"] != "problem")
     figures = [Figure("Back ends that work", ", ".join(result["working"]) or "none")]
     for name, answer in result["intercepted"].items():

@@ -1,9 +1,12 @@
 """What an overview is made of. All of it is plain text."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from vramlab.base.text import plural
+from vramlab.results.check import CaseResult
+from vramlab.results.replay import AllocatorRow
+from vramlab.results.rows import Reproducer
 
 FAILED, UNTESTED, PARTIAL, PASSED = STATUSES = "failed", "untested", "partial", "passed"
 WORDS = {FAILED: "Failed", UNTESTED: "Not tested", PARTIAL: "Partial", PASSED: "Passed"}
@@ -47,17 +50,22 @@ def sentence(text: str) -> str:
     """Of one of our own messages. A first word that may be a name is left as it is."""
     first, space, rest = text.partition(" ")
     is_word = first.isalpha() and first.islower()
-    return (first.capitalize() if is_word else first) + space + rest + "." * (text[-1:] not in ".?")
+    return (
+        (first.capitalize() if is_word else first)
+        + space
+        + rest
+        + ("." if text[-1:] not in ".?" else "")
+    )
 
 
-def how_short(cut: dict[str, Any]) -> str:
+def how_short(cut: Reproducer) -> str:
     text = f"cut from {cut['from_events']:,} to {plural(cut['events'], 'event')}"
     if cut["from_events"] == cut["events"]:
         text = f"kept at {plural(cut['events'], 'event')}"
     return text if cut["minimal"] else f"{text}, when time ran out"
 
 
-def failure_step(text: str, row: dict[str, Any]) -> Step:
+def failure_step(text: str, row: CaseResult | AllocatorRow) -> Step:
     """With the row's shortest reproducer."""
     if not (cut := row.get("shrunk")):
         return Step(text, row["repro"])
@@ -68,4 +76,6 @@ def failure_step(text: str, row: dict[str, Any]) -> Step:
 def first_few(steps: Iterable[Step], noun: str) -> list[Step]:
     every = list(dict.fromkeys(steps))
     more = len(every) - _MOST_STEPS
-    return every[:_MOST_STEPS] + [Step(f"Then see to {plural(more, f'more {noun}')}.")] * (more > 0)
+    return every[:_MOST_STEPS] + (
+        [Step(f"Then see to {plural(more, f'more {noun}')}.")] if more > 0 else []
+    )

@@ -1,29 +1,28 @@
 """The overview of `profile`: that of a run, and where the device's time went."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Literal
 
 from vramlab.base.text import plural, size
-from vramlab.reports.overview.parts import Figure, Overview, Step, Table
-from vramlab.reports.overview.programs import NO_FAILURE_PATH, of_run
+from vramlab.reports.overview.parts import PASSED, Figure, Overview, Step, Table
+from vramlab.reports.overview.run import NO_FAILURE_PATH
+from vramlab.reports.overview.run import overview as run_overview
 from vramlab.reports.text.profile import duration, events_text
-from vramlab.results.common import Result
-
-Row = dict[str, Any]
+from vramlab.results.profile import Profile, ProfileResult, Work
 
 _LONGEST_NAME = 300
 
 
-def _total(rows: list[Row], field: str) -> int:
+def _total(rows: list[Work], field: Literal["count", "total_ns", "bytes"]) -> int:
     return sum(row[field] for row in rows)
 
 
-def _kernel_name(row: Row) -> str:
+def _kernel_name(row: Work) -> str:
     name = str(row["name"]).removeprefix("void ")
     return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}..."
 
 
-def _times(row: Row) -> tuple[str, ...]:
+def _times(row: Work) -> tuple[str, ...]:
     mean = row["total_ns"] // max(row["count"], 1)
     return (
         duration(row["total_ns"]),
@@ -33,7 +32,7 @@ def _times(row: Row) -> tuple[str, ...]:
     )
 
 
-def work_tables(found: Row) -> Iterator[Table]:
+def work_tables(found: Profile) -> Iterator[Table]:
     time = ">Simulated time" if found["simulated_times"] else ">Time"
     columns = time, ">Count", ">Mean", ">Longest"
     if rows := found["kernels"]:
@@ -54,7 +53,7 @@ def work_tables(found: Row) -> Iterator[Table]:
             cells,
             [row["total_ns"] for row in rows],
         )
-    if rows := found["allocation_sites"]:
+    if sites := found["allocation_sites"]:
         cells = [
             (
                 row["site"] or "an unknown site",
@@ -63,13 +62,13 @@ def work_tables(found: Row) -> Iterator[Table]:
                 f"{row['refused']:,}",
                 row["kind"],
             )
-            for row in rows
+            for row in sites
         ]
         names = ("Site", ">Most held", ">Granted", ">Refused", "Kind")
-        yield Table("Allocation sites", names, cells, [row["peak_bytes"] for row in rows])
+        yield Table("Allocation sites", names, cells, [row["peak_bytes"] for row in sites])
 
 
-def _steps(found: Row) -> Iterator[Step]:
+def _steps(found: Profile) -> Iterator[Step]:
     total = _total(found["kernels"], "total_ns")
     if total and not found["simulated_times"]:
         top = found["kernels"][0]
@@ -84,8 +83,8 @@ def _steps(found: Row) -> Iterator[Step]:
         yield Step(f"Open {found['snapshot']} in PyTorch's memory viewer, to see each block.")
 
 
-def of_profile(result: Result, plain: Overview) -> Overview:
-    run, found = of_run(result, plain), result["profile"]
+def overview(result: ProfileResult, plain: Overview) -> Overview:
+    run, found = run_overview(result, plain), result["profile"]
     kernels, copies = found["kernels"], found["copies"]
     how = "simulated, " if found["simulated_times"] else ""
     figures = [
@@ -101,9 +100,9 @@ def of_profile(result: Result, plain: Overview) -> Overview:
         ),
         Figure("Events dropped", f"{found['dropped']:,}", f"of {found['issued']:,}"),
     ]
-    dropped = f", with {plural(found['dropped'], 'event')} dropped" * bool(found["dropped"])
+    dropped = f", with {plural(found['dropped'], 'event')} dropped" if found["dropped"] else ""
     return run._replace(
-        headline=run.headline + dropped * (dropped not in run.headline),
+        headline=run.headline + dropped if plain.status == PASSED else run.headline,
         figures=[*figures, *run.figures[:3]],
         steps=[*(step for step in run.steps if step != NO_FAILURE_PATH), *_steps(found)],
         notes=[f"Events: {events_text(found)}."],

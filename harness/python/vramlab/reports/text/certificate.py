@@ -5,12 +5,12 @@ from typing import TextIO
 
 from vramlab.reports import JUnitCase, Suite
 from vramlab.reports.text.terminal import Row, print_rows
-from vramlab.results.common import Result
+from vramlab.results.certificate import CertificateResult
 
 NOT_VERIFIED = "this shows what the file says, and only --verify shows that it still holds"
 
 
-def _rows(result: Result) -> Iterator[Row]:
+def _rows(result: CertificateResult) -> Iterator[Row]:
     saved = result["document"]
     yield from (("finding", row["message"]) for row in result["findings"])
     yield "subject", f"{saved['subject']['name']}, SHA-256 {saved['subject']['sha256']}"
@@ -20,13 +20,13 @@ def _rows(result: Result) -> Iterator[Row]:
     yield "verify", result["repro"]
 
 
-def print_result(result: Result, backend: str, stream: TextIO) -> None:
+def print_result(result: CertificateResult, backend: str, stream: TextIO) -> None:
     headline = result["summary"] if result["exit_code"] else f"{result['file']} is a certificate"
     rows = [("says", result["document"]["headline"]), *_rows(result)]
     print_rows(result | {"summary": headline}, backend, rows, stream)
 
 
-def suites(result: Result) -> list[Suite]:
+def suites(result: CertificateResult) -> list[Suite]:
     case = JUnitCase(result["file"], 0, output=f"{result['summary']}\n{NOT_VERIFIED}")
     if result["findings"]:
         lines = tuple(row["message"] for row in result["findings"])

@@ -2,31 +2,33 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, TextIO
+from typing import TextIO
 
+from vramlab import errors
 from vramlab.base.text import plural, printable
 from vramlab.reports import JUnitCase, Suite
 from vramlab.reports.text.shrunk import shrunk_lines
-from vramlab.reports.text.terminal import GREEN, RED, YELLOW, paint, simulator_note
-from vramlab.results.check import share
-from vramlab.results.common import Result
+from vramlab.reports.text.terminal import GREEN, RED, YELLOW, paint
+from vramlab.results.check import (
+    CaseResult,
+    CheckResult,
+    SearchTotals,
+    SubjectRow,
+    is_excused,
+    share,
+)
+from vramlab.results.simulator import describe_figures
 from vramlab.results.waivers import WAIVABLE
 
 _SHOWN_OUTPUT_LINES = 5
 _ID_WIDTH = 40
-_UNDECLARED = "not declared: "
 _HEADLINES = {
-    0: "passed",
-    1: "FAILED: a required rule is broken",
-    3: "NOT EXERCISED: a rule could not be tested",
+    1: "a required rule is broken",
+    3: "a rule could not be tested",
 }
 
 
-def is_excused(case: dict[str, Any]) -> bool:
-    return case["verdict"] == "waived" or bool(case.get("known"))
-
-
-def excuse_rows(result: Result) -> Iterator[tuple[str, str]]:
+def excuse_rows(result: CheckResult) -> Iterator[tuple[str, str]]:
     for waiver in result.get("waivers", []):
         if waiver["needed"] is False:
             yield "waiver no longer needed", f"{waiver['id']}; remove it"
@@ -41,19 +43,19 @@ def excuse_rows(result: Result) -> Iterator[tuple[str, str]]:
             yield "no longer checked", change
 
 
-def gaps_of(result: Result) -> list[tuple[str, str]]:
+def gaps_of(result: CheckResult) -> list[tuple[str, str]]:
     """What is wrong with the check as a whole, each with the word that introduces it."""
     return [
-        *(("not tested", text) for text in result.get("obstacles", [])),
+        *(("not tested", text) for text in result["obstacles"]),
         *(("no certificate", text) for text in result.get("certificate", {}).get("bars", [])),
         *(("differs", text) for text in result.get("verification", {}).get("differences", [])),
     ]
 
 
-def headline(result: Result) -> str:
+def headline(result: CheckResult, if_passed: str = "passed") -> str:
     if verification := result.get("verification"):
         if verification["differences"]:
-            return f"FAILED: {verification['file']} does not hold"
+            return f"{verification['file']} does not hold"
         return f"verified: {verification['headline']}"
     certificate = result.get("certificate", {})
     if certificate.get("headline"):
@@ -64,13 +66,13 @@ def headline(result: Result) -> str:
     }
     excused = " and ".join(f"{plural(n, 'case')} {how}" for how, n in counts.items() if n)
     return (
-        _HEADLINES[result["exit_code"]]
-        + f", with {excused}" * bool(excused)
-        + "; no certificate was written" * bool(certificate)
+        (_HEADLINES[result["exit_code"]] if result["exit_code"] else if_passed)
+        + (f", with {excused}" if excused else "")
+        + ("; no certificate was written" if certificate else "")
     )
 
 
-def _searched(search: dict[str, int]) -> list[str]:
+def _searched(search: SearchTotals) -> list[str]:
     pauses = [plural(search["pauses"], "pause")] if search["pauses"] else []
     return [
         *pauses,
@@ -89,14 +91,14 @@ class CheckPrinter:
     def _print(self, text: str = "") -> None:
         print(text, file=self._stream, flush=True)
 
-    def case(self, case: dict[str, Any]) -> None:
+    def case(self, case: CaseResult) -> None:
         if case["subject"] != self._subject:
             self._print(
                 f"{'' if self._subject is None else chr(10)}{printable(case['subject'])}, "
                 f"on {self._backend}"
             )
             self._subject = case["subject"]
-        if case["verdict"] == "unsupported" and case["message"].startswith(_UNDECLARED):
+        if case.get("unclaimed") == "not declared":
             self._print(f"  {'unsupported':<12}{case['id']:<{_ID_WIDTH - 1}} {case['message']}")
             return
         serious = case["level"] == "must" and "repro" in case and not is_excused(case)
@@ -124,7 +126,7 @@ class CheckPrinter:
         for detail in details:
             self._print(f"{'':<16}{printable(detail)}")
 
-    def _subject_summary(self, subject: dict[str, Any], cases: list[dict[str, Any]]) -> None:
+    def _subject_summary(self, subject: SubjectRow, cases: list[CaseResult]) -> None:
         counts = Counter(
             case["verdict"] + (" (should)" if case["level"] == "should" and "repro" in case else "")
             for case in cases
@@ -152,29 +154,32 @@ class CheckPrinter:
         if unchecked := " ".join(subject["unchecked_capabilities"]):
             self._print(f"  not checked  the rules of its capabilities: {unchecked}")
 
-    def summary(self, result: Result) -> None:
+    def summary(self, result: CheckResult) -> None:
         self._print()
         for subject in result["subjects"]:
             self._subject_summary(
                 subject, [case for case in result["cases"] if case["subject"] == subject["name"]]
             )
         if result["backend"] == "sim" and result["cases"]:
-            self._print(f"simulated: {simulator_note(result)}")
+            self._print(f"simulated: {describe_figures(result)}")
         notes = [("note", text) for text in result.get("notes", [])]
         for label, text in (*excuse_rows(result), *notes, *gaps_of(result)):
             self._print(f"{label}: {printable(text)}")
         colour = RED if result["exit_code"] else GREEN
-        self._print(f"vramlab: {paint(printable(headline(result)), colour, self._stream)}")
+        heading = errors.HEADINGS.get(result["exit_code"], "")
+        self._print(
+            f"vramlab: {paint(printable(heading + headline(result)), colour, self._stream)}"
+        )
 
 
-def print_result(result: Result, backend: str, stream: TextIO) -> None:
+def print_result(result: CheckResult, backend: str, stream: TextIO) -> None:
     printer = CheckPrinter(backend, stream)
     for case in result["cases"]:
         printer.case(case)
     printer.summary(result)
 
 
-def _case(row: dict[str, Any]) -> JUnitCase:
+def _case(row: CaseResult) -> JUnitCase:
     name, seconds, verdict, message = row["id"], row["seconds"], row["verdict"], row["message"]
     if verdict == "pass":
         return JUnitCase(name, seconds)
@@ -195,16 +200,16 @@ def _case(row: dict[str, Any]) -> JUnitCase:
     return JUnitCase(name, seconds, status, verdict, lines, row["output"])
 
 
-def suites(result: Result) -> list[Suite]:
+def suites(result: CheckResult) -> list[Suite]:
     gaps = [
         JUnitCase("the whole check", 0, "failure", "verification", (text,))
         if label == "differs"
         else JUnitCase("the whole check", 0, "error", "unexercised", (text,))
         for label, text in gaps_of(result)
     ]
-    return [Suite("vramlab.check", gaps)] * bool(gaps) + [
+    return ([Suite("vramlab.check", gaps)] if gaps else []) + [
         Suite(
-            f"vramlab.{subject.get('kind', 'allocator')}.{subject['name']}",
+            f"vramlab.{subject['kind']}.{subject['name']}",
             [_case(row) for row in result["cases"] if row["subject"] == subject["name"]],
         )
         for subject in result["subjects"]

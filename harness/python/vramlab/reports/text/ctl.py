@@ -6,12 +6,12 @@ from typing import TextIO
 from vramlab.base.text import plural, shell_command, size
 from vramlab.reports import JUnitCase, Suite
 from vramlab.reports.text.terminal import Row, print_rows
-from vramlab.results.common import Result
+from vramlab.results.ctl import CtlResult
 
 _SHOWN_DISARMED = 5
 
 
-def _rows(result: Result) -> Iterator[Row]:
+def _rows(result: CtlResult) -> Iterator[Row]:
     yield "command", shell_command(result["command"])
     yield (
         "running",
@@ -32,9 +32,9 @@ def _rows(result: Result) -> Iterator[Row]:
         yield "armed", "nothing"
 
 
-def print_result(result: Result, backend: str, stream: TextIO) -> None:
+def print_result(result: CtlResult, backend: str, stream: TextIO) -> None:
     print_rows(result, backend, _rows(result), stream)
 
 
-def suites(result: Result) -> list[Suite]:
+def suites(result: CtlResult) -> list[Suite]:
     return [Suite("vramlab.ctl", [JUnitCase(result["summary"], 0)])]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, TextIO
+from typing import TextIO
 
 from vramlab.base.text import plural, size
 from vramlab.errors import FINDINGS
@@ -13,25 +13,25 @@ from vramlab.reports.text.terminal import (
     listed,
     place,
     print_rows,
-    simulator_note,
 )
-from vramlab.results.common import Result
+from vramlab.results.diagnosis import DiagnosisResult, FailedRequest, GrowingHolder
+from vramlab.results.simulator import describe_figures
 
 _SHOWN_GROWING, _SHOWN_HOLDERS = 5, 10
 _NO_STACK = "no recorded line (a backward pass, or before stacks were taken)"
 
 
-def _amount(result: Result, count: int, held: int) -> str:
-    return f"{size(held)} in {plural(count, result['level'].removesuffix('s'))}"
+def _amount(result: DiagnosisResult, count: int | None, held: int) -> str:
+    return f"{size(held)} in {plural(count or 0, result['level'].removesuffix('s'))}"
 
 
-def _growing_rows(result: Result) -> Iterator[Row]:
+def _growing_rows(result: DiagnosisResult) -> Iterator[Row]:
     """Stacks that look the same are shown as one."""
-    alike: dict[str, list[dict[str, Any]]] = {}
+    alike: dict[str, list[GrowingHolder]] = {}
     for row in result["growing"]:
-        alike.setdefault(place(result, row) if row["site"] else _NO_STACK, []).append(row)
+        alike.setdefault(place(result["stacks"], row) if row["site"] else _NO_STACK, []).append(row)
     sums = [
-        (sum(row["bytes"] for row in rows), sum(row["count"] for row in rows), where)
+        (sum(row["bytes"] for row in rows), sum(row["count"] or 0 for row in rows), where)
         for where, rows in alike.items()
     ]
     for held, count, where in sorted(sums, reverse=True)[:_SHOWN_GROWING]:
@@ -42,14 +42,14 @@ def _growing_rows(result: Result) -> Iterator[Row]:
         )
 
 
-def _failure_rows(result: Result, failure: dict[str, Any]) -> Iterator[Row]:
-    where = f" at {place(result, failure)}" if failure["site"] else ""
-    which = f", the last of {failure['count']} that failed" * (failure["count"] > 1)
+def _failure_rows(result: DiagnosisResult, failure: FailedRequest) -> Iterator[Row]:
+    where = f" at {place(result['stacks'], failure)}" if failure["site"] else ""
+    which = f", the last of {failure['count']} that failed" if failure["count"] > 1 else ""
     yield "request", f"{size(failure['bytes'])} ({failure['bytes']:,} bytes){where}{which}"
     yield "cause", f"{failure['cause']}: {failure['message']}"
 
 
-def _holder_rows(result: Result) -> Iterator[Row]:
+def _holder_rows(result: DiagnosisResult) -> Iterator[Row]:
     when = "at the failure" if result["failure"] else "at the end"
     yield "held", f"{_amount(result, result['live_blocks'], result['live_bytes'])} {when}"
     shown = result["holders"][:_SHOWN_HOLDERS]
@@ -57,18 +57,22 @@ def _holder_rows(result: Result) -> Iterator[Row]:
         yield "", f"  {_amount(result, row['count'], row['bytes'])} from {row['site'] or _NO_STACK}"
         ways = Counter[str]()
         for stack in row["stacks"] if row["site"] else []:
-            ways[place(result, stack).partition(" < ")[2]] += stack["bytes"]
+            ways[place(result["stacks"], stack).partition(" < ")[2]] += stack["bytes"]
         if len(ways) > 1:
             yield from (("", f"    {size(n)} through {way}") for way, n in ways.items() if way)
     if rest := result["live_bytes"] - sum(row["bytes"] for row in shown):
         yield "", f"  {size(rest)} from other lines"
-    for row in result["failure"]["other_processes"] if result["failure"] else []:
-        yield "also held", f"{size(row['bytes'])} in process {row['process']}"
+    for other in result["failure"]["other_processes"] if result["failure"] else []:
+        yield "also held", f"{size(other['bytes'])} in process {other['process']}"
 
 
-def _rows(result: Result) -> Iterator[Row]:
+def _rows(result: DiagnosisResult) -> Iterator[Row]:
     failure, history = result["failure"], result["history"]
-    part = [f"{key} {result[key]}" for key in ("process", "device") if result[key] is not None]
+    part = [
+        f"{key} {number}"
+        for key, number in (("process", result["process"]), ("device", result["device"]))
+        if number is not None
+    ]
     yield "file", ", ".join([f"{result['file']} ({result['format']})", *part])
     yield from _growing_rows(result)
     if failure:
@@ -78,7 +82,7 @@ def _rows(result: Result) -> Iterator[Row]:
         yield "growing", "no stack, as far as the history shows"
     yield "history", f"cut off: {history['why']}" if history["cut_off"] else "whole"
     if result["backend"] == "sim" and result["format"] == "capture":
-        yield "simulated", simulator_note(result)
+        yield "simulated", describe_figures(result)
     findings = [finding_text(row) for row in result["findings"]]
     yield from listed("finding", findings, len(findings))
     yield from (("warning", message) for message in result["warnings"])
@@ -86,12 +90,12 @@ def _rows(result: Result) -> Iterator[Row]:
         yield "what fits", result["repro"]
 
 
-def print_result(result: Result, backend: str, stream: TextIO) -> None:
+def print_result(result: DiagnosisResult, backend: str, stream: TextIO) -> None:
     where = backend if result["backend"] else "the machine that recorded it"
     print_rows(result, where, _rows(result), stream)
 
 
-def suites(result: Result) -> list[Suite]:
+def suites(result: DiagnosisResult) -> list[Suite]:
     case = JUnitCase(result["file"], 0)
     if result["exit_code"]:
         lines = (result["summary"], *(f"{label} {text}".strip() for label, text in _rows(result)))

@@ -5,11 +5,12 @@ from typing import TextIO
 
 from vramlab.base.text import plural, shell_command, size
 from vramlab.reports import JUnitCase, Suite
-from vramlab.reports.text.terminal import Row, print_rows, refusal_rows, simulator_note
-from vramlab.results.common import Result
+from vramlab.reports.text.terminal import Row, print_rows, refusal_rows
+from vramlab.results.fit import FitResult
+from vramlab.results.simulator import describe_figures
 
 
-def _rows(result: Result) -> Iterator[Row]:
+def _rows(result: FitResult) -> Iterator[Row]:
     runs = plural(len(result["runs"]), "run")
     yield (
         "limit",
@@ -25,18 +26,18 @@ def _rows(result: Result) -> Iterator[Row]:
     if below := result["below"]:
         yield "2 MiB less", below["message"]
         if below["refusal"]:
-            yield from refusal_rows(result, [below["refusal"]])
+            yield from refusal_rows(result["stacks"], [below["refusal"]])
     if result["backend"] == "sim":
-        yield "simulated", simulator_note(result)
+        yield "simulated", describe_figures(result)
     yield from (("warning", message) for message in result["warnings"])
     yield "repro", result["repro"]
 
 
-def print_result(result: Result, backend: str, stream: TextIO) -> None:
+def print_result(result: FitResult, backend: str, stream: TextIO) -> None:
     print_rows(result, backend, _rows(result), stream)
 
 
-def suites(result: Result) -> list[Suite]:
+def suites(result: FitResult) -> list[Suite]:
     output = "\n".join([result["summary"], *result["warnings"]])
     return [
         Suite(

@@ -1,13 +1,13 @@
 """The result of `profile`: that of a run, and what the profiler saw."""
 
 from collections.abc import Iterator
-from typing import Any, TextIO
+from typing import TextIO
 
 from vramlab.base.text import plural, size
 from vramlab.reports import Suite
 from vramlab.reports.text import run
 from vramlab.reports.text.terminal import Row, print_rows
-from vramlab.results.common import Result
+from vramlab.results.profile import AllocationSite, Profile, ProfileResult, Work
 
 _SHOWN = 8
 _NAME_WIDTH = 110
@@ -32,15 +32,17 @@ def _top(label: str, headline: str, lines: list[str]) -> Iterator[Row]:
         yield "", f"  and {len(lines) - _SHOWN} more; --json lists them"
 
 
-def _timed(row: dict[str, Any], text: str) -> str:
+def _timed(row: Work, text: str) -> str:
     return f"{duration(row['total_ns']):>8} {row['count']:>7} x  {text}"
 
 
-def _work_rows(found: Result) -> Iterator[Row]:
-    note = " (simulated times)" * bool(found["simulated_times"])
-    for label, noun in ("kernels", "launch"), ("copies", "operation"):
-        rows = found[label]
-        count, total = (sum(row[field] for row in rows) for field in ("count", "total_ns"))
+def _work_rows(found: Profile) -> Iterator[Row]:
+    note = " (simulated times)" if found["simulated_times"] else ""
+    for label, noun, rows in (
+        ("kernels", "launch", found["kernels"]),
+        ("copies", "operation", found["copies"]),
+    ):
+        count, total = sum(row["count"] for row in rows), sum(row["total_ns"] for row in rows)
         lines = [
             _timed(row, _shortened(row["name"]) if label == "kernels" else _copy_text(row))
             for row in rows
@@ -50,19 +52,19 @@ def _work_rows(found: Result) -> Iterator[Row]:
         )
 
 
-def _copy_text(row: dict[str, Any]) -> str:
+def _copy_text(row: Work) -> str:
     ends = f"{row['from']} to {row['to']}" if row["from"] else row["to"]
     return f"{row['name']}, {ends}: {size(row['bytes'])}"
 
 
-def _site_text(row: dict[str, Any]) -> str:
-    notes = [row["kind"]] * (row["kind"] != "device")
-    notes += [f"{row['refused']} refused"] * bool(row["refused"])
+def _site_text(row: AllocationSite) -> str:
+    notes = [row["kind"]] if row["kind"] != "device" else []
+    notes += [f"{row['refused']} refused"] if row["refused"] else []
     where = (row["site"] or "an unknown site") + (f" [{', '.join(notes)}]" if notes else "")
     return f"{size(row['peak_bytes']):>10} {row['count']:>5} x  {where}"
 
 
-def events_text(found: Result) -> str:
+def events_text(found: Profile) -> str:
     reasons = ", ".join(f"{count} {name}" for name, count in found["dropped_by_reason"].items())
     return (
         f"{found['issued']} issued = {plural(found['calls'], 'call')} and "
@@ -71,7 +73,7 @@ def events_text(found: Result) -> str:
     )
 
 
-def _rows(result: Result) -> Iterator[Row]:
+def _rows(result: ProfileResult) -> Iterator[Row]:
     found = result["profile"]
     if found["processes"]:
         yield from _work_rows(found)
@@ -79,13 +81,17 @@ def _rows(result: Result) -> Iterator[Row]:
         yield from _top("sites", "by the most held at once", list(map(_site_text, sites)))
     if found["processes"]:
         yield "events", events_text(found)
-    yield from ((name, found[name]) for name in ("trace", "snapshot") if found[name])
+    yield from (
+        (name, path)
+        for name, path in (("trace", found["trace"]), ("snapshot", found["snapshot"]))
+        if path
+    )
     yield from run.rows(result)
 
 
-def print_result(result: Result, backend: str, stream: TextIO) -> None:
+def print_result(result: ProfileResult, backend: str, stream: TextIO) -> None:
     print_rows(result, backend, _rows(result), stream)
 
 
-def suites(result: Result) -> list[Suite]:
+def suites(result: ProfileResult) -> list[Suite]:
     return [suite._replace(name="vramlab.profile") for suite in run.suites(result)]

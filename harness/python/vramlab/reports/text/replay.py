@@ -1,16 +1,17 @@
 """The result of `replay`."""
 
 from collections.abc import Iterator
-from typing import Any, TextIO
+from typing import TextIO
 
 from vramlab.base.text import plural, printable, size
 from vramlab.reports import JUnitCase, Suite
 from vramlab.reports.text.shrunk import shrunk_lines
-from vramlab.reports.text.terminal import Row, print_rows, simulator_note
-from vramlab.results.common import Result
+from vramlab.reports.text.terminal import Row, print_rows
+from vramlab.results.replay import AllocatorRow, ReplayResult, RetriedRequest
+from vramlab.results.simulator import describe_figures
 
 
-def _cells(row: dict[str, Any], peak_live_bytes: int) -> list[str]:
+def _cells(row: AllocatorRow, peak_live_bytes: int) -> list[str]:
     cells = [
         printable(row["name"]),
         size(row["peak_reserved_bytes"]),
@@ -23,7 +24,7 @@ def _cells(row: dict[str, Any], peak_live_bytes: int) -> list[str]:
     return [*cells, "none", ""] if "limit_bytes" in row else cells
 
 
-def _table(result: Result) -> Iterator[str]:
+def _table(result: ReplayResult) -> Iterator[str]:
     rows = [_cells(row, result["peak_live_bytes"]) for row in result["allocators"]]
     titles = "allocator,peak reserved,over live,driver calls,time,smallest limit,over live"
     rows.insert(0, titles.split(",")[: len(rows[0])])
@@ -33,7 +34,7 @@ def _table(result: Result) -> Iterator[str]:
         yield "  ".join([name.ljust(widths[0]), *aligned]).rstrip()
 
 
-def details_of(row: dict[str, Any]) -> list[str]:
+def details_of(row: AllocatorRow) -> list[str]:
     failure = row["failure"]
     said = [failure.get("allocator_message", ""), *failure.get("output", "").splitlines()[-3:]]
     return [
@@ -44,16 +45,16 @@ def details_of(row: dict[str, Any]) -> list[str]:
     ]
 
 
-def _retry_lines(request: dict[str, Any]) -> Iterator[str]:
+def _retry_lines(request: RetriedRequest) -> Iterator[str]:
     yield (
         f"the failed request of {size(request['bytes'])}, made again with "
         f"{size(request['live_bytes'])} live at the original capacity of "
         f"{size(request['capacity_bytes'])}:"
     )
     for label, fitted in ("would have fitted", True), ("would not", False):
-        names = [row["name"] for row in request["allocators"] if row["fitted"] is fitted]
-        settings = [name for name in names if name.startswith("torch with ")]
-        plain = ", ".join(name for name in names if name not in settings)
+        rows = [row for row in request["allocators"] if row["fitted"] is fitted]
+        settings = [row["name"] for row in rows if "setting" in row]
+        plain = ", ".join(row["name"] for row in rows if "setting" not in row)
         yield from (f"  {label:<19}{text}" for text in (plain, *settings) if text)
     for row in request["allocators"]:
         if row["fitted"] is None:
@@ -61,33 +62,36 @@ def _retry_lines(request: dict[str, Any]) -> Iterator[str]:
     yield from (f"  {note}" for note in request["notes"])
 
 
-def _rows(result: Result) -> Iterator[Row]:
+def _rows(result: ReplayResult) -> Iterator[Row]:
     counts = (
-        plural(result[f"{noun}s"], noun) for noun in ("event", "allocation", "stream", "thread")
+        plural(result["events"], "event"),
+        plural(result["allocations"], "allocation"),
+        plural(result["streams"], "stream"),
+        plural(result["threads"], "thread"),
     )
     yield "trace", f"{result['trace']} ({result['format']}): {', '.join(counts)}"
     yield "peak live", f"{size(result['peak_live_bytes'])} ({result['peak_live_bytes']:,} bytes)"
     if result["limit"]:
         yield "limit", size(result["allocators"][0]["card_bytes"])
     yield from (("note", note) for note in result["notes"])
-    yield from (("warning", warning) for warning in result.get("warnings", []))
+    yield from (("warning", warning) for warning in result["warnings"])
     if result["backend"] == "sim":
-        yield "simulated", f"times are not a GPU's; {simulator_note(result)}"
+        yield "simulated", f"times are not a GPU's; {describe_figures(result)}"
 
 
-def print_result(result: Result, backend: str, stream: TextIO) -> None:
+def print_result(result: ReplayResult, backend: str, stream: TextIO) -> None:
     print_rows(result, backend, _rows(result), stream)
     lines = ["", *(f"  {line}" for line in _table(result))]
     for row in result["allocators"]:
         if not row["completed"]:
             lines += ["", f"  {printable(row['name'])}"]
             lines += [f"    {printable(line)}" for line in details_of(row)]
-    if result.get("failed_request"):
+    if result["failed_request"]:
         lines += ["", *(f"  {printable(line)}" for line in _retry_lines(result["failed_request"]))]
     print("\n".join(lines), file=stream, flush=True)
 
 
-def _case(row: dict[str, Any]) -> JUnitCase:
+def _case(row: AllocatorRow) -> JUnitCase:
     if row["completed"]:
         return JUnitCase(row["name"], row["seconds"])
     cause = row["failure"]["cause"]
@@ -96,5 +100,5 @@ def _case(row: dict[str, Any]) -> JUnitCase:
     return JUnitCase(row["name"], row["seconds"], status, cause, tuple(details_of(row)), output)
 
 
-def suites(result: Result) -> list[Suite]:
+def suites(result: ReplayResult) -> list[Suite]:
     return [Suite(f"vramlab.replay.{result['trace']}", list(map(_case, result["allocators"])))]

@@ -12,9 +12,9 @@ from vramlab.reports.text.terminal import (
     listed,
     print_rows,
     refusal_rows,
-    simulator_note,
 )
-from vramlab.results.common import Result
+from vramlab.results.run import RunFields
+from vramlab.results.simulator import describe_figures
 
 _HELD_NOUNS = {
     "physical": "virtual-memory allocation",
@@ -23,7 +23,7 @@ _HELD_NOUNS = {
 }
 
 
-def _held(result: Result) -> str:
+def _held(result: RunFields) -> str:
     parts = [
         (
             f"{size(row['bytes'])} in "
@@ -37,7 +37,7 @@ def _held(result: Result) -> str:
     )
 
 
-def rows(result: Result) -> Iterator[Row]:
+def rows(result: RunFields) -> Iterator[Row]:
     if result["processes"]:
         tree = f" in {result['processes']} processes" if result["processes"] > 1 else ""
         yield (
@@ -49,21 +49,15 @@ def rows(result: Result) -> Iterator[Row]:
         yield "tensors", f"{tensors['granted']} granted; peak {peak} in a process; {held} at exit"
     for index, device in enumerate(result["devices"]):
         if device["peak_bytes"] or (index == 0 and not result["peak_bytes"]):
-            limited = (
-                device["limit_bytes"] is not None and device["limit_bytes"] < device["total_bytes"]
-            )
-            room = (
-                f"a limit of {size(device['limit_bytes'])}"
-                if limited
-                else size(device["total_bytes"])
-            )
+            limit, total = device["limit_bytes"], device["total_bytes"]
+            room = size(total) if limit is None or limit >= total else f"a limit of {size(limit)}"
             which = f" on device {index}" if len(result["devices"]) > 1 else ""
             yield "peak", f"{size(device['peak_bytes'])} of {room}{which}"
-    yield from refusal_rows(result, result["refusals"], result["refusal_count"])
+    yield from refusal_rows(result["stacks"], result["refusals"], result["refusal_count"])
     if result["processes"]:
         yield "held at exit", _held(result)
     if any(row["kind"] == "leak" for row in result["findings"]):
-        yield from holder_rows(result, result.get("held_by", []), 0)
+        yield from holder_rows(result["stacks"], result["held_by"], 0)
     if (capture := result.get("capture")) and capture["dropped"]:
         total = capture["events"] + capture["dropped"]
         yield "capture", f"the last {capture['events']} of {total} events, and the live blocks"
@@ -71,7 +65,7 @@ def rows(result: Result) -> Iterator[Row]:
     orders = [f"{o['order']} {o['value'] or ''}".strip() for o in result.get("orders", [])]
     yield from listed("ctl", orders, len(orders))
     if result["backend"] == "sim":
-        yield "simulated", simulator_note(result)
+        yield "simulated", describe_figures(result)
     findings = [finding_text(row) for row in result["findings"]]
     yield from listed("finding", findings, len(findings))
     yield from (("warning", message) for message in result["warnings"])
@@ -80,11 +74,11 @@ def rows(result: Result) -> Iterator[Row]:
         yield "repro", result["repro"]
 
 
-def print_result(result: Result, backend: str, stream: TextIO) -> None:
+def print_result(result: RunFields, backend: str, stream: TextIO) -> None:
     print_rows(result, backend, rows(result), stream)
 
 
-def suites(result: Result) -> list[Suite]:
+def suites(result: RunFields) -> list[Suite]:
     case = JUnitCase(shell_command(result["command"]), result["seconds"])
     if result["exit_code"]:
         failed = not result["obstacles"] and (

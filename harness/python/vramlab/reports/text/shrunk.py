@@ -1,13 +1,12 @@
 """A failure that has been cut down, by `check` or `replay --minimize`."""
 
-from typing import Any
-
 from vramlab.base.text import plural
+from vramlab.results.rows import Reproducer
 
 _MOST_SHOWN_ROWS = 31
 
 
-def shrunk_lines(shrunk: dict[str, Any] | None) -> list[str]:
+def shrunk_lines(shrunk: Reproducer | None) -> list[str]:
     if not shrunk:
         return []
     lines = [
@@ -17,5 +16,10 @@ def shrunk_lines(shrunk: dict[str, Any] | None) -> list[str]:
     ]
     if len(rows := (shrunk["trace"] or "").splitlines()) <= _MOST_SHOWN_ROWS:
         lines += [f"         {row}" for row in rows]
-    labels = {"trace_file": "trace:", "c_file": "C:", "repro": "again:", "note": "note:"}
-    return lines + [f"{label:<7}{shrunk[name]}" for name, label in labels.items() if name in shrunk]
+    labelled = {
+        "trace:": shrunk.get("trace_file"),
+        "C:": shrunk.get("c_file"),
+        "again:": shrunk.get("repro"),
+        "note:": shrunk.get("note"),
+    }
+    return lines + [f"{label:<7}{text}" for label, text in labelled.items() if text]

@@ -1,7 +1,7 @@
 """The result of `sweep`."""
 
 from collections.abc import Iterator
-from typing import Any, TextIO
+from typing import TextIO
 
 from vramlab.base.text import plural, printable, shell_command, size
 from vramlab.reports import JUnitCase, Suite
@@ -15,22 +15,20 @@ from vramlab.reports.text.terminal import (
     finding_text,
     paint,
     print_rows,
-    simulator_note,
 )
-from vramlab.results.common import Result
-from vramlab.results.sweep import by_site
+from vramlab.results.shards import is_one_shard
+from vramlab.results.simulator import describe_figures
+from vramlab.results.sweep import SweepResult, Trial, by_site
 
 _SHOWN_TRIALS = 4
 _SHOWN_CHARACTERS = 160
 _SHOWN_STDERR_LINES = 20
 
-Trial = dict[str, Any]
-
 
 def names_of(trials: list[Trial]) -> str:
-    names = [f"{trial['ordinal']}{'+' * (trial['mode'] == 'from')}" for trial in trials]
+    names = [f"{one['ordinal']}{'+' if one['mode'] == 'from' else ''}" for one in trials]
     more = f" and {len(names) - _SHOWN_TRIALS} more" if len(names) > _SHOWN_TRIALS else ""
-    return f"call{'s' * (len(names) > 1)} {', '.join(names[:_SHOWN_TRIALS])}{more}"
+    return f"call{'s' if len(names) > 1 else ''} {', '.join(names[:_SHOWN_TRIALS])}{more}"
 
 
 def details_of(trial: Trial) -> Iterator[str]:
@@ -38,8 +36,8 @@ def details_of(trial: Trial) -> Iterator[str]:
         yield from filter(None, [trial["message"]])
         yield from map(finding_text, trial["findings"][:3])
     if trial["exception"] and (trial["failed"] or trial["outcome"] != "recovered"):
-        yield trial["exception"][:_SHOWN_CHARACTERS] + "..." * (
-            len(trial["exception"]) > _SHOWN_CHARACTERS
+        yield trial["exception"][:_SHOWN_CHARACTERS] + (
+            "..." if len(trial["exception"]) > _SHOWN_CHARACTERS else ""
         )
     elif trial["outcome"] == "error" and not trial["failed"]:
         yield trial["message"]
@@ -62,24 +60,26 @@ def _group_lines(group: list[Trial], stream: TextIO) -> Iterator[str]:
     amount = " to ".join(map(size, dict.fromkeys(sizes[:1] + sizes[-1:])))
     what = f"{trial['point']} of {amount}" if amount else trial["point"]
     yield f"  {paint(f'{outcome:<13}', colour, stream)}{names_of(group)}: {what}"
-    details = [*details_of(trial), *[f"repro: {trial['repro']}"] * bool(trial["failed"])]
+    details = [*details_of(trial), *([f"repro: {trial['repro']}"] if trial["failed"] else [])]
     yield from (f"{'':<15}{printable(detail)}" for detail in details)
 
 
-def _one_trial_rows(result: Result, trial: Trial) -> Iterator[Row]:
-    yield from (("called from", text) for text in callers(result, trial["stack"]))
+def _one_trial_rows(result: SweepResult, trial: Trial) -> Iterator[Row]:
+    yield from (("called from", text) for text in callers(result["stacks"], trial["stack"]))
     yield from (
         ("said", line[:300]) for line in trial["stderr"].splitlines()[-_SHOWN_STDERR_LINES:]
     )
     yield "by itself", trial["run"]
 
 
-def _rows(result: Result) -> Iterator[Row]:
+def _rows(result: SweepResult) -> Iterator[Row]:
     trials = result["trials"]
-    shard = result["shard"] and "merged" not in result["shard"] and result["shard"]
+    shard = result["shard"] if is_one_shard(result["shard"]) else None
     scope = f", in shard {shard['index']}/{shard['count']}" if shard else ""
-    scope += f", {result['resumed_trials']} of them before an interrupt" * bool(
-        result["resumed_trials"]
+    scope += (
+        f", {result['resumed_trials']} of them before an interrupt"
+        if result["resumed_trials"]
+        else ""
     )
     outcomes = ", ".join(f"{count} {outcome}" for outcome, count in result["outcomes"].items())
     yield "trials", f"{outcomes or 'none'}{scope}"
@@ -88,7 +88,7 @@ def _rows(result: Result) -> Iterator[Row]:
             "server",
             f"started {'once' if server['starts'] == 1 else plural(server['starts'], 'time')}",
         )
-    marks = "; N+ is call N and all later ones" * ("from" in result["modes"])
+    marks = "; N+ is call N and all later ones" if "from" in result["modes"] else ""
     yield (
         "clean run",
         f"{plural(result['calls'], result['point'] + ' call')}, "
@@ -97,17 +97,17 @@ def _rows(result: Result) -> Iterator[Row]:
     if len(trials) == 1:
         yield from _one_trial_rows(result, trials[0])
     else:
-        yield from coverage_rows(result, name_sites=not shard)
+        yield from coverage_rows(result["coverage"], name_sites=not shard)
     if result["backend"] == "sim":
-        yield "simulated", simulator_note(result)
+        yield "simulated", describe_figures(result)
     yield from (("finding", finding_text(row)) for row in result.get("findings", []))
-    if why := result.get("why_no_calls"):
-        yield "not tested", why.removeprefix("; ")
+    if why := result["why_no_calls"]:
+        yield "not tested", f"no {result['point']} call was made{why}"
     yield from (("warning", message) for message in result["warnings"])
     yield from (("not tested", message) for message in result["obstacles"])
 
 
-def print_result(result: Result, backend: str, stream: TextIO) -> None:
+def print_result(result: SweepResult, backend: str, stream: TextIO) -> None:
     for site, trials in by_site(result["trials"]).items():
         lines = [line for group in alike(trials) for line in _group_lines(group, stream)]
         print(printable(site), *lines, sep="\n", file=stream)
@@ -126,7 +126,7 @@ def _case(trial: Trial, allow_unexercised: bool) -> JUnitCase:
     return case._replace(status=status, kind=trial["outcome"], lines=lines, output=trial["stderr"])
 
 
-def suites(result: Result) -> list[Suite]:
+def suites(result: SweepResult) -> list[Suite]:
     cases = [_case(trial, result["allow_unexercised"]) for trial in result["trials"]]
     for row in result.get("findings", []):
         cases.append(JUnitCase("with no fault", 0, "failure", row["kind"], (finding_text(row),)))

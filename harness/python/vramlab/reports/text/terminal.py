@@ -4,10 +4,11 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any, TextIO
+from typing import TextIO, TypedDict
 
 from vramlab.base.text import plural, printable, size
-from vramlab.results.common import Result
+from vramlab.results.coverage import SiteCoverage
+from vramlab.results.rows import Finding, Holder, Place, Refusal, StackTable
 
 GREEN, RED, YELLOW = "32", "31", "33"
 
@@ -18,17 +19,14 @@ _SHOWN_CALLERS = 2
 Row = tuple[str, str]  # a label and its text
 
 
+class Summarised(TypedDict):
+    summary: str
+    exit_code: int
+
+
 def paint(text: str, colour: str, stream: TextIO) -> str:
     plain = not stream.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
     return text if plain else f"\033[{colour}m{text}\033[0m"
-
-
-def simulator_note(result: Result) -> str:
-    missing = ", ".join(result["unimplemented"]) or "none"
-    return (
-        f"{plural(result['kernels_skipped'], 'kernel launch')} skipped; unimplemented calls: "
-        f"{missing}"
-    )
 
 
 def listed(label: str, messages: list[str], count: int) -> Iterator[Row]:
@@ -38,31 +36,35 @@ def listed(label: str, messages: list[str], count: int) -> Iterator[Row]:
         yield label, f"and {count - len(shown)} more; --json lists them"
 
 
-def finding_text(row: dict[str, Any]) -> str:
+def finding_text(row: Finding) -> str:
     return f"{row['kind']}: {row['message']}" + (f", at {row['site']}" if row.get("site") else "")
 
 
-def callers(result: Result, stack: str | None) -> list[str]:
+def callers(stacks: StackTable, stack: str | None) -> list[str]:
     """The user's own frames beyond the site."""
-    frames = result.get("stacks", {}).get(stack, [])
     return [
         frame["text"]
-        for frame in frames
+        for frame in stacks.get(stack or "", [])
         if frame["own"] and "function" in frame and frame["function"] != "_start"
     ][1:]
 
 
-def place(result: Result, row: dict[str, Any]) -> str:
-    outer = callers(result, row["stack"])[:_SHOWN_CALLERS]
-    return " < ".join([row["site"], *(re.sub("^[^(]*/", "", text) for text in outer)])
+def outer_callers(stacks: StackTable, stack: str | None) -> str:
+    """What follows a site's name: its nearest callers, with no folders."""
+    nearest = callers(stacks, stack)[:_SHOWN_CALLERS]
+    return "".join(f" < {re.sub('^[^(]*/', '', text)}" for text in nearest)
 
 
-def holder_rows(result: Result, holders: list[dict[str, Any]], total: int) -> Iterator[Row]:
+def place(stacks: StackTable, row: Place) -> str:
+    return f"{row['site']}{outer_callers(stacks, row['stack'])}"
+
+
+def holder_rows(stacks: StackTable, holders: list[Holder], total: int) -> Iterator[Row]:
     """Stacks that look the same are shown as one."""
     blocks, held = Counter[str](), Counter[str]()
     for row in holders:
         where = (
-            f"from {place(result, row)}" if row["site"] else f"in process {row.get('process', '?')}"
+            f"from {place(stacks, row)}" if row["site"] else f"in process {row.get('process', '?')}"
         )
         blocks[where] += row["count"] or 0
         held[where] += row["bytes"]
@@ -71,29 +73,28 @@ def holder_rows(result: Result, holders: list[dict[str, Any]], total: int) -> It
         count = f"in {plural(blocks[where], 'block')} " if blocks[where] else ""
         yield "", f"  {size(amount)} {count}{where}"
     if shown and (rest := total - sum(amount for _, amount in shown)) > 0:
-        others = "from other stacks, or " * (len(held) > len(shown))
+        others = "from other stacks, or " if len(held) > len(shown) else ""
         yield "", f"  {size(rest)} {others}in rounding, idle pools and contexts"
 
 
-def refusal_rows(result: Result, refusals: list[dict[str, Any]], count: int = 0) -> Iterator[Row]:
+def refusal_rows(stacks: StackTable, refusals: list[Refusal], count: int = 0) -> Iterator[Row]:
     """A retry that meets the same holders does not repeat them."""
     explained = None
     for row in refusals[:_SHOWN_ROWS]:
         yield "refused", row["message"]
-        where = [f"at {place(result, row)}"] if row.get("site") else []
-        if needed := row.get("needed_limit_bytes"):
+        where = [f"at {place(stacks, row)}"] if row["site"] else []
+        if needed := row["needed_limit_bytes"]:
             bound = "limit" if row["reason"] == "limit" else "card"
             where.append(f"it needed a {bound} of {-(-needed >> 20)} MiB")
-        yield from [("", "; ".join(where))] * bool(where)
+        yield from [("", "; ".join(where))] if where else []
         if (needed or row["reason"] == "framework") and row["holders"] != explained:
             explained = row["holders"]
-            yield from holder_rows(result, explained, row["held_bytes"])
+            yield from holder_rows(stacks, explained, row["held_bytes"] or 0)
     if (more := count - min(len(refusals), _SHOWN_ROWS)) > 0:
         yield "refused", f"and {more} more; --json lists them"
 
 
-def coverage_rows(result: Result, name_sites: bool = True) -> Iterator[Row]:
-    rows = result["coverage"]
+def coverage_rows(rows: list[SiteCoverage], name_sites: bool = True) -> Iterator[Row]:
     spared = [f"{row['site']}: {row['point']}" for row in rows if not row["failed"]]
     if rows:
         yield (
@@ -104,7 +105,7 @@ def coverage_rows(result: Result, name_sites: bool = True) -> Iterator[Row]:
         yield from listed("never failed", spared, len(spared))
 
 
-def print_rows(result: Result, backend: str, rows: Iterable[Row], stream: TextIO) -> None:
+def print_rows(result: Summarised, backend: str, rows: Iterable[Row], stream: TextIO) -> None:
     """The result's summary as a headline, and then the rows."""
     colour = RED if result["exit_code"] else GREEN
     lines = [f"vramlab: {paint(printable(result['summary']), colour, stream)}, on {backend}"]

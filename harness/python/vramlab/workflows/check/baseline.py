@@ -1,16 +1,16 @@
 """An earlier check's verdicts, so that a later one fails only on what is new."""
 
 from pathlib import Path
-from typing import Any
 
 from vramlab.errors import VramlabError
-from vramlab.results.common import Result
+from vramlab.results.check import CaseResult, CheckResult
+from vramlab.results.kinds import SingleResult
 from vramlab.results.waivers import WAIVABLE
 from vramlab.subjects.subject import Subject
 
 
 class Baseline:
-    def __init__(self, path: Path, results: list[Result], subjects: list[Subject]) -> None:
+    def __init__(self, path: Path, results: list[SingleResult], subjects: list[Subject]) -> None:
         checks = [result for result in results if result["kind"] == "check"]
         if not checks:
             raise VramlabError(
@@ -19,7 +19,7 @@ class Baseline:
         self.path = path
         self._verdicts: dict[tuple[str, str], str] = {}
         for subject in subjects:
-            for result, name in self._earlier_selves(subject, checks, alone=len(subjects) == 1):
+            for result, name in self._matching_subjects(subject, checks, alone=len(subjects) == 1):
                 for case in result["cases"]:
                     if case["subject"] == name:
                         verdict = case.get("waived_verdict", case["verdict"])
@@ -32,23 +32,28 @@ class Baseline:
             )
 
     @staticmethod
-    def _earlier_selves(
-        subject: Subject, checks: list[Result], alone: bool
-    ) -> list[tuple[Result, str]]:
+    def _matching_subjects(
+        subject: Subject, checks: list[CheckResult], alone: bool
+    ) -> list[tuple[CheckResult, str]]:
         """A library may have been moved or renamed since, so a lone one is taken to be the same."""
         of_kind = [
             (result, row["name"])
             for result in checks
             for row in result["subjects"]
-            if row.get("kind", "allocator") == subject.kind
+            if row["kind"] == subject.kind
         ]
         if named := [pair for pair in of_kind if pair[1] == subject.name]:
             return named
         is_lone_library = alone and not subject.built_in and len({n for _, n in of_kind}) == 1
         return of_kind if is_lone_library else []
 
-    def apply(self, row: dict[str, Any]) -> dict[str, Any]:
+    def knows(self, subject: str, case_id: str, verdict: str) -> bool:
         """A case that went wrong in another way than it did before is new."""
-        before = self._verdicts.get((row["subject"], row["id"]))
-        known = row["verdict"] in WAIVABLE and row["verdict"] == before
-        return row | {"baseline_verdict": before, "known": known}
+        return verdict in WAIVABLE and verdict == self._verdicts.get((subject, case_id))
+
+    def apply(self, row: CaseResult) -> CaseResult:
+        key = row["subject"], row["id"]
+        return row | {
+            "baseline_verdict": self._verdicts.get(key),
+            "known": self.knows(*key, row["verdict"]),
+        }

@@ -12,13 +12,13 @@ import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from vramlab.capture import symbols
 from vramlab.capture.reader import Origin, RawStack
 from vramlab.capture.stacks import Frame
 from vramlab.errors import VramlabError
 from vramlab.machine import native
+from vramlab.results.coverage import SiteCoverage
 from vramlab.workflows.check.evidence import is_harness, is_system
 
 _LARGEST_DISASSEMBLED = 64 << 20
@@ -84,7 +84,7 @@ def _size(library: str) -> int:
     return Path(library).stat().st_size if Path(library).exists() else 0
 
 
-def _row(place: Place, point: str, counts: list[int]) -> dict[str, Any]:
+def _row(place: Place, point: str, counts: list[int]) -> SiteCoverage:
     library, address = place
     frames = [Frame(*symbol, library, address) for symbol in symbols.symbols_at(library, address)]
     frame = next((f for f in frames if not _RUNTIME_FUNCTION.match(f.function)), frames[-1])
@@ -92,7 +92,7 @@ def _row(place: Place, point: str, counts: list[int]) -> dict[str, Any]:
     return {
         "site": str(frame) if known else f"{Path(library).name} (a tail call to {point})",
         "file": (known and frame.file) or None,
-        "line": (known and frame.line) or None,
+        "line": (frame.line or None) if known else None,
         "function": (known and frame.short_function) or None,
         "point": point,
         "succeeded": counts[0],
@@ -100,7 +100,7 @@ def _row(place: Place, point: str, counts: list[int]) -> dict[str, Any]:
     }
 
 
-def measure(library: Path, origins: Iterable[Origin]) -> list[dict[str, Any]]:
+def measure(library: Path, origins: Iterable[Origin]) -> list[SiteCoverage]:
     """One row for each site, with the fields of any result's `coverage`."""
     own = str(library.resolve())
     by_stack: dict[tuple[RawStack, str], list[int]] = {}

@@ -3,15 +3,18 @@
 import os
 import struct
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from vramlab.analysis.obstacles import obstacles
+from vramlab.analysis.simulator import simulator_figures
 from vramlab.errors import UnexercisedError, VramlabError
 from vramlab.machine import native
 from vramlab.machine.plan import Plan
 from vramlab.results import waivers
 from vramlab.results.check import CaseResult
 from vramlab.results.common import repro_command
+from vramlab.results.rows import Reproducer
+from vramlab.results.simulator import SimulatorFigures
 from vramlab.subjects.subject import Subject
 from vramlab.trials.session import Session
 from vramlab.trials.trial import run_detached
@@ -59,13 +62,20 @@ class CaseOutcome(NamedTuple):
     seconds: float
     output: str
     calls: dict[str, tuple[int, int]]  # by point: made, and made to fail
-    kernels_skipped: int
-    unimplemented: list[str]
+    figures: SimulatorFigures
     description: str
     trail: Trail = Trail({}, [])
     seeded: bool = False
     played: search_record.Played | None = None
-    shrunk: dict[str, Any] | None = None
+    shrunk: Reproducer | None = None
+
+    @property
+    def unclaimed(self) -> str | None:
+        """The runner puts one of these tags before the reason why a rule does not bind."""
+        tag = self.message.partition(": ")[0]
+        return (
+            tag if self.verdict == "unsupported" and tag in ("not declared", "excluded") else None
+        )
 
 
 class Description(NamedTuple):
@@ -129,8 +139,7 @@ def ask_runner(
         ending.seconds,
         ending.output,
         {point: (made, failed) for point, made, failed in counts if made or failed},
-        sum(process.launches_skipped for process in capture.processes.values()),
-        capture.noted("unimplemented"),
+        simulator_figures(capture),
         described,
         trail,
         bool(fields[-1]),
@@ -159,8 +168,9 @@ def describe(subject: Subject, settings: CheckSettings) -> Description:
 
 
 def is_excused(case: Case, verdict: str, settings: CheckSettings) -> bool:
-    row = judged({"id": case.id, "subject": case.subject.name, "verdict": verdict}, settings)
-    return row["verdict"] == "waived" or bool(row.get("known"))
+    if waivers.covering(settings.waived, case.id, verdict):
+        return True
+    return bool(settings.baseline and settings.baseline.knows(case.subject.name, case.id, verdict))
 
 
 def repro(case: Case, settings: CheckSettings, of_search: list[str]) -> str:

@@ -7,13 +7,22 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 from vramlab.errors import VramlabError, did_you_mean
 from vramlab.machine import native
 from vramlab.results import waivers
-from vramlab.results.check import BROKEN, CaseResult, exit_code
-from vramlab.results.common import Result, new_result
+from vramlab.results.check import (
+    BROKEN,
+    CaseResult,
+    CheckResult,
+    Evidence,
+    PointCoverage,
+    SubjectRow,
+    exit_code,
+)
+from vramlab.results.common import new_header
+from vramlab.results.shards import shard_row
+from vramlab.results.simulator import sum_figures
 from vramlab.subjects.subject import Subject
 from vramlab.trials import process_tree
 from vramlab.workflows.check import search_record
@@ -34,7 +43,7 @@ def _run(
     case: Case, words: list[str], settings: CheckSettings, budget_seconds: float
 ) -> CaseOutcome:
     if case.obstacle:
-        return CaseOutcome("unsupported", case.obstacle, 0, "", {}, 0, [], "")
+        return CaseOutcome("unsupported", case.obstacle, 0, "", {}, sum_figures([]), "")
     if search_record.is_search(case.id):
         from vramlab.workflows.check.search import search
 
@@ -42,7 +51,7 @@ def _run(
     return ask_runner(case.id, case.subject, settings, settings.case_seconds + case.extra_seconds)
 
 
-def _evidence(subject: Subject, trails: list[Trail]) -> dict[str, Any]:
+def _evidence(subject: Subject, trails: list[Trail]) -> Evidence:
     """A library has no hash if it changed or went away in the course of the check."""
     from vramlab.workflows.check import call_sites
 
@@ -68,7 +77,7 @@ def _subject_result(
     described: Description,
     answered: list[tuple[Case, CaseOutcome]],
     in_full: bool,
-) -> dict[str, Any]:
+) -> SubjectRow:
     capabilities = described.capabilities
     trails = [described.trail, *(answer.trail for _, answer in answered)]
     checked = {
@@ -77,7 +86,7 @@ def _subject_result(
         if answer.verdict in ("pass", *BROKEN)
         for capability in case.needs.split(",")
     }
-    return {
+    row: SubjectRow = {
         "name": subject.name,
         "kind": subject.kind,
         "package": subject.package or None,
@@ -85,7 +94,8 @@ def _subject_result(
         "promises": described.promises,
         "unchecked_capabilities": [name for name in capabilities if name not in checked],
         "coverage": _coverage([answer for _, answer in answered]),
-    } | (_evidence(subject, trails) if in_full else {})
+    }
+    return {**row, **_evidence(subject, trails)} if in_full else row
 
 
 def _select(cases: list[Case], globs: tuple[str, ...]) -> list[Case]:
@@ -117,7 +127,9 @@ def _share(cases: list[Case], shard: tuple[int, int] | None) -> list[Case]:
     return [case for case in cases if case in own]
 
 
-def _case_result(case: Case, answer: CaseOutcome, settings: CheckSettings) -> CaseResult:
+def _case_result(
+    case: Case, position: int, answer: CaseOutcome, settings: CheckSettings
+) -> CaseResult:
     verdict = "unexercised" if answer.verdict == "error" else answer.verdict
     row: CaseResult = {
         "id": case.id,
@@ -129,7 +141,10 @@ def _case_result(case: Case, answer: CaseOutcome, settings: CheckSettings) -> Ca
         "faults_fired": sum(failed for _, failed in answer.calls.values()),
         "seconds": round(answer.seconds, 3),
         "seeded": answer.seeded,
+        "position": position,
     }
+    if answer.unclaimed:
+        row["unclaimed"] = answer.unclaimed
     again = []
     if played := answer.played:
         row["search"] = {
@@ -151,7 +166,7 @@ def _case_result(case: Case, answer: CaseOutcome, settings: CheckSettings) -> Ca
     return judged(row, settings)
 
 
-def _coverage(answers: list[CaseOutcome]) -> list[dict[str, Any]]:
+def _coverage(answers: list[CaseOutcome]) -> list[PointCoverage]:
     """For each point that the subject reached, how often, and how often it was made to fail."""
     made, failed = Counter[str](), Counter[str]()
     for answer in answers:
@@ -169,10 +184,10 @@ def check(
     subjects: list[Subject],
     settings: CheckSettings,
     on_case: Callable[[CaseResult], None] = lambda _: None,
-) -> Result:
+) -> CheckResult:
     """`on_case` sees each case's result, in order, as soon as there is one."""
     process_tree.adopt_orphans()
-    result = new_result("check", settings.plan.backend)
+    header = new_header(settings.plan.backend)
     # Cases that share a real card could starve each other of memory.
     jobs = settings.jobs or (len(os.sched_getaffinity(0)) if settings.plan.backend.simulated else 1)
     pool = ThreadPoolExecutor(jobs)
@@ -195,7 +210,7 @@ def check(
         )
         for case, answer in zip(cases, pending, strict=True):
             answers.append(answer)
-            rows.append(_case_result(case, answer, settings) | {"position": positions[case]})
+            rows.append(_case_result(case, positions[case], answer, settings))
             on_case(rows[-1])
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
@@ -203,7 +218,7 @@ def check(
         pool.shutdown()
 
     answered = list(zip(cases, answers, strict=True))
-    result["subjects"] = [
+    subject_rows = [
         _subject_result(
             subject,
             description,
@@ -213,19 +228,22 @@ def check(
         for subject, description in zip(subjects, described, strict=True)
         if any(case.subject == subject for case in cases)
     ]
-    if settings.counts:
-        result["coverage"] = [row for subject in result["subjects"] for row in subject["sites"]]
-    return result | {
+    result: CheckResult = {
+        "kind": "check",
+        **header,
+        "subjects": subject_rows,
         "seed": int(settings.plan.seed),
         "budget": settings.search.budget,
         "identity": _identity(chosen, settings),
-        "shard": settings.shard and dict(zip(("index", "count"), settings.shard, strict=True)),
+        "shard": shard_row(settings.shard),
         "cases": rows,
         "cases_listed": len(listed),
         "waivers": waivers.summarise(settings.waived, rows, whole=len(rows) == len(listed)),
-        "baseline": settings.baseline and str(settings.baseline.path),
+        "baseline": str(settings.baseline.path) if settings.baseline else None,
         "obstacles": [],
-        "kernels_skipped": sum(answer.kernels_skipped for answer in answers),
-        "unimplemented": sorted({name for answer in answers for name in answer.unimplemented}),
+        **sum_figures(answer.figures for answer in answers),
         "exit_code": exit_code(rows),
     }
+    if settings.counts:
+        result["coverage"] = [row for subject in subject_rows for row in subject["sites"]]
+    return result

@@ -3,10 +3,10 @@
 import math
 import re
 from pathlib import Path
-from typing import Any
 
 from vramlab.errors import VramlabError
 from vramlab.results.check import BROKEN
+from vramlab.results.rows import Reproducer
 from vramlab.shrinking import reproducer
 from vramlab.shrinking.failures import Failure
 from vramlab.shrinking.moves import PER_THREAD, Op, unpack
@@ -34,14 +34,14 @@ def _missed(given: bytes, played: bytes) -> str:
     return "" if made else "no event of the trace could be played"
 
 
-def _way_out(shrunk: Shrunk) -> dict[str, str]:
+def _exclusion_hint(shrunk: Shrunk) -> str | None:
     needed = {
         "per_thread_stream": any(move.stream == PER_THREAD for move in shrunk.moves),
         "recycled_stream": any(move.op == Op.RECYCLE for move in shrunk.moves),
     }
     if word := next((word for word in needed if needed[word] and shrunk.minimal), None):
-        return {"note": f"if its contract leaves this out, use --declare excludes={word}"}
-    return {}
+        return f"if its contract leaves this out, use --declare excludes={word}"
+    return None
 
 
 class _Search:
@@ -94,7 +94,7 @@ class _Search:
         answer, played = self._ask(order, self._settings._replace(counts=None))
         return self._alone(answer, played) if answer.verdict in BROKEN else None
 
-    def _save(self, shrunk: Shrunk, message: str, folder: Path) -> dict[str, Any]:
+    def _save(self, shrunk: Shrunk, events: int, message: str, folder: Path) -> Reproducer:
         """A folder that cannot be written costs the files, and never the verdict."""
         case, settings = self._case, self._settings
         scene = reproducer.Scene(
@@ -110,12 +110,16 @@ class _Search:
         stem = re.sub(r"[^\w.-]+", "-", f"{name}-{case.id}", flags=re.ASCII)
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            saved = reproducer.save(shrunk, scene, folder / f"{stem}.csv", folder / f"{stem}.c")
+            saved = reproducer.save(
+                shrunk, events, scene, folder / f"{stem}.csv", folder / f"{stem}.c"
+            )
         except (OSError, VramlabError) as error:
             note = f"its files were not written ({error}); name another folder with --reproducers"
-            return reproducer.summary(shrunk, message) | {"note": note}
-        again = repro(case, settings, ["--trace", saved["trace_file"]])
-        return saved | {"repro": again} | _way_out(shrunk)
+            return reproducer.summary(shrunk, events, message) | {"note": note}
+        saved["repro"] = repro(case, settings, ["--trace", saved["trace_file"]])
+        if hint := _exclusion_hint(shrunk):
+            saved["note"] = hint
+        return saved
 
     def run(self, budget_seconds: float) -> CaseOutcome:
         case, settings, given = self._case, self._settings, self._order.given
@@ -124,13 +128,15 @@ class _Search:
             return answer._replace(verdict="unexercised", message=missed)
         if answer.verdict not in BROKEN or not played.sequences:
             return answer
-        where = f"by event {played.latest_count}" + f" of sequence {played.sequences}" * (not given)
+        where = f"by event {played.latest_count}" + (
+            f" of sequence {played.sequences}" if not given else ""
+        )
         shrunk, folder = None, settings.search.reproducers
         if folder and not is_excused(case, answer.verdict, settings):
             if failure := self._find_failure(answer, played):
                 events = len(failure.moves)
                 cut = failure.shrink(self._shrinking_seconds)
-                shrunk = self._save(cut, failure.message, folder) | {"from_events": events}
+                shrunk = self._save(cut, events, failure.message, folder)
             else:
                 where += "; no sequence gave it again by itself, so it was not cut down"
         return answer._replace(message=f"{answer.message} ({where})", shrunk=shrunk)

@@ -145,7 +145,7 @@ def _file(file: Elf) -> Iterator[Remark]:
         yield Remark(USES_CUDA, OK, f"{name} opens the driver by name")
     if file.imported and (lacking := _unimplemented(file.imported)):
         more = len(lacking) - _SHOWN_CALLS
-        listed = ", ".join(lacking[:_SHOWN_CALLS]) + f" and {more} more" * (more > 0)
+        listed = ", ".join(lacking[:_SHOWN_CALLS]) + (f" and {more} more" if more > 0 else "")
         message = f"{name} imports {listed}, which the simulator lacks"
         yield Remark("calls", NOTE, message, "use --backend gpu if they are called", _SIM)
 

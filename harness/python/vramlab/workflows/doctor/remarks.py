@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from vramlab.results.doctor import RemarkRow
+
 OK, NOTE, PROBLEM = "ok", "note", "problem"
 BACKENDS = ("gpu", "sim")
 
@@ -12,3 +14,12 @@ class Remark(NamedTuple):
     message: str
     cure: str = ""
     backends: tuple[str, ...] = BACKENDS  # those that it bears on
+
+    def as_row(self) -> RemarkRow:
+        return {
+            "topic": self.topic,
+            "status": self.status,
+            "message": self.message,
+            "cure": self.cure,
+            "backends": list(self.backends),
+        }

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from vramlab import errors
 from vramlab.base.files import replacing
@@ -13,7 +13,8 @@ from vramlab.base.text import plural
 from vramlab.capture.stacks import resolver
 from vramlab.errors import VramlabError
 from vramlab.machine.plan import Plan
-from vramlab.results.common import Result
+from vramlab.results.profile import JournalTotals, Profile, ProfileResult, Work
+from vramlab.results.run import RunFields, RunResult
 from vramlab.workflows.profile import memory, snapshot, trace
 from vramlab.workflows.profile.journal import DROP_REASONS, Journal
 from vramlab.workflows.profile.session import SIMULATED_KINDS, ProfileSettings, ProfilingSession
@@ -41,7 +42,7 @@ class _Tally:
         self.dropped = Counter[str]()
         self.cut_short: list[int] = []
         self.versions: set[int] = set()
-        self._totals: dict[tuple[str, str | None, str | None], dict[str, Any]] = {}
+        self._totals: dict[tuple[str, str | None, str | None], Work] = {}
 
     def add(self, journal: Journal) -> None:
         summary = journal.summary
@@ -50,21 +51,26 @@ class _Tally:
         self.counts.update(launches_without_record=launches, records_without_call=records)
         self.counts.update(simulated=summary.simulated)
         self.dropped.update(dict(zip(DROP_REASONS, summary.dropped, strict=True)))
-        self.cut_short += [summary.process] * summary.cut_short
+        self.cut_short += [summary.process] if summary.cut_short else []
         self.versions.add(summary.cupti_version)
         for row in rows:
             total = self._totals.setdefault((row["name"], row.get("from"), row.get("to")), row)
             if total is not row:
-                total |= {
-                    key: total[key] + row[key] for key in {"count", "total_ns", "bytes"} & {*row}
-                }
+                total["count"] += row["count"]
+                total["total_ns"] += row["total_ns"]
+                if "bytes" in row:
+                    total["bytes"] += row["bytes"]
                 total["longest_ns"] = max(total["longest_ns"], row["longest_ns"])
 
-    def fields(self) -> Result:
+    def fields(self) -> JournalTotals:
         rows = sorted(self._totals.values(), key=lambda row: (-row["total_ns"], row["name"]))
-        counts = "processes", "calls", "records", "launches_without_record", "records_without_call"
         dropped = self.dropped.total()
-        return {name: self.counts[name] for name in counts} | {
+        return {
+            "processes": self.counts["processes"],
+            "calls": self.counts["calls"],
+            "records": self.counts["records"],
+            "launches_without_record": self.counts["launches_without_record"],
+            "records_without_call": self.counts["records_without_call"],
             "cupti_versions": sorted(self.versions),
             "simulated_times": bool(self.counts["simulated"]),
             "dropped": dropped,
@@ -76,7 +82,7 @@ class _Tally:
         }
 
 
-def _warnings(found: Result, settings: ProfileSettings) -> list[str]:
+def _warnings(found: JournalTotals, settings: ProfileSettings) -> list[str]:
     cures = dict.fromkeys(filter(None, map(_CURES.get, found["dropped_by_reason"])))
     warnings = [f"events were dropped; {cure}" for cure in cures]
     warnings += [
@@ -97,7 +103,7 @@ def _warnings(found: Result, settings: ProfileSettings) -> list[str]:
 
 def _read_journals(
     session: ProfilingSession, trace_file: BinaryIO | None, origin_ns: int
-) -> tuple[Result, list[str]]:
+) -> tuple[JournalTotals, list[str]]:
     """One at a time, to bound the memory. Then why some could not be made or read."""
     tally, failures = _Tally(), session.failures()
     for number, path in session.journals().items():
@@ -115,7 +121,10 @@ def _read_journals(
     return tally.fields(), [f"the program could not be profiled: {reason}" for reason in reasons]
 
 
-def _gather(session: ProfilingSession, result: Result, files: Files, start_ns: int) -> list[str]:
+def _gather(
+    session: ProfilingSession, result: RunResult, files: Files, start_ns: int
+) -> tuple[Profile, list[str]]:
+    """Adds its warnings to the run's result. The list says why processes were not profiled."""
     capture, stacks = session.read_capture(), resolver(session.plan.own_code)
     steps = memory.steps_of(capture)
     end_ns = start_ns + int(result["seconds"] * 1e9)
@@ -128,8 +137,6 @@ def _gather(session: ProfilingSession, result: Result, files: Files, start_ns: i
         found, failures = _read_journals(session, file, start_ns)
         if file:
             trace.end(file)
-    result["profile"] = found | {"allocation_sites": sites}
-    result["profile"] |= {name: path and str(path) for name, path in files._asdict().items()}
     result["warnings"] += _warnings(found, session.settings)
     if 0 < (limit := session.most_memory_events) <= capture.event_count - len(capture.failures):
         result["warnings"].append(
@@ -142,7 +149,12 @@ def _gather(session: ProfilingSession, result: Result, files: Files, start_ns: i
         if len(capture.processes) > 1 and process:
             pid = capture.processes[process].pid
             result["warnings"].append(f"the snapshot is of process {pid}, which held the most")
-    return failures
+    return {
+        **found,
+        "allocation_sites": sites,
+        "trace": str(files.trace) if files.trace else None,
+        "snapshot": str(files.snapshot) if files.snapshot else None,
+    }, failures
 
 
 def profile(
@@ -154,9 +166,9 @@ def profile(
     timeout: float | None = None,
     fail_on: Collection[str] = (),
     allow_unexercised: bool = False,
-    detailed: bool = False,
-    drawn: bool = False,
-) -> Result:
+    with_coverage: bool = False,
+    with_memory_views: bool = False,
+) -> ProfileResult:
     check_before_capturing(plan, command)
     session = ProfilingSession(plan, command, settings)
     with session:
@@ -167,13 +179,12 @@ def profile(
             timeout=timeout,
             fail_on=fail_on,
             allow_unexercised=allow_unexercised,
-            detailed=detailed,
-            drawn=drawn,
+            with_coverage=with_coverage,
+            with_memory_views=with_memory_views,
             session=session,
             invoked_as=("profile", *settings.flags()),
         )
-        failures = _gather(session, result, files, start_ns)
-    found = result["profile"]
+        found, failures = _gather(session, result, files, start_ns)
     result["obstacles"] += failures
     if failures:
         result |= {"exit_code": errors.UNEXERCISED, "summary": "this run was not profiled"}
@@ -182,4 +193,5 @@ def profile(
         result |= {"exit_code": errors.UNEXERCISED, "summary": "nothing was profiled"}
     elif found["dropped"]:
         result["summary"] += f", with {plural(found['dropped'], 'event')} dropped"
-    return result | {"kind": "profile"}
+    fields: RunFields = result
+    return {**fields, "kind": "profile", "profile": found}

@@ -5,10 +5,10 @@ import functools
 import os
 from ctypes import c_char_p, c_uint32, c_uint64, c_void_p
 from pathlib import Path
-from typing import Any
 
 from vramlab.errors import VramlabError
 from vramlab.machine import native
+from vramlab.results.profile import Work
 
 DROP_REASONS = (
     *("call_limit", "record_limit", "buffer", "driver", "bad_device"),
@@ -61,18 +61,22 @@ class Journal:
     def __exit__(self, *_: object) -> None:
         _library().vl_profile_destroy(self._handle)
 
-    def totals(self) -> tuple[list[dict[str, Any]], int, int]:
+    def totals(self) -> tuple[list[Work], int, int]:
         """Then the launches that have no record, and the records that have no call."""
         rows = []
 
         def add(_: object, pointer: "ctypes._Pointer[_Total]") -> None:
             total = pointer.contents
-            row: dict[str, Any] = {"name": os.fsdecode(total.name)}
+            row: Work = {
+                "name": os.fsdecode(total.name),
+                "count": total.count,
+                "total_ns": total.total_ns,
+                "longest_ns": total.longest_ns,
+            }
             if total.type not in (_KERNEL, _GRAPH):
-                row |= {"from": total.source.decode() or None, "to": total.target.decode()}
-                row |= {"bytes": total.bytes}
-            times = {"total_ns": total.total_ns, "longest_ns": total.longest_ns}
-            rows.append(row | {"count": total.count} | times)
+                row["from"], row["to"] = total.source.decode() or None, total.target.decode()
+                row["bytes"] = total.bytes
+            rows.append(row)
 
         gaps = (c_uint64 * 2)()
         _call("vl_profile_totals", self._handle, _Visitor(add), None, gaps)

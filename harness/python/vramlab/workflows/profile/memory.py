@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from vramlab.capture.reader import REFUSALS, Capture, Event
 from vramlab.capture.stacks import Resolver
+from vramlab.results.profile import AllocationSite
 
 _KINDS = {
     **dict.fromkeys(("alloc.device", "alloc.async", "alloc.managed", "alloc.vmm"), "device"),
@@ -122,18 +123,25 @@ def changes(steps: list[Step]) -> Iterator[tuple[Block, int]]:
             yield block, block.made.bytes if action == "alloc" else -block.made.bytes
 
 
-def sites(capture: Capture, steps: list[Step], stacks: Resolver) -> list[dict[str, Any]]:
+def sites(capture: Capture, steps: list[Step], stacks: Resolver) -> list[AllocationSite]:
     """Largest first, by the most that each held at once."""
     stacks.prefetch(origin.stack for origin in capture.origins.values())
-    rows: dict[tuple[str | None, str], dict[str, Any]] = {}
-    by_origin: dict[tuple[int, int, str], dict[str, Any]] = {}
+    rows: dict[tuple[str | None, str], AllocationSite] = {}
+    by_origin: dict[tuple[int, int, str], AllocationSite] = {}
 
-    def row_of(event: Event) -> dict[str, Any]:
+    def row_of(event: Event) -> AllocationSite:
         key = event.process, event.origin, _KINDS[event.point]
         if key not in by_origin:
             place = stacks.locate(capture.stack_of(*key[:2]))
-            counts = dict.fromkeys(("count", "refused", "bytes", "peak_bytes", "held_bytes"), 0)
-            empty = {"site": place["site"], "kind": key[2], **counts}
+            empty: AllocationSite = {
+                "site": place["site"],
+                "kind": key[2],
+                "count": 0,
+                "refused": 0,
+                "bytes": 0,
+                "peak_bytes": 0,
+                "held_bytes": 0,
+            }
             by_origin[key] = rows.setdefault((place["site"], key[2]), empty)
         return by_origin[key]
 

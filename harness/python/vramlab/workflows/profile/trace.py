@@ -4,7 +4,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from vramlab.base.text import shell_command, size
 from vramlab.capture.reader import Capture, Event
@@ -15,7 +15,7 @@ from vramlab.workflows.profile.memory import Block, Step
 _COUNTERS = {"device": "GPU {} allocated", "tensor": "GPU {} tensors", "pinned": "pinned"}
 _REFUSALS = {"rule": "injected fault", "sticky": "injected fault (sticky)"}
 
-TraceEvent = dict[str, Any]
+TraceEvent = dict[str, object]
 
 
 def _text(text: str) -> str:

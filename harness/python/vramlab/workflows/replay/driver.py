@@ -4,15 +4,25 @@ import os
 import struct
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from vramlab import errors
 from vramlab.analysis.obstacles import obstacles
-from vramlab.base.text import plural, size
+from vramlab.analysis.simulator import simulator_figures
+from vramlab.base.text import size
 from vramlab.errors import UnexercisedError, VramlabError
 from vramlab.machine import native
 from vramlab.machine.plan import Plan
-from vramlab.results.common import Result, new_result, repro_command
+from vramlab.results.common import new_header, repro_command
+from vramlab.results.replay import (
+    SHORTAGES,
+    AllocatorRow,
+    ReplayFailure,
+    ReplayResult,
+    ReservedTimeline,
+    verdict,
+)
+from vramlab.results.simulator import SimulatorFigures, sum_figures
 from vramlab.traces.builder import Selection, Trace
 from vramlab.trials import process_tree
 from vramlab.trials.session import Session
@@ -27,8 +37,6 @@ _SPANS = 256
 _PEAKS = struct.Struct(f"<Q{_SPANS}Q{_SPANS}Q")  # the rest of it
 _RUNNING, _COMPLETED, _EVENT_FAILED, _CREATE_FAILED, _NOT_LOADED, _NOT_STARTED, _UNSOUND = range(7)
 _OOM, _INVALID, _UNSUPPORTED = 1, 2, 5
-
-Row = dict[str, Any]
 
 
 class ReplaySettings(NamedTuple):
@@ -86,7 +94,7 @@ def _shortage(outcome: _Outcome, asked: int) -> tuple[str, str]:
     return "fragmentation", f"{sums}, a perfect allocator would have had {size(spare)} to spare"
 
 
-def _failure(outcome: _Outcome, ending: Ending, trace: Trace) -> Row:
+def _failure(outcome: _Outcome, ending: Ending, trace: Trace) -> ReplayFailure:
     started = outcome.state != _CREATE_FAILED and outcome.events_done < trace.totals.events
     event = trace.event(outcome.events_done) if started else None
     if outcome.state == _RUNNING and ending.timed_out:
@@ -101,15 +109,22 @@ def _failure(outcome: _Outcome, ending: Ending, trace: Trace) -> Row:
         cause, why = "unexercised", outcome.message
     else:
         cause, why = "error", outcome.message or "it reported a failure"
-    failure = {"cause": cause, "allocator_message": outcome.message, "output": ending.output}
+    failure: ReplayFailure = {
+        "cause": cause,
+        "allocator_message": outcome.message,
+        "output": ending.output,
+        "event": None,
+        "message": f"it could not be created: {why}",
+    }
     if not event:
-        return failure | {"event": None, "message": f"it could not be created: {why}"}
+        return failure
     number, op = outcome.events_done + 1, "free" if event.is_free else "alloc"
     place = f"{trace.place_name} {event.place}" if event.place else "from before the history"
     return failure | {
         "event": number,
         "place": place,
         "op": op,
+        "why": why,
         "unsound": outcome.state == _UNSOUND,
         "bytes": event.bytes,
         "live_bytes": outcome.live_bytes,
@@ -117,7 +132,7 @@ def _failure(outcome: _Outcome, ending: Ending, trace: Trace) -> Row:
     }
 
 
-def _repro(contender: Contender, settings: ReplaySettings, limit: str | None) -> str:
+def repro(contender: Contender, settings: ReplaySettings, limit: str | None) -> str:
     plan = settings.plan
     words = ["replay", str(settings.path.absolute()), "--allocator", argument(contender)]
     flags = {"backend": plan.backend.name, "limit": limit, "card": plan.card}
@@ -127,7 +142,7 @@ def _repro(contender: Contender, settings: ReplaySettings, limit: str | None) ->
     return repro_command(words + [word for o in settings.options for word in ("--option", o)])
 
 
-def _timeline(outcome: _Outcome) -> Row:
+def _timeline(outcome: _Outcome) -> ReservedTimeline:
     span_events, *peaks = outcome.peaks
     count = -(-outcome.events_done // span_events) if span_events else 0
     return {
@@ -143,7 +158,7 @@ def _threads(trace: Trace) -> int:
 
 def replay_once(
     trace: Trace, contender: Contender, settings: ReplaySettings, limit: str | None
-) -> Row:
+) -> tuple[AllocatorRow, SimulatorFigures]:
     subject, totals = contender.subject, trace.totals
     command = [str(native.directory() / "bin/vramlab-replay"), str(trace.events_file)]
     command += map(str, (totals.slots, totals.streams, _threads(trace)))
@@ -166,7 +181,7 @@ def replay_once(
             "message": f"it took {size(reserved)} from CUDA for {size(totals.peak_live_bytes)} "
             "of live blocks, so they overlap or are not device memory; try `vramlab check`",
         }
-    row: Row = {
+    row: AllocatorRow = {
         "name": subject.name,
         "completed": not failure,
         "events_done": outcome.events_done,
@@ -177,21 +192,20 @@ def replay_once(
         "seconds": outcome.nanoseconds / 1e9,
         "card_bytes": outcome.card_bytes,
         "timeline": _timeline(outcome),
-        "unimplemented": capture.noted("unimplemented"),
-        "kernels_skipped": capture.launches_skipped,
     }
     if failure:
-        row |= {"failure": failure, "repro": _repro(contender, settings, limit)}
-    return row
+        row |= {"failure": failure, "repro": repro(contender, settings, limit)}
+    return row, simulator_figures(capture)
 
 
-def _ran_out(row: Row) -> bool:
-    return not row["completed"] and row["failure"]["cause"] in ("capacity", "fragmentation")
+def _ran_out(row: AllocatorRow) -> bool:
+    return not row["completed"] and row["failure"]["cause"] in SHORTAGES
 
 
-def _fit(trace: Trace, contender: Contender, settings: ReplaySettings) -> Row:
+def _fit(
+    trace: Trace, contender: Contender, settings: ReplaySettings, first: AllocatorRow
+) -> AllocatorRow:
     """Steps up from the peak of live bytes, and then bisects. Limits are counted in pages."""
-    first = replay_once(trace, contender, settings, settings.plan.limit)
     if not first["completed"] and not _ran_out(first):
         return first | {"limit_bytes": None}
     # An allocator that is told a limit may manage where, told none, it did not.
@@ -199,7 +213,7 @@ def _fit(trace: Trace, contender: Contender, settings: ReplaySettings) -> Row:
     passing, step = None, 1
     while failing + 1 < (ceiling + 1 if passing is None else passing):
         pages = min(failing + step, ceiling) if passing is None else (failing + passing) // 2
-        row = replay_once(trace, contender, settings, str(pages * _PAGE))
+        row, _ = replay_once(trace, contender, settings, str(pages * _PAGE))
         if row["completed"]:
             passing = pages
         elif _ran_out(row):
@@ -211,33 +225,27 @@ def _fit(trace: Trace, contender: Contender, settings: ReplaySettings) -> Row:
     return first | {"limit_bytes": passing and passing * _PAGE}
 
 
-def verdict(rows: list[Row]) -> tuple[int, str]:
-    causes = [row["failure"]["cause"] for row in rows if not row["completed"]]
-    untested = causes.count("unexercised")
-    of_all = f"of {plural(len(rows), 'allocator')}"
-    if len(causes) > untested:
-        return errors.FINDINGS, f"FAILED: {len(causes) - untested} {of_all} did not complete"
-    if untested:
-        return errors.UNEXERCISED, f"NOT EXERCISED: {untested} {of_all} could not be tested"
-    return errors.OK, f"{plural(len(rows), 'allocator')} completed"
+def with_verdict(result: ReplayResult) -> ReplayResult:
+    code, words = verdict(result["allocators"])
+    heading = errors.HEADINGS.get(code, "")
+    return result | {"exit_code": code, "summary": heading + words}
 
 
-def replay(trace: Trace, contenders: list[Contender], settings: ReplaySettings) -> Result:
+def replay(trace: Trace, contenders: list[Contender], settings: ReplaySettings) -> ReplayResult:
     totals, plan = trace.totals, settings.plan
     if not totals.peak_live_bytes:
         raise UnexercisedError(f"{settings.path} allocates nothing, so there is nothing to replay")
     process_tree.adopt_orphans()
-    result = new_result("replay", plan.backend)
+    header = new_header(plan.backend)
 
-    def run(contender: Contender) -> Row:
-        if settings.fit:
-            return _fit(trace, contender, settings)
-        return replay_once(trace, contender, settings, plan.limit)
+    def run(contender: Contender) -> tuple[AllocatorRow, SimulatorFigures]:
+        row, figures = replay_once(trace, contender, settings, plan.limit)
+        return _fit(trace, contender, settings, row) if settings.fit else row, figures
 
     # On a real card they would disturb each other's time and memory.
     workers = ThreadPoolExecutor(len(os.sched_getaffinity(0)) if plan.backend.simulated else 1)
     try:
-        rows = list(workers.map(run, contenders))
+        replayed = list(workers.map(run, contenders))
     finally:
         workers.shutdown(wait=False, cancel_futures=True)
         process_tree.end_descendants()
@@ -246,8 +254,9 @@ def replay(trace: Trace, contenders: list[Contender], settings: ReplaySettings) 
     notes = list(trace.notes)
     if _threads(trace) < totals.threads:
         notes.append(f"its {totals.thread_switches} changes of thread ran in order on one thread")
-    exit_code, summary = verdict(rows)
-    return result | {
+    result: ReplayResult = {
+        "kind": "replay",
+        **header,
         "seed": int(plan.seed),
         "trace": str(settings.path),
         "format": trace.format,
@@ -259,9 +268,11 @@ def replay(trace: Trace, contenders: list[Contender], settings: ReplaySettings) 
         "peak_live_bytes": totals.peak_live_bytes,
         "limit": plan.limit,
         "notes": notes,
-        "kernels_skipped": sum(row.pop("kernels_skipped") for row in rows),
-        "unimplemented": sorted({name for row in rows for name in row.pop("unimplemented")}),
-        "allocators": rows,
-        "summary": summary,
-        "exit_code": exit_code,
+        **sum_figures(figures for _, figures in replayed),
+        "allocators": [row for row, _ in replayed],
+        "failed_request": None,
+        "warnings": [],
+        "summary": "",
+        "exit_code": errors.UNEXERCISED,
     }
+    return with_verdict(result)

@@ -1,9 +1,7 @@
 """The rest of `replay` for a capture or a snapshot: what would have fitted its failed request."""
 
-from typing import Any
-
 from vramlab.base.text import size
-from vramlab.results.common import Result
+from vramlab.results.replay import SHORTAGES, ReplayResult, RetriedRequest, Retry
 from vramlab.traces.builder import Trace
 from vramlab.traces.recording import Failure, Recording
 from vramlab.workflows.replay.contenders import Contender, with_torch_setting
@@ -18,22 +16,24 @@ _TORCH_SETTINGS = (
 )
 _PAGE = 2 << 20
 
-Row = dict[str, Any]
 
-
-def _attempt(trace: Trace, contenders: list[Contender], settings: ReplaySettings) -> list[Row]:
-    rows = []
+def _attempt(trace: Trace, contenders: list[Contender], settings: ReplaySettings) -> list[Retry]:
+    rows: list[Retry] = []
     for row in replay(trace, contenders, settings)["allocators"]:
-        failure = row.get("failure", {})
-        was_tested = row["completed"] or failure["cause"] in ("capacity", "fragmentation")
-        fitted, message = row["completed"] if was_tested else None, failure.get("message")
+        fitted: bool | None
+        if row["completed"]:
+            fitted, message = True, None
+        elif row["failure"]["cause"] not in SHORTAGES:
+            fitted, message = None, row["failure"]["message"]
+        elif row["card_bytes"] < int(settings.plan.limit or 0):
+            fitted, message = None, "this card is smaller; use --backend sim"
+        else:
+            fitted, message = False, row["failure"]["message"]
         rows.append({"name": row["name"], "fitted": fitted, "message": message})
-        if row["card_bytes"] < int(settings.plan.limit or 0) and fitted is False:
-            rows[-1] |= {"fitted": None, "message": "this card is smaller; use --backend sim"}
     return rows
 
 
-def _notes(recording: Recording, failure: Failure, trace: Trace, rows: list[Row]) -> list[str]:
+def _notes(recording: Recording, failure: Failure, trace: Trace, rows: list[Retry]) -> list[str]:
     needed, notes = trace.totals.peak_live_bytes, []
     fitted = {row["name"]: row["fitted"] for row in rows}
     if recording.level == "segments" and failure.bytes <= failure.capacity_bytes:
@@ -55,7 +55,7 @@ def _notes(recording: Recording, failure: Failure, trace: Trace, rows: list[Row]
 
 def _retry(
     recording: Recording, whole: Trace, contenders: list[Contender], settings: ReplaySettings
-) -> Row:
+) -> RetriedRequest:
     failure = recording.failure
     assert failure
     trace = recording.trace_with_failure(whole.events_file.with_name("events-to-failure"))
@@ -67,7 +67,8 @@ def _retry(
     rows = _attempt(trace, contenders, settings)
     torch = next((one for one in contenders if one.subject.name == "torch"), None)
     if torch and trace.totals.peak_live_bytes <= capacity:
-        rows += _attempt(trace, [with_torch_setting(torch, s) for s in _TORCH_SETTINGS], settings)
+        tried = _attempt(trace, [with_torch_setting(torch, s) for s in _TORCH_SETTINGS], settings)
+        rows += [row | {"setting": s} for row, s in zip(tried, _TORCH_SETTINGS, strict=True)]
     return {
         "bytes": failure.bytes,
         "live_bytes": trace.totals.live_bytes - trace.event(trace.totals.events - 1).bytes,
@@ -90,9 +91,9 @@ def _warnings(recording: Recording) -> list[str]:
 
 def replay_recording(
     trace: Trace, recording: Recording | None, contenders: list[Contender], settings: ReplaySettings
-) -> Result:
+) -> ReplayResult:
     """The exit code stays that of the trace as it ran: a failure of its day is not one of ours."""
-    result = replay(trace, contenders, settings) | {"warnings": [], "failed_request": None}
+    result = replay(trace, contenders, settings)
     if not recording:
         return result
     result["warnings"] = _warnings(recording)

@@ -1,4 +1,4 @@
-"""Conducts a sweep: the clean runs, the trials, and second looks at those that may mislead."""
+"""Runs a sweep: the clean runs, the trials, and retries of those that may mislead."""
 
 import os
 import sys
@@ -6,25 +6,29 @@ import time
 from multiprocessing.connection import Connection
 
 from vramlab.analysis import coverage
+from vramlab.analysis.explanations import Explainer
+from vramlab.analysis.simulator import simulator_figures
 from vramlab.base.progress import Progress
 from vramlab.base.text import plural, size
 from vramlab.capture.reader import RawStack
 from vramlab.capture.stacks import resolver
-from vramlab.frameworks.caches import why_unfired
 from vramlab.machine.context_cost import free_bytes_of_fullest_card
-from vramlab.results.common import Result, new_result
+from vramlab.results.common import new_header
 from vramlab.results.coverage import merge_coverage
-from vramlab.results.sweep import summarise
+from vramlab.results.simulator import sum_figures
+from vramlab.results.sweep import SweepResult
 from vramlab.trials.observation import FOR_EVER, Observation, require_pass
 from vramlab.trials.workers import Workers
-from vramlab.workflows.sweep import forking, server_sweep
+from vramlab.workflows.sweep import forking
 from vramlab.workflows.sweep.holdings import measure
 from vramlab.workflows.sweep.journal import Entry, Journal
 from vramlab.workflows.sweep.judge import Judge, Verdict
+from vramlab.workflows.sweep.result import SweepRecord, build_result
+from vramlab.workflows.sweep.server_sweep import sweep_server
 from vramlab.workflows.sweep.settings import Job, SweepSettings
 from vramlab.workflows.sweep.trials import calls_to_fail, plan_trials, trial_row
 
-_SECOND_LOOKS = 2
+_RETRIES = 2
 # What a process takes from a card unseen: its context, and the code that it loads.
 _UNSEEN_BYTES = 2 << 30
 
@@ -81,22 +85,24 @@ class _Sweep:
             self._warn(f"trials ran {room} at a time, since each may need {size(each)} of the card")
             self._at_once = room
 
-    def _had_company(self, seen: Observation, verdict: Verdict) -> bool:
+    def _ran_in_parallel(self, seen: Observation, verdict: Verdict) -> bool:
         """Whether other trials, through the card, a file or a port, may have decided this one."""
         if self._at_once == 1:
             return False
+        if self._judge.findings(seen, Explainer(seen.capture, self._settings.plan)):
+            return False  # no neighbour can cause one, and a retry might not show it again
         if self._settings.plan.backend.simulated:
             return verdict.failed and verdict.outcome == "error"
         return verdict.failed or any(event.cause == "device" for event in seen.capture.failures)
 
-    def _look_again(
+    def _retry_alone(
         self, worker: Connection, job: Job, seen: Observation
     ) -> tuple[Observation, Verdict]:
         """A busy machine, a clock or a neighbour must not become a finding."""
         judge = self._judge
         first = verdict = judge.verdict(seen)
-        doubtful = self._had_company(seen, verdict)
-        for _ in range(_SECOND_LOOKS):
+        doubtful = self._ran_in_parallel(seen, verdict)
+        for _ in range(_RETRIES):
             if verdict.outcome == "wrong-output" or (
                 verdict.outcome == "hang" and not self._settings.timeout
             ):
@@ -126,7 +132,7 @@ class _Sweep:
             "trial": trial,
             "stacks": self._stacks.describe(unseen, in_full=True),
             "coverage": coverage.measure(seen.capture, self._stacks),
-            "unimplemented": seen.capture.noted("unimplemented"),
+            "figures": simulator_figures(seen.capture),
         }
 
     def _check_the_originals(self) -> None:
@@ -148,7 +154,7 @@ class _Sweep:
             with Progress(len(jobs), len(jobs) - len(left), "trial", sys.stderr) as progress:
                 for worker, job, answer in self._workers.map(left, self._at_once):
                     entry = self._entry(
-                        job, *self._look_again(worker, job, self._unpack(answer)), clean
+                        job, *self._retry_alone(worker, job, self._unpack(answer)), clean
                     )
                     journal.add(entry)
                     failed += entry["trial"]["failed"]
@@ -165,7 +171,7 @@ class _Sweep:
             raise
         journal.discard()
 
-    def run(self) -> Result:
+    def run(self) -> SweepRecord:
         settings = self._settings
         clean, *_ = cleans = self._run_clean()
         clean_coverage = coverage.measure(clean.capture, self._stacks)
@@ -186,68 +192,47 @@ class _Sweep:
         entries = [
             e for e in journal.entries if (e["trial"]["ordinal"], e["trial"]["mode"]) in wanted
         ]
-        return {
-            "calls": len(calls),
-            "why_no_calls": "" if calls else why_unfired(settings.point, clean.capture),
-            "planned_trials": len(planned),
-            "resumed_trials": resumed,
-            "deterministic": not unsteadiness,
-            "forked": self._forked,
-            "deadline_seconds": round(self._judge.deadline, 3),
-            "clean": {
-                "seconds": round(clean.ending.seconds, 3),
-                "peak_bytes": clean.peak_bytes,
-                "leaked_bytes": measure(clean.capture, self._stacks).bytes,
-                "coverage": clean_coverage,
-            },
-            "kernels_skipped": clean.capture.launches_skipped,
-            "unimplemented": sorted({name for entry in entries for name in entry["unimplemented"]}),
-            "trials": [entry["trial"] for entry in entries],
-            "stacks": {
+        return SweepRecord(
+            clean=clean,
+            clean_coverage=clean_coverage,
+            clean_leaked_bytes=measure(clean.capture, self._stacks).bytes,
+            calls=len(calls),
+            planned_trials=len(planned),
+            deterministic=not unsteadiness,
+            deadline_seconds=self._judge.deadline,
+            trials=[entry["trial"] for entry in entries],
+            stacks={
                 key: frames for entry in journal.entries for key, frames in entry["stacks"].items()
             },
-            "coverage": merge_coverage(
+            coverage=merge_coverage(
                 [*clean_coverage, *(row for entry in entries for row in entry["coverage"])]
             ),
-            "obstacles": [],
-            "warnings": [
-                *self._warnings,
-                *clean.capture.noted("warning"),
-                *coverage.missing_lines(clean_coverage),
-            ],
-        }
+            figures=sum_figures(entry["figures"] for entry in entries),
+            warnings=[*self._warnings, *clean.capture.noted("warning")],
+            resumed_trials=resumed,
+            forked=self._forked,
+        )
 
 
-def _conduct(settings: SweepSettings) -> Result:
+def _sweep_program(settings: SweepSettings) -> SweepRecord:
     simulated = settings.plan.backend.simulated
     at_once = settings.jobs or (len(os.sched_getaffinity(0)) if simulated else 1)
     with Workers(at_once, lambda: forking.runner(settings)) as workers:
         return _Sweep(settings, workers, at_once).run()
 
 
-def sweep(settings: SweepSettings) -> Result:
-    started, plan = time.monotonic(), settings.plan
-    result = new_result("sweep", plan.backend) | {
-        "command": settings.command,
-        "identity": settings.identity(),
-        "point": settings.point,
-        "modes": list(settings.modes),
-        "limit": plan.limit,
-        "seed": int(plan.seed),
-        "per_site": settings.per_site,
-        "fail_on": list(settings.fail_on),
-        "allow_unexercised": settings.allow_unexercised,
-        "shard": settings.shard and dict(zip(("index", "count"), settings.shard, strict=True)),
-    }
+def sweep(settings: SweepSettings) -> SweepResult:
+    started, backend = time.monotonic(), settings.plan.backend
+    header = new_header(backend)
     try:
-        if settings.fork and not plan.backend.simulated:
+        if settings.fork and not backend.simulated:
             raise _ForkingMisleadsError("CUDA does not work in a forked process on a real GPU")
-        result |= server_sweep.conduct(settings) if settings.serving else _conduct(settings)
+        record = sweep_server(settings) if settings.serving else _sweep_program(settings)
     except _ForkingMisleadsError as reason:
-        result |= _conduct(
-            settings._replace(fork=False, resume=settings.resume and not plan.backend.simulated)
+        record = _sweep_program(
+            settings._replace(fork=False, resume=settings.resume and not backend.simulated)
         )
-        result["warnings"].insert(
+        record.warnings.insert(
             0, f"--fork is not safe here, so trials were started afresh: {reason}"
         )
-    return summarise(result | {"seconds": round(time.monotonic() - started, 3)})
+    return build_result(settings, record, header, started)

@@ -37,7 +37,7 @@ class Holdings(NamedTuple):
     @property
     def amount(self) -> str:
         parts = [plural(count, kind) for kind, count in self.handles.items()]
-        return " and ".join([size(self.bytes)] * bool(self.bytes) + parts)
+        return " and ".join(([size(self.bytes)] if self.bytes else []) + parts)
 
     @property
     def where(self) -> str:

@@ -7,13 +7,22 @@ import json
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO, TypedDict
 
 from vramlab import __version__
 from vramlab.machine import native
+from vramlab.results.coverage import SiteCoverage
+from vramlab.results.rows import StackTable
+from vramlab.results.simulator import SimulatorFigures
+from vramlab.results.sweep import Trial
 from vramlab.workflows.sweep.settings import SweepSettings
 
-Entry = dict[str, Any]
+
+class Entry(TypedDict):
+    trial: Trial
+    stacks: StackTable
+    coverage: list[SiteCoverage]
+    figures: SimulatorFigures
 
 
 def _path(settings: SweepSettings) -> Path:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from vramlab.analysis.explanations import Explainer
 from vramlab.base.text import plural
 from vramlab.capture.stacks import resolver
+from vramlab.results.rows import Finding
 from vramlab.trials.expected_output import ExpectedOutput
 from vramlab.trials.observation import Observation, derived_deadline
 from vramlab.workflows.sweep.holdings import NOTHING, Holdings, measure
@@ -18,10 +19,10 @@ _EXCEPTION = re.compile(r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)*(
 class Verdict(NamedTuple):
     outcome: str
     message: str
-    failed: bool
+    failed: bool  # also if the trial has a finding
 
 
-def last_words(stderr: str, usual: set[str]) -> str | None:
+def final_error_line(stderr: str, usual: set[str]) -> str | None:
     """The exception that ended a Python program, or else the last line that is not a usual one."""
     lines = _EXCEPTION.findall(stderr) or [
         line for line in stderr.splitlines() if line.strip() and line not in usual
@@ -109,7 +110,17 @@ class Judge:
         number = seen.status["crash_signal"]
         return f"one of its processes was killed by signal {number} ({signal.strsignal(number)})"
 
+    def findings(self, seen: Observation, explainer: Explainer) -> list[Finding]:
+        """Without a fault, a trial is only another clean run, and has none of its own."""
+        return seen.findings(explainer)[:100] if seen.status["rules"][0]["fired"] else []
+
     def verdict(self, seen: Observation) -> Verdict:
+        verdict = self._outcome(seen)
+        if verdict.failed or not self.findings(seen, Explainer(seen.capture, self.settings.plan)):
+            return verdict
+        return verdict._replace(failed=True)
+
+    def _outcome(self, seen: Observation) -> Verdict:
         counts = seen.status["rules"][0]
         if seen.obstacles:
             return self.named("unexercised", "; ".join(seen.obstacles))

@@ -44,7 +44,7 @@ class Reply(NamedTuple):
         if self.ending.timed_out:
             return f"had not ended after {self.ending.seconds:.1f} s"
         said = (self.stderr or self.stdout).strip().rpartition("\n")[2][:200]
-        return f"{self.ending}" + f" ({said})" * bool(said)
+        return f"{self.ending}" + (f" ({said})" if said else "")
 
 
 def _text(file: IO[bytes]) -> str:

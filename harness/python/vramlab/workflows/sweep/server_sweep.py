@@ -7,21 +7,24 @@ from collections import Counter
 from typing import NamedTuple
 
 from vramlab.analysis import coverage
-from vramlab.analysis.explanations import Explainer, Row
+from vramlab.analysis.explanations import Explainer
+from vramlab.analysis.simulator import simulator_figures
 from vramlab.base.progress import Progress
 from vramlab.base.text import plural
 from vramlab.capture.reader import Capture, RawStack
 from vramlab.capture.stacks import resolver
 from vramlab.errors import UnexercisedError
-from vramlab.frameworks.caches import why_unfired
 from vramlab.machine.native import points_of
-from vramlab.results.common import Result
-from vramlab.results.coverage import merge_coverage
+from vramlab.results.coverage import SiteCoverage, merge_coverage
+from vramlab.results.rows import Finding
+from vramlab.results.simulator import SimulatorFigures, sum_figures
+from vramlab.results.sweep import Trial
 from vramlab.trials import process_tree
 from vramlab.trials.observation import FOR_EVER, Observation, derived_deadline
 from vramlab.workflows.sweep import server_process as servers
 from vramlab.workflows.sweep.holdings import NOTHING, Holdings, measure
 from vramlab.workflows.sweep.judge import Judge, Verdict
+from vramlab.workflows.sweep.result import SweepRecord
 from vramlab.workflows.sweep.server_process import Reply
 from vramlab.workflows.sweep.settings import Job, SweepSettings
 from vramlab.workflows.sweep.trials import calls_to_fail, plan_trials, trial_row
@@ -61,9 +64,9 @@ class _Sweep:
         self._stacks = resolver(settings.plan.own_code)
         self._judge = _WorkloadJudge(settings)
         self._warnings: dict[str, None] = {}
-        self._findings: list[Row] = []
-        self._coverage: list[Row] = []
-        self._unimplemented: set[str] = set()
+        self._findings: list[Finding] = []
+        self._coverage: list[SiteCoverage] = []
+        self._figures: list[SimulatorFigures] = []
         self._mentioned: set[RawStack] = set()
         self._usual_growth = NOTHING
         self._leaking_sites: set[str] = set()
@@ -89,7 +92,7 @@ class _Sweep:
     def _note_end(self) -> None:
         capture = self._server.session.read_capture()
         self._coverage += coverage.measure(capture, self._stacks)
-        self._unimplemented.update(capture.noted("unimplemented"))
+        self._figures.append(simulator_figures(capture))
         self._warnings |= dict.fromkeys(capture.noted("warning"))
 
     def _measure(self, capture: Capture) -> Holdings:
@@ -201,7 +204,7 @@ class _Sweep:
             if not self._is_sound(again := self._round(job)):
                 return self._extra(growths[0]) if growths else None  # it may have filled the card
             quiet = 0 if again.shrank or not self._extra(again).is_empty else quiet + 1
-            growths = [] if again.shrank else growths + [again] * (not quiet)
+            growths = [] if again.shrank else growths + ([again] if not quiet else [])
         if not growths:
             return None
         extra = self._extra(growths[0])
@@ -236,7 +239,7 @@ class _Sweep:
         found = [self._judge.named(outcome, text) for outcome, text in problems.items() if text]
         return max([*found, verdict], key=lambda one: one.failed), leak or NOTHING
 
-    def _trial(self, job: Job, clean: Observation, is_last: bool) -> Row:
+    def _trial(self, job: Job, clean: Observation, is_last: bool) -> Trial:
         if not self._last.probe.passed:
             self._start()
         elif self._last.death:
@@ -261,9 +264,9 @@ class _Sweep:
             row["failed"] = True
         return row
 
-    def _run_trials(self, jobs: list[Job], clean: Observation) -> tuple[list[Row], list[str]]:
+    def _run_trials(self, jobs: list[Job], clean: Observation) -> tuple[list[Trial], list[str]]:
         """A server that stops working, once trials have been run, must not cost their results."""
-        trials: list[Row] = []
+        trials: list[Trial] = []
         with Progress(len(jobs), 0, "trial", sys.stderr) as progress:
             for job in jobs:
                 try:
@@ -280,7 +283,7 @@ class _Sweep:
                 message = f"the server grew from trial to trial: {count} each left more from {site}"
                 self._findings.append({"kind": "leak", "message": message})
 
-    def run(self) -> Result:
+    def run(self) -> SweepRecord:
         settings = self._settings
         rounds = self._start()
         clean, *_ = cleans = [one.seen for one in rounds]
@@ -292,33 +295,33 @@ class _Sweep:
         self._note_creep()
         self._lives.close()
         swept = points_of(settings.point)
-        return {
-            "server": self._serving._asdict() | {"starts": self._starts},
-            "calls": len(calls),
-            "why_no_calls": "" if calls else why_unfired(settings.point, clean.capture),
-            "planned_trials": len(planned),
-            "resumed_trials": 0,
-            "deterministic": not unsteadiness,
-            "forked": False,
-            "deadline_seconds": round(self._judge.deadline, 3),
-            "clean": {
-                "seconds": round(clean.ending.seconds, 3),
-                "peak_bytes": clean.peak_bytes,
-                "leaked_bytes": rounds[0].held.bytes,
-                "coverage": [row for row in clean_coverage if row["point"] in swept],
+        serving = self._serving
+        return SweepRecord(
+            clean=clean,
+            clean_coverage=[row for row in clean_coverage if row["point"] in swept],
+            clean_leaked_bytes=rounds[0].held.bytes,
+            calls=len(calls),
+            planned_trials=len(planned),
+            deterministic=not unsteadiness,
+            deadline_seconds=self._judge.deadline,
+            trials=trials,
+            stacks=self._stacks.describe(self._mentioned, in_full=True),
+            coverage=merge_coverage(row for row in self._coverage if row["point"] in swept),
+            figures=sum_figures(self._figures),
+            warnings=[*unsteadiness, *self._warnings],
+            obstacles=tuple(obstacles),
+            server={
+                "ready": serving.ready,
+                "workload": serving.workload,
+                "probe": serving.probe,
+                "ready_timeout": serving.ready_timeout,
+                "starts": self._starts,
             },
-            "kernels_skipped": clean.capture.launches_skipped,
-            "unimplemented": sorted(self._unimplemented),
-            "trials": trials,
-            "findings": self._findings,
-            "stacks": self._stacks.describe(self._mentioned, in_full=True),
-            "coverage": merge_coverage(row for row in self._coverage if row["point"] in swept),
-            "obstacles": obstacles,
-            "warnings": [*unsteadiness, *self._warnings, *coverage.missing_lines(clean_coverage)],
-        }
+            findings=tuple(self._findings),
+        )
 
 
-def conduct(settings: SweepSettings) -> Result:
+def sweep_server(settings: SweepSettings) -> SweepRecord:
     process_tree.adopt_orphans()
     process_tree.exit_on_termination()
     with contextlib.ExitStack() as lives:

@@ -1,12 +1,13 @@
 """Which trials a sweep makes, and the row that each one has in its result."""
 
-from vramlab.analysis.explanations import Explainer, Row
+from vramlab.analysis.explanations import Explainer
 from vramlab.base.text import plural
 from vramlab.capture.reader import Event, RawStack
 from vramlab.capture.stacks import Resolver
 from vramlab.errors import UnexercisedError
+from vramlab.results.sweep import Trial
 from vramlab.trials.observation import Observation, input_redirection
-from vramlab.workflows.sweep.judge import Judge, Verdict, last_words
+from vramlab.workflows.sweep.judge import Judge, Verdict, final_error_line
 from vramlab.workflows.sweep.settings import Job, SweepSettings
 
 _KEPT_STDERR = 16384
@@ -56,7 +57,7 @@ def trial_row(
     clean: Observation,
     judge: Judge,
     mentioned: set[RawStack],
-) -> Row:
+) -> Trial:
     """Adds the stacks that the row refers to to `mentioned`."""
     settings, stdin = judge.settings, input_redirection()
     explainer = Explainer(seen.capture, settings.plan)
@@ -64,19 +65,19 @@ def trial_row(
     listed = [event for event in seen.capture.failures if event.cause == "rule"]
     run, call = (seen, listed[0]) if listed else (clean, clean.calls[job.ordinal - 1])
     stack = run.capture.stack_of(call.process, call.origin)
-    findings = seen.findings(explainer)[:100] if faults else []
-    row = {
+    findings = judge.findings(seen, explainer)
+    row: Trial = {
         "ordinal": job.ordinal,
         "mode": job.mode,
         "point": call.point,
         "call": call.call,
         "bytes": call.bytes,
-        **explainer.locate(stack),
+        "stack": explainer.locate(stack)["stack"],
         "site": explainer.stacks.site(stack).name,
         "outcome": verdict.outcome,
-        "failed": verdict.failed or bool(findings),
+        "failed": verdict.failed,
         "message": verdict.message,
-        "exception": last_words(seen.stderr[-_KEPT_STDERR * 8 :], judge.usual_stderr),
+        "exception": final_error_line(seen.stderr[-_KEPT_STDERR * 8 :], judge.usual_stderr),
         "findings": findings,
         "program_exit_code": seen.ending.shell_code,
         "faults_fired": faults,

@@ -4,8 +4,9 @@ import hashlib
 import json
 import os
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from vramlab import __version__
 from vramlab.base import inputs
@@ -13,30 +14,16 @@ from vramlab.base.text import plural
 from vramlab.errors import VramlabError
 from vramlab.machine import native
 from vramlab.machine.backend import Backend
-from vramlab.results.check import share
-from vramlab.results.common import Result
+from vramlab.results.certificate import FORMAT, CaseCounts, Certificate
+from vramlab.results.check import CaseResult, CaseVerdict, CheckResult, Library, SubjectRow, share
 from vramlab.results.waivers import WAIVABLE
 from vramlab.subjects.subject import Subject
 from vramlab.workflows.check.case_runner import CheckSettings
 
-FORMAT = "vramlab-certificate"
 VERSION = 1
 
-Certificate = dict[str, Any]
 
 _LARGEST_FILE = 16 << 20
-# How the reason for `unsupported` begins when the subject does not claim the rule at all.
-_UNCLAIMED = ("not declared: ", "excluded: ")
-_KEPT_OF_A_CASE = (
-    "id",
-    "level",
-    "verdict",
-    "waived_verdict",
-    "waiver",
-    "message",
-    "faults_fired",
-    "search",
-)
 
 
 def _hash(value: object) -> str:
@@ -44,15 +31,15 @@ def _hash(value: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def digest(certificate: Certificate) -> str:
+def digest(certificate: Mapping[str, object]) -> str:
     return _hash({name: value for name, value in certificate.items() if name != "digest"})
 
 
 def _named(ids: list[str]) -> str:
-    return ", ".join(ids[:8]) + f" and {len(ids) - 8} more" * (len(ids) > 8)
+    return ", ".join(ids[:8]) + (f" and {len(ids) - 8} more" if len(ids) > 8 else "")
 
 
-def _used_cuda(subject: dict[str, Any]) -> bool:
+def _used_cuda(subject: SubjectRow) -> bool:
     """An allocator that asks CUDA only which device is current has been shown nothing of."""
     called = {row["point"] for row in subject["coverage"] if row["calls"]} - {"heap"}
     if subject["kind"] == "allocator":
@@ -60,7 +47,7 @@ def _used_cuda(subject: dict[str, Any]) -> bool:
     return bool(called)
 
 
-def bars(result: Result) -> list[str]:
+def bars(result: CheckResult) -> list[str]:
     """Why this check of one subject earns no certificate."""
     (subject,), cases = result["subjects"], result["cases"]
     found = list(result["obstacles"])
@@ -74,37 +61,43 @@ def bars(result: Result) -> list[str]:
         found.append(f"the subject never {what} CUDA, which no waiver can make up for")
     elif not any(case["verdict"] == "pass" for case in cases):
         found.append("no case passed")
-    for file in [{"path": subject["name"], "sha256": subject["sha256"]}, *subject["libraries"]]:
+    own: Library = {"path": subject["name"], "sha256": subject["sha256"]}
+    for file in [own, *subject["libraries"]]:
         if not file["sha256"]:
             found.append(f"{file['path']} changed or went away during the check; run it again")
     return found
 
 
-def count_cases(cases: list[dict[str, Any]]) -> dict[str, int]:
-    def heading(case: dict[str, Any]) -> str:
+def count_cases(cases: list[CaseResult]) -> CaseCounts:
+    def heading(case: CaseResult) -> str:
         if case["verdict"] in ("pass", "waived"):
             return "passed" if case["verdict"] == "pass" else "waived"
-        if case["verdict"] == "unsupported" and case["message"].startswith(_UNCLAIMED):
+        if "unclaimed" in case:
             return "not_claimed"
         return "not_shown" if case["level"] == "must" else "should_not_passed"
 
     counts = Counter(map(heading, cases))
-    names = ("passed", "waived", "not_shown", "should_not_passed", "not_claimed")
-    return {name: counts[name] for name in names}
+    return {
+        "passed": counts["passed"],
+        "waived": counts["waived"],
+        "not_shown": counts["not_shown"],
+        "should_not_passed": counts["should_not_passed"],
+        "not_claimed": counts["not_claimed"],
+    }
 
 
-def _headline(subject: Subject, backend: str, counts: dict[str, int]) -> str:
-    phrases = {
-        "not_shown": f"{counts['not_shown']} required but unsupported",
-        "waived": f"{counts['waived']} WAIVED",
-        "should_not_passed": f"{counts['should_not_passed']} optional and not passed",
-        "not_claimed": f"{counts['not_claimed']} not claimed",
+def _headline(subject: Subject, backend: str, counts: CaseCounts) -> str:
+    others = {
+        "required but unsupported": counts["not_shown"],
+        "WAIVED": counts["waived"],
+        "optional and not passed": counts["should_not_passed"],
+        "not claimed": counts["not_claimed"],
     }
     return (
         f"{'PARTIAL certificate' if counts['not_shown'] else 'certificate'} for the {subject.kind} "
         f"{Path(subject.name).name}, on {Backend(backend)}: "
         f"{plural(counts['passed'], 'case')} passed"
-        + "".join(f", {phrase}" for name, phrase in phrases.items() if counts[name])
+        + "".join(f", {count} {words}" for words, count in others.items() if count)
     )
 
 
@@ -112,7 +105,14 @@ def _whole_if_possible(text: str) -> float:
     return int(value) if (value := float(text)).is_integer() else value
 
 
-def draw_up(result: Result, subject: Subject, settings: CheckSettings, path: Path) -> Certificate:
+def _kept_of(case: CaseResult) -> CaseVerdict:
+    kept = {name: value for name, value in case.items() if name in CaseVerdict.__annotations__}
+    return cast(CaseVerdict, kept)
+
+
+def draw_up(
+    result: CheckResult, subject: Subject, settings: CheckSettings, path: Path
+) -> Certificate:
     """It says what the check showed, whether or not anything bars it."""
     (checked,), cases, plan = result["subjects"], result["cases"], settings.plan
     counts = count_cases(cases)
@@ -120,11 +120,11 @@ def draw_up(result: Result, subject: Subject, settings: CheckSettings, path: Pat
     certificate: Certificate = {
         "format": FORMAT,
         "version": VERSION,
-        "headline": _headline(subject, result["backend"], counts),
+        "headline": _headline(subject, plan.backend.name, counts),
         "status": "partial" if counts["not_shown"] else "full",
         "counts": counts,
         "issued": result["started"],
-        "backend": result["backend"],
+        "backend": plan.backend.name,
         "versions": result["versions"],
         "suite": {
             "version": __version__,
@@ -142,7 +142,7 @@ def draw_up(result: Result, subject: Subject, settings: CheckSettings, path: Pat
             "promises": checked["promises"],
         },
         "libraries": checked["libraries"],
-        "seeds": [result["seed"]],
+        "seeds": [int(plan.seed)],
         "settings": {
             "declare": settings.declarations,
             "options": list(settings.options),
@@ -155,14 +155,15 @@ def draw_up(result: Result, subject: Subject, settings: CheckSettings, path: Pat
         "line_coverage": result.get("line_coverage"),
         "kernels_skipped": result["kernels_skipped"],
         "waivers": result["waivers"],
-        "cases": [{name: case[name] for name in _KEPT_OF_A_CASE if name in case} for case in cases],
+        "cases": list(map(_kept_of, cases)),
+        "digest": "",
     }
     # Other tools rewrite 1.0 as 1, which would change the digest.
     certificate = json.loads(json.dumps(certificate), parse_float=_whole_if_possible)
     return certificate | {"digest": digest(certificate)}
 
 
-def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _refuse_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     """Or a reader could be shown one verdict, and --verify another."""
     if len(fields := dict(pairs)) < len(pairs):
         raise ValueError("a field is given twice")
@@ -170,6 +171,7 @@ def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def load(path: Path) -> Certificate:
+    """Its fields can be relied on only if `signs_of_editing()` finds nothing."""
     advice = "give what --certificate wrote"
     try:
         with path.open("rb") as file:
@@ -187,4 +189,4 @@ def load(path: Path) -> Certificate:
         raise VramlabError(
             f"{path} is a certificate of version {certificate.get('version')}; upgrade vramlab"
         )
-    return certificate
+    return cast(Certificate, certificate)

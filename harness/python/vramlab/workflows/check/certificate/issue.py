@@ -11,8 +11,10 @@ from vramlab.base.files import write_atomically
 from vramlab.base.scratch import Scratch
 from vramlab.errors import UnexercisedError, VramlabError
 from vramlab.machine.backend import Backend
-from vramlab.results.check import CaseResult
-from vramlab.results.common import Result, new_result
+from vramlab.results.certificate import Certificate
+from vramlab.results.check import CaseResult, CheckResult
+from vramlab.results.common import new_header
+from vramlab.results.simulator import sum_figures
 from vramlab.subjects.subject import Subject
 from vramlab.workflows.check.case_runner import CheckSettings
 from vramlab.workflows.check.certificate import document, line_coverage, verification
@@ -32,7 +34,7 @@ class Request(NamedTuple):
 
 def _check_in_full(
     subjects: list[Subject], settings: CheckSettings, on_case: OnCase
-) -> tuple[Result, str | None]:
+) -> tuple[CheckResult, str | None]:
     """Also the lcov data of whatever was built with --coverage."""
     with Scratch() as folder:
         result = check(subjects, settings._replace(counts=folder), on_case) | {"notes": []}
@@ -54,8 +56,8 @@ def certify(
     on_case: OnCase,
     path: Path | None,
     lcov_path: Path | None,
-    render_lcov: Callable[[Result], str],
-) -> Result:
+    render_lcov: Callable[[CheckResult], str],
+) -> CheckResult:
     result, lines = _check_in_full(subjects, settings, on_case)
     if lines and path and not lcov_path and not path.is_relative_to("/dev"):
         lcov_path = path.with_name(f"{path.name}.info")
@@ -80,24 +82,40 @@ def certify(
         }
     certificate = document.draw_up(result, subjects[0], settings, path)
     write_atomically(path, json.dumps(certificate, indent=2) + "\n")
-    summary = {name: certificate[name] for name in ("status", "headline", "digest")}
-    return result | {"certificate": {"file": str(path), "bars": []} | summary}
+    result["certificate"] = {
+        "file": str(path),
+        "bars": [],
+        "status": certificate["status"],
+        "headline": certificate["headline"],
+        "digest": certificate["digest"],
+    }
+    return result
 
 
-def _with_differences(result: Result, path: Path, found: list[str], headline: str = "") -> Result:
+def _with_differences(
+    result: CheckResult, path: Path, found: list[str], headline: str = ""
+) -> CheckResult:
     return result | {
         "verification": {"file": str(path), "differences": found, "headline": headline},
         "exit_code": errors.FINDINGS if found else errors.OK,
     }
 
 
-def _refuted_unrun(saved: document.Certificate, path: Path, found: list[str]) -> Result:
-    result = new_result("check", Backend("gpu" if saved.get("backend") == "gpu" else "sim"))
-    result |= {name: [] for name in ("subjects", "cases", "obstacles", "unimplemented")}
-    return _with_differences(result | {"seed": 0, "kernels_skipped": 0}, path, found)
+def _refuted_unrun(saved: Certificate, path: Path, found: list[str]) -> CheckResult:
+    result: CheckResult = {
+        "kind": "check",
+        **new_header(Backend("gpu" if saved.get("backend") == "gpu" else "sim")),
+        **sum_figures([]),
+        "seed": 0,
+        "subjects": [],
+        "cases": [],
+        "obstacles": [],
+        "exit_code": errors.FINDINGS,
+    }
+    return _with_differences(result, path, found)
 
 
-def verify(path: Path, request: Request, watcher: Callable[[str], OnCase]) -> Result:
+def verify(path: Path, request: Request, watcher: Callable[[str], OnCase]) -> CheckResult:
     """`watcher` is given the back end's name, and returns what is told of each case."""
     saved = document.load(path)
     if found := verification.signs_of_editing(saved):

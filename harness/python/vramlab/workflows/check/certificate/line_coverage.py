@@ -13,6 +13,7 @@ from typing import Any
 
 from vramlab.base.text import printable
 from vramlab.errors import VramlabError
+from vramlab.results.check import LineCoverage
 
 _SUFFIX = b".gcda\0"
 _NOT_THE_SUBJECTS = re.compile("^/usr/(include|lib|local/cuda)|/include/vramlab/")
@@ -79,7 +80,7 @@ class _Source:
         yield from (f"LF:{len(self.lines)}", f"LH:{len(+self.lines)}", "end_of_record")
 
 
-def measure(files: list[Path], counts: Path) -> tuple[str, dict[str, int]]:
+def measure(files: list[Path], counts: Path) -> tuple[str, LineCoverage]:
     """The lcov data, and the numbers of lines found and run. `counts` was GCOV_PREFIX."""
     sources: dict[str, _Source] = {}
     for counters in files:

@@ -1,74 +1,45 @@
 """`check --verify`: runs the check that a certificate describes, and compares."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from vramlab.errors import UnexercisedError, VramlabError
 from vramlab.machine.backend import Backend, choose_backend
 from vramlab.machine.plan import Plan
 from vramlab.results import waivers
+from vramlab.results.certificate import Certificate
+from vramlab.results.check import CaseVerdict
+from vramlab.results.validation import bad_field
 from vramlab.subjects.find import find
 from vramlab.subjects.subject import KINDS, Subject
 from vramlab.workflows.check.case_runner import CheckSettings
-from vramlab.workflows.check.certificate.document import Certificate, digest
+from vramlab.workflows.check.certificate.document import digest
 from vramlab.workflows.check.evidence import hash_file
 from vramlab.workflows.check.search_record import USUAL_SEQUENCES, Search
 
 # Threads reach a few sites in one run and not in the next.
 _SHARE_TOLERANCE = 0.1
 
-_TEXT, _MAYBE_TEXT = (str,), (str, type(None))
-_SHAPE: dict[str, Any] = {
-    "headline": _TEXT,
-    "status": _TEXT,
-    "counts": (dict,),
-    "backend": _TEXT,
-    "suite": {"version": _TEXT, "sha256": _TEXT},
-    "subject": {
-        **dict.fromkeys(("name", "kind", "sha256"), _TEXT),
-        **dict.fromkeys(("path", "absolute_path"), _MAYBE_TEXT),
-        **{name: [_TEXT] for name in ("symbols", "capabilities", "promises")},
-    },
-    "libraries": [{"path": _TEXT, "sha256": _TEXT}],
-    "seeds": [(int,)],
-    "settings": {
-        "declare": _TEXT,
-        "options": [_TEXT],
-        "card": _MAYBE_TEXT,
-        "devices": _MAYBE_TEXT,
-        "timeout": (int, float, type(None)),
-    },
-    "call_sites": {"share": (int, float), "failed": (int,), "total": (int,)},
-    "waivers": [{"id": _TEXT, "reason": _TEXT}],
-    "cases": [{"id": _TEXT, "level": _TEXT, "verdict": _TEXT}],
-}
 
-
-def _misshapen(value: Any, shape: Any, where: str) -> Iterator[str]:
-    if isinstance(shape, tuple):
-        if not isinstance(value, shape) or (isinstance(value, str) and "\0" in value):
-            yield where
-    elif not isinstance(value, type(shape)):
-        yield where
-    elif isinstance(shape, list):
-        for item in value:
-            yield from _misshapen(item, shape[0], where)
-    else:
-        for name, part in shape.items():
-            yield from _misshapen(value.get(name, ...), part, f"{where}.{name}".lstrip("."))
+def _impossible_field(saved: Certificate) -> str | None:
+    if bad := bad_field(saved, Certificate):
+        return bad
+    subject, asked, sites = saved["subject"], saved["settings"], saved["call_sites"]
+    arguments = [subject["name"], subject["path"], subject["absolute_path"], *subject["symbols"]]
+    arguments += [asked["declare"], asked["card"], asked["devices"], *asked["options"]]
+    if any("\0" in text for text in arguments if text):
+        return "a text holds a zero byte"
+    if saved["backend"] not in ("gpu", "sim") or not saved["seeds"]:
+        return "its 'backend' or 'seeds' is impossible"
+    if not (0 <= sites["share"] <= 1 and 0 <= sites["failed"] <= sites["total"]):
+        return "its 'call_sites' are impossible"
+    return None
 
 
 def signs_of_editing(saved: Certificate) -> list[str]:
     if saved.get("digest") != digest(saved):
         return ["it has been edited since it was issued: its content does not match its digest"]
-    fields = list(_misshapen(saved, _SHAPE, ""))
-    if not fields and (saved["backend"] not in ("gpu", "sim") or not saved["seeds"]):
-        fields = ["backend or seeds"]
-    sites = saved.get("call_sites", {})
-    if not fields and not (0 <= sites["share"] <= 1 and 0 <= sites["failed"] <= sites["total"]):
-        fields = ["call_sites"]
-    return [f"it has been edited: no certificate has such a '{field}'" for field in fields[:1]]
+    bad = _impossible_field(saved)
+    return [f"it has been edited: {bad}"] if bad else []
 
 
 def subject_of(saved: Certificate, path: Path, instead: str | None) -> Subject:
@@ -99,9 +70,11 @@ def changed_binary(saved: Certificate, subject: Subject) -> list[str]:
 
 def _sequences(certificate: Certificate) -> dict[str, int]:
     """As many as it says were played, however long they take here."""
-    searches = {case["id"]: case.get("search") for case in certificate["cases"]}
-    counts = {name: one.get("sequences") for name, one in searches.items() if isinstance(one, dict)}
-    return {name: max(n, USUAL_SEQUENCES) for name, n in counts.items() if isinstance(n, int)}
+    return {
+        case["id"]: max(case["search"]["sequences"], USUAL_SEQUENCES)
+        for case in certificate["cases"]
+        if "search" in case
+    }
 
 
 def settings_of(saved: Certificate, path: Path) -> CheckSettings:
@@ -125,15 +98,15 @@ def settings_of(saved: Certificate, path: Path) -> CheckSettings:
     )
 
 
-def _libraries(certificate: Certificate) -> set[tuple[str, str]]:
+def _libraries(certificate: Certificate) -> set[tuple[str, str | None]]:
     return {(Path(row["path"]).name, row["sha256"]) for row in certificate["libraries"]}
 
 
 def _verdicts(certificate: Certificate) -> dict[str, str]:
-    def text(case: dict[str, Any]) -> str:
+    def text(case: CaseVerdict) -> str:
         waived = f" ({case.get('waived_verdict')}, as '{case.get('waiver')}')"
         level = "" if case["level"] == "must" else f" ({case['level']})"
-        return f"{case['verdict']}{waived * (case['verdict'] == 'waived')}{level}"
+        return f"{case['verdict']}{waived if case['verdict'] == 'waived' else ''}{level}"
 
     return {case["id"]: text(case) for case in certificate["cases"]}
 
@@ -161,16 +134,21 @@ def differences(saved: Certificate, fresh: Certificate) -> list[str]:
     found += [
         f"{case['id']} was searched with another seed than the certificate's"
         for case in saved["cases"]
-        if isinstance(search := case.get("search"), dict)
-        and search.get("seed") != saved["seeds"][0]
+        if "search" in case and case["search"]["seed"] != saved["seeds"][0]
     ]
-    claims = {
-        name: (saved["subject"][name], fresh["subject"][name])
-        for name in ("sha256", "capabilities", "promises")
+    claims: dict[str, tuple[object, object]] = {
+        "sha256": (saved["subject"]["sha256"], fresh["subject"]["sha256"]),
+        "capabilities": (saved["subject"]["capabilities"], fresh["subject"]["capabilities"]),
+        "promises": (saved["subject"]["promises"], fresh["subject"]["promises"]),
     }
     if not found:  # or these would only repeat it
-        derived = ("status", "headline", "counts", "waivers", "seeds")
-        claims |= {name: (saved[name], fresh[name]) for name in derived}
+        claims |= {
+            "status": (saved["status"], fresh["status"]),
+            "headline": (saved["headline"], fresh["headline"]),
+            "counts": (saved["counts"], fresh["counts"]),
+            "waivers": (saved["waivers"], fresh["waivers"]),
+            "seeds": (saved["seeds"], fresh["seeds"]),
+        }
     found += [
         f"its {name}: {old} in it, {new} now" for name, (old, new) in claims.items() if old != new
     ]

@@ -1,34 +1,32 @@
-"""The sections of `check` and of a certificate."""
+"""The sections of `check`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
-from vramlab.base.text import plural
-from vramlab.reports.html import programs, widgets
+from vramlab.reports.html import tables, widgets
 from vramlab.reports.html.markup import Html, Section, join, table, tag
 from vramlab.reports.html.widgets import SIGNS, Stacks, badge, bar
-from vramlab.reports.overview.subjects import STANDING_WORDS, STANDINGS, standing
-from vramlab.results.common import Result
+from vramlab.reports.overview.check import STANDING_WORDS, STANDINGS, standing
+from vramlab.results.certificate import CertificateResult
+from vramlab.results.check import CaseResult, CaseVerdict, CheckResult
 
-Case = dict[str, Any]
-Column = tuple[str, str, list[Case]]  # a subject's kind, its heading and its cases
+Column = tuple[str, str, Sequence[CaseVerdict]]  # a subject's kind, its heading and its cases
 
 _TONES = dict(zip(STANDINGS, ("bad", "warn", "warn", "warn", "good", "plain"), strict=True))
 _MOST_CASES = 400
 
 
-def _word(case: Case) -> str:
-    why = {"advice": ", optional", "excused": ", known" * bool(case.get("known"))}
+def _word(case: CaseVerdict) -> str:
+    why = {"advice": ", optional", "excused": ", known" if case.get("known") else ""}
     return str(case["verdict"]) + why.get(standing(case), "")
 
 
-def _badge(case: Case) -> Html:
+def _badge(case: CaseVerdict) -> Html:
     return badge(_TONES[standing(case)], _word(case))
 
 
-def _case(case: Case, is_open: bool) -> Html:
+def _case(case: CaseResult, is_open: bool) -> Html:
     head = (
         tag("span.verdict", _badge(case)),
         tag("code.grows", case["id"]),
@@ -49,7 +47,7 @@ def _case(case: Case, is_open: bool) -> Html:
     return widgets.item(head, body, is_open)
 
 
-def _subjects(result: Result) -> Html:
+def _subjects(result: CheckResult) -> Html:
     counts = Counter((case["subject"], standing(case)) for case in result["cases"])
     present = [
         (name, word)
@@ -65,7 +63,7 @@ def _subjects(result: Result) -> Html:
                 tag(
                     "td.name",
                     tag("code", subject["name"]),
-                    tag("span.callers", " ", subject.get("kind", "allocator")),
+                    tag("span.callers", " ", subject["kind"]),
                 ),
                 tag(
                     "td.share",
@@ -80,7 +78,7 @@ def _subjects(result: Result) -> Html:
     return table("Subjects", ("Subject", "Cases", *(f">{word}" for _, word in present)), lines)
 
 
-def _cell(case: Case | None, is_alone: bool) -> Html:
+def _cell(case: CaseVerdict | None, is_alone: bool) -> Html:
     if not case:
         return tag("td.mark")
     if is_alone:
@@ -108,7 +106,12 @@ def _matrix(kind: str, columns: list[Column]) -> Html:
             "th.rule", tag("code", name), level, tag("span.meaning", case.get("rule")), scope="row"
         )
         lines.append(
-            tag("tr", rule, [_cell(one, is_alone) for one in cases], data_row="bad" * is_bad)
+            tag(
+                "tr",
+                rule,
+                [_cell(one, is_alone) for one in cases],
+                data_row="bad" if is_bad else "",
+            )
         )
     heads = ["Verdict", "Why"] if is_alone else [heading for _, heading, _ in columns]
     grid = table(
@@ -141,13 +144,13 @@ def rules_by_subject(columns: list[Column]) -> Section:
     return Section("Rules by subject", join(tag("div.legend", legend) if has_signs else None, body))
 
 
-def columns_of(result: Result) -> list[Column]:
+def columns_of(result: CheckResult | CertificateResult) -> list[Column]:
     if result["kind"] == "certificate":
         subject = result["document"]["subject"]
         return [(subject["kind"], Path(subject["name"]).name, result["document"]["cases"])]
     return [
         (
-            one.get("kind", "allocator"),
+            one["kind"],
             Path(one["name"]).name,
             [case for case in result["cases"] if case["subject"] == one["name"]],
         )
@@ -155,7 +158,7 @@ def columns_of(result: Result) -> list[Column]:
     ]
 
 
-def check_sections(result: Result, stacks: Stacks) -> Iterator[Section]:
+def sections(result: CheckResult, stacks: Stacks) -> Iterator[Section]:
     cases = [case for case in result["cases"] if standing(case) not in ("passed", "unsupported")]
     cases.sort(key=lambda case: STANDINGS.index(standing(case)))
     if cases:
@@ -168,30 +171,4 @@ def check_sections(result: Result, stacks: Stacks) -> Iterator[Section]:
         yield Section("Subjects", _subjects(result))
     if result["cases"]:
         yield rules_by_subject(columns_of(result))
-    yield from programs.coverage(result)
-
-
-def certificate_sections(result: Result, stacks: Stacks) -> Iterator[Section]:
-    saved = result["document"]
-    subject, lines = saved["subject"], saved["line_coverage"]
-    about = [
-        (
-            "Status",
-            badge("bad", "edited")
-            if result["findings"]
-            else badge("good" if saved["status"] == "full" else "warn", saved["status"]),
-        ),
-        ("Subject", (tag("code", subject["name"]), f", {subject['kind']}")),
-        ("SHA-256", tag("code", subject["sha256"])),
-        ("Capabilities", ", ".join(subject["capabilities"])),
-        ("Promises", ", ".join(subject["promises"])),
-        ("Libraries", [tag("div", tag("code", row["path"])) for row in saved["libraries"]]),
-        ("Lines run", lines and f"{lines['lines_run']:,} of {plural(lines['lines'], 'line')}"),
-        (
-            "Waivers",
-            [tag("div", tag("code", row["id"]), ": ", row["reason"]) for row in saved["waivers"]],
-        ),
-        ("Digest", tag("code", saved["digest"])),
-    ]
-    yield Section("What it covers", widgets.facts(about))
-    yield rules_by_subject(columns_of(result))
+    yield from tables.coverage(result.get("coverage", []))

@@ -1,0 +1,17 @@
+"""The counters that a session's processes share, as `vl_session_status()` reports them."""
+
+from typing import TypedDict
+
+from vramlab.results.rows import Device, RuleCounts
+
+
+class SessionStatus(TypedDict):
+    allocations: int
+    processes: int
+    errno: int
+    crashes: int
+    crash_signal: int
+    rules: list[RuleCounts]
+    earlier_rules: int
+    held_bytes: list[int]
+    devices: list[Device]
