@@ -5,13 +5,18 @@ from typing import TypedDict
 from vramlab.results.rows import Device, RuleCounts
 
 
+class RuleStatus(RuleCounts):
+    absorbed: int
+
+
 class SessionStatus(TypedDict):
     allocations: int
     processes: int
     errno: int
     crashes: int
+    cuda_crashes: int
     crash_signal: int
-    rules: list[RuleCounts]
+    rules: list[RuleStatus]
     earlier_rules: int
     held_bytes: list[int]
     devices: list[Device]

@@ -23,8 +23,8 @@ from vramlab.machine.backend import find_library, find_runtime
 from vramlab.machine.cards import find_card
 from vramlab.machine.plan import Plan
 from vramlab.machine.stand_ins import SIMULATED_MARK, preloaded
-from vramlab.results.rows import Rule, RuleCounts
-from vramlab.results.status import SessionStatus
+from vramlab.results.rows import Rule
+from vramlab.results.status import RuleStatus, SessionStatus
 from vramlab.trials.session_socket import Questions
 
 _PREFIX = "vramlab-"
@@ -72,7 +72,7 @@ class Session:
         self._handle: int | None = None
         self.rules: list[str] = []  # all that were ever armed, in order
         self.first_armed = 0  # those before it have been disarmed
-        self._final_counts: list[RuleCounts] = []
+        self._final_counts: list[RuleStatus] = []
         self.follows_tensors = plan.tensors
         self.most_memory_events = 0
         self._scratch = Scratch(for_loader=True)
