@@ -8,7 +8,7 @@ list(TRANSFORM generated_files PREPEND ${generated}/)
 add_custom_command(OUTPUT ${generated_files}
   COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/sim/generate.py
           ${CMAKE_C_COMPILER} ${VRAMLAB_CUDA_INCLUDE} ${VRAMLAB_NVML_INCLUDE} ${generated}
-  DEPENDS sim/generate.py ${VRAMLAB_CUDA_INCLUDE}/cuda.h
+  DEPENDS sim/generate.py sim/newer_calls.txt ${VRAMLAB_CUDA_INCLUDE}/cuda.h
   VERBATIM)
 add_custom_target(generated_tables DEPENDS ${generated_files})
 

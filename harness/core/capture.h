@@ -22,15 +22,17 @@ typedef enum vl_record_type {
     VL_RECORD_ORIGIN = 8,   /* a vl_origin_tally, updated in place */
     VL_RECORD_HOLDERS = 9,  /* vl_holder rows, for the refusal just before */
     VL_RECORD_WARNING = 10, /* text */
-    VL_RECORD_UNEXERCISED = 11,   /* text: a scope's rule that never fired */
-    VL_RECORD_SHORTAGE = 12,      /* a vl_shortage, for the refusal just before */
-    VL_RECORD_KEPT_BY_ERROR = 13, /* a vl_kept_by_error */
-    VL_RECORD_READ = 24,          /* a vl_read_tally, updated in place */
-    VL_RECORD_FINDING = 18,       /* two origins; then text: a kind, a zero byte and a message */
-    VL_RECORD_RANK = 19,          /* text: the rank that a launcher gave the process */
-    VL_RECORD_RAISED = 20,        /* text: a framework has raised its out-of-memory error */
-    VL_RECORD_DROPPED = 21,       /* a vl_dropped */
-    VL_RECORD_STALL = 22,         /* the origin at which the process was when its time ran out */
+    VL_RECORD_UNEXERCISED = 11,    /* text: a scope's rule that never fired */
+    VL_RECORD_SHORTAGE = 12,       /* a vl_shortage, for the refusal just before */
+    VL_RECORD_KEPT_BY_ERROR = 13,  /* a vl_kept_by_error */
+    VL_RECORD_READ = 24,           /* a vl_read_tally, updated in place */
+    VL_RECORD_FINDING = 18,        /* two origins; then text: a kind, a zero byte and a message */
+    VL_RECORD_RANK = 19,           /* text: the rank that a launcher gave the process */
+    VL_RECORD_RAISED = 20,         /* text: a framework has raised its out-of-memory error */
+    VL_RECORD_DROPPED = 21,        /* a vl_dropped */
+    VL_RECORD_STALL = 22,          /* the origin at which the process was when its time ran out */
+    VL_RECORD_UNKNOWN_CALL = 40,   /* text: a form of an intercepted call that has no wrapper */
+    VL_RECORD_UNKNOWN_PYTHON = 41, /* empty text: stacks lack the interpreter's frames */
     /* The rest are in capped captures alone. */
     VL_RECORD_CHUNK_LABEL = 14,   /* each chunk's first record */
     VL_RECORD_LASTING_EVENT = 15, /* a copy of a vl_event with a cause */

@@ -214,9 +214,11 @@ __attribute__((noinline)) static vl_origin *new_origin(const vl_event *event, ui
     const bool is_first = origin && origin->tally->number == 1;
     vl_process_unlock();
     free(stack);
-    if (is_first && vl_python_is_unknown())
-        vl_record_text(VL_RECORD_WARNING, "stacks have no Python frames: those are read from the "
-                                          "usual builds of CPython 3.9 to 3.14");
+    if (is_first && vl_python_is_unknown()) {
+        vl_record_text(VL_RECORD_WARNING,
+                       "stacks have no Python frames: those are read from CPython 3.9 to 3.15");
+        vl_record_text(VL_RECORD_UNKNOWN_PYTHON, "");
+    }
     return origin;
 }
 

@@ -9,24 +9,41 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { NONE = -1, FIRST_MINOR = 9, STRING_LENGTH = 16, STRING_HASH = 24, STRING_STATE = 32 };
-enum { STRING_IS_COMPACT = 1 << 5, STRING_IS_ASCII = 1 << 6, OWNED_BY_C = 3, FRAME_BYTES = 112 };
+enum { NONE = -1, FIRST_MINOR = 9, FIRST_FREE_THREADED_MINOR = 13 };
+enum { OWNED_BY_C = 3, FRAME_BYTES = 112, FIRST_BYTECODE_COPY = 8 };
+
+/* Where a string keeps its fields. Its hash follows its length. */
+typedef struct string_layout {
+    int length, state_byte, width_bit; /* "compact" and "ASCII" follow the width's three bits */
+    int ascii_text, other_text;
+} string_layout;
+
+static const string_layout old_strings = {16, 32, 2, 48, 72}, strings = {16, 32, 2, 40, 56},
+                           strings_313t = {32, 48, 2, 56, 72}, strings_314t = {32, 49, 0, 56, 72};
 
 /* Offsets of fields, from each version's headers. */
 typedef struct layout {
-    int thread_frame, cframe_frame;                /* in the thread state; in what that leads to */
-    int previous, code, instruction, owner;        /* in a frame */
-    int file, name, bytecode;                      /* in a code object */
-    int ascii_text, other_text, instruction_bytes; /* in a string; the unit of an index */
+    int thread_frame, cframe_frame;         /* in the thread state; in what that leads to */
+    int previous, code, instruction, owner; /* in a frame */
+    int file, name, bytecode;               /* in a code object */
+    int instruction_bytes;                  /* where a frame holds an index and not a pointer */
+    const string_layout *string;
+    int copy_index, copies; /* if threads have their own bytecode: in a frame; in a code object */
 } layout;
 
 static const layout layouts[] = {
-    {24, NONE, 24, 32, 104, NONE, 104, 112, NONE, 48, 72, 1}, /* 3.9 */
-    {24, NONE, 24, 32, 96, NONE, 104, 112, NONE, 48, 72, 2},  /* 3.10 */
-    {56, 8, 48, 32, 56, NONE, 112, 120, 184, 48, 72, 0},      /* 3.11 */
-    {56, 0, 8, 0, 56, 70, 112, 120, 192, 40, 56, 0},          /* 3.12 */
-    {72, NONE, 8, 0, 56, 70, 112, 120, 200, 40, 56, 0},       /* 3.13 */
-    {72, NONE, 8, 0, 56, 74, 112, 120, 208, 40, 56, 0},       /* 3.14 */
+    {24, NONE, 24, 32, 104, NONE, 104, 112, NONE, 1, &old_strings, NONE, NONE}, /* 3.9 */
+    {24, NONE, 24, 32, 96, NONE, 104, 112, NONE, 2, &old_strings, NONE, NONE},  /* 3.10 */
+    {56, 8, 48, 32, 56, NONE, 112, 120, 184, 0, &old_strings, NONE, NONE},      /* 3.11 */
+    {56, 0, 8, 0, 56, 70, 112, 120, 192, 0, &strings, NONE, NONE},              /* 3.12 */
+    {72, NONE, 8, 0, 56, 70, 112, 120, 200, 0, &strings, NONE, NONE},           /* 3.13 */
+    {72, NONE, 8, 0, 56, 74, 112, 120, 208, 0, &strings, NONE, NONE},           /* 3.14 */
+    {72, NONE, 8, 0, 56, 74, 112, 120, 208, 0, &strings, NONE, NONE},           /* 3.15 */
+};
+
+static const layout free_threaded_layouts[] = {
+    {72, NONE, 8, 0, 56, 70, 128, 136, 216, 0, &strings_313t, NONE, NONE}, /* 3.13 */
+    {72, NONE, 8, 0, 56, 78, 128, 136, 232, 0, &strings_314t, 72, 224},    /* 3.14 */
 };
 
 static const layout *_Atomic known;
@@ -41,18 +58,24 @@ static void *symbol(const char *name) {
     return found;
 }
 
+static const layout *layout_of(const char *version) {
+    const size_t minor = strncmp(version, "3.", 2) ? 0 : strtoul(version + 2, NULL, 10);
+    /* A build that traces references has another header on every object. */
+    if (symbol("PyModule_Create2TraceRefs")) return NULL;
+    if (symbol("_Py_DecRefShared")) {
+        const size_t row = minor - FIRST_FREE_THREADED_MINOR;
+        return row < VL_COUNT(free_threaded_layouts) ? &free_threaded_layouts[row] : NULL;
+    }
+    return minor - FIRST_MINOR < VL_COUNT(layouts) ? &layouts[minor - FIRST_MINOR] : NULL;
+}
+
 uintptr_t vl_python_find(void) {
     const char *(*version)(void) = line_at ? NULL : (__typeof__(version))symbol("Py_GetVersion");
     if (!version) return (uintptr_t)line_at;
     is_initialized = (int (*)(void))symbol("Py_IsInitialized");
     this_thread = (void *(*)(void))symbol("PyGILState_GetThisThreadState");
     line_at = (int (*)(const void *, int))symbol("PyCode_Addr2Line");
-    /* Builds with no GIL, or that trace references, have another header on every object. */
-    const bool usual = !symbol("_Py_DecRefShared") && !symbol("PyModule_Create2TraceRefs");
-    const char *text = version();
-    size_t row = strncmp(text, "3.", 2) ? SIZE_MAX : strtoul(text + 2, NULL, 10) - FIRST_MINOR;
-    if (usual && row < VL_COUNT(layouts) && is_initialized && this_thread && line_at)
-        known = &layouts[row];
+    if (is_initialized && this_thread && line_at) known = layout_of(version());
     return (uintptr_t)line_at;
 }
 
@@ -79,6 +102,13 @@ static const char *top_frame(const char *thread, bool foreign) {
     return known->cframe_frame == NONE ? frame : follow(frame, known->cframe_frame, foreign);
 }
 
+static const char *bytecode_of(const char *frame, const char *code, bool foreign) {
+    if (known->copies == NONE) return code + known->bytecode;
+    const int index = *(const int *)(frame + known->copy_index);
+    return follow(follow(code, known->copies, foreign),
+                  FIRST_BYTECODE_COPY + index * (int)sizeof code, foreign);
+}
+
 static size_t walk(const char *frame, vl_python_frame *frames, size_t capacity, bool foreign) {
     const layout *at = known;
     size_t count = 0;
@@ -90,9 +120,10 @@ static size_t walk(const char *frame, vl_python_frame *frames, size_t capacity, 
         frame = pointer_at(fields, at->previous);
         if (at->owner != NONE && fields[at->owner] >= OWNED_BY_C) continue;
         const char *code = (const char *)((uintptr_t)pointer_at(fields, at->code) & ~(uintptr_t)1);
-        const int offset = at->bytecode == NONE
-                               ? *(const int *)(fields + at->instruction) * at->instruction_bytes
-                               : (int)(pointer_at(fields, at->instruction) - code) - at->bytecode;
+        const int offset =
+            at->bytecode == NONE
+                ? *(const int *)(fields + at->instruction) * at->instruction_bytes
+                : (int)(pointer_at(fields, at->instruction) - bytecode_of(fields, code, foreign));
         frames[count++] = (vl_python_frame){code, offset};
     }
     return count;
@@ -103,7 +134,7 @@ static bool waits_for_backward(const char *frame) {
     char name[sizeof wanted];
     vl_python_frame top;
     const char *string = walk(frame, &top, 1, true) ? follow(top.code, known->name, true) : NULL;
-    return string && peek(name, string + known->ascii_text, sizeof name, true) &&
+    return string && peek(name, string + known->string->ascii_text, sizeof name, true) &&
            !memcmp(name, wanted, sizeof name);
 }
 
@@ -126,15 +157,17 @@ size_t vl_python_stack(vl_python_frame frames[VL_MOST_PYTHON_FRAMES]) {
 
 /* Characters of 1, 2 or 4 bytes. A subclass of str keeps them elsewhere, and reads as empty. */
 static size_t open_string(const char *string, const unsigned char **characters, unsigned *width) {
-    const unsigned state = (unsigned char)string[STRING_STATE];
-    *width = state >> 2 & 7;
-    *characters = (const unsigned char *)string +
-                  (state & STRING_IS_ASCII ? known->ascii_text : known->other_text);
-    return state & STRING_IS_COMPACT ? *(const size_t *)(string + STRING_LENGTH) : 0;
+    enum { WIDTH = 7, IS_COMPACT = 1 << 3, IS_ASCII = 1 << 4 };
+    const string_layout *at = known->string;
+    const unsigned state = (unsigned char)string[at->state_byte] >> at->width_bit;
+    *width = state & WIDTH;
+    *characters =
+        (const unsigned char *)string + (state & IS_ASCII ? at->ascii_text : at->other_text);
+    return state & IS_COMPACT ? *(const size_t *)(string + at->length) : 0;
 }
 
 static uint64_t hash_string(uint64_t hash, const char *string) {
-    const int64_t cached = *(const int64_t *)(string + STRING_HASH);
+    const int64_t cached = *(const int64_t *)(string + known->string->length + sizeof(size_t));
     if (cached != -1) return vl_hash_step(hash, (uint64_t)cached);
     const unsigned char *characters = NULL;
     unsigned width = 0;

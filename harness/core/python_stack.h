@@ -1,4 +1,4 @@
-/* The calling thread's Python frames, innermost first, for CPython 3.9 to 3.14.
+/* The calling thread's Python frames, innermost first, for CPython 3.9 to 3.15.
  *
  * Frameworks call CUDA without the GIL, and often holding a lock that a thread with the GIL waits
  * for, so the GIL cannot be taken. A thread's own frames stand still without it, and are read

@@ -240,9 +240,9 @@ CUresult shim_allocate_from_pool(vl_event *event, REAL(cuMemAllocFromPoolAsync),
         &(request){.event = event, .from = record, .from_named = real, .address = address});
 }
 
-CUresult shim_note_pool(CUresult result, const CUmemoryPool *handle,
-                        const CUmemLocation *location) {
-    if (result == CUDA_SUCCESS) enter_pool(*handle, shim_location_device(location));
+CUresult shim_note_pool(CUresult result, const CUmemoryPool *handle, const CUmemLocation *location,
+                        CUmemAllocationType type) {
+    if (result == CUDA_SUCCESS) enter_pool(*handle, shim_pool_device(location, type));
     return result;
 }
 
@@ -258,11 +258,11 @@ CUresult shim_after_pool_switch(CUresult result) {
 
 CUresult shim_create_pool(vl_event *event, REAL(cuMemPoolCreate), CUmemoryPool *handle,
                           const CUmemPoolProps *properties) {
-    if (properties) event->device = shim_location_device(&properties->location);
+    if (properties) event->device = shim_pool_device(&properties->location, properties->allocType);
     CUresult result = shim_admit(event);
     if (result == CUDA_SUCCESS) result = real(handle, properties);
     if (result != CUDA_SUCCESS || !properties) return result;
-    shim_note_pool(result, handle, &properties->location);
+    shim_note_pool(result, handle, &properties->location, properties->allocType);
     vl_resource resource = {.kind = VL_KIND_POOL, .device = event->device};
     return shim_commit(event, &resource, result, (uintptr_t)*handle);
 }

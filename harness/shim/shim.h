@@ -23,6 +23,10 @@
 #undef cuMemcpyBatchAsync
 #undef cuStreamDestroy
 
+#if CUDA_VERSION < 13030
+typedef void (*CUgraphRecaptureCallback)(void); /* the shim only passes it on */
+#endif
+
 /* What the shim calls for its own needs, beside the intercepted calls. */
 // clang-format off
 #define SHIM_HELPERS(X) \
@@ -67,7 +71,7 @@ struct vl_model_controls;
 void shim_start_controls(const struct vl_model_controls *model);
 
 /* wrappers.c */
-CUresult shim_redirect(CUresult result, void **function);
+CUresult shim_redirect(CUresult result, const char *name, int version, void **function);
 
 /* contexts.c */
 /* Passes the gate; returns the error to fail with, or CUDA_SUCCESS to go on. */
@@ -116,7 +120,8 @@ CUresult shim_allocate_from_pool(vl_event *event, REAL(cuMemAllocFromPoolAsync),
 CUresult shim_create_pool(vl_event *event, REAL(cuMemPoolCreate), CUmemoryPool *pool,
                           const CUmemPoolProps *properties);
 CUresult shim_destroy_pool(vl_event *event, REAL(cuMemPoolDestroy), CUmemoryPool pool);
-CUresult shim_note_pool(CUresult result, const CUmemoryPool *pool, const CUmemLocation *location);
+CUresult shim_note_pool(CUresult result, const CUmemoryPool *pool, const CUmemLocation *location,
+                        CUmemAllocationType type);
 CUresult shim_note_device_pool(CUresult result, const CUmemoryPool *pool, CUdevice device);
 CUresult shim_after_pool_switch(CUresult result);
 /* Pools give memory back at a synchronisation, so their charges are read again. */
@@ -171,9 +176,12 @@ CUresult shim_unmap(vl_event *event, REAL(cuMemUnmap));
 CUresult shim_note_access(const vl_event *event, CUresult result, const CUmemAccessDesc *access,
                           size_t count);
 
-static inline int16_t shim_location_device(const CUmemLocation *location) {
-    return (int16_t)(location->type == CU_MEM_LOCATION_TYPE_DEVICE ? location->id : -1);
-}
+/* locations.c. Both give -1 for the host's memory. */
+int16_t shim_location_device(const CUmemLocation *location);
+int16_t shim_pool_device(const CUmemLocation *location, CUmemAllocationType type);
+
+/* unknown_versions.c: for a function that cuGetProcAddress found and that has no wrapper. */
+void shim_watch_unknown_version(const char *name, int version, void **function);
 
 static inline CUstream shim_event_stream(const vl_event *event) {
     return (CUstream)(uintptr_t)event->stream;

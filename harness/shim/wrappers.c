@@ -81,14 +81,17 @@ static const struct {
 };
 static void *interposed[VL_COUNT(twins)]; /* the driver's own, where a wrapper has its place */
 
-/* Matching by address picks the right version and stream variant, whatever name was asked for,
- * and lets a call that is newer than our table pass through. */
-CUresult shim_redirect(CUresult result, void **function) {
+/* Matching by address picks the right version and stream variant, whatever name was asked for. */
+CUresult shim_redirect(CUresult result, const char *name, int version, void **function) {
     if (result != CUDA_SUCCESS || !*function) return result;
     /* Backwards: where two versions are one function, the newer name is the one to report. */
     for (size_t i = VL_COUNT(twins); i-- > 0;) {
-        if (*function == *twins[i].real || *function == interposed[i]) *function = twins[i].ours;
+        if (*function != *twins[i].real && *function != interposed[i] && *function != twins[i].ours)
+            continue;
+        *function = twins[i].ours;
+        return result;
     }
+    shim_watch_unknown_version(name, version, function);
     return result;
 }
 

@@ -115,6 +115,22 @@ def entry_points(headers: Headers, functions: dict[str, str]) -> str:
     return "".join(rows)
 
 
+def newer_calls(prefix: str, known: dict[str, str]) -> dict[str, str]:
+    """Maps each function that these headers lack to its first version, where that is given."""
+    text = Path(__file__).with_name("newer_calls.txt").read_text()
+    rows = re.findall(rf"^({prefix}[A-Z]\w+) ?(\d*)$", text, re.MULTILINE)
+    return {name: version for name, version in rows if name not in known}
+
+
+def newer_entry_points(calls: dict[str, str]) -> str:
+    rows = []
+    for symbol, version in calls.items():
+        name = re.sub(r"_v\d+$", "", PER_THREAD.sub("", symbol))
+        per_thread = str(bool(PER_THREAD.search(symbol))).lower()
+        rows += [f'{{"{name}", {version}, {per_thread}, "{symbol}"}},\n'] if version else []
+    return "".join(rows)
+
+
 def main(compiler: str, include_directory: str, nvml_directory: str, output_directory: str) -> None:
     headers = Headers(compiler, Path(include_directory))
     driver = headers.functions("cuda.h", "CUresult")
@@ -123,18 +139,20 @@ def main(compiler: str, include_directory: str, nvml_directory: str, output_dire
 
     def plain(functions: dict[str, str], prefix: str) -> list[str]:
         names = [name for name in functions if not has_twin(name, functions)]
-        return names + [prefix + name for name in GRAPHICS_AND_PROFILER.split()]
+        names += [prefix + name for name in GRAPHICS_AND_PROFILER.split()]
+        return [*names, *newer_calls(prefix, functions)]
 
     files = {
         "cuda_error_names.inc": error_names(headers),
-        "driver_entry_points.inc": entry_points(headers, driver),
+        "driver_entry_points.inc": entry_points(headers, driver)
+        + newer_entry_points(newer_calls("cu", driver)),
         "driver_stubs.c": stubs(plain(driver, "cu")),
         "driver_names.c": "".join(f"void {name}(void) {{}}\n" for name in driver),
         "driver_twins.c": per_thread_twins("cuda.h", "CUresult", driver),
         "runtime_stubs.c": stubs(plain(runtime, "cuda"), "vl_runtime_unimplemented"),
         "runtime_12_stubs.c": stubs(ONLY_IN_RUNTIME_12.split(), "vl_runtime_unimplemented"),
         "runtime_twins.c": per_thread_twins("cuda_runtime_api.h", "cudaError_t", runtime),
-        "nvml_stubs.c": stubs(list(nvml), "vl_nvml_unimplemented"),
+        "nvml_stubs.c": stubs([*nvml, *newer_calls("nvml", nvml)], "vl_nvml_unimplemented"),
     }
     Path(output_directory).mkdir(parents=True, exist_ok=True)
     for name, content in files.items():

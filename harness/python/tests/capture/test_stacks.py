@@ -200,7 +200,7 @@ def test_what_a_reader_does_not_know_is_left_empty():
 def interpreters():
     """Each minor version of CPython that this machine has; VRAMLAB_PYTHONS adds paths."""
     found = [sys.executable, *os.environ.get("VRAMLAB_PYTHONS", "").split()]
-    for minor in range(9, 15):
+    for minor in range(9, 16):
         found += map(str, sorted(Path.home().glob(f".pyenv/versions/3.{minor}.*/bin/python"))[-1:])
     return found + [path for path in ["/usr/bin/python3"] if Path(path).exists()]
 

@@ -25,6 +25,11 @@ def obstacles(capture: Capture, status: SessionStatus) -> list[str]:
                 f"{path} has a static CUDA runtime with its symbols stripped, which the simulator "
                 f"cannot reach; {RELINK}"
             )
+    if names := capture.noted("unknown_call"):
+        found.append(
+            f"the program called {', '.join(names)}, which is newer than this vramlab and so "
+            "escaped its limit and faults; upgrade vramlab, or build with an older CUDA"
+        )
     if names := capture.noted("unimplemented"):
         found.append(f"the simulator does not implement {', '.join(names)}; use --backend gpu")
     if status["errno"] == errno.ENOTCONN:

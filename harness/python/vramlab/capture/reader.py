@@ -51,6 +51,8 @@ _NOTE_RECORDS = {
     6: "race",
     10: "warning",
     11: "unexercised",
+    40: "unknown_call",
+    41: "unknown_python",
 }
 _LONGEST_DESCRIPTION = 64 << 20
 _LARGEST_CHUNK = 16 << 20
