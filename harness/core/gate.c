@@ -15,7 +15,8 @@
 
 /* The driver needs device memory for these. */
 #define CAN_FIND_DEVICE_FULL                                                                       \
-    (VL_ALLOC_POINTS | VL_ONLY(DEVICE_INIT) | VL_ONLY(MODULE_LOAD) | VL_ONLY(LAUNCH))
+    (VL_ALLOC_POINTS | VL_ONLY(DEVICE_INIT) | VL_ONLY(MODULE_LOAD) | VL_ONLY(LAUNCH) |             \
+     VL_ONLY(STREAM_CREATE) | VL_ONLY(GRAPH_INSTANTIATE))
 
 static const vl_watcher *_Atomic the_watcher;
 static VL_THREAD_LOCAL unsigned exempt_depth;

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Far above any card, and low enough that sums of charges cannot wrap. */
 #define NO_CAPACITY ((uint64_t)1 << 56)
@@ -36,6 +37,7 @@ static vl_share *claim_share(vl_session *session) {
         if (session->shares[i].process) continue;
         session->share_count = (uint32_t)vl_max(session->share_count, i + 1);
         session->shares[i].process = vl_self.writer.process;
+        session->shares[i].pid = getpid();
         return &session->shares[i];
     }
     return NULL;
@@ -96,8 +98,18 @@ static card card_at(const vl_session *session, size_t index, uint64_t total) {
     return own.capacity < total && room_on(own) <= room_on(shared) ? own : shared;
 }
 
+/* What the overhead leaves of the card itself. */
+static card rest_of(const vl_device *device) {
+    return (card){vl_subtract(device->total, device->usage.overhead.bytes), in_use(&device->usage)};
+}
+
+/* Whichever has the least room. */
 static card card_of(const vl_device *device) {
-    return card_at(vl_the_session, (size_t)(device - vl_the_session->devices), device->total);
+    const card seen =
+        card_at(vl_the_session, (size_t)(device - vl_the_session->devices), device->total);
+    return device->usage.overhead.bytes && room_on(rest_of(device)) < room_on(seen)
+               ? rest_of(device)
+               : seen;
 }
 
 bool vl_limit_reserve(vl_event *event, uint64_t bytes) {
@@ -112,9 +124,10 @@ bool vl_limit_reserve(vl_event *event, uint64_t bytes) {
     }
     const bool fits = bytes <= room_on(seen);
     if (fits) adjust(device, 0, bytes);
-    event->cause = fits                            ? VL_CAUSE_NONE
-                   : seen.capacity < device->total ? VL_CAUSE_LIMIT
-                                                   : VL_CAUSE_DEVICE;
+    event->cause = fits ? VL_CAUSE_NONE
+                   : seen.capacity < device->total && seen.capacity != rest_of(device).capacity
+                       ? VL_CAUSE_LIMIT
+                       : VL_CAUSE_DEVICE;
     event->limit = fits ? 0 : vl_min(seen.capacity, device->total);
     event->charged = fits ? device->usage.held : seen.used;
     event->wanted = fits ? 0 : bytes;
@@ -148,16 +161,53 @@ size_t vl_limit_other_holders(int ordinal, vl_holder *holders, size_t capacity) 
     return count;
 }
 
+static uint32_t count_users(const vl_device *device) {
+    const vl_session *session = vl_the_session;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < session->share_count; i++)
+        count += session->shares[i].usage[device - session->devices].held > 0;
+    return count;
+}
+
+static void note_peaks(vl_device *device) {
+    const vl_usage *all = &device->usage, *own = own_usage(device);
+    const bool is_peak = all->held > device->peak ||
+                         all->held + all->overhead.bytes > device->card_peak ||
+                         all->overhead.bytes > device->peak_overhead.bytes;
+    if (!is_peak) return;
+    /* What a dead process left must not count towards a peak. */
+    if (all->held != own->held || all->overhead.bytes != own->overhead.bytes)
+        reap_dead_shares(vl_the_session);
+    device->peak = vl_max(device->peak, all->held);
+    device->card_peak = vl_max(device->card_peak, all->held + all->overhead.bytes);
+    device->most_users = (uint32_t)vl_max(device->most_users, count_users(device));
+    if (all->overhead.bytes > device->peak_overhead.bytes) device->peak_overhead = all->overhead;
+}
+
+bool vl_limit_change_overhead(int ordinal, vl_overhead before, vl_overhead after) {
+    vl_device *device = device_of(ordinal);
+    if (!device) return true;
+    const uint64_t more = vl_subtract(after.bytes, before.bytes);
+    vl_session_lock(vl_the_session);
+    if (more > room_on(rest_of(device))) reap_dead_shares(vl_the_session);
+    const bool fits = more <= room_on(rest_of(device));
+    vl_overhead *const sums[] = {&own_usage(device)->overhead, &device->usage.overhead};
+    for (size_t i = 0; fits && i < VL_COUNT(sums); i++) {
+        sums[i]->bytes += after.bytes - before.bytes;
+        sums[i]->thread_bytes += after.thread_bytes - before.thread_bytes;
+    }
+    note_peaks(device);
+    vl_session_unlock(vl_the_session);
+    return fits;
+}
+
 static uint64_t change_charge(int ordinal, uint64_t held, uint64_t pending) {
     vl_device *device = device_of(ordinal);
     if (!device) return 0;
     vl_session_lock(vl_the_session);
     adjust(device, held, pending);
-    /* What a dead process left must not count towards the peak. */
-    if (device->usage.held > device->peak && device->usage.held != own_usage(device)->held)
-        reap_dead_shares(vl_the_session);
+    note_peaks(device);
     uint64_t charged = device->usage.held;
-    device->peak = vl_max(device->peak, charged);
     for (vl_scope *scope = vl_scopes; scope; scope = scope->outer)
         scope->peak = vl_max(scope->peak, own_usage(device)->held);
     vl_session_unlock(vl_the_session);
@@ -184,8 +234,32 @@ void vl_limit_apply_by_uuid(const uint8_t *uuid, uint64_t *free_bytes, uint64_t 
     const card seen = card_at(session, index, whole);
     const bool is_shared = seen.capacity == shared_capacity(session, index, whole);
     *free_bytes = vl_min(*free_bytes, room_on(seen));
-    *total = vl_min(*total, vl_max(seen.capacity, is_shared ? session->earlier_limits[index] : 0));
+    if (device && device->usage.overhead.bytes)
+        *free_bytes = vl_min(*free_bytes, room_on(rest_of(device)));
+    /* NVML's total is above CUDA's, and stays so unless a limit is below both. */
+    const uint64_t shown = vl_max(seen.capacity, is_shared ? session->earlier_limits[index] : 0);
+    if (shown < whole) *total = vl_min(*total, shown);
     vl_session_unlock(session);
+}
+
+bool vl_limit_list_users(const uint8_t *uuid, vl_card_user *users, size_t *count) {
+    vl_session *session = vl_the_session;
+    if (!session) return false;
+    vl_session_lock(session);
+    const vl_device *device = find_device(session, uuid);
+    const size_t index = device ? (size_t)(device - session->devices) : 0;
+    const bool is_limited =
+        device && card_at(session, index, device->total).capacity < device->total;
+    reap_dead_shares(session);
+    *count = 0;
+    for (uint32_t i = 0; device && i < session->share_count; i++) {
+        const vl_usage *usage = &session->shares[i].usage[index];
+        if (usage->held || usage->overhead.bytes)
+            users[(*count)++] = (vl_card_user){
+                session->shares[i].pid, usage->held + (is_limited ? 0 : usage->overhead.bytes)};
+    }
+    vl_session_unlock(session);
+    return is_limited || session->simulated;
 }
 
 void vl_limit_apply(int ordinal, uint64_t *free_bytes, uint64_t *total) {

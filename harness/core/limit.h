@@ -20,6 +20,9 @@ uint64_t vl_limit_settle(int device, uint64_t bytes);
 uint64_t vl_limit_refund(int device, uint64_t bytes);
 void vl_limit_cancel(int device, uint64_t bytes);
 
+/* Replaces a part of this process's overhead on a simulated card. False if the card lacks room. */
+bool vl_limit_change_overhead(int device, vl_overhead before, vl_overhead after);
+
 /* Fills in the charge and the limit for a call that something else refused. */
 void vl_limit_describe(vl_event *event);
 /* The other processes that have a charge on a device; returns how many. */
@@ -29,5 +32,14 @@ size_t vl_limit_other_holders(int device, vl_holder *holders, size_t capacity);
 void vl_limit_apply(int device, uint64_t *free_bytes, uint64_t *total);
 /* The same for NVML, which also sees devices that CUDA hides from this process. */
 VL_API void vl_limit_apply_by_uuid(const uint8_t *uuid, uint64_t *free_bytes, uint64_t *total);
+
+typedef struct vl_card_user {
+    int pid;
+    uint64_t bytes;
+} vl_card_user;
+
+/* Up to VL_MAX_SHARES processes, whose bytes add up to what vl_limit_apply_by_uuid() shows in use.
+ * False for a real card with no limit, whose driver knows better. */
+VL_API bool vl_limit_list_users(const uint8_t *uuid, vl_card_user *users, size_t *count);
 
 #endif

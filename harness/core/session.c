@@ -78,6 +78,8 @@ static void recount(vl_session *session) {
         for (uint32_t i = 0; i < session->share_count; i++) {
             sum.held += session->shares[i].usage[device].held;
             sum.pending += session->shares[i].usage[device].pending;
+            sum.overhead.bytes += session->shares[i].usage[device].overhead.bytes;
+            sum.overhead.thread_bytes += session->shares[i].usage[device].overhead.thread_bytes;
         }
         session->devices[device].usage = sum;
     }
@@ -113,6 +115,9 @@ void vl_session_reap(vl_session *session, const vl_share *own) {
         for (uint32_t device = 0; device < session->device_count; device++) {
             session->devices[device].usage.held -= share->usage[device].held;
             session->devices[device].usage.pending -= share->usage[device].pending;
+            vl_overhead *overhead = &session->devices[device].usage.overhead;
+            overhead->bytes -= share->usage[device].overhead.bytes;
+            overhead->thread_bytes -= share->usage[device].overhead.thread_bytes;
             share->usage[device] = (vl_usage){0};
         }
         share->process = 0;
@@ -206,7 +211,6 @@ static vl_status cap_capture(vl_session *session, const char *text, vl_error *er
 
 vl_status vl_session_set(vl_session *session, const char *name, const char *value,
                          vl_error *error) {
-    vl_machine *machine = &session->machine;
     vl_status status = VL_OK;
     vl_session_lock(session);
     if (!strcmp(name, "limit")) {
@@ -221,10 +225,8 @@ vl_status vl_session_set(vl_session *session, const char *name, const char *valu
         session->simulated = !strcmp(value, "sim");
     } else if (!strcmp(name, "context-cost")) {
         status = set_bytes(&session->context_cost, value, error);
-    } else if (!strcmp(name, "card-memory")) {
-        status = set_bytes(&machine->memory_bytes, value, error);
-    } else if (!strcmp(name, "card-name")) {
-        snprintf(machine->card_name, sizeof machine->card_name, "%s", value);
+    } else if (!strncmp(name, "card-", strlen("card-"))) {
+        status = vl_machine_set(&session->machine, name, value, error);
     } else {
         status = set_number(session, name, value, error);
     }
@@ -296,6 +298,15 @@ void vl_session_status(vl_session *session, char *json) {
         json += session->has_limit[i] ? sprintf(json, ",\"limit_bytes\":%" PRIu64 "}",
                                                 vl_session_limit(session, i, device->total))
                                       : sprintf(json, ",\"limit_bytes\":null}");
+    }
+    json += sprintf(json, "],\"cards\":[");
+    for (uint32_t i = 0; i < session->device_count; i++) {
+        const vl_device *device = &session->devices[i];
+        json += sprintf(json,
+                        "%s{\"peak_bytes\":%" PRIu64 ",\"overhead_bytes\":%" PRIu64
+                        ",\"thread_bytes\":%" PRIu64 ",\"users\":%u}",
+                        i ? "," : "", device->card_peak, device->peak_overhead.bytes,
+                        device->peak_overhead.thread_bytes, device->most_users);
     }
     sprintf(json, "]}");
     vl_session_unlock(session);

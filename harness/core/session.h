@@ -3,6 +3,7 @@
 #ifndef VL_SESSION_H
 #define VL_SESSION_H
 
+#include "machine.h"
 #include "rule.h"
 
 #include <limits.h>
@@ -12,30 +13,32 @@
 
 enum { VL_MAX_RULES = 64, VL_MAX_DEVICES = 32, VL_MAX_SHARES = 512, VL_UUID_BYTES = 16 };
 
-/* The simulated machine. A process reads it when it starts CUDA. */
-typedef struct vl_machine {
-    char card_name[64];
-    uint64_t memory_bytes;
-    int device_count;
-    int compute_capability; /* 90 for 9.0 */
-    bool integrated;
-} vl_machine;
+/* What contexts take from a simulated card beside their allocations. No limit counts it. */
+typedef struct vl_overhead {
+    uint64_t bytes;
+    uint64_t thread_bytes; /* the part of it that is for each thread that the card can hold */
+} vl_overhead;
 
 typedef struct vl_usage {
     uint64_t held;
     uint64_t pending; /* set aside for calls that are still in the driver */
+    vl_overhead overhead;
 } vl_usage;
 
 /* Known by UUID, since processes may number their devices differently. */
 typedef struct vl_device {
     uint8_t uuid[VL_UUID_BYTES];
     uint64_t total, peak;
+    uint64_t card_peak; /* of the charges and the overhead together */
+    vl_overhead peak_overhead;
+    uint32_t most_users; /* processes with a charge, at the same time */
     vl_usage usage;
 } vl_device;
 
 /* One process's part of the charges. */
 typedef struct vl_share {
     uint32_t process; /* 0 when the slot is free */
+    int pid;
     vl_usage usage[VL_MAX_DEVICES];
 } vl_share;
 
@@ -103,7 +106,7 @@ vl_session *vl_session_open(const char *directory, vl_error *error);
 VL_API void vl_session_close(vl_session *session);
 
 /* Names: backend, limit, device-limit (INDEX=SIZE, after limit), seed, context-cost, devices,
- * card-name, card-memory, compute-capability, memory-events and capture-max; and, each 0 or 1,
+ * those of vl_machine_set(), compute-capability, memory-events and capture-max; and, each 0 or 1,
  * integrated, stacks, crashes, survey, hooks and profile. In mid-run, live-limit takes what limit
  * or device-limit does; the card then keeps its size, as if a neighbour had taken the difference.
  */
@@ -124,7 +127,7 @@ VL_API void vl_session_reset_lock(vl_session *session);
 uint64_t vl_session_limit(const vl_session *session, size_t device, uint64_t total);
 
 /* Writes the counters as JSON; VL_STATUS_BYTES always suffices. */
-enum { VL_STATUS_BYTES = 16384 };
+enum { VL_STATUS_BYTES = 32768 };
 VL_API void vl_session_status(vl_session *session, char *json);
 
 /* The session that the front in this process belongs to, or NULL. The shim defines it. */

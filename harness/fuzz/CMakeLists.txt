@@ -21,7 +21,8 @@ endfunction()
 
 get_target_property(trace_sources vramlab_traces SOURCES)
 add_library(fuzzed_parsers STATIC ../core/capture.c ../core/cuda_errors.c ../core/points.c
-  ../core/rule.c ../core/session.c ../sim/model/module_image.c ../sim/model/visible_cards.c
+  ../core/machine.c ../core/rule.c ../core/session.c
+  ../sim/model/module_image.c ../sim/model/visible_cards.c
   ../sim/runtime/kernel_name.c ${trace_sources})
 target_link_libraries(fuzzed_parsers PUBLIC subject_loading PRIVATE cuda_headers)
 foreach(name capture_events columns elf module pickle rule words)

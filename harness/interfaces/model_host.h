@@ -20,6 +20,7 @@ typedef struct vl_model_host {
     void (*race)(const char *message);
     void (*read)(vl_read_kind kind, const char *cause); /* of bytes that are not computed */
     void (*out_of_memory)(void);
+    bool (*change_overhead)(int device, vl_overhead before, vl_overhead after);
 } vl_model_host;
 
 /* `host` must last. */

@@ -26,6 +26,13 @@ typedef struct nvml_memory_v2 {
     uint64_t total, reserved, free, used;
 } nvml_memory_v2;
 
+/* The first version of the call ends its rows before `gpu_instance`. */
+typedef struct nvml_process {
+    unsigned pid;
+    uint64_t bytes;
+    unsigned gpu_instance, compute_instance;
+} nvml_process;
+
 #define NVML_MEMORY_V2 ((unsigned)sizeof(nvml_memory_v2) | 2U << 24)
 
 #endif

@@ -46,6 +46,7 @@ static void attach_model(void *library) {
                                  .unimplemented = note_unimplemented,
                                  .unintercepted = note_unintercepted,
                                  .race = note_race,
+                                 .change_overhead = vl_limit_change_overhead,
                                  .read = vl_record_read,
                                  .out_of_memory = note_out_of_memory};
     __typeof__(&vl_model_attach) attach = (__typeof__(attach))dlsym(library, "vl_model_attach");

@@ -130,7 +130,7 @@ def test_a_share_is_of_each_device(sim):
     run = sim.steps(
         "--limit 50% --card t4 --devices 2", f"card fill={1 << 30} device=1 fill={1 << 30}"
     )
-    assert run.lines == ["2 x Tesla T4 7.5", "8 then 2", "8 then 2"]
+    assert run.lines == ["2 x Tesla T4 7.5", "7 then 2", "7 then 2"]
 
 
 def test_processes_that_number_devices_differently_share_the_right_one(sim):

@@ -1,4 +1,5 @@
 /* Contexts, and each thread's stack of them. */
+#include "overheads.h"
 #include "streams.h"
 
 #include <string.h>
@@ -31,14 +32,16 @@ static context *new_context(device *on) {
     return made;
 }
 
-static void activate(context *idle) {
-    static const size_t default_limits[CU_LIMIT_MAX] = {[CU_LIMIT_STACK_SIZE] = VL_KIB,
-                                                        [CU_LIMIT_PRINTF_FIFO_SIZE] = VL_MIB,
-                                                        [CU_LIMIT_MALLOC_HEAP_SIZE] = 8 * VL_MIB};
-    if (idle->active) return;
+static CUresult activate(context *idle) {
+    if (idle->active) return CUDA_SUCCESS;
+    memset(idle->limits, 0, sizeof idle->limits);
+    idle->limits[CU_LIMIT_MALLOC_HEAP_SIZE] = 8 * VL_MIB;
+    idle->limits[CU_LIMIT_PRINTF_FIFO_SIZE] =
+        64 * VL_KIB * (size_t)device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    TRY(charge_context(idle));
     idle->active = true;
     idle->peers = 0;
-    memcpy(idle->limits, default_limits, sizeof default_limits);
+    return CUDA_SUCCESS;
 }
 
 static void deactivate(context *dying) {
@@ -50,6 +53,16 @@ static void deactivate(context *dying) {
     destroy_arrays_of(dying);
     destroy_variables_of(dying);
     destroy_blocks_of(dying);
+    refund_context(dying);
+}
+
+static void destroy_context(context *dying) {
+    close_handle(dying->handle, false);
+    deactivate(dying);
+    context **link = &dying->device->contexts;
+    while (*link != dying) link = &(*link)->next;
+    *link = dying->next;
+    free(dying);
 }
 
 static CUresult find_primary(CUdevice ordinal, context **primary) {
@@ -68,7 +81,7 @@ static CUresult find_primary(CUdevice ordinal, context **primary) {
 CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice ordinal) {
     ENTER_PRIMARY(ordinal);
     REQUIRE(handle, INVALID_VALUE);
-    activate(primary);
+    TRY(activate(primary));
     primary->device->primary_references++;
     *handle = primary->handle;
     return CUDA_SUCCESS;
@@ -113,7 +126,10 @@ CUresult cuCtxCreate_v2(CUcontext *handle, unsigned flags, CUdevice ordinal) {
     REQUIRE(depth < DEEPEST_STACK, OUT_OF_MEMORY);
     context *made = new_context(on);
     made->flags = flags;
-    activate(made);
+    if (activate(made) != CUDA_SUCCESS) {
+        destroy_context(made);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
     *handle = stack[depth++] = made->handle;
     return CUDA_SUCCESS;
 }
@@ -136,13 +152,8 @@ CUresult cuCtxDestroy_v2(CUcontext handle) {
     REQUIRE(handle, INVALID_VALUE);
     TRY(find_context(handle, &dying));
     REQUIRE(dying != dying->device->primary, INVALID_CONTEXT);
-    close_handle(handle, false);
-    deactivate(dying);
+    destroy_context(dying);
     if (depth && stack[depth - 1] == handle) depth--;
-    context **link = &dying->device->contexts;
-    while (*link != dying) link = &(*link)->next;
-    *link = dying->next;
-    free(dying);
     return CUDA_SUCCESS;
 }
 ALSO_NAMED(cuCtxDestroy, cuCtxDestroy_v2);
@@ -227,6 +238,7 @@ CUresult cuCtxGetLimit(size_t *value, CUlimit limit) {
 CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
     ENTER_CONTEXT();
     REQUIRE(limit < CU_LIMIT_MAX, INVALID_VALUE);
+    if (limit == CU_LIMIT_STACK_SIZE) return charge_stack(context, value);
     context->limits[limit] = value;
     return CUDA_SUCCESS;
 }

@@ -9,7 +9,8 @@
     REQUIRE(output, INVALID_VALUE);                                                                \
     TRY(find_device(ordinal, &found))
 
-/* By CUdevice_attribute, as an H200 reports them, less the features that the model lacks. */
+/* By CUdevice_attribute, as an H200 reports them, less the features that the model lacks. The
+ * machine says where its card differs. */
 static int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
 #include "h200_attributes.inc"
 };
@@ -20,6 +21,13 @@ void set_attribute(int attribute, int value) {
     model_unlock(NULL);
 }
 
+int device_attribute(CUdevice_attribute attribute) {
+    for (int i = 0; i < machine.attribute_count; i++) {
+        if (machine.attributes[i].number == (int)attribute) return machine.attributes[i].value;
+    }
+    return attributes[attribute];
+}
+
 static int attribute_of(const device *card, CUdevice_attribute attribute) {
     switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_INTEGRATED: return machine.integrated;
@@ -27,7 +35,7 @@ static int attribute_of(const device *card, CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return machine.compute_capability % 10;
     case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID: return card->card + 1;
     case CU_DEVICE_ATTRIBUTE_MULTI_GPU_BOARD_GROUP_ID: return card->card;
-    default: return attributes[attribute];
+    default: return device_attribute(attribute);
     }
 }
 

@@ -1,5 +1,6 @@
 /* Instantiating and launching captured graphs. */
 #include "graphs.h"
+#include "overheads.h"
 #include "tracing.h"
 
 #include <inttypes.h>
@@ -19,6 +20,8 @@ void add_node(graph *to, const work *node) {
 }
 
 void destroy_graph(graph *destroyed) {
+    context *charged = object_of(HANDLE_CONTEXT, destroyed->charged);
+    if (charged && charged->active) charge_graph_nodes(charged, -(int64_t)destroyed->count);
     for (size_t i = 0; i < destroyed->count; i++) {
         release_payload(destroyed->nodes[i].payload);
         if (is_memory_node(&destroyed->nodes[i]))
@@ -56,7 +59,9 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph handle,
     ENTER_CONTEXT();
     const graph *found = object_of(HANDLE_GRAPH, handle);
     REQUIRE(executable && found, INVALID_VALUE);
+    TRY(charge_graph_nodes(context, (int64_t)found->count));
     graph *copy = NEW(graph);
+    copy->charged = context->handle;
     for (size_t i = 0; i < found->count; i++) add_node(copy, &found->nodes[i]);
     copy_user_objects(copy, found);
     copy->frees_on_launch = flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;

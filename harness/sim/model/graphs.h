@@ -15,6 +15,7 @@ typedef struct graph {
     graph_reference *objects;
     size_t object_count;
     bool frees_on_launch; /* of an executable */
+    CUcontext charged;    /* for an executable's nodes */
 } graph;
 
 /* graphs.c */

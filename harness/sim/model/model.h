@@ -56,6 +56,13 @@ typedef struct device {
     uint64_t graph_reserved, graph_used;
 } device;
 
+/* What makes a context take more of its card; see overheads.h. */
+typedef struct overhead_causes {
+    unsigned services;
+    uint64_t stack_bytes, code_bytes, heap_bytes, variable_bytes;
+    uint64_t streams, most_streams, graph_nodes, most_graph_nodes;
+} overhead_causes;
+
 typedef struct context {
     struct context *next; /* on its device */
     CUcontext handle;
@@ -64,6 +71,8 @@ typedef struct context {
     unsigned flags;
     uint32_t peers; /* a bit for each device whose memory it may use */
     size_t limits[CU_LIMIT_MAX];
+    overhead_causes overhead_causes;
+    vl_overhead overhead;
     struct stream *streams, *legacy_stream;
     struct heap *small_blocks;
     struct variable *variables;
@@ -117,7 +126,8 @@ extern const vl_model_watcher *watcher; /* NULL outside a conformance case */
 void note_race(const char *message);
 
 /* devices.c */
-void set_attribute(int attribute, int value); /* takes the lock itself */
+int device_attribute(CUdevice_attribute attribute); /* one that all the devices share */
+void set_attribute(int attribute, int value);       /* takes the lock itself */
 
 /* contexts.c */
 CUresult current_context(context **found);

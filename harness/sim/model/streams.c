@@ -1,5 +1,7 @@
 #include "streams.h"
 
+#include "overheads.h"
+
 enum { HIGHEST_PRIORITY = -5 };
 
 bool recycles_stream_handles;
@@ -132,6 +134,7 @@ CUresult cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int priori
     ENTER_CONTEXT();
     REQUIRE(handle && flags <= CU_STREAM_NON_BLOCKING, INVALID_VALUE);
     priority = priority > 0 ? 0 : priority < HIGHEST_PRIORITY ? HIGHEST_PRIORITY : priority;
+    TRY(charge_streams(context, 1));
     *handle = new_stream(context, NULL, flags, priority)->handle;
     return CUDA_SUCCESS;
 }
@@ -145,6 +148,7 @@ CUresult cuStreamDestroy_v2(CUstream handle) {
     stream *destroyed = object_of(HANDLE_STREAM, handle);
     REQUIRE(destroyed, INVALID_HANDLE);
     abandon_capture(destroyed);
+    charge_streams(destroyed->context, -1);
     close_handle(handle, recycles_stream_handles);
     destroyed->handle = NULL;
     if (clock_is_observed(&destroyed->after)) free_stream(destroyed);

@@ -1,5 +1,5 @@
 /* The simulated NVML: which cards there are, and their memory. Cards read as empty here; the NVML
- * shim in front takes off what the run's processes hold. */
+ * shim in front takes off what the run's processes hold, and lists them. */
 #include "base/util.h"
 #include "interfaces/model_host.h"
 #include "interfaces/nvml_abi.h"
@@ -133,7 +133,9 @@ nvml_result nvmlDeviceGetCudaComputeCapability(nvml_device device, int *major, i
 
 nvml_result nvmlDeviceGetMemoryInfo(nvml_device device, nvml_memory *memory) {
     REQUIRE_CARD(device, memory);
-    *memory = (nvml_memory){.total = machine()->memory_bytes, .free = machine()->memory_bytes};
+    *memory = (nvml_memory){.total = machine()->memory_bytes + machine()->reserved_bytes,
+                            .free = machine()->memory_bytes,
+                            .used = machine()->reserved_bytes};
     return NVML_SUCCESS;
 }
 
@@ -141,12 +143,12 @@ nvml_result nvmlDeviceGetMemoryInfo_v2(nvml_device device, nvml_memory_v2 *memor
     REQUIRE_CARD(device, memory);
     REQUIRE(memory->version == NVML_MEMORY_V2, ARGUMENT_VERSION_MISMATCH);
     *memory = (nvml_memory_v2){.version = NVML_MEMORY_V2,
-                               .total = machine()->memory_bytes,
+                               .total = machine()->memory_bytes + machine()->reserved_bytes,
+                               .reserved = machine()->reserved_bytes,
                                .free = machine()->memory_bytes};
     return NVML_SUCCESS;
 }
 
-/* As in a container, where NVML cannot see the processes. */
 nvml_result nvmlDeviceGetComputeRunningProcesses(nvml_device device, unsigned *count,
                                                  void *processes) {
     (void)processes;

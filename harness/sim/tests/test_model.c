@@ -26,13 +26,26 @@ static size_t free_bytes(void) {
     return free_now;
 }
 
+/* What an empty device has free. The driver keeps what streams took, so this makes enough first. */
+static size_t idle_bytes;
+
+static int measure_idle_devices(void) {
+    cudaStream_t streams[32];
+    for (int device = 1; device >= 0; device--) {
+        if (cudaSetDevice(device)) return 1;
+        for (size_t i = 0; i < VL_COUNT(streams); i++) cudaStreamCreate(&streams[i]);
+        for (size_t i = 0; i < VL_COUNT(streams); i++) cudaStreamDestroy(streams[i]);
+    }
+    return cudaMemGetInfo(&idle_bytes, &(size_t){0});
+}
+
 TEST(devices_have_their_own_memory_streams_and_events) {
     struct cudaPointerAttributes attributes;
     cudaEvent_t event = NULL;
     char byte = 0, *first = allocate(VL_GIB);
     OK(cudaEventCreate(&event));
     OK(cudaSetDevice(1));
-    assert_int_equal(free_bytes(), 80 * VL_GIB);
+    assert_int_equal(free_bytes(), idle_bytes);
     assert_int_equal(cudaEventRecord(event, NULL), cudaErrorInvalidResourceHandle);
     char *second = allocate(100);
     OK(cudaMemset(second, 9, 100));
@@ -78,9 +91,9 @@ TEST(a_stream_allocates_from_its_own_devices_pool) {
     void *block = NULL;
     OK(cudaSetDevice(1) || cudaStreamCreate(&stream) || cudaSetDevice(0));
     OK(cudaMallocAsync(&block, 1, stream));
-    assert_int_equal(free_bytes(), 80 * VL_GIB);
+    assert_int_equal(free_bytes(), idle_bytes);
     OK(cudaSetDevice(1));
-    assert_int_equal(free_bytes(), 80 * VL_GIB - 32 * VL_MIB);
+    assert_int_equal(free_bytes(), idle_bytes - 32 * VL_MIB);
     OK(cudaFreeAsync(block, stream) || cudaStreamSynchronize(stream) || cudaStreamDestroy(stream) ||
        cudaSetDevice(0));
 }
@@ -146,7 +159,7 @@ TEST(threads_share_the_device_and_give_it_all_back) {
     for (int i = 0; i < 8; i++) pthread_join(threads[i], NULL);
     OK(failures);
     OK(cudaDeviceSynchronize());
-    assert_int_equal(free_bytes(), 80 * VL_GIB);
+    assert_int_equal(free_bytes(), idle_bytes);
 }
 
 static void wait_for_byte(void *pipe_end) {
@@ -181,7 +194,7 @@ TEST(placement_can_be_chosen) {
         }
     }
     OK(vl_set_placement(VL_PLACE_ADJACENT, NULL));
-    assert_int_equal(free_bytes(), 80 * VL_GIB);
+    assert_int_equal(free_bytes(), idle_bytes);
 }
 
 TEST(stream_handles_are_recycled_only_on_request) {
@@ -232,7 +245,7 @@ TEST(exported_physical_memory_is_the_same_bytes_and_is_charged_once) {
                       &(CUmemAccessDesc){here, CU_MEM_ACCESS_FLAGS_PROT_READWRITE}, 1));
     OK(cuMemsetD8(range, 5, 1) || cuMemcpyDtoH(&byte, range + VL_PAGE_BYTES, 1));
     assert_int_equal(byte, 5);
-    assert_int_equal(free_bytes(), 80 * VL_GIB - VL_PAGE_BYTES);
+    assert_int_equal(free_bytes(), idle_bytes - VL_PAGE_BYTES);
     OK(cuMemUnmap(range, 2 * VL_PAGE_BYTES) || cuMemAddressFree(range, 2 * VL_PAGE_BYTES) ||
        close(file));
 }
@@ -283,5 +296,6 @@ int main(void) {
         cmocka_unit_test(work_on_memory_that_is_not_live_is_refused),
         cmocka_unit_test(exported_physical_memory_is_the_same_bytes_and_is_charged_once)};
     atexit(expect_unloading);
+    if (measure_idle_devices()) return 1;
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

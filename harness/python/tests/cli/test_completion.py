@@ -13,7 +13,7 @@ OFFERS = {
     "--ver": {"--version"},
     "run --lim": {"--limit"},
     "run --backend ": {"auto", "gpu", "sim"},
-    "run --limit 1G --card A1": {"A10", "A100", "A100-40G"},
+    "run --limit 1G --card A1": {"A10", "A10G", "A100", "A100-40G"},
     "sweep --fail-on wr": {"wrong-output"},
     "check --seed 1 al": {"allocator"},
     "check allocator stream": {"stream_safe"},

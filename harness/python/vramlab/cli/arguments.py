@@ -234,7 +234,7 @@ def program_plan(given: argparse.Namespace) -> tuple[Plan, list[str]]:
     if plan.context_cost == "auto":
         from vramlab.machine.context_cost import context_cost
 
-        plan = plan._replace(context_cost=str(context_cost(plan.backend)))
+        plan = plan._replace(context_cost=str(context_cost(plan)))
     if "limit" not in given:
         return plan, []
     if given.limit is not None or given.device_limit:

@@ -7,9 +7,8 @@ import sys
 from pathlib import Path
 
 from vramlab.errors import VramlabError
-from vramlab.machine.backend import Backend
-
-H200_CONTEXT_BYTES = 552_402_944  # measured with driver 580.178
+from vramlab.machine.cards import find_card
+from vramlab.machine.plan import Plan
 
 
 def _probe(question: str) -> int:
@@ -24,8 +23,8 @@ def _probe(question: str) -> int:
     return 0 if probe.returncode else max(int(probe.stdout), 0)
 
 
-def context_cost(backend: Backend) -> int:
-    if cost := H200_CONTEXT_BYTES if backend.simulated else _probe("context"):
+def context_cost(plan: Plan) -> int:
+    if cost := find_card(plan.card).context_bytes if plan.backend.simulated else _probe("context"):
         return cost
     raise VramlabError("a context could not be measured; give its size, as in --context-cost 512M")
 

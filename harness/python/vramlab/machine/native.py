@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vramlab.errors import VramlabError
 
-STATUS_BYTES = 16384
+STATUS_BYTES = 32768
 TORCH_HOOKS = "lib/libvramlab_torch_hooks.so"
 _RULE_BYTES = 4096  # more than a vl_rule takes
 

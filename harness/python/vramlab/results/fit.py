@@ -2,6 +2,7 @@
 
 from typing import Literal, TypedDict, final
 
+from vramlab.results.card import SmallestCard
 from vramlab.results.common import CommandResult
 from vramlab.results.rows import Refusal, StackTable
 
@@ -23,8 +24,12 @@ class RunBelow(TypedDict):
     repro: str
 
 
+class _FitOptional(TypedDict, total=False):
+    smallest_card: SmallestCard | None
+
+
 @final
-class FitResult(CommandResult):
+class FitResult(CommandResult, _FitOptional):
     kind: Literal["fit"]
     command: list[str]
     limit_bytes: int

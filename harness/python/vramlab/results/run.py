@@ -2,6 +2,7 @@
 
 from typing import Literal, TypedDict, final
 
+from vramlab.results.card import SmallestCard, WholeCard
 from vramlab.results.common import CommandResult
 from vramlab.results.coverage import SiteCoverage
 from vramlab.results.memory import MemoryView
@@ -27,6 +28,8 @@ class CappedCapture(TypedDict):
 
 class _RunOptional(TypedDict, total=False):
     name: str
+    card: WholeCard
+    smallest_card: SmallestCard | None
     orders: list[Order]
     tensors: Tensors
     capture: CappedCapture

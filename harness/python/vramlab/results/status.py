@@ -2,6 +2,7 @@
 
 from typing import TypedDict
 
+from vramlab.results.card import CardStatus
 from vramlab.results.rows import Device, RuleCounts
 
 
@@ -20,3 +21,4 @@ class SessionStatus(TypedDict):
     earlier_rules: int
     held_bytes: list[int]
     devices: list[Device]
+    cards: list[CardStatus]

@@ -20,7 +20,7 @@ from vramlab.capture.reader import Capture
 from vramlab.errors import VramlabError
 from vramlab.machine import native
 from vramlab.machine.backend import find_library, find_runtime
-from vramlab.machine.cards import find_card
+from vramlab.machine.cards import find_card, overhead_settings
 from vramlab.machine.plan import Plan
 from vramlab.machine.stand_ins import SIMULATED_MARK, preloaded
 from vramlab.results.rows import Rule
@@ -136,14 +136,12 @@ class Session:
             "crashes": str(int(plan.watch_crashes)),
             "survey": str(int(plan.survey)),
         }
-        if plan.card is not None:
-            card = find_card(plan.card)
-            settings["card-name"], settings["card-memory"] = card.name, card.memory
-            settings["compute-capability"] = str(card.compute_capability)
-            settings["integrated"] = str(int(card.integrated))
         if plan.card_bytes:
             settings["card-memory"] = str(plan.card_bytes)
+        else:
+            settings |= overhead_settings(with_contexts=plan.context_cost is None)
         for name, value in (
+            *find_card(plan.card).settings(),
             *settings.items(),
             *(("device-limit", limit) for limit in plan.device_limits),
         ):

@@ -8,11 +8,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from vramlab import errors
+from vramlab.analysis.card import smallest_card
 from vramlab.analysis.explanations import PAGE_BYTES, Explainer, needed_limit
 from vramlab.analysis.simulator import simulator_figures
 from vramlab.base.text import size
 from vramlab.errors import UnexercisedError, VramlabError
-from vramlab.machine.context_cost import H200_CONTEXT_BYTES, context_cost
+from vramlab.machine.cards import find_card
+from vramlab.machine.context_cost import context_cost
 from vramlab.machine.plan import Plan
 from vramlab.results.common import new_header, repro_here
 from vramlab.results.fit import FitResult, FitRun, RunBelow
@@ -145,14 +147,17 @@ class _Fit:
         alike = range(_pages(seen.peak_bytes), _pages(min(needs, default=self.card + PAGE_BYTES)))
         return Attempt(not why, alike)
 
-    def context_bytes(self) -> int:
+    def context_bytes(self, pages: int) -> int:
         """What contexts take beside the limit: one for each process that is on the card at once."""
+        if self._plan.backend.simulated:  # which knows their code and streams too
+            cards = self.seen[pages].status["cards"]
+            return max((card["overhead_bytes"] for card in cards), default=0)
         if self._plan.context_cost is not None:
             return 0
         try:
-            cost = context_cost(self._plan.backend)
+            cost = context_cost(self._plan)
         except VramlabError:
-            cost = H200_CONTEXT_BYTES
+            cost = find_card("H200").context_bytes
             self.warnings.append("a context could not be measured here, so an H200's is assumed")
         if self.clean.status["processes"] == 1:
             return cost
@@ -205,7 +210,7 @@ def fit(command: list[str], plan: Plan, timeout: float | None, probes: int | Non
         warnings = [] if search.confirm() else ["it both passed and failed under one limit"]
         if (least := search.least) is None:
             raise UnexercisedError("the program passed once, and then under no limit at all")
-        contexts = fitting.context_bytes()
+        contexts = fitting.context_bytes(least)
         below, stacks = _below(fitting, least - 1, command) if least else (None, {})
         warnings += fitting.warnings + fitting.output_warnings(least)
 
@@ -225,6 +230,9 @@ def fit(command: list[str], plan: Plan, timeout: float | None, probes: int | Non
         "limit_bytes": least * PAGE_BYTES,
         "context_bytes": contexts,
         "card_bytes": least * PAGE_BYTES + contexts,
+        "smallest_card": smallest_card(
+            plan, (fitting.seen[least] if least else clean).status, least * PAGE_BYTES
+        ),
         "below": below,
         "stacks": stacks,
         "repro": _repro(fitting, least, command),

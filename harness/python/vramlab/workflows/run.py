@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from vramlab import errors
+from vramlab.analysis.card import smallest_card, whole_card
 from vramlab.analysis.explanations import Explainer
 from vramlab.analysis.obstacles import obstacles
 from vramlab.analysis.simulator import simulator_figures
@@ -260,6 +261,10 @@ def run(
         result["coverage"] = coverage.measure(capture, explainer.stacks)
         result["warnings"] += coverage.missing_lines(result["coverage"])
     result["exit_code"], result["summary"] = _verdict(result, ending, allow_unexercised)
+    if plan.backend.simulated and status["cards"]:
+        result["card"] = whole_card(plan, status)
+    if not result["exit_code"] and result["peak_bytes"]:
+        result["smallest_card"] = smallest_card(plan, status)
     result["warnings"] += _long_run_warnings(plan, capture, result)
     for finding in result["findings"]:
         finding["repro"] = result["repro"]

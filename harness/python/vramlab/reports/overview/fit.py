@@ -25,6 +25,8 @@ def overview(result: FitResult, plain: Overview) -> Overview:
             f"with {size(context)} of context" if context else "",
         ),
     ]
+    if card := result.get("smallest_card"):
+        figures.append(Figure("Smallest card", card["name"], size(card["total_bytes"])))
     steps, tables = [Step("Hold it to that limit in CI:", result["repro"])], []
     if (below := result["below"]) and (refusal := below["refusal"]):
         text = f"To need less, see what stops it at 2 MiB lower. {refusal_advice(refusal)}"

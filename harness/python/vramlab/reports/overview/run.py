@@ -79,6 +79,8 @@ def overview(result: RunFields, plain: Overview) -> Overview:
                 "Tensors at peak", size(tensors["peak_bytes"]), f"{tensors['granted']:,} granted"
             ),
         )
+    if card := result.get("smallest_card"):
+        figures.append(Figure("Smallest card", card["name"], size(card["total_bytes"])))
     refusals = [(row["message"], row["site"] or "") for row in result["refusals"]]
     tables = [Table("Refusals", ("Call", "Site"), refusals)] if refusals else []
     for last in result["refusals"][-1:]:

@@ -6,6 +6,7 @@ from typing import TextIO
 from vramlab.base.text import plural, shell_command, size
 from vramlab.reports import JUnitCase, Suite
 from vramlab.reports.text.terminal import Row, print_rows, refusal_rows
+from vramlab.results.card import describe_smallest
 from vramlab.results.fit import FitResult
 from vramlab.results.simulator import describe_figures
 
@@ -18,11 +19,13 @@ def _rows(result: FitResult) -> Iterator[Row]:
         f"with no limit the peak is {size(result['peak_bytes'])}",
     )
     contexts = (
-        f"{size(result['context_bytes'])} of context"
+        f"{size(result['context_bytes'])} of contexts and code"
         if result["context_bytes"]
         else "the context cost that was given"
     )
     yield "card needed", f"{size(result['card_bytes'])}, with {contexts}"
+    if "smallest_card" in result:
+        yield "smallest", describe_smallest(result["smallest_card"])
     if below := result["below"]:
         yield "2 MiB less", below["message"]
         if below["refusal"]:

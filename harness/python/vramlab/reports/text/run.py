@@ -13,6 +13,7 @@ from vramlab.reports.text.terminal import (
     print_rows,
     refusal_rows,
 )
+from vramlab.results.card import describe_smallest
 from vramlab.results.run import RunFields
 from vramlab.results.simulator import describe_figures
 
@@ -64,6 +65,11 @@ def rows(result: RunFields) -> Iterator[Row]:
     yield from (("snapshot", path) for path in result.get("torch_snapshots", []))
     orders = [f"{o['order']} {o['value'] or ''}".strip() for o in result.get("orders", [])]
     yield from listed("ctl", orders, len(orders))
+    if card := result.get("card"):
+        whole, overhead = size(card["peak_bytes"]), size(card["overhead_bytes"])
+        yield "whole card", f"{whole} on the {card['name']}; contexts and code take {overhead}"
+    if "smallest_card" in result:
+        yield "smallest", describe_smallest(result["smallest_card"])
     if result["backend"] == "sim":
         yield "simulated", describe_figures(result)
     findings = [finding_text(row) for row in result["findings"]]
