@@ -24,7 +24,10 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra $<$<BOOL:${VRAMLAB_WERROR}>:-Werror>)
-link_libraries(Threads::Threads ${CMAKE_DL_LIBS})
+if(VRAMLAB_TESTS) # assert() holds the invariants in every build with tests, and is free in the rest
+  add_compile_options(-UNDEBUG)
+endif()
+link_libraries(Threads::Threads ${CMAKE_DL_LIBS} rt) # glibc before 2.34 keeps timers in librt
 
 # A target with the property VRAMLAB_PLAIN is loaded where a sanitizer's runtime cannot be.
 set(instrumented "$<NOT:$<BOOL:$<TARGET_PROPERTY:VRAMLAB_PLAIN>>>")

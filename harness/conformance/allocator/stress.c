@@ -1,5 +1,6 @@
 /* Races that no call to CUDA lies in the middle of. The threads only log what they are given, so
  * that the suite does not slow or order them, and the log is judged afterwards. */
+#include "base/thread_id.h"
 #include "fault_sweep.h"
 #include "interleave.h"
 #include "pending_reads.h"
@@ -111,7 +112,7 @@ static void step_aside(int signal_number) {
 static bool start_preempting(timer_t *timer) {
     const struct itimerspec often = {{0, PREEMPT_NANOSECONDS}, {0, PREEMPT_NANOSECONDS}};
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG};
-    event._sigev_un._tid = gettid();
+    event._sigev_un._tid = vl_thread_id();
     return is_simulated() && !timer_create(CLOCK_MONOTONIC, &event, timer) &&
            !timer_settime(*timer, 0, &often, NULL);
 }

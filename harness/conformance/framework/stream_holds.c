@@ -1,5 +1,6 @@
 #include "stream_holds.h"
 
+#include "base/thread_id.h"
 #include "case.h"
 #include "device.h"
 #include "faults.h"
@@ -82,7 +83,7 @@ static bool give_way(void) {
 
 void note_progress(void) {
     static _Thread_local pid_t self;
-    if (!self) self = gettid();
+    if (!self) self = vl_thread_id();
     active_thread = self;
     stalled = 0;
     polls = 0;
@@ -113,7 +114,7 @@ static void after_call(const vl_event *event) {
 }
 
 /* A thread of the subject's own may wait for as long as it likes. */
-static bool on_blocked(void) { return gettid() == active_thread && give_way(); }
+static bool on_blocked(void) { return vl_thread_id() == active_thread && give_way(); }
 
 static void on_race(const char *message) {
     if (has_race) return;

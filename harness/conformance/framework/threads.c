@@ -1,5 +1,6 @@
 #include "threads.h"
 
+#include "base/thread_id.h"
 #include "case.h"
 #include "device.h"
 #include "stream_holds.h"
@@ -70,7 +71,7 @@ static bool others_are_asleep(void) {
     bool asleep = true;
     for (const struct dirent *next = NULL; threads && asleep && (next = readdir(threads));) {
         const pid_t id = (pid_t)strtol(next->d_name, NULL, 10);
-        asleep = !id || id == gettid() || is_asleep(id);
+        asleep = !id || id == vl_thread_id() || is_asleep(id);
     }
     if (threads) closedir(threads);
     return asleep;
@@ -105,7 +106,7 @@ bool give_up_turn(void) {
 static void *run_helper(void *unused) {
     take_turn();
     start_cuda();
-    helper.id = gettid();
+    helper.id = vl_thread_id();
     helper.body();
     give_up_turn();
     helper.done = true;

@@ -1,4 +1,5 @@
 /* The aligned and retry decorators, over a source of known addresses. */
+#include "base/thread_id.h"
 #include "conformance/framework/threads.h"
 #include "parts.h"
 
@@ -121,7 +122,7 @@ static void *wait_for_half(void *id) {
     const vl_request half = {.bytes = small.bytes / 2, .alignment = 256};
     vl_error error;
     use_device(0);
-    *(_Atomic pid_t *)id = gettid();
+    *(_Atomic pid_t *)id = vl_thread_id();
     const uint64_t start = vl_now_ns();
     const vl_status status = made.ops->allocate(made.self, &half, &(vl_block){0}, &error);
     EXPECT(status == VL_OK && milliseconds_since(start) < LONG_WAIT_MS,

@@ -3,6 +3,7 @@
  * paused, or when the other has blocked on it and it is let go. */
 #include "sequence.h"
 
+#include "base/thread_id.h"
 #include "conformance/allocator/fixture.h"
 #include "conformance/framework/threads.h"
 
@@ -56,7 +57,7 @@ static void carry_out(void) {
 
 static void *serve(void *as) {
     self = as;
-    self->id = gettid();
+    self->id = vl_thread_id();
     for (await(&self->go); self->task != LEAVE; await(&self->go)) {
         take_turn();
         if (!current_context()) start_cuda();
