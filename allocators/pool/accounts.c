@@ -4,6 +4,8 @@
  * While every heap stays within its allowance there can be no new peak. */
 #include "state.h"
 
+#include <assert.h>
+
 enum { HEADROOM_SHARE = 8 }; /* of what is left, so that one heap does not starve the rest */
 
 /* What a heap keeps in hand, to touch the headroom less often. */
@@ -15,7 +17,7 @@ bool pool_count(heap *in, uint64_t bytes) {
         uint64_t headroom = in->device->headroom, taken = 0;
         do {
             if (headroom < lack) return false;
-            taken = lack + lesser(batch_of(in), (headroom - lack) / HEADROOM_SHARE);
+            taken = lack + pool_min(batch_of(in), (headroom - lack) / HEADROOM_SHARE);
         } while (!atomic_compare_exchange_weak(&in->device->headroom, &headroom, headroom - taken));
         in->allowance += taken;
     }
@@ -24,6 +26,7 @@ bool pool_count(heap *in, uint64_t bytes) {
 }
 
 void pool_uncount(heap *in, uint64_t bytes) {
+    assert(bytes <= in->in_use && in->in_use <= in->allowance);
     in->in_use -= bytes;
     if (in->allowance - in->in_use <= 2 * batch_of(in)) return;
     in->device->headroom += in->allowance - in->in_use - batch_of(in);

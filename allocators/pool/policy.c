@@ -32,14 +32,14 @@ static uint64_t slack_for_time(const device *on, uint64_t peak) {
     const uint64_t budget =
         FREE_MAPPINGS + on->frees / FREES_PER_MAPPING + peak / BYTES_PER_MAPPING;
     const uint64_t excess =
-        peak / budget * lesser(less_or_zero(on->mappings_made, budget), 2 * budget);
-    return pool_max(lesser(excess / 4, peak / 12), excess / 8);
+        peak / budget * pool_min(less_or_zero(on->mappings_made, budget), 2 * budget);
+    return pool_max(pool_min(excess / 4, peak / 12), excess / 8);
 }
 
 /* A program that goes on missing, however rarely, is given a little more until it comes to rest. */
 static uint64_t slack_for_rest(const device *on) {
-    const uint64_t times = lesser(on->rearrangements, UINT16_MAX);
-    return lesser(256 * times * times, on->heap_count * LARGEST_TOLERANCE);
+    const uint64_t times = pool_min(on->rearrangements, UINT16_MAX);
+    return pool_min(256 * times * times, on->heap_count * LARGEST_TOLERANCE);
 }
 
 static sizing size_up(heap *in, uint64_t bytes, bool frugal) {
@@ -57,7 +57,7 @@ static sizing size_up(heap *in, uint64_t bytes, bool frugal) {
     sizes.room = less_or_zero(peak + slack, on->reserved);
     sizes.least_saving = peak / SAVING_SHARE;
     if (!small_pages && !in->key.small)
-        sizes.least_growth = lesser(peak / SURPLUS_SHARE, LARGEST_SURPLUS - GRANULE);
+        sizes.least_growth = pool_min(peak / SURPLUS_SHARE, LARGEST_SURPLUS - GRANULE);
     return sizes;
 }
 
@@ -210,7 +210,7 @@ vl_status pool_refill(heap *in, uint64_t bytes, bool frugal, span **made, vl_err
     if ((*made = search_bins(in, bytes, frugal))) return VL_OK;
 
     const sizing sizes = size_up(in, bytes, frugal);
-    uint64_t lack = bytes - lesser(free_at_frontier(in, bytes), bytes - 1);
+    uint64_t lack = bytes - pool_min(free_at_frontier(in, bytes), bytes - 1);
     vl_status status = lack > sizes.room ? rearrange(in, bytes, sizes, &lack, made, error) : VL_OK;
     while (status == VL_OK && lack && !*made) {
         status = grow(in, lack, sizes, error);

@@ -94,7 +94,7 @@ static void doom_unused_aliases(heap *of) {
 void pool_prune_if_due(heap *locked) {
     device *on = locked->device;
     vl_error ignored;
-    on->mappings_after_pruning = lesser(on->mappings_after_pruning, on->mappings.count);
+    on->mappings_after_pruning = pool_min(on->mappings_after_pruning, on->mappings.count);
     if (on->mappings.count <
         pool_max(MAPPINGS_PER_PAGE * on->page_count, on->mappings_after_pruning) + SPARE_MAPPINGS)
         return;

@@ -1,5 +1,6 @@
 #include "spans.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { SLAB_SPANS = 128, FITS_TRIED_IN_OWN_BIN = 4 };
@@ -55,6 +56,7 @@ static inline span *or_nobody(span_set *set, span *given) {
 
 static inline span *take_spare(span_set *set) {
     span *taken = set->spares;
+    assert(taken); /* the caller has used spans_reserve() */
     set->spares = taken->next;
     set->spare_count--;
     return taken;
@@ -76,6 +78,10 @@ static inline unsigned bin_of(uint64_t bytes) {
 
 static inline void enter_bin(span_set *set, span *entered) {
     const unsigned bin = bin_of(entered->bytes);
+    assert(!entered->free && entered->bytes &&
+           (entered->address | entered->bytes) % SPAN_UNIT == 0);
+    assert(!entered->below || entered->below->address + entered->below->bytes == entered->address);
+    assert(!entered->above || entered->address + entered->bytes == entered->above->address);
     entered->free = true;
     entered->bin = (uint16_t)bin;
     entered->link = &set->bins[bin];
@@ -90,6 +96,7 @@ static inline void enter_bin(span_set *set, span *entered) {
 
 static inline void leave_bin(span_set *set, span *left) {
     const unsigned bin = left->bin, level = bin / BINS_PER_LEVEL;
+    assert(left->free && bin == bin_of(left->bytes) && set->free_bytes >= left->bytes);
     left->free = false;
     *left->link = left->next;
     or_nobody(set, left->next)->link = left->link;
@@ -176,6 +183,7 @@ static inline span *split(span_set *set, span *whole, uint64_t bytes) {
 
 span *spans_carve(span_set *set, span *from, uint64_t address, uint64_t bytes) {
     span *carved = from;
+    assert(address >= from->address && address + bytes <= from->address + from->bytes);
     leave_bin(set, from);
     if (address > from->address) {
         carved = split(set, from, address - from->address);
@@ -190,6 +198,7 @@ span *spans_take(span_set *set, span *from, uint64_t bytes, uint64_t alignment) 
     span *taken = from->parts ? from : spans_carve(set, from, address, bytes);
     taken->address = address;
     taken->bytes = bytes;
+    assert(!spans_find_live(set, address));
     if (++set->live_count > set->bucket_count / 8) add_buckets(set);
     enter_bucket(set->buckets, set->bucket_count, taken);
     return taken;

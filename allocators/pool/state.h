@@ -156,9 +156,9 @@ typedef struct device {
     heap *heaps[MOST_HEAPS]; /* they last as long as the pool */
 } device;
 
-static inline uint64_t lesser(uint64_t a, uint64_t b) { return a < b ? a : b; }
+static inline uint64_t pool_min(uint64_t a, uint64_t b) { return a < b ? a : b; }
 static inline uint64_t pool_max(uint64_t a, uint64_t b) { return a > b ? a : b; }
-static inline uint64_t less_or_zero(uint64_t a, uint64_t b) { return a - lesser(a, b); }
+static inline uint64_t less_or_zero(uint64_t a, uint64_t b) { return a - pool_min(a, b); }
 static inline uint64_t round_up(uint64_t n, uint64_t unit) { return (n + unit - 1) / unit * unit; }
 
 static inline bool is_default_stream(CUstream stream) {

@@ -10,10 +10,11 @@ static bool list_pieces(device *on, span *free) {
     if (free->address > mapped->address && end < end_of(mapped)) return true;
     for (uint64_t address = free->address; address < end; address = end_of(mapped++)) {
         if (!MAKE_ROOM(on, on->pieces, on->pieces.count + 1)) return false;
-        on->pieces.at[on->pieces.count++] = (piece){.span = free,
-                                                    .page = mapped->page,
-                                                    .offset = address - mapped->address,
-                                                    .bytes = lesser(end, end_of(mapped)) - address};
+        on->pieces.at[on->pieces.count++] =
+            (piece){.span = free,
+                    .page = mapped->page,
+                    .offset = address - mapped->address,
+                    .bytes = pool_min(end, end_of(mapped)) - address};
     }
     return true;
 }
@@ -100,7 +101,7 @@ span *pool_stitch(heap *in, uint64_t address, uint64_t bytes) {
     const mapping *last = pool_mapping_at(in->device, end - 1);
     for (const mapping *mapped = first; mapped <= last; mapped++) {
         piece *used = piece_in_run(mapped, address);
-        used->claimed = lesser(used->bytes, end - mapped->address - used->offset);
+        used->claimed = pool_min(used->bytes, end - mapped->address - used->offset);
     }
     carve_claims(in);
 

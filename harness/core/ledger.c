@@ -7,6 +7,7 @@
 #include "origin.h"
 #include "process.h"
 
+#include <assert.h>
 #include <errno.h>
 
 /* A second free is told from a foreign one for this many frees after the first. */
@@ -85,6 +86,7 @@ static bool enter_page(vl_event *event, const vl_resource *block) {
     vl_resource fresh = {.kind = VL_KIND_PAGE, .key = page_key(block), .device = block->device};
     vl_resource *page = vl_table_find(&vl_self.ledger, VL_KIND_PAGE, fresh.key);
     if (!page) page = &fresh;
+    assert(page->charge == page_charge(block, page->bytes));
     uint64_t growth = page_charge(block, page->bytes + block->bytes) - page->charge;
     if (growth) {
         if (!vl_limit_reserve(event, growth)) return false;
@@ -99,9 +101,11 @@ static bool enter_page(vl_event *event, const vl_resource *block) {
 static uint64_t leave_page(const vl_resource *block) {
     vl_resource *page = vl_table_find(&vl_self.ledger, VL_KIND_PAGE, page_key(block));
     if (!page) return 0;
+    assert(page->bytes >= block->bytes && page->device == block->device);
     page->bytes -= block->bytes;
     uint64_t refund = page->charge - page_charge(block, page->bytes);
     page->charge -= refund;
+    assert(page->bytes || !page->charge);
     if (!page->bytes) erase(page);
     return refund;
 }
@@ -132,6 +136,7 @@ static bool try_commit(vl_event *event, vl_resource *resource) {
 }
 
 bool vl_ledger_commit(vl_event *event, vl_resource *resource) {
+    assert(!resource->charge || (resource->device >= 0 && !shares_a_page(resource)));
     if (resource->charge) event->charged = vl_limit_settle(resource->device, resource->charge);
     if (try_commit(event, resource)) return true;
     if (reclaimer) reclaimer(resource->device);
@@ -144,6 +149,8 @@ bool vl_ledger_detach(vl_kind kind, uint64_t key, vl_resource *resource) {
     if (entry) {
         *resource = *entry;
         erase(entry);
+        assert(vl_self.tally->held[resource->kind].count > 0);
+        assert(vl_self.tally->held[resource->kind].bytes >= resource->bytes);
         vl_count_held(resource, -1);
         remember_free(resource);
     }
@@ -161,6 +168,7 @@ void vl_ledger_reattach(const vl_resource *resource) {
 /* Physical memory returns when its last handle and its last mapping have both gone. */
 static void leave_physical(vl_event *event, uint64_t key) {
     vl_resource *physical = vl_table_find(&vl_self.ledger, VL_KIND_PHYSICAL, key);
+    assert(!physical || physical->references > 0);
     if (!physical || --physical->references) return;
     event->charged = vl_limit_refund(physical->device, physical->charge);
     vl_count_held(physical, -1);

@@ -1,6 +1,7 @@
 #include "memory.h"
 #include "page_index.h"
 
+#include <assert.h>
 #include <search.h>
 #include <sys/mman.h>
 
@@ -50,6 +51,7 @@ static region *add_region(void **tree, region made) {
 
 block *add_block(block made) {
     static uint64_t ids;
+    assert(!block_overlapping(made.address, made.bytes));
     block *added = NEW(block);
     *added = made;
     added->id = ++ids;

@@ -2,7 +2,10 @@
 #include "memory.h"
 #include "streams.h"
 
+#include <assert.h>
+
 CUresult take_physical(device *from, uint64_t bytes) {
+    assert(from->used <= machine.memory_bytes); /* or more was given back than was taken */
     if (bytes > machine.memory_bytes - from->used) trim_pools(from);
     REQUIRE(bytes <= machine.memory_bytes - from->used, OUT_OF_MEMORY);
     from->used += bytes;
@@ -54,11 +57,14 @@ void free_block(block *freed) {
         return;
     }
     const block was = *freed;
+    assert(was.address >= used->start && was.address + was.bytes <= used->start + used->bytes);
     span *page = used->bytes < VL_PAGE_BYTES ? used->range : NULL;
     remove_block(freed);
     if (page && !heap_give(was.context->small_blocks, used)) return;
     give_addresses(page ? page : used);
-    if (was.kind != BLOCK_IMPORTED) was.device->used -= vl_round_up(was.bytes, VL_PAGE_BYTES);
+    if (was.kind == BLOCK_IMPORTED) return;
+    assert(was.device->used >= vl_round_up(was.bytes, VL_PAGE_BYTES));
+    was.device->used -= vl_round_up(was.bytes, VL_PAGE_BYTES);
 }
 
 void note_block_change(block *changed, const char *what, moment when, const clock_set *after) {

@@ -2,6 +2,7 @@
 
 #include "model.h"
 
+#include <assert.h>
 #include <search.h>
 
 static int by_size_and_age(const void *left, const void *right) {
@@ -24,6 +25,11 @@ static int towards_best_fit(const void *key, const void *hole) {
 }
 
 static void list_hole(heap *into, span *hole) {
+    /* A hole touches its neighbours, and they are in use: two holes side by side would be one. */
+    assert(!hole->below ||
+           (hole->below->start + hole->below->bytes == hole->start && !hole->below->free_since));
+    assert(!hole->above ||
+           (hole->start + hole->bytes == hole->above->start && !hole->above->free_since));
     hole->free_since = ++into->clock;
     if (!tsearch(hole, &into->holes, by_size_and_age)) vl_model_out_of_memory();
 }
@@ -68,6 +74,7 @@ static void absorb_above(span *lower) {
 }
 
 bool heap_give(heap *to, span *used) {
+    assert(!used->free_since);
     if (used->above && used->above->free_since) {
         unlist_hole(to, used->above);
         absorb_above(used);
