@@ -36,7 +36,11 @@ def test_kernel_names_and_counts_equal_torch_profilers(gpu, training):
 def test_torch_profiler_inside_the_program_never_empties_ours_in_silence(gpu, training):
     run = gpu.on_program("profile", "", *training, "torch")
     found = run.result["profile"]
-    assert run.code or not found["launches_without_record"] or "left no record" in run.stderr
+    assert (found["processes"], run.result["program_exit_code"]) == (1, 0), run.stderr
+    if found["launches_without_record"]:
+        assert (run.code, "left no record" in run.stderr) == (3, True), run.stderr
+    else:
+        assert (run.code, len(found["kernels"]) > 10) == (0, True), run.stderr
 
 
 def test_the_other_kinds_of_record(gpu):

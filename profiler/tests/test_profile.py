@@ -277,3 +277,28 @@ def test_ten_million_events_leave_the_program_small(sim):
     run = sim.on_program("profile", "", "launch_loop", input="5000000\n")
     assert run.result["profile"]["issued"] == 10_000_001
     assert int(run.lines[-1]) - int(plain.lines[-1]) < 400 << 20
+
+
+def test_a_profiler_in_the_program_that_takes_the_buffers_makes_the_profile_untested(sim, program):
+    before = """
+        #include <cuda.h>
+        #include <dlfcn.h>
+        static void lend(void **buffer, size_t *bytes, size_t *most) {
+            *buffer = malloc(*bytes = MIB), *most = 0;
+        }
+        static void take_back() {}"""
+    body = """
+        CUmodule module; CUfunction kernel;
+        cudaMalloc(&a, 1);
+        cuModuleLoadData(&module,
+                         ".version 8.0\\n.target sm_75\\n.address_size 64\\n"
+                         ".entry k() { ret; }");
+        cuModuleGetFunction(&kernel, module, "k");
+        int (*set_buffers)() = dlsym(dlopen("libvramlab_cupti.so", RTLD_NOW | RTLD_NOLOAD),
+                                     "cuptiActivityRegisterCallbacks");
+        if (getenv("TAKE")) set_buffers(lend, take_back);
+        return cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0) || cudaDeviceSynchronize();"""
+    built = program(body, before)
+    assert profile(sim, "", built)[0].code == 0
+    run, _ = profile(sim, "", built, env={"TAKE": "1"})
+    assert (run.code, "1 kernel launch left no record" in run.stderr) == (3, True), run.stderr

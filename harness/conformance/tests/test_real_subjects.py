@@ -11,6 +11,7 @@ from vramlab.subjects.find import PEERS, find_subject
 
 ROOT = Path(__file__).parents[3]
 FRAMEWORKS = ROOT / "fixtures/frameworks"
+BEYOND_A_GPU = "--backend sim|a real driver|a device with|device is too small"
 
 
 def read_pins():
@@ -24,6 +25,11 @@ def read_pins():
             rule, verdict, *causes = line.split()
             rules[rule] = verdict, causes
     return pins
+
+
+def passes_on_the_page(name):
+    page = (ROOT / "docs/real-subjects.md").read_text()
+    return int(re.search(rf"^\| `{name}` \| [^|]+ \| (\d+) \|", page, re.MULTILINE)[1])
 
 
 def test_each_failure_has_a_reproducer_that_the_page_describes():
@@ -58,7 +64,18 @@ def test_its_verdicts_are_those_of_its_version(vramlab, name, monkeypatch):
     for case_id, case in run.cases.items():
         expected = rules.get(case_id.removesuffix("/elsewhere"), ["pass"])[0]
         allowed = ("pass", *BROKEN) if expected == "either" else (expected,)
-        if expected == "pass" or vramlab.backend == "gpu":
+        is_beyond_the_gpu = vramlab.backend == "gpu" and re.search(BEYOND_A_GPU, case["message"])
+        if expected == "pass" or is_beyond_the_gpu:
             allowed += ("unsupported",)
         assert case.get("waived_verdict", case["verdict"]) in allowed, case
     assert rules.keys() <= run.cases.keys()
+
+    # So that a rule cannot turn `unsupported` unseen. A search that may fail may also have passed.
+    cases = run.cases.values()
+    passed = sum(case["verdict"] == "pass" and case["id"] not in searches for case in cases)
+    excused = sum(
+        case["verdict"] == "unsupported" and bool(re.search(BEYOND_A_GPU, case["message"]))
+        for case in cases
+        if vramlab.backend == "gpu"
+    )
+    assert passed <= passes_on_the_page(name) <= passed + len(searches) + excused

@@ -69,10 +69,11 @@ def test_a_planted_defect_is_cut_to_a_trace_and_a_c_file_that_show_it(
     declared = "cache,multi_device" + ",streams,threads" * (defect.source == STREAMS)
     flags = ["--case", f"{case}/", *["--declare", declared] * bool(symbols)]
     faulty, sound = build_allocator(defect.source, defect.patch), build_allocator(defect.source)
-    run = sim.check("allocator", faulty + symbols, *flags, "--sequences", 200)
+    run = sim.check("allocator", faulty + symbols, *flags, "--sequences", 200, "--budget", 60)
     shrunk = run.cases[case]["shrunk"]
     assert run.code == 1
-    assert shrunk["events"] <= most_events or not shrunk["minimal"], run.stdout
+    assert shrunk["minimal"], run.stdout
+    assert shrunk["events"] <= most_events, run.stdout
     assert Path(shrunk["trace_file"]).read_text() == shrunk["trace"]
     assert (
         sim.check(

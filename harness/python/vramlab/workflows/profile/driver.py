@@ -90,15 +90,17 @@ def _warnings(found: JournalTotals, settings: ProfileSettings) -> list[str]:
         "work is missing"
         for pid in found["cut_short"]
     ]
-    if found["launches_without_record"] and not found["dropped"] and not found["cut_short"]:
-        warnings.append(
-            f"{plural(found['launches_without_record'], 'kernel launch')} left no record; the "
-            "program may have started a profiler of its own, which took CUPTI's records"
-        )
     unfed = [kind for kind in settings.kinds if kind not in SIMULATED_KINDS]
     if found["simulated_times"] and unfed:
         warnings.append(f"the simulator makes no records of {', '.join(unfed)}")
     return warnings
+
+
+def _lost_records(found: JournalTotals) -> bool:
+    """Whether device work is missing for a reason that the counts of drops do not give."""
+    return bool(
+        found["launches_without_record"] and not found["dropped"] and not found["cut_short"]
+    )
 
 
 def _read_journals(
@@ -188,6 +190,13 @@ def profile(
     result["obstacles"] += failures
     if failures:
         result |= {"exit_code": errors.UNEXERCISED, "summary": "this run was not profiled"}
+    elif _lost_records(found) and not result["exit_code"]:
+        result["obstacles"].append(
+            f"{plural(found['launches_without_record'], 'kernel launch')} left no record, as "
+            "happens when a profiler inside the program, such as torch.profiler, takes CUPTI's "
+            "buffers; turn that profiler off"
+        )
+        result |= {"exit_code": errors.UNEXERCISED, "summary": "this profile is incomplete"}
     elif not found["processes"] and not result["exit_code"] and not allow_unexercised:
         result["unexercised"].append("no process started CUDA, so there was nothing to trace")
         result |= {"exit_code": errors.UNEXERCISED, "summary": "nothing was profiled"}
