@@ -2,6 +2,7 @@
 
 #include "base/util.h"
 #include "findings.h"
+#include "native_stack.h"
 #include "process.h"
 
 #include <unistd.h>
@@ -63,6 +64,7 @@ int vl_crashes_set_action(int number, const struct sigaction *action, struct sig
 static void on_stall(int number) {
     (void)number;
     if (!vl_self.joined) return;
+    vl_native_stack_cross_signals();
     const uint32_t stack = vl_stack_here();
     vl_process_lock();
     vl_capture_append(&vl_self.writer, VL_RECORD_STALL, &stack, sizeof stack);

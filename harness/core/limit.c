@@ -224,6 +224,7 @@ void vl_limit_cancel(int device, uint64_t bytes) { change_charge(device, 0, -byt
 void vl_limit_apply_by_uuid(const uint8_t *uuid, uint64_t *free_bytes, uint64_t *total) {
     vl_session *session = vl_the_session;
     if (!session) return;
+    session->size_queries++;
     vl_session_lock(session);
     const vl_device *device = find_device(session, uuid);
     /* One that CUDA has not shown to any process takes the next place, which is empty. */

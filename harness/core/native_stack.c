@@ -3,6 +3,7 @@
  * before is then read straight from those slots, and any other falls off the known paths. */
 #include "native_stack.h"
 
+#include "base/util.h"
 #include "intern.h"
 #include "process.h"
 
@@ -26,6 +27,9 @@ typedef struct walk {
 
 _Atomic uint64_t vl_unload_count;
 static vl_intern_set steps;
+static VL_THREAD_LOCAL bool crosses_signals;
+
+void vl_native_stack_cross_signals(void) { crosses_signals = true; }
 
 static _Unwind_Reason_Code note_slot(struct _Unwind_Context *context, void *argument) {
     walk *found = argument;
@@ -33,6 +37,12 @@ static _Unwind_Reason_Code note_slot(struct _Unwind_Context *context, void *argu
     int interrupted = 0;
     const uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
     if (!found->count && slot < found->floor) return _URC_NO_REASON;
+    if (interrupted && crosses_signals) {
+        static VL_THREAD_LOCAL uintptr_t stand_in;
+        stand_in = address + 1; /* as a return address would be */
+        found->slots[found->count++] = &stand_in;
+        return found->count < VL_MOST_NATIVE_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+    }
     /* Beyond a signal handler the address is not in a slot, and may be on another stack. */
     if (!address || interrupted || *slot != address) return _URC_END_OF_STACK;
     found->slots[found->count++] = slot;

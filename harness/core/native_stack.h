@@ -18,4 +18,7 @@ uint64_t vl_native_stack_hash(void);
 /* Innermost first; returns how many. It costs as much as an exception does. */
 size_t vl_native_stack(uintptr_t addresses[VL_MOST_NATIVE_FRAMES]);
 
+/* From now on the thread's stacks go on past a signal's handler. For one that will never return. */
+void vl_native_stack_cross_signals(void);
+
 #endif

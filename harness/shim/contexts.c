@@ -46,6 +46,7 @@ CUresult shim_memory_info(vl_event *event, REAL(cuMemGetInfo_v2), size_t *free_b
     if (result == CUDA_SUCCESS) result = shim_after_sync(real(&free_now, &total_now));
     if (result != CUDA_SUCCESS) return result;
     shim_learn_devices();
+    vl_the_session->size_queries++;
     vl_limit_apply(event->device, &free_now, &total_now);
     if (free_bytes) *free_bytes = free_now;
     if (total) *total = total_now;

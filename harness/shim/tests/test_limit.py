@@ -115,7 +115,9 @@ def test_a_limit_above_the_card_acts_as_the_card(vramlab):
 
 
 def test_a_limit_that_nothing_tested_is_pointed_out(sim):
-    assert "not put to the test" in sim.steps("--limit 1G", "start").stderr
+    idle = sim.steps("--limit 1G", "start")
+    assert (idle.code, "not put to the test" in idle.stderr) == (3, True)
+    assert sim.steps("--limit 1G", "memory").code == 0
     assert "not put to the test" not in sim.steps("--limit 1G", "take=1").stderr
 
 

@@ -1,13 +1,21 @@
 """Failure-path coverage: how often the calls of each site succeeded, and how often they failed."""
 
+from collections.abc import Callable
+
 from vramlab.capture import symbols
-from vramlab.capture.reader import Capture
+from vramlab.capture.reader import Capture, Origin
 from vramlab.capture.stacks import Resolver
 from vramlab.results.coverage import SiteCoverage, merge_coverage
 
 
-def measure(capture: Capture, stacks: Resolver) -> list[SiteCoverage]:
-    origins = [origin for origin in capture.origins.values() if origin.succeeded or origin.failed]
+def measure(
+    capture: Capture, stacks: Resolver, leave_out: Callable[[Origin], bool] = lambda _: False
+) -> list[SiteCoverage]:
+    origins = [
+        origin
+        for origin in capture.origins.values()
+        if (origin.succeeded or origin.failed) and not leave_out(origin)
+    ]
     stacks.prefetch(origin.stack for origin in origins)
     return merge_coverage(
         {

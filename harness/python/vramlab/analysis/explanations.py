@@ -151,24 +151,37 @@ class Explainer:
         races: list[Finding] = [{"kind": "race", "message": text} for text in capture.noted("race")]
         return misuse + races
 
-    def kept_by_error(self) -> str | None:
-        """Says so if the program retried while a caught error kept tensors alive."""
+    def _error_chains(self) -> list[list[KeptTensor]]:
+        """The tensors of errors that lived at once, as when each retry is inside the last one's
+        handler. Those die newest first."""
         by_error: dict[tuple[int, int], list[KeptTensor]] = {}
         for tensor in self._capture.kept_tensors:
             by_error.setdefault((tensor.process, tensor.error), []).append(tensor)
-        for tensors in by_error.values():
-            by_site = Counter[str]()
-            for tensor in tensors:
-                stack = self._capture.stack_of(tensor.process, tensor.origin)
-                by_site[self.stacks.site(stack).name] += tensor.bytes
-            if tensors[0].bytes_since >= by_site.total() * _RETRY_SHARE:
-                where = "".join(f"; {size(n)} from {site}" for site, n in by_site.most_common(3))
-                return (
-                    f"the out-of-memory exception kept {size(by_site.total())} alive while the "
-                    f"program went on allocating{where}; retry outside the `except` block, and "
-                    "keep no reference to the exception"
-                )
-        return None
+        chains: list[list[KeptTensor]] = []
+        for (process, error), tensors in by_error.items():
+            if tensors[0].bytes_since < sum(one.bytes for one in tensors) * _RETRY_SHARE:
+                continue
+            if chains and chains[-1][-1].process == process and chains[-1][-1].error > error:
+                chains[-1] += tensors
+            else:
+                chains.append(tensors)
+        return chains
+
+    def kept_by_error(self) -> str | None:
+        """Says so if the program retried while a caught error kept tensors alive."""
+        chains = self._error_chains()
+        if not chains:
+            return None
+        by_site = Counter[str]()
+        for tensor in max(chains, key=lambda chain: sum(one.bytes for one in chain)):
+            stack = self._capture.stack_of(tensor.process, tensor.origin)
+            by_site[self.stacks.site(stack).name] += tensor.bytes
+        where = "".join(f"; {size(n)} from {site}" for site, n in by_site.most_common(3))
+        return (
+            f"the out-of-memory exception kept {size(by_site.total())} alive while the program "
+            f"went on allocating{where}; retry outside the `except` block, and keep no reference "
+            "to the exception"
+        )
 
     def held_at_exit(self) -> list[Holder]:
         """By stack, largest first."""

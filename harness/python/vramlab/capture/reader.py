@@ -5,7 +5,7 @@ import json
 import os
 import struct
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -37,6 +37,8 @@ _ORIGIN = struct.Struct("<IB?h4Q")
 _FRAME = struct.Struct("<IIQ")
 _HOLDER = struct.Struct("<IIQQ")
 _SHORTAGE = struct.Struct("<QQ")
+_DROPPED = struct.Struct("<4IQQ")
+_NO_FAILURES_OR_BLOCKS = bytes(24)  # the last three counts of an origin
 _LABELLED_START = struct.Struct("<4IQI")  # of a capped capture's chunk
 _BLOCK = struct.Struct("<4QIhBx")
 _ENDED_BLOCK = struct.Struct(_BLOCK.format + "Q")
@@ -44,7 +46,7 @@ _TALLY_RECORD, _COMMAND_RECORD, _EVENT_RECORD = 1, 2, 3
 _NAME_RECORD, _ORIGIN_RECORD, _HOLDERS_RECORD = 7, 8, 9
 _SHORTAGE_RECORD, _KEPT_RECORD, _LABEL_RECORD, _LASTING_EVENT_RECORD = 12, 13, 14, 15
 _LIVE_BLOCKS_RECORD, _ENDED_BLOCK_RECORD = 16, 17
-_FINDING_RECORD = 18
+_FINDING_RECORD, _DROPPED_RECORD, _STALL_RECORD = 18, 21, 22
 _NOTE_RECORDS = {
     4: "unimplemented",
     5: "unintercepted",
@@ -53,6 +55,8 @@ _NOTE_RECORDS = {
     11: "unexercised",
     40: "unknown_call",
     41: "unknown_python",
+    19: "rank",
+    20: "raised",
 }
 _LONGEST_DESCRIPTION = 64 << 20
 _LARGEST_CHUNK = 16 << 20
@@ -88,6 +92,7 @@ class Held(NamedTuple):
 # A library, no function and an address in that library; or a Python file, function and line.
 RawFrame = tuple[str, str, int]
 RawStack = tuple[RawFrame, ...]  # innermost first
+_Names = dict[int, list[str]]  # by process and number
 
 
 class Origin(NamedTuple):
@@ -160,6 +165,17 @@ class Finding(NamedTuple):
     message: str
 
 
+class Dropped(NamedTuple):
+    """What a process still held when it reset a device or destroyed a context."""
+
+    process: int
+    ending: int  # the origin of that call
+    origin: int
+    kind: str
+    held: Held
+    granted: int  # the process's allocations until then
+
+
 class Note(NamedTuple):
     process: int
     kind: str
@@ -168,6 +184,11 @@ class Note(NamedTuple):
 
 def _name(names: tuple[str, ...] | list[str], index: int) -> str:
     return names[index] if index < len(names) else f"#{index}"
+
+
+def _origin_key(payload: bytes) -> bytes:
+    """Its point, device and frames, without its number and counts."""
+    return payload[4:8] + payload[_ORIGIN.size :]
 
 
 def _read_tally(number: int, payload: bytes) -> Process:
@@ -189,12 +210,16 @@ def _read_tally(number: int, payload: bytes) -> Process:
 class Capture:
     """A capture, whole or cut short. `failures` holds the events that have a cause."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, usual: Collection[bytes] = ()) -> None:
+        """The `usual` origins are left out unless something happened at them, so that a trial of a
+        sweep does not pay for every site of the program."""
         self.path = path
         self.processes: dict[int, Process] = {}
         self.notes: list[Note] = []
         self.failures: list[Event] = []
         self.findings: list[Finding] = []
+        self.dropped: list[Dropped] = []
+        self.stalls: dict[int, int] = {}  # by process: the origin at which its time ran out
         self.origins: dict[tuple[int, int], Origin] = {}  # by process and number
         self.holders: dict[Event, list[Holder]] = {}  # at each refusal
         self.shortages: dict[Event, Shortage] = {}  # likewise, with --capture
@@ -205,7 +230,7 @@ class Capture:
         try:
             with path.open("rb") as file:
                 self._read_header(file)
-            self._read_summary()
+            self._read_summary(usual)
         except OSError as error:
             raise VramlabError(f"cannot read the capture {path}: {error.strerror}") from error
         except (struct.error, ValueError, LookupError, TypeError, RecursionError) as error:
@@ -330,12 +355,36 @@ class Capture:
             _name(self._points, point), device, succeeded, failed, Held(*held), stack, for_cache
         )
 
-    def _read_summary(self) -> None:
-        names: dict[int, list[str]] = {}
+    def origin_keys(self) -> set[bytes]:
+        """What another run's capture can take as `usual`."""
+        records = self._records(skim=False)
+        return {_origin_key(payload) for _, kind, payload in records if kind == _ORIGIN_RECORD}
+
+    def _read_mentioned(self, unread: dict[tuple[int, bytes], bytes], names: _Names) -> None:
+        mentioned = [
+            *self.stalls.items(),
+            *((one.process, one.origin) for one in self.kept_tensors),
+        ]
+        mentioned += [(one.process, n) for one in self.findings for n in one[1:3]]
+        mentioned += [(one.process, n) for one in self.dropped for n in one[1:3]]
+        for process, number in mentioned:
+            if payload := unread.pop((process, number.to_bytes(4, "little")), None):
+                self._read_origin(process, payload, names[process])
+
+    def _read_summary(self, usual: Collection[bytes]) -> None:
+        unread: dict[tuple[int, bytes], bytes] = {}
+        names: _Names = {}
         last_failure: dict[int, Event] = {}
         last_label = (0, 0, b"")
         for process, kind, payload in self._records(skim=not self.is_capped):
-            if kind in (_EVENT_RECORD, _LASTING_EVENT_RECORD):
+            if (
+                usual
+                and kind == _ORIGIN_RECORD
+                and payload[16:40] == _NO_FAILURES_OR_BLOCKS
+                and _origin_key(payload) in usual
+            ):
+                unread[process, payload[:4]] = payload
+            elif kind in (_EVENT_RECORD, _LASTING_EVENT_RECORD):
                 self.event_count += kind == _EVENT_RECORD
                 if len(payload) > _CAUSE_OFFSET and payload[_CAUSE_OFFSET]:
                     last_failure[process] = self._read_event(process, payload)
@@ -363,6 +412,12 @@ class Capture:
                 name, _, message = os.fsdecode(payload[_TWO_WORDS.size :]).partition("\0")
                 stack, block_stack = _TWO_WORDS.unpack_from(payload)
                 self.findings.append(Finding(process, stack, block_stack, name, message))
+            elif kind == _DROPPED_RECORD:
+                ending, origin, of_kind, count, total, granted = _DROPPED.unpack_from(payload)
+                what = _name(KINDS, of_kind), Held(count, total)
+                self.dropped.append(Dropped(process, ending, origin, *what, granted))
+            elif kind == _STALL_RECORD:
+                self.stalls[process] = int.from_bytes(payload, "little")
             elif kind == _TALLY_RECORD:
                 self.processes[process] = _read_tally(process, payload)
             elif kind == _COMMAND_RECORD:
@@ -370,6 +425,7 @@ class Capture:
                 self.processes[process].command.extend(map(os.fsdecode, words))
             elif kind in _NOTE_RECORDS:
                 self.notes.append(Note(process, _NOTE_RECORDS[kind], os.fsdecode(payload)))
+        self._read_mentioned(unread, names)
         self.failures = sorted(dict.fromkeys(self.failures), key=lambda event: event.time_ns)
 
     def stack_of(self, process: int, origin: int) -> RawStack:

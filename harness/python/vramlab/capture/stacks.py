@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from vramlab.capture import symbols
-from vramlab.capture.reader import RawStack
+from vramlab.capture.reader import RawFrame, RawStack
 from vramlab.results.rows import Place, StackFrame, StackTable
 
 _INSTALLED = re.compile(
@@ -94,6 +94,7 @@ class Resolver:
     def __init__(self, own_code: tuple[str, ...]) -> None:
         self._own_code = own_code
         self._sites: dict[RawStack, Site] = {}
+        self._owned: dict[RawFrame, bool] = {}
 
     def _reads(self, library: str, in_full: bool) -> bool:
         return in_full or bool(self._own_code) or not _is_foreign(library)
@@ -141,6 +142,19 @@ class Resolver:
             elif not frame.line and _STATIC_RUNTIME.match(frame.function):
                 first = index + 1
         return [index >= first and self._is_own(frame) for index, frame in enumerate(frames)]
+
+    def _is_own_call(self, raw: RawFrame) -> bool:
+        if raw not in self._owned:
+            self._owned[raw] = any(map(self._is_own, self.frames((raw,))))
+        return self._owned[raw]
+
+    def own_depth(self, stack: RawStack) -> int | None:
+        """How many frames lie beneath the user's own; None if it has none of those."""
+        return next((depth for depth, raw in enumerate(stack) if self._is_own_call(raw)), None)
+
+    def context(self, stack: RawStack) -> RawStack:
+        """The user's own frames, which decide what handles a failure; or else all of them."""
+        return tuple(filter(self._is_own_call, stack)) or stack
 
     def _find_site(self, stack: RawStack) -> Site:
         frames = self.frames(stack)

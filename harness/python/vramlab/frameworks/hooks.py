@@ -1,10 +1,11 @@
 """Runs inside the user's Python program, to follow its framework's tensors and save snapshots.
 
 shim/python_hooks.c runs this text as the interpreter starts. That interpreter may be another
-version than ours and lack our package, so nothing of ours is imported, and nothing else either
-until a framework has been.
+version than ours and lack our package, so nothing of ours is imported, and only built-in
+modules until a framework has been.
 """
 
+import atexit
 import sys
 
 TYPE_CHECKING = False
@@ -17,8 +18,10 @@ _WARNING_RECORD = 10
 _HISTORY_ENTRIES = 200_000
 _PROMPT_SNAPSHOTS = 3  # later ones take at most a tenth of the program's time
 _NAP_SECONDS, _MOST_NAPS = 0.002, 250
+_MONITOR_TOOL = 4  # of sys.monitoring; the lower ones are those of debuggers and profilers
 
 _cupy_hook: "list[Any]" = []
+_exit_steps: "list[Callable[[], object]]" = []
 
 
 def _core() -> "Any":
@@ -32,6 +35,7 @@ def _core() -> "Any":
         ("vl_tensor_mark", number, []),
         ("vl_tensor_thread_bytes", number, []),
         ("vl_tensor_blame_error", None, [number, number]),
+        ("vl_exception_raised", None, [ctypes.c_void_p]),
     ):
         function = getattr(core, name)
         function.restype, function.argtypes = result, arguments
@@ -66,6 +70,7 @@ def _watch_errors(kind: "Any") -> None:
 
     def on_birth(error: BaseException, *arguments: object, **named: object) -> None:
         births[id(error)] = get_ident(), core.vl_tensor_mark(), core.vl_tensor_thread_bytes()
+        core.vl_exception_raised(None)
         construct(error, *arguments, **named)
 
     def on_death(error: BaseException) -> None:
@@ -82,6 +87,23 @@ def _watch_errors(kind: "Any") -> None:
         core.vl_tensor_blame_error(0, 0)
 
     kind.__init__, kind.__del__ = on_birth, on_death
+
+
+def _watch_exceptions() -> None:
+    """So that the core can tell a fault that the program was told of from one that its framework
+    absorbed. The callback is C, so that a compiler such as torch.compile has no frame to trace."""
+    import ctypes
+
+    monitor = getattr(sys, "monitoring", None)
+    if not monitor or monitor.get_tool(_MONITOR_TOOL):
+        return
+    core = ctypes.PyDLL(None)
+    callback = core.vl_exception_raised
+    callback.restype, callback.argtypes = None, [ctypes.py_object] * 3
+    monitor.use_tool_id(_MONITOR_TOOL, _HOOK_NAME)
+    monitor.register_callback(_MONITOR_TOOL, monitor.events.RAISE, callback)
+    monitor.set_events(_MONITOR_TOOL, monitor.events.RAISE)
+    core.vl_watch_exceptions()
 
 
 def _is_running(thread: str) -> bool:
@@ -108,13 +130,37 @@ def _let_threads_rest() -> None:
             return
 
 
-def _count_until_exit() -> None:
-    import atexit
+def _count_until_exit(settings: "dict[str, Any]") -> None:
     import gc
+    import runpy
+    from pathlib import Path
 
-    atexit.register(_core().vl_tensor_stop_counting)
-    atexit.register(_let_threads_rest)
-    atexit.register(gc.collect)  # the later runs first
+    if _exit_steps:
+        return
+    _exit_steps.append(gc.collect)  # first, since an exception that dies takes its blame
+    if settings["leaks"]:
+        path = Path(settings["session"], "hooks.py").resolve().with_name("variables.py")
+        leftovers = runpy.run_path(str(path))["Leftovers"](settings["leaks"] == "beside-clean")
+        _exit_steps.extend([leftovers.drop_variables, gc.collect])
+    _exit_steps.extend([_let_threads_rest, _core().vl_tensor_stop_counting])
+
+
+def _list_modules(session: bytes) -> None:
+    """Adds to the loader's list of the program's files, if the session keeps one."""
+    import os
+
+    path = session + b"/loaded"
+    if os.access(path, os.W_OK):
+        spaces = [vars(one) for one in list(sys.modules.values()) if type(one) is type(sys)]
+        names = [space["__file__"] for space in spaces if isinstance(space.get("__file__"), str)]
+        with open(path, "ab", buffering=0) as file:  # noqa: PTH123
+            file.write(b"".join(os.fsencode(name) + b"\0" for name in names))
+
+
+def _at_exit(session: bytes) -> None:
+    _list_modules(session)
+    for step in _exit_steps:
+        step()
 
 
 def follow_torch(torch: "Any", library: str) -> None:
@@ -185,8 +231,6 @@ class _Snapshots:
         self._unsaved: dict[str, object] = {}
 
     def start(self) -> None:
-        import atexit
-
         native = self._torch._C
         try:
             if not native._cuda_isHistoryEnabled():
@@ -260,11 +304,13 @@ def _import_hooked(name: str, load: "Callable[[], None]", session: bytes) -> Non
         if name == "torch" and settings["tensors"]:
             follow_torch(module, settings["torch_library"])
             _watch_errors(module.cuda.OutOfMemoryError)
-            _count_until_exit()
+            _count_until_exit(settings)
+        if name in ("torch", "cupy", "jax") and settings["tensors"]:
+            _watch_exceptions()
         if name == "cupy" and settings["tensors"]:
             follow_cupy(module)
             _watch_errors(module.cuda.memory.OutOfMemoryError)
-            _count_until_exit()
+            _count_until_exit(settings)
     except (AttributeError, TypeError) as error:
         _warn(f"this release of {name} cannot be hooked: {error}")
 
@@ -274,7 +320,7 @@ class _Finder:
 
     def __init__(self, session: bytes) -> None:
         self._session = session
-        self._waiting = {"torch", "cupy", "cupy.cuda.memory_hook"}
+        self._waiting = {"torch", "cupy", "jax", "cupy.cuda.memory_hook"}
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
         if name not in self._waiting:
@@ -300,3 +346,4 @@ class _Finder:
 
 if "SESSION" in globals():
     sys.meta_path.insert(0, _Finder(globals()["SESSION"]))
+    atexit.register(_at_exit, globals()["SESSION"])  # the first, so it runs after the program's

@@ -25,6 +25,8 @@ class Plan(NamedTuple):
     survey: bool = False  # record the calls that the first rule matches
     capture_max: str | None = None
     tensors: bool = False  # follow frameworks' tensors even if no rule names them
+    leaks: str = ""  # how tensors' leaks will be judged: "alone", "beside-clean" or not at all
+    lists_files: bool = False  # the libraries and Python modules that are loaded
     torch_snapshot: Path | None = None
     card_bytes: int | None = None  # of the simulated card, in place of its own
 
@@ -45,4 +47,4 @@ class Plan(NamedTuple):
         }
         pairs = [(flag, value) for flag, value in single.items() if value is not None]
         pairs += [(flag, value) for flag, values in repeated.items() for value in values]
-        return [word for pair in pairs for word in pair] + (["--tensors"] if self.tensors else [])
+        return [word for pair in pairs for word in pair]

@@ -31,8 +31,8 @@ def _indices(result: SweepResult | CheckResult) -> list[int]:
 
 
 def _whole_sweep(merged: SweepResult, shards: list[SweepResult]) -> SweepResult:
-    if len({shard["planned_trials"] for shard in shards}) > 1:
-        merged["obstacles"].append("the shards' clean runs made different numbers of calls")
+    if len({(shard["planned_trials"], shard.get("plan")) for shard in shards}) > 1:
+        merged["obstacles"].append("the shards' clean runs made different calls")
     # Every shard made a clean run of its own, and the whole sweep counts one.
     coverage = [row for shard in shards for row in shard["coverage"]]
     coverage += [
@@ -40,8 +40,10 @@ def _whole_sweep(merged: SweepResult, shards: list[SweepResult]) -> SweepResult:
         for shard in shards[1:]
         for row in shard["clean"]["coverage"]
     ]
-    if "findings" in merged:  # each shard saw the same server
+    if "findings" in merged:  # each shard saw the same clean run
         merged["findings"] = [row for shard in shards for row in shard.get("findings", [])][:1]
+    if untested := [text for shard in shards for text in shard.get("untested", [])]:
+        merged["untested"] = list(dict.fromkeys(untested))
     return summarise(
         merged
         | {

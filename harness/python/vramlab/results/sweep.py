@@ -10,11 +10,24 @@ from vramlab.results.coverage import SiteCoverage
 from vramlab.results.rows import Finding, StackTable
 from vramlab.results.shards import Shard
 
-OUTCOMES = ("recovered", "error", "leak", "wrong-output", "crash", "hang", "unexercised")
+OUTCOMES = (
+    "recovered",
+    "error",
+    "leak",
+    "wrong-output",
+    "crash",
+    "hang",
+    "absorbed",
+    "unexercised",
+)
 MODES = ("once", "from")
 
 
-class Trial(TypedDict):
+class _TrialOptional(TypedDict, total=False):
+    earlier_faults: int  # that led to the failure path on which its call lies
+
+
+class Trial(_TrialOptional):
     ordinal: int
     mode: str
     point: str
@@ -60,6 +73,9 @@ class SiteOutcomes(TypedDict):
 class _SweepOptional(TypedDict, total=False):
     server: Server
     findings: list[Finding]
+    build: str
+    plan: str
+    untested: list[str]
     missing_shards: list[int]
 
 
@@ -107,6 +123,22 @@ def by_site(trials: list[Trial]) -> dict[str, list[Trial]]:
     return groups
 
 
+def unfailed_sites(result: SweepResult) -> list[str]:
+    """Those at which the program was never shown a failure. Another shard may yet do that."""
+    trials = by_site(result["trials"]) if not result["shard"] else {}
+    return [
+        site
+        for site, group in trials.items()
+        if all(trial["outcome"] in ("absorbed", "unexercised") for trial in group)
+    ]
+
+
+def left_untested(result: SweepResult) -> list[str]:
+    """What --allow-unexercised accepts, beside single trials."""
+    sites = [f"the program was shown no failure at {site}" for site in unfailed_sites(result)]
+    return sites + result.get("untested", [])
+
+
 def _verdict(result: SweepResult) -> tuple[int, str]:
     trials = result["trials"]
     of_all = f"of {plural(len(trials), 'trial')}"
@@ -122,6 +154,8 @@ def _verdict(result: SweepResult) -> tuple[int, str]:
             errors.UNEXERCISED,
             f"{unexercised} {of_all} tested nothing (--allow-unexercised accepts that)",
         )
+    if left_untested(result) and not result["allow_unexercised"]:
+        return errors.UNEXERCISED, "some sites were not tested (--allow-unexercised accepts that)"
     if not result["calls"]:
         code = errors.OK if result["allow_unexercised"] else errors.UNEXERCISED
         who = "the workload led to" if result.get("server") else "the program made"
@@ -130,7 +164,10 @@ def _verdict(result: SweepResult) -> tuple[int, str]:
 
 
 def summarise(result: SweepResult) -> SweepResult:
-    trials = sorted(result["trials"], key=lambda row: (row["ordinal"], MODES.index(row["mode"])))
+    trials = sorted(
+        result["trials"],
+        key=lambda row: (row["ordinal"], MODES.index(row["mode"]), row.get("earlier_faults", 0)),
+    )
     sites: list[SiteOutcomes] = [
         {"site": site, "trials": len(group), "outcomes": _count(group)}
         for site, group in by_site(trials).items()

@@ -1,11 +1,35 @@
 """What a program prints when all is well, learnt from clean runs: what they differ in is noise."""
 
+import functools
+import operator
 import re
 from collections import Counter
 from collections.abc import Sequence
 
+_NUMBER = r"\d+(?:,\d{3})*(?:\.\d*)?(?:[eE][-+]?\d+)?"
+_SECONDS = r"(?:[nuµμm]?s(?:ecs?)?|(?:nano|micro|milli)?seconds?)\b(?!=|'\w)"
+_LONGER = r"(?:mins?|minutes?|h|hrs?|hours?)\b"
 # A failure path moves blocks and takes time, though two clean runs may agree on both by chance.
-_ADDRESS_OR_TIMING = re.compile(r"\b0x[0-9a-fA-F]{11,12}\b|\b\d+(?:\.\d+)? ?(?:ns|us|µs|ms)\b")
+_ADDRESS_OR_TIMING = re.compile(
+    "|".join(
+        (
+            r"\b0x[0-9a-fA-F]{11,12}\b",
+            rf"(?<![\w.])(?:\d+ ?(?:h|hr|m|min) ?){{0,2}}{_NUMBER} ?{_SECONDS}(?:/it\b)?",  # 1m30s
+            rf"(?<![\w.])(?:\d+ ?h ?)?{_NUMBER} ?{_LONGER}(?! ?[:=]| [-+]?\d)",  # not "max 9 min 1"
+            rf"(?<![\w.]){_NUMBER} ?[A-Za-z]+(?:/| per ){_SECONDS}",  # a rate
+            r"\b\d+:[0-5]\d:[0-5]\d(?:\.\d+)?\b|(?<=[\[<])\d\d:[0-5]\d\b",
+        )
+    )
+)
+# The unit may be in the label, as in "time_ms=3", "Elapsed (s): 0.3" and "seconds": 2.
+_LABELLED_TIMING = re.compile(
+    r"((?:\b(?:elapsed(?:[ _]time)?|duration|latency|seconds)"
+    r"|[_(](?:[num]?s|secs?|seconds)\)?)"
+    rf"""["']? ?[:=] *){_NUMBER}""",
+    re.IGNORECASE,
+)
+_NOT_FINITE = re.compile(r"[-+]?(?:nan|inf(?:inity)?)\.?", re.IGNORECASE)
+_FRACTION = re.compile(r"[-+]?\d*\.\d+(?:[eE][-+]?\d+)?\.?")
 _WORD = re.compile(r"([-+]?[\w.]+(?:(?<=\d[eE])[-+]\d+)?)")
 _MAYBE_NUMBER = re.compile(r"[-+]?\b[\w.]+")
 _DIGIT = re.compile(r"\d")
@@ -28,18 +52,39 @@ def _shared_start(rows: Sequence[Sequence[str]]) -> int:
     return next((at for at, column in columns if len(set(column)) > 1), min(map(len, rows)))
 
 
+def _may_replace(word: str, known: Sequence[str]) -> bool:
+    """A word that differs between clean runs may be any other, but a number must stay one."""
+    if word in known or len(set(known)) == 1:
+        return word in known
+    if _NOT_FINITE.fullmatch(word):
+        return any(map(_NOT_FINITE.fullmatch, known))
+    return bool(_DIGIT.search(word)) or not all(map(_FRACTION.fullmatch, known))
+
+
 def _fits(line: str, clean_lines: Sequence[str]) -> bool:
     if line in clean_lines or len(set(clean_lines)) == 1:
         return line in clean_lines
     found, clean = _pieces(line), [_pieces(line) for line in clean_lines]
     if len(set(map(len, clean))) == 1:
         return len(found) == len(clean[0]) and all(
-            piece == known[0] or len(set(known)) > 1
-            for piece, *known in zip(found, *clean, strict=True)
+            _may_replace(piece, known) for piece, *known in zip(found, *clean, strict=True)
         )
     start = _shared_start(clean)
     end = _shared_start([pieces[start:][::-1] for pieces in clean])
-    return found[:start] == clean[0][:start] and found[::-1][:end] == clean[0][::-1][:end]
+    words, known = Counter(found[1::2]), [Counter(pieces[1::2]) for pieces in clean]
+    return (
+        found[:start] == clean[0][:start]
+        and found[::-1][:end] == clean[0][::-1][:end]
+        and functools.reduce(operator.and_, known) <= words
+        and all(any(word in one for one in known) for word in filter(_NOT_FINITE.fullmatch, words))
+    )
+
+
+def _without_timings(line: str) -> str:
+    if not _DIGIT.search(line):
+        return line
+    masked = _LABELLED_TIMING.sub(r"\1_", _ADDRESS_OR_TIMING.sub("_", line))
+    return line if masked == line else " ".join(masked.split())  # padding varies with its width
 
 
 def _shown(line: str) -> str:
@@ -58,7 +103,7 @@ class ExpectedOutput:
         lines = text.split("\n")
         for pattern in self._ignored:
             lines = [line for line in lines if not pattern.search(line)]
-        lines = [_ADDRESS_OR_TIMING.sub("_", line) for line in lines]
+        lines = list(map(_without_timings, lines))
         if self._optional:
             lines = [line for line in lines if outline(line) not in self._optional]
         return sorted(lines, key=lambda line: (outline(line), line)) if self._unordered else lines

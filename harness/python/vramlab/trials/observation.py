@@ -5,9 +5,9 @@ taken to be the command's.
 """
 
 import os
-import re
 import signal
 import time
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,16 +21,13 @@ from vramlab.results.rows import Finding
 from vramlab.results.status import SessionStatus
 from vramlab.trials import process_tree
 from vramlab.trials.background import Background
+from vramlab.trials.sanitizers import sanitizer_report
 from vramlab.trials.session import Session
+from vramlab.trials.stalls import take_stacks, wait_unless_idle
 from vramlab.trials.trial import STRAGGLER_SECONDS, Ending
 
 FOR_EVER = 1e9
 
-_SANITIZER_REPORT = re.compile(
-    r"(?:ERROR|WARNING): (?:Address|Leak|Thread|Memory|UndefinedBehavior)Sanitizer: .*"
-    r"|^\S[^\n:]*:\d+:\d+: runtime error: .*",
-    re.MULTILINE,
-)
 _SHOWN_LINES = 10
 
 
@@ -41,6 +38,8 @@ class Observation(NamedTuple):
     capture: Capture
     status: SessionStatus
     calls: list[Event]  # those that the first rule matched, in order, if they were asked for
+    files: frozenset[str] = frozenset()  # the libraries and Python modules that it loaded
+    origin_keys: frozenset[bytes] = frozenset()  # with `calls`
 
     @property
     def peak_bytes(self) -> int:
@@ -52,18 +51,27 @@ class Observation(NamedTuple):
 
     def findings(self, explainer: Explainer) -> list[Finding]:
         """What is wrong whatever the exit code."""
-        suspect = "Sanitizer: " in self.stderr or "runtime error: " in self.stderr
-        report = _SANITIZER_REPORT.search(self.stderr) if suspect else None
-        sanitizer: list[Finding] = (
-            [{"kind": "sanitizer", "message": report[0][:300]}] if report else []
+        found = explainer.findings()
+        if report := sanitizer_report(self.stderr, self.files):
+            found.append({"kind": "sanitizer", "message": report})
+        return found
+
+    def stalls(self, explainer: Explainer) -> str:
+        """Clauses that say where the processes were when the time ran out."""
+        capture = self.capture
+        ranks = {note.process: f"rank {note.text}" for note in capture.notes if note.kind == "rank"}
+        return "".join(
+            f"; {ranks.get(number, f'process {number}')} was at {explainer.stacks.site(stack).name}"
+            for number, origin in sorted(capture.stalls.items())[:_SHOWN_LINES]
+            if (stack := capture.stack_of(number, origin))
         )
-        return explainer.findings() + sanitizer
 
     def why_not_passed(self, plan: Plan) -> str | None:
         if self.obstacles:
             return "; ".join(self.obstacles)
         if self.ending.timed_out:
-            return f"it had not ended after {self.ending.seconds:.1f} s"
+            where = self.stalls(Explainer(self.capture, plan))
+            return f"it had not ended after {self.ending.seconds:.1f} s{where}"
         if self.ending.status:
             return f"it {self.ending}"
         findings = self.findings(Explainer(self.capture, plan))
@@ -141,25 +149,37 @@ def conclude(
         elif time.monotonic() > ended + STRAGGLER_SECONDS:
             break
         program.serve(0.01)
+    if timed_out and session.plan.watch_crashes:
+        take_stacks(program, spared)
     end_tree(spared)
     program.drain()
     return Ending(-signal.SIGKILL if status is None else status, timed_out, ended - started)
 
 
-def collect(program: Background, ending: Ending, with_calls: bool) -> Observation:
-    capture = program.session.read_capture()
+def collect(
+    program: Background, ending: Ending, with_calls: bool, usual: Collection[bytes] = ()
+) -> Observation:
+    capture = program.session.read_capture(() if with_calls else usual)
     calls = [event for event in capture.events() if event.match] if with_calls else []
     calls.sort(key=lambda event: event.match)
     status = program.session.status()
-    return Observation(ending, program.stdout.text(), program.stderr.text(), capture, status, calls)
+    outputs, files = (program.stdout.text(), program.stderr.text()), program.session.loaded_files()
+    keys = frozenset(capture.origin_keys() if with_calls else ())
+    return Observation(ending, *outputs, capture, status, calls, files, keys)
 
 
-def observe(command: list[str], plan: Plan, timeout: float) -> Observation:
-    with Session(plan, command) as session:
+def observe(
+    command: list[str], plan: Plan, timeout: float, usual: Collection[bytes] = ()
+) -> Observation:
+    with Session(plan._replace(lists_files=True), command) as session:
         started = time.monotonic()
         try:
             with start(command, session) as program:
-                status = program.wait(program.pid, started + timeout)
-                return collect(program, conclude(program, status, started, timeout), plan.survey)
+                if timeout < FOR_EVER:
+                    status = program.wait(program.pid, started + timeout)
+                else:
+                    status = wait_unless_idle(program)
+                ending = conclude(program, status, started, timeout)
+                return collect(program, ending, plan.survey, usual)
         finally:
             end_tree()

@@ -8,7 +8,7 @@ import sys
 import time
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
-_STATE, _PARENT, _THREADS, _START = 0, 1, 17, 19
+_STATE, _PARENT, _USER_TICKS, _SYSTEM_TICKS, _THREADS, _START = 0, 1, 11, 12, 17, 19
 
 # Processes older than this one cannot descend from it. A reused pid gets another inode.
 _elders: set[tuple[str, int]] = set()
@@ -60,6 +60,16 @@ def descendants(spared: int = 0) -> list[int]:
     for pid in found:
         found += children.pop(pid, [])
     return [pid for pid in found[1:] if pid != spared]
+
+
+def cpu_seconds() -> float:
+    """What the living descendants have used."""
+    ticks = 0
+    for pid in descendants():
+        with contextlib.suppress(OSError, IndexError):
+            fields = _status(str(pid))
+            ticks += int(fields[_USER_TICKS]) + int(fields[_SYSTEM_TICKS])
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def is_busy(pid: int) -> bool:

@@ -12,6 +12,7 @@ import json
 import os
 import re
 import shutil
+from collections.abc import Collection
 from pathlib import Path
 
 from vramlab import __version__
@@ -104,6 +105,8 @@ class Session:
             (self.directory / name).symlink_to(target)
         if plan.backend.simulated:
             (self.directory / SIMULATED_MARK).touch()
+        if plan.lists_files:
+            (self.directory / "loaded").touch()
         description = {
             "vramlab": __version__,
             "backend": plan.backend.name,
@@ -164,6 +167,7 @@ class Session:
             "session": str(self.directory),
             "backend": self.plan.backend.name,
             "tensors": self.follows_tensors,
+            "leaks": self.plan.leaks,
             "torch_library": str(native.directory() / native.TORCH_HOOKS),
             "torch_snapshot": self.plan.torch_snapshot and str(self.plan.torch_snapshot.resolve()),
         }
@@ -198,6 +202,12 @@ class Session:
             {"rule": rule, "matched": row["matched"], "fired": row["fired"]}
             for rule, row in zip(self.rules, counts, strict=True)
         ]
+
+    def absorbed_rules(self, status: SessionStatus) -> list[str]:
+        """Those that fired, but whose every fault a framework kept from the program."""
+        counts = self._final_counts[: status["earlier_rules"]] + status["rules"]
+        pairs = zip(self.rules, counts, strict=True)
+        return [rule for rule, row in pairs if 0 < row["fired"] == row["absorbed"]]
 
     def change_limit(self, limit: str) -> None:
         """In mid-run: SIZE, or INDEX=SIZE."""
@@ -249,8 +259,16 @@ class Session:
         status: SessionStatus = json.loads(text.value)
         return status
 
-    def read_capture(self) -> Capture:
-        return Capture(self.plan.capture or self.directory / "capture")
+    def loaded_files(self) -> frozenset[str]:
+        """The program's own, and not ours. It is empty unless the plan asks for them."""
+        listed = (self.directory / "loaded").read_bytes() if self.plan.lists_files else b""
+        ours = f"{native.directory().resolve()}/", f"{self.directory}/"
+        return frozenset(
+            path for path in os.fsdecode(listed).split("\0") if path and not path.startswith(ours)
+        )
+
+    def read_capture(self, usual: Collection[bytes] = ()) -> Capture:
+        return Capture(self.plan.capture or self.directory / "capture", usual)
 
     def steer(self, *, nth: int = 0, start: int = 0, within: int = 0, stop_before: int = 0) -> None:
         """Changes which of its matches the first rule fails, and where the program next stops."""

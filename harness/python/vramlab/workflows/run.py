@@ -16,11 +16,12 @@ from vramlab.frameworks.caches import why_unfired
 from vramlab.machine.plan import Plan
 from vramlab.results.common import new_header, repro_here
 from vramlab.results.memory import MemoryView
-from vramlab.results.rows import Finding, Rule
+from vramlab.results.rows import Rule
 from vramlab.results.run import HeldKind, Measurements, RunResult
 from vramlab.results.status import SessionStatus
 from vramlab.trials.session import Session, validate
 from vramlab.trials.trial import Ending, check_startable, run_attached
+from vramlab.workflows.run_findings import leaked_blocks, run_findings
 
 FAIL_ON = ("leak", "refusal")
 
@@ -52,21 +53,35 @@ def _unexercised(rules: list[Rule], capture: Capture, status: SessionStatus) -> 
     ]
 
 
-def _warnings(plan: Plan, status: SessionStatus, ending: Ending) -> list[str]:
+def _absorbed(rule: str) -> str:
+    return (
+        f"the rule {rule} fired, but the framework found another way and the program never saw a "
+        "failure; the point `memory` or `tensor` fails the program's own requests"
+    )
+
+
+def _idle_limits(plan: Plan, result: RunResult, status: SessionStatus) -> list[str]:
+    if not status["processes"]:
+        return []
+    was_met = status["allocations"] or status["size_queries"] or result["refusal_count"]
+    if (plan.limit is not None or plan.device_limits) and not was_met:
+        return ["the program asked for no device memory, so the limit was not put to the test"]
+    ordered = [row["value"] or "" for row in result.get("orders", []) if row["order"] == "limit"]
+    named = {int(text.partition("=")[0]) for text in [*plan.device_limits, *ordered] if "=" in text}
+    return [
+        f"the program used no device {device}, so its limit was not put to the test"
+        for device in sorted(named)
+        if device >= len(result["devices"])
+    ]
+
+
+def _warnings(status: SessionStatus, ending: Ending) -> list[str]:
     warnings = [
         f"the limit of {size(limit)} is above the card's "
         f"{size(device['total_bytes'])}, so the card is the limit"
         for device in status["devices"]
         if (limit := device["limit_bytes"] or 0) > device["total_bytes"]
     ][:1]
-    if (
-        status["processes"]
-        and not status["allocations"]
-        and (plan.limit is not None or plan.device_limits)
-    ):
-        warnings.append(
-            "the program asked for no device memory, so the limit was not put to the test"
-        )
     if ending.stragglers:
         warnings.append(
             f"the program left {plural(ending.stragglers, 'process')} running, outside this result"
@@ -103,18 +118,8 @@ def _add_long_run_fields(result: RunResult, capture: Capture) -> None:
         result["capture"] = {"events": capture.event_count, "dropped": capture.dropped_events}
 
 
-def _idle_limits(plan: Plan, result: RunResult) -> list[str]:
-    ordered = [row["value"] or "" for row in result.get("orders", []) if row["order"] == "limit"]
-    named = {int(text.partition("=")[0]) for text in [*plan.device_limits, *ordered] if "=" in text}
-    return [
-        f"the program used no device {device}, so its limit was not put to the test"
-        for device in sorted(named)
-        if device >= len(result["devices"])
-    ]
-
-
 def _long_run_warnings(plan: Plan, capture: Capture, result: RunResult) -> list[str]:
-    warnings = _idle_limits(plan, result)
+    warnings = []
     if capture.unlisted_blocks:
         blocks = plural(capture.unlisted_blocks, "block")
         warnings.append(f"the capture had no room to list {blocks}; raise --capture-max")
@@ -123,23 +128,6 @@ def _long_run_warnings(plan: Plan, capture: Capture, result: RunResult) -> list[
     if result.get("orders") and result["exit_code"]:
         warnings.append("the repro command leaves out what `vramlab ctl` changed")
     return warnings
-
-
-def _asked_findings(measured: Measurements, fail_on: Collection[str]) -> list[Finding]:
-    findings: list[Finding] = []
-    if "leak" in fail_on and measured["held"]:
-        blocks = plural(sum(row["count"] for row in measured["held"]), "block")
-        findings.append(
-            {
-                "kind": "leak",
-                "message": f"{size(measured['leaked_bytes'])} in {blocks} was never freed",
-            }
-        )
-    if "refusal" in fail_on and measured["refusal_count"]:
-        findings.append(
-            {"kind": "refusal", "message": f"{plural(measured['refusal_count'], 'call')} refused"}
-        )
-    return findings
 
 
 def _memory(
@@ -195,6 +183,7 @@ def run(
     With a `name`, `vramlab ctl` can steer the run. A `session` that is given stays open.
     """
     if not session:
+        plan = plan._replace(watch_crashes=True, leaks="alone" if "leak" in fail_on else "")
         check_before_capturing(plan, command)
     header = new_header(plan.backend)
     with contextlib.ExitStack() as stack:
@@ -218,6 +207,7 @@ def run(
     flags = [word for choice in fail_on for word in ("--fail-on", choice)]
     flags += ["--timeout", f"{timeout:g}"] if timeout else []
     flags += ["--allow-unexercised"] if allow_unexercised else []
+    flags += ["--no-tensors"] if invoked_as == ("run",) and not session.follows_tensors else []
     measured, rules = _measurements(capture, status), session.rule_counts(status)
     result: RunResult = {
         "kind": "run",
@@ -228,10 +218,10 @@ def run(
         **measured,
         **simulator_figures(capture),
         "rules": rules,
-        "warnings": _warnings(plan, status, ending) + capture.noted("warning"),
+        "warnings": _warnings(status, ending) + capture.noted("warning"),
         "refusals": explainer.refusals(),
-        "findings": explainer.findings() + _asked_findings(measured, fail_on),
-        "held_by": explainer.held_at_exit() if with_coverage or "leak" in fail_on else [],
+        "findings": run_findings(capture, status, explainer, fail_on, not ending.status),
+        "held_by": explainer.held_at_exit() if with_coverage else [],
         "stacks": {},
         "obstacles": obstacles(capture, status),
         "unexercised": _unexercised(rules, capture, status) + capture.noted("unexercised"),
@@ -249,10 +239,10 @@ def run(
         result["torch_snapshots"] = snapshots
     if with_memory_views:
         result["memory"] = memory
-    if (kept := explainer.kept_by_error()) and "leak" in fail_on:
-        result["findings"].append({"kind": "leak", "message": kept})
-    elif kept:
-        result["warnings"].append(kept)
+    if "leak" in fail_on:
+        result["held_by"] = leaked_blocks(capture, explainer)
+    result["unexercised"] += map(_absorbed, session.absorbed_rules(status))
+    result["unexercised"] += _idle_limits(plan, result, status)
     if explainer.mentioned:
         result["stacks"] = explainer.stacks.describe(explainer.mentioned, in_full=with_coverage)
     if with_coverage:

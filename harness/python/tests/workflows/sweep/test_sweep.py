@@ -73,6 +73,8 @@ def test_from_fails_the_retries_too(sim):
         ("--fail-on error", "error", "error", 1),
         ("--fail-on crash", "leak", "leak", 0),
         ("--fail-on wrong-output", "leak wrong-output", "leak", 1),
+        ("--fail-on leak", "crash", "crash", 1),
+        ("--fail-on leak", "wrong-output", "wrong-output", 1),
         ("", "event-leak", "leak", 1),
         ("", "untidy-error", "error", 0),
         ("--expect-exit 4", "untidy-error", "leak", 1),
@@ -179,11 +181,13 @@ def test_noise_does_not_hide_a_wrong_value(sim):
     assert sim.sweep("", "outcomes", "noise", "wrong-output").outcomes[1] == "wrong-output"
 
 
-def test_a_program_whose_calls_differ_is_reported(sim):
-    more = "n=$(cat runs 2>/dev/null || echo 0); echo $((n + 1)) > runs; [ $n = 0 ] && set error"
-    run = sim.sweep("-j 1", "sh", "-c", f"{more}; exec outcomes recovered $1")
-    assert (run.code, run.result["deterministic"], len(run.outcomes)) == (0, False, 2)
-    assert "calls differ between clean runs, from call 3" in run.stdout
+def test_a_site_that_only_the_first_run_reaches_is_listed_as_untested(sim):
+    first = "[ -e tuned ] || set error; touch tuned; exec outcomes recovered $1"
+    run = sim.sweep("-j 1 --junit report.xml", "sh", "-c", first)
+    assert (run.code, run.outcomes) == (3, ["error", "recovered", "unexercised"])
+    assert not run.result["deterministic"]
+    assert "shown no failure at" in (sim.folder / "report.xml").read_text()
+    assert run.stdout.partition("shown no failure at ")[2].strip().endswith("(error)")
 
 
 def test_a_fault_that_never_fires_is_not_green(sim):

@@ -97,6 +97,28 @@ def test_a_changed_program_is_not_resumed(sim):
     assert "the program has changed" in run.stdout
 
 
+def test_a_changed_library_that_is_on_no_stack_is_not_resumed(sim, program, compile_source):
+    def clean_up(text):
+        source = f"#include <cuda_runtime_api.h>\nvoid clean_up(void *a) {{ {text} }}"
+        return compile_source("libclean.so", source)
+
+    body = """if (cudaMalloc(&a, MIB)) return 0;
+        if (cudaMalloc(&b, MIB)) { clean_up(a); return 0; }
+        cudaFree(a); cudaFree(b);
+        if (cudaMalloc(&a, MIB)) return 9;"""
+    stop = "[ -e stopped ] && exit; touch stopped; kill -INT $(cut -d' ' -f4 /proc/$PPID/stat)"
+    command = (
+        "sh",
+        "-c",
+        f"{program(body, '', clean_up('cudaFree(a);'))} || {{ {stop}; sleep 99; }}",
+    )
+    interruptible = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    assert sim.sweep("-j1", *command, **interruptible).code == 130
+    clean_up("")
+    run = sim.sweep("-j1 --resume", *command)
+    assert (run.outcomes[1], run.result["resumed_trials"]) == ("leak", 0)
+
+
 def comparable(run):
     kept = (
         "ordinal",

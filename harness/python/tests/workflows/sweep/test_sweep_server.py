@@ -44,17 +44,19 @@ def test_the_examples_leak_is_found_and_its_sound_handler_is_clean(example):
     assert sound.result["server"]["starts"] == leaky.result["server"]["starts"] == 1
 
 
-def test_the_example_on_pytorch_needs_the_tensor_point(example):
+def test_the_example_on_pytorch_has_its_tensors_failed(example):
     pytest.importorskip("torch")
-    cached = example("blend", "", "--torch")
-    assert cached.code == 3
-    assert "cache of PyTorch" in cached.stdout
-    assert "`tensor`" in cached.stdout
-    sound = example("resize", "--point tensor", "--torch")
+    sound = example("resize", "", "--torch")
     assert (sound.code, sound.outcomes) == (0, ["error", "error"]), sound.stdout
-    leaky = example("blend", "--point tensor", "--torch")
+    leaky = example("blend", "", "--torch")
     assert (leaky.code, leaky.outcomes) == (1, ["error", "leak"]), leaky.stdout
     assert leaky.result["server"]["starts"] == 1
+
+
+def test_a_server_that_keeps_its_last_failed_request_leaks(faulty_server):
+    run = faulty_server("keep-last")
+    assert (run.code, run.outcomes) == (1, ["leak"])
+    assert "of the failed request's" in run.result["trials"][0]["message"]
 
 
 def test_a_worker_that_exits_behind_a_live_parent_is_a_crash(faulty_server, sim):

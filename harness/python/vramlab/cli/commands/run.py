@@ -26,7 +26,8 @@ A rule is POINT[:KEY=VALUE,...], such as alloc:nth=3, alloc:from=9,min=64M or ev
   points  alloc (.device .async .managed .vmm), free.*, host.*, vmm.*, pool.*, event.*, stream.*,
           device.*, meminfo, copy, memset, launch, module.*, graph.*, or a CUDA function's name;
           tensor, for PyTorch's and CuPy's own allocations, cache hits included
-  keys    nth, from, every, p, count, min, max, device, process, stack, call, error, sticky
+  keys    nth, from, every, p, count, min, max, device, process, stack, call, error, sticky,
+          at, within, onward
 
 Exit code: the program's own if not 0; else 1 for findings, 2 for bad usage, 3 if nothing was
 exercised, and 124 at the timeout."""
@@ -47,7 +48,7 @@ def add_faults(parser: Parser) -> None:
         type=some_of(FAIL_ON),
         default=[],
         metavar="leak,refusal",
-        help="also exit 1 for memory held at exit, or for any refused call",
+        help="also exit 1 for memory that is never freed, or for a refusal that the program sees",
     )
     add(
         "--allow-unexercised",
@@ -72,8 +73,7 @@ def parser() -> Parser:
     add(
         "--tensors",
         action=BooleanOptionalAction,
-        help="follow PyTorch's and CuPy's tensors (default: with --name, --capture-max or a tensor "
-        "rule)",
+        help="follow PyTorch's and CuPy's tensors (the default, unless --no-stacks is given)",
     )
     add_program(parser)
     add_common(parser, "end the whole process tree after this long")
@@ -124,7 +124,7 @@ def execute(given: Namespace) -> RunResult:
     is_long = given.name is not None or given.capture_max is not None
     plan = plan._replace(
         capture_max=given.capture_max,
-        tensors=is_long if given.tensors is None else given.tensors,
+        tensors=is_long or plan.stacks if given.tensors is None else given.tensors,
         torch_snapshot=given.torch_snapshot,
     )
     if path := _faultinj_file(given):

@@ -25,18 +25,27 @@ from vramlab.results.sweep import MODES, OUTCOMES, SweepResult
 from vramlab.trials.session import validate
 from vramlab.trials.trial import check_startable
 from vramlab.workflows.sweep.driver import sweep
-from vramlab.workflows.sweep.settings import FAIL_ON, READY_SECONDS, Serving, SweepSettings
+from vramlab.workflows.sweep.faults import Fault, parse_chain
+from vramlab.workflows.sweep.settings import (
+    ALWAYS_FAIL,
+    FAIL_ON,
+    POINT,
+    READY_SECONDS,
+    Serving,
+    SweepSettings,
+)
 
 _EPILOG = """\
 Outcomes: recovered (exit 0, like a clean run), error (another exit code), leak (exit 0, holding
-more), wrong-output (exit 0, other stdout), crash (of any process), hang, unexercised.
-A bad free, a race or a sanitizer's report fails a trial whatever its outcome.
+more), wrong-output (exit 0, other stdout), crash (of any process), hang, absorbed (a framework
+kept the fault from the program), unexercised. A bad free or pointer, a race, a sanitizer's report
+or exit 0 past a sticky error fails a trial whatever its outcome.
 
 With --workload, COMMAND is a server that is started once. Its growth from trial to trial is a leak,
 a dead worker is a crash, and a failed probe fails the trial and restarts the server.
 
-Exit code: 1 if a trial failed, 2 for bad usage, 3 if the clean run failed or a trial tested
-nothing."""
+Exit code: 1 if a trial failed, 2 for bad usage, 3 if the clean run failed or a site was not
+tested."""
 
 
 def _exit_codes(text: str) -> list[int]:
@@ -45,6 +54,14 @@ def _exit_codes(text: str) -> list[int]:
     ):
         raise ArgumentTypeError(f"'{text}' is not a list of exit codes from 1 to 255, such as 1,2")
     return [int(word) for word in text.split(",")]
+
+
+def _trial(text: str) -> tuple[int, tuple[Fault, ...]]:
+    number, has_faults, chain = text.partition("@")
+    try:
+        return ordinal(number), parse_chain(chain) if has_faults else ()
+    except ValueError:
+        raise ArgumentTypeError(f"'{text}' names no trial; copy it from a repro command") from None
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -64,9 +81,9 @@ def parser() -> Parser:
     add = parser.add_argument
     add(
         "--point",
-        default="alloc",
-        help="the calls to fail, as in a fault rule: alloc (the default), 'event.*', "
-        "alloc:min=1M, or tensor for PyTorch's and CuPy's own allocations",
+        default=POINT,
+        help="the calls to fail, as in a fault rule: memory (the default: device and pinned "
+        "memory, and tensors), oom (all that can run out of memory), 'event.*' or alloc:min=1M",
     )
     add(
         "--mode",
@@ -76,13 +93,18 @@ def parser() -> Parser:
         help="fail the one call (the default), or it and all later ones",
     )
     add("--per-site", action="store_true", help="fail only the first call from each call site")
-    add("--trial", type=ordinal, metavar="N", help="fail only call N, and show more of it")
+    add(
+        "--every-call",
+        action="store_true",
+        help="fail every tensor, and not only the first and the last of each line",
+    )
+    add("--trial", type=_trial, metavar="N", help="fail only call N, and show more of it")
     add(
         "--fail-on",
         action="extend",
         type=some_of(OUTCOMES),
         metavar="OUTCOME,...",
-        help=f"the outcomes that fail a trial (default {','.join(FAIL_ON)})",
+        help="the outcomes that fail a trial, beside wrong-output, crash and hang (default leak)",
     )
     add(
         "--expect-exit",
@@ -160,6 +182,8 @@ def _serving(given: Namespace) -> Serving | None:
 def execute(given: Namespace) -> SweepResult:
     plan, warnings = program_plan(given)
     native.check_selector(given.point)
+    if given.per_site and given.every_call:
+        raise VramlabError("--per-site and --every-call ask for opposite things; give one")
     validate(plan)
     check_startable(given.command[0])
     result = sweep(
@@ -169,7 +193,8 @@ def execute(given: Namespace) -> SweepResult:
             point=given.point,
             modes=MODES if given.mode == "both" else (given.mode,),
             per_site=given.per_site,
-            fail_on=tuple(dict.fromkeys(given.fail_on or FAIL_ON)),
+            every_call=given.every_call,
+            fail_on=tuple(dict.fromkeys([*(given.fail_on or FAIL_ON), *ALWAYS_FAIL])),
             expect_exit=tuple(given.expect_exit),
             expect_stderr=given.expect_stderr,
             ignore_output=tuple(given.ignore_output),

@@ -13,6 +13,7 @@ from vramlab.results.sweep import SweepResult, Trial, by_site
 _MOST_ROWS, _MOST_CELLS, _MOST_GROUPS = 500, 48, 6
 _LETTERS = {
     "recovered": "\u2713",
+    "absorbed": "~",
     "error": "E",
     "leak": "L",
     "wrong-output": "W",
@@ -22,7 +23,7 @@ _LETTERS = {
 
 
 def _tone(trial: Trial) -> str:
-    tones = {"recovered": "good", "unexercised": "warn"}
+    tones = {"recovered": "good", "absorbed": "warn", "unexercised": "warn"}
     return "bad" if trial["failed"] else tones.get(trial["outcome"], "plain")
 
 

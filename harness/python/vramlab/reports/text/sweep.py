@@ -13,12 +13,13 @@ from vramlab.reports.text.terminal import (
     callers,
     coverage_rows,
     finding_text,
+    listed,
     paint,
     print_rows,
 )
 from vramlab.results.shards import is_one_shard
 from vramlab.results.simulator import describe_figures
-from vramlab.results.sweep import SweepResult, Trial, by_site
+from vramlab.results.sweep import SweepResult, Trial, by_site, left_untested
 
 _SHOWN_TRIALS = 4
 _SHOWN_CHARACTERS = 160
@@ -31,8 +32,12 @@ def names_of(trials: list[Trial]) -> str:
     return f"call{'s' if len(names) > 1 else ''} {', '.join(names[:_SHOWN_TRIALS])}{more}"
 
 
+def _then(trial: Trial) -> str:
+    return ", and then a call on its failure path" if trial.get("earlier_faults") else ""
+
+
 def details_of(trial: Trial) -> Iterator[str]:
-    if trial["failed"] or trial["outcome"] == "unexercised":
+    if trial["failed"] or trial["outcome"] in ("absorbed", "unexercised"):
         yield from filter(None, [trial["message"]])
         yield from map(finding_text, trial["findings"][:3])
     if trial["exception"] and (trial["failed"] or trial["outcome"] != "recovered"):
@@ -48,7 +53,9 @@ def alike(trials: list[Trial]) -> Iterator[list[Trial]]:
     groups: dict[object, list[Trial]] = {}
     for trial in trials:
         words = "".join(filter(str.isalpha, "".join(details_of(trial))[:60]))
-        groups.setdefault((trial["outcome"], trial["failed"], words), []).append(trial)
+        groups.setdefault(
+            (trial["outcome"], trial["failed"], trial["point"], _then(trial), words), []
+        ).append(trial)
     return iter(groups.values())
 
 
@@ -59,7 +66,7 @@ def _group_lines(group: list[Trial], stream: TextIO) -> Iterator[str]:
     sizes = sorted({one["bytes"] for one in group} - {0})
     amount = " to ".join(map(size, dict.fromkeys(sizes[:1] + sizes[-1:])))
     what = f"{trial['point']} of {amount}" if amount else trial["point"]
-    yield f"  {paint(f'{outcome:<13}', colour, stream)}{names_of(group)}: {what}"
+    yield f"  {paint(f'{outcome:<13}', colour, stream)}{names_of(group)}{_then(trial)}: {what}"
     details = [*details_of(trial), *([f"repro: {trial['repro']}"] if trial["failed"] else [])]
     yield from (f"{'':<15}{printable(detail)}" for detail in details)
 
@@ -94,6 +101,11 @@ def _rows(result: SweepResult) -> Iterator[Row]:
         f"{plural(result['calls'], result['point'] + ' call')}, "
         f"peak {size(result['clean']['peak_bytes'])}{marks}",
     )
+    left_out = result["calls"] - result["planned_trials"] // len(result["modes"])
+    if left_out > 0 and len(trials) > 1 and not result["per_site"]:
+        yield "left out", f"{plural(left_out, 'call')} from the same lines; --every-call fails all"
+    if result["outcomes"].get("leak") and "leak" not in result["fail_on"]:
+        yield "accepted", "leaks, since --fail-on does not list them"
     if len(trials) == 1:
         yield from _one_trial_rows(result, trials[0])
     else:
@@ -103,6 +115,8 @@ def _rows(result: SweepResult) -> Iterator[Row]:
     yield from (("finding", finding_text(row)) for row in result.get("findings", []))
     if why := result["why_no_calls"]:
         yield "not tested", f"no {result['point']} call was made{why}"
+    untested = left_untested(result)
+    yield from listed("not tested", untested, len(untested))
     yield from (("warning", message) for message in result["warnings"])
     yield from (("not tested", message) for message in result["obstacles"])
 
@@ -116,7 +130,8 @@ def print_result(result: SweepResult, backend: str, stream: TextIO) -> None:
 
 def _case(trial: Trial, allow_unexercised: bool) -> JUnitCase:
     case = JUnitCase(
-        f"call {trial['ordinal']} {trial['mode']} at {trial['site']}", trial["seconds"]
+        f"call {trial['ordinal']} {trial['mode']}{_then(trial)} at {trial['site']}",
+        trial["seconds"],
     )
     if not trial["failed"] and trial["outcome"] != "unexercised":
         return case
@@ -130,7 +145,8 @@ def suites(result: SweepResult) -> list[Suite]:
     cases = [_case(trial, result["allow_unexercised"]) for trial in result["trials"]]
     for row in result.get("findings", []):
         cases.append(JUnitCase("with no fault", 0, "failure", row["kind"], (finding_text(row),)))
-    if result["obstacles"] or not result["calls"]:
+    untested = [*result["obstacles"], *left_untested(result)]
+    if untested or not result["calls"]:
         status = "error" if result["exit_code"] else "skipped"
         cases.append(
             JUnitCase(
@@ -138,7 +154,7 @@ def suites(result: SweepResult) -> list[Suite]:
                 0,
                 status,
                 "unexercised",
-                (result["summary"], *result["obstacles"]),
+                (result["summary"], *untested),
             )
         )
     return [Suite(f"vramlab.sweep {shell_command(result['command'])}", cases)]

@@ -7,6 +7,7 @@ from multiprocessing.connection import Connection
 
 from vramlab.analysis import coverage
 from vramlab.analysis.explanations import Explainer
+from vramlab.analysis.holdings import measure
 from vramlab.analysis.simulator import simulator_figures
 from vramlab.base.progress import Progress
 from vramlab.base.text import plural, size
@@ -14,19 +15,20 @@ from vramlab.capture.reader import RawStack
 from vramlab.capture.stacks import resolver
 from vramlab.machine.context_cost import free_bytes_of_fullest_card
 from vramlab.results.common import new_header
-from vramlab.results.coverage import merge_coverage
+from vramlab.results.coverage import SiteCoverage, merge_coverage
 from vramlab.results.simulator import sum_figures
-from vramlab.results.sweep import SweepResult
+from vramlab.results.sweep import SweepResult, Trial
 from vramlab.trials.observation import FOR_EVER, Observation, require_pass
 from vramlab.trials.workers import Workers
 from vramlab.workflows.sweep import forking
-from vramlab.workflows.sweep.holdings import measure
-from vramlab.workflows.sweep.journal import Entry, Journal
+from vramlab.workflows.sweep.faults import chain_name, parse_chain
+from vramlab.workflows.sweep.journal import Entry, Journal, stamps_of
 from vramlab.workflows.sweep.judge import Judge, Verdict
+from vramlab.workflows.sweep.planning import MOST_FAULTS, Planner, shard_of
 from vramlab.workflows.sweep.result import SweepRecord, build_result
 from vramlab.workflows.sweep.server_sweep import sweep_server
-from vramlab.workflows.sweep.settings import Job, SweepSettings
-from vramlab.workflows.sweep.trials import calls_to_fail, plan_trials, trial_row
+from vramlab.workflows.sweep.settings import Job, SweepSettings, Target
+from vramlab.workflows.sweep.trials import trial_row
 
 _RETRIES = 2
 # What a process takes from a card unseen: its context, and the code that it loads.
@@ -37,9 +39,19 @@ class _ForkingMisleadsError(Exception):
     pass
 
 
+def _key(job: Job) -> str:
+    return f"{chain_name(job.faults)} {job.mode}"
+
+
 class _Sweep:
+    _planner: Planner  # once the clean runs have been made
+
     def __init__(
-        self, settings: SweepSettings, workers: Workers[Job, forking.WorkerReply], at_once: int
+        self,
+        settings: SweepSettings,
+        workers: Workers[Job, forking.WorkerReply],
+        at_once: int,
+        usual: set[bytes],
     ) -> None:
         self._settings = settings
         self._workers = workers
@@ -49,6 +61,10 @@ class _Sweep:
         self._mentioned: set[RawStack] = set()
         self._warnings: dict[str, None] = {}
         self._forked = False
+        self._usual = usual
+        self._files: frozenset[str] = frozenset()  # that every clean run loaded
+        self._untested: list[str] = []
+        self._planned_count = 0
 
     def _warn(self, message: str) -> None:
         self._warnings[message] = None
@@ -68,6 +84,7 @@ class _Sweep:
             raise _ForkingMisleadsError(f"with no fault, {why}")
         require_pass(clean, self._settings.plan)
         self._judge.learn(clean)
+        self._usual.update(clean.origin_keys)
         return clean
 
     def _run_clean(self) -> list[Observation]:
@@ -97,8 +114,9 @@ class _Sweep:
 
     def _retry_alone(
         self, worker: Connection, job: Job, seen: Observation
-    ) -> tuple[Observation, Verdict]:
-        """A busy machine, a clock or a neighbour must not become a finding."""
+    ) -> tuple[Job, Observation, Verdict]:
+        """A busy machine, a clock or a neighbour must not become a finding. Nor must a race in the
+        program hide one, so a failure is dropped only if it stays away twice."""
         judge = self._judge
         first = verdict = judge.verdict(seen)
         doubtful = self._ran_in_parallel(seen, verdict)
@@ -110,28 +128,52 @@ class _Sweep:
                 first = judge.verdict(seen) if verdict == first else first
                 verdict = judge.verdict(seen)
                 doubtful |= verdict.outcome == "wrong-output" or judge.deadline > 1.5 * job.timeout
-            doubtful |= verdict.outcome == "unexercised" and not seen.obstacles
+            if verdict.outcome == "unexercised" and not seen.obstacles:
+                doubtful = True
+                job = self._planner.redirected(job, seen.status["rules"][-1]["matched"])
             if not doubtful:
                 break
             job = job._replace(timeout=judge.deadline)
             seen = self._unpack(self._workers.alone(job, worker))
-            verdict, doubtful = judge.verdict(seen), False
+            verdict = judge.verdict(seen)
+            doubtful = first.failed and not verdict.failed
         if first.failed and not verdict.failed:
             self._warn(
                 f"call {job.ordinal}, failed {job.mode}, first came to '{first.outcome}' "
                 f"({first.message}), and to '{verdict.outcome}' when it was run again alone"
             )
-        return seen, verdict
+        return job, seen, verdict
 
-    def _entry(self, job: Job, seen: Observation, verdict: Verdict, clean: Observation) -> Entry:
+    def _added_coverage(self, seen: Observation, verdict: Verdict) -> list[SiteCoverage]:
+        """The clean run has already counted the calls that succeed at its own sites."""
+        counts = verdict.outcome not in ("absorbed", "unexercised")
+        rows = coverage.measure(seen.capture, self._stacks, self._planner.is_behind_tensors)
+        for row in rows:
+            row["failed"] *= counts
+            row["succeeded"] *= not self._planner.is_known(row["site"], row["point"])
+        return [row for row in rows if row["succeeded"] or row["failed"]]
+
+    def _further(self, job: Job, seen: Observation, trial: Trial) -> list[tuple[str, str, str]]:
+        if self._settings.only or trial["failed"] or trial["outcome"] == "unexercised":
+            return []
+        return [
+            (chain_name((*job.faults, fault)), target.site, target.point)
+            for fault, target in self._planner.further_faults(seen.capture)
+        ]
+
+    def _entry(self, planned: Job, worker: Connection, seen: Observation) -> Entry:
+        job, seen, verdict = self._retry_alone(worker, planned, seen)
         mentioned: set[RawStack] = set()
-        trial = trial_row(job, seen, verdict, clean, self._judge, mentioned)
+        trial = trial_row(job, seen, verdict, self._judge, mentioned)
         unseen = mentioned - self._mentioned
         self._mentioned |= unseen
         return {
+            "job": _key(planned),
+            "further": self._further(job, seen, trial),
+            "files": stamps_of(seen.files - self._files),
             "trial": trial,
             "stacks": self._stacks.describe(unseen, in_full=True),
-            "coverage": coverage.measure(seen.capture, self._stacks),
+            "coverage": self._added_coverage(seen, verdict),
             "figures": simulator_figures(seen.capture),
         }
 
@@ -143,62 +185,90 @@ class _Sweep:
             if answer.seen and not self._judge.output.has_same_outline(answer.seen.stdout):
                 raise _ForkingMisleadsError("after its copies had run, it printed something else")
 
-    def _run_trials(self, jobs: list[Job], clean: Observation, journal: Journal) -> None:
-        done = {(entry["trial"]["ordinal"], entry["trial"]["mode"]) for entry in journal.entries}
-        left = [job._replace(timeout=self._judge.deadline) for job in jobs if job[:2] not in done]
+    def _run_trials(self, jobs: list[Job], journal: Journal) -> list[Entry]:
+        """In the jobs' order, with those that the journal has already."""
+        done = {entry["job"]: entry for entry in journal.entries}
+        left = [job._replace(timeout=self._judge.deadline) for job in jobs if _key(job) not in done]
         failed = sum(entry["trial"]["failed"] for entry in journal.entries)
-        if left:
-            stacks = (origin.stack for origin in clean.capture.origins.values())
-            self._stacks.prefetch(stacks, in_full=True)
+        self._planned_count += len(jobs)
+        self._stacks.prefetch((job.target.stack for job in left), in_full=True)
+        with Progress(len(jobs), len(jobs) - len(left), "trial", sys.stderr) as progress:
+            for worker, job, answer in self._workers.map(left, self._at_once):
+                entry = done[_key(job)] = self._entry(job, worker, self._unpack(answer))
+                journal.add(entry)
+                failed += entry["trial"]["failed"]
+                progress.advance(f"{failed} failed")
+        return [done[_key(job)] for job in jobs]
+
+    def _next_jobs(self, entries: list[Entry], tried: set[tuple[str, str]]) -> list[Job]:
+        """One for each site that these trials were the first to reach."""
+        jobs = []
+        for entry in entries:
+            for name, site, point in entry["further"]:
+                if (site, point) not in tried:
+                    tried.add((site, point))
+                    target, faults = Target(site, point, "", 0, ()), parse_chain(name)
+                    jobs.append(Job(entry["trial"]["ordinal"], "once", 0, faults, target))
+        return jobs
+
+    def _run_all(self, jobs: list[Job], journal: Journal) -> list[Entry]:
+        """The planned trials, and then those of the failure paths that they lead to."""
+        entries = latest = self._run_trials(jobs, journal)
+        if self._settings.fork:
+            self._check_the_originals()
+        tried: set[tuple[str, str]] = set()
+        while further := self._next_jobs(latest, tried):
+            if len(further[0].faults) > MOST_FAULTS:
+                self._untested += [
+                    f"{job.target.site} is reached only after {MOST_FAULTS} faults"
+                    for job in further
+                ]
+                break
+            latest = self._run_trials(further, journal)
+            if ":" in self._settings.point:  # its keys may leave these calls out
+                latest = [entry for entry in latest if entry["trial"]["outcome"] != "unexercised"]
+            entries = entries + latest
+        return entries
+
+    def _run_journalled(self, jobs: list[Job], journal: Journal) -> list[Entry]:
         try:
-            with Progress(len(jobs), len(jobs) - len(left), "trial", sys.stderr) as progress:
-                for worker, job, answer in self._workers.map(left, self._at_once):
-                    entry = self._entry(
-                        job, *self._retry_alone(worker, job, self._unpack(answer)), clean
-                    )
-                    journal.add(entry)
-                    failed += entry["trial"]["failed"]
-                    progress.advance(f"{failed} failed")
-            if self._settings.fork:
-                self._check_the_originals()
+            entries = self._run_all(jobs, journal)
         except (KeyboardInterrupt, SystemExit):
             cure = "; the same command with --resume goes on from there" if journal.is_kept else ""
-            count = f"{len(journal.entries)} of {plural(len(jobs), 'trial')}"
+            count = f"{len(journal.entries)} of {plural(self._planned_count, 'trial')}"
+            failed = sum(entry["trial"]["failed"] for entry in journal.entries)
             print(f"vramlab: interrupted after {count}, {failed} failed{cure}", file=sys.stderr)
             raise
         except _ForkingMisleadsError:
             journal.discard()
             raise
         journal.discard()
+        return entries
 
     def run(self) -> SweepRecord:
         settings = self._settings
         clean, *_ = cleans = self._run_clean()
-        clean_coverage = coverage.measure(clean.capture, self._stacks)
-        calls, unsteadiness = calls_to_fail(cleans, self._stacks)
-        self._warnings |= dict.fromkeys(unsteadiness)
-        planned = plan_trials(settings, clean, calls, self._stacks)
-        index, count = settings.shard or (1, 1)
-        jobs = planned[index - 1 :: count]
+        self._planner = planner = Planner(settings, cleans, self._stacks)
+        clean_coverage = coverage.measure(clean.capture, self._stacks, planner.is_behind_tensors)
+        planned = planner.plan()
+        if settings.fork and not all(job.is_fixed for job in planned):
+            self._warn("--fork needs one thread's calls in a steady order; trials began afresh")
         self._share_the_card(clean)
 
-        files = {frame[0] for origin in clean.capture.origins.values() for frame in origin.stack}
-        journal = Journal(settings, files)
+        self._files = frozenset.intersection(*(one.files for one in cleans))
+        journal = Journal(settings, self._files)
         if journal.why_not_resumed:
             self._warn(f"--resume: {journal.why_not_resumed}, so the sweep began afresh")
-        wanted = {job[:2] for job in jobs}
         resumed = len(journal.entries)
-        self._run_trials(jobs, clean, journal)
-        entries = [
-            e for e in journal.entries if (e["trial"]["ordinal"], e["trial"]["mode"]) in wanted
-        ]
+        entries = self._run_journalled(shard_of(planned, settings), journal)
+        kept = self._judge.kept_when_clean if "leak" in settings.fail_on else None
         return SweepRecord(
             clean=clean,
             clean_coverage=clean_coverage,
             clean_leaked_bytes=measure(clean.capture, self._stacks).bytes,
-            calls=len(calls),
-            planned_trials=len(planned),
-            deterministic=not unsteadiness,
+            calls=planner.call_count,
+            planned=planned,
+            deterministic=planner.deterministic,
             deadline_seconds=self._judge.deadline,
             trials=[entry["trial"] for entry in entries],
             stacks={
@@ -209,16 +279,19 @@ class _Sweep:
             ),
             figures=sum_figures(entry["figures"] for entry in entries),
             warnings=[*self._warnings, *clean.capture.noted("warning")],
+            untested=tuple(self._untested),
             resumed_trials=resumed,
             forked=self._forked,
+            findings=({"kind": "leak", "message": f"with no fault, {kept}"},) if kept else (),
         )
 
 
 def _sweep_program(settings: SweepSettings) -> SweepRecord:
     simulated = settings.plan.backend.simulated
     at_once = settings.jobs or (len(os.sched_getaffinity(0)) if simulated else 1)
-    with Workers(at_once, lambda: forking.runner(settings)) as workers:
-        return _Sweep(settings, workers, at_once).run()
+    usual: set[bytes] = set()  # a worker that starts after the clean runs inherits theirs
+    with Workers(at_once, lambda: forking.runner(settings, usual)) as workers:
+        return _Sweep(settings, workers, at_once, usual).run()
 
 
 def sweep(settings: SweepSettings) -> SweepResult:

@@ -61,7 +61,8 @@ def _shared_mapping(process: Path, directory: Path) -> str | None:
 class _Original:
     """The program, started once and moved on from one stop to the next."""
 
-    def __init__(self, settings: SweepSettings) -> None:
+    def __init__(self, settings: SweepSettings, usual: set[bytes]) -> None:
+        self._usual = usual
         with contextlib.ExitStack() as resources:
             plan = settings.plan_for(Job(0, "", 0))
             self._session = resources.enter_context(Session(plan, settings.command))
@@ -125,12 +126,13 @@ class _Original:
         session, program = self._session, self._program
         files = {name: (session.directory / name).read_bytes() for name in ("session", "capture")}
         outputs = program.stdout.copy(), program.stderr.copy()
-        session.steer(**{"start" if job.mode == "from" else "nth": job.ordinal})
+        within = job.faults[0].within if job.faults else 0
+        session.steer(**{"start" if job.mode == "from" else "nth": job.ordinal}, within=within)
         started = time.monotonic() - self._seconds
         status = program.wait(self._start_copy(), started + job.timeout)
         ending = observation.conclude(program, status, started, job.timeout, spared=program.pid)
         session.reset_lock()
-        seen = observation.collect(program, ending, with_calls=not job.ordinal)
+        seen = observation.collect(program, ending, not job.faults, self._usual)
         program.stdout, program.stderr = outputs
         for name, content in files.items():
             with (session.directory / name).open("r+b") as file:  # in place: it is mapped
@@ -140,8 +142,8 @@ class _Original:
 
 
 class _Runner:
-    def __init__(self, settings: SweepSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: SweepSettings, usual: set[bytes]) -> None:
+        self._settings, self._usual = settings, usual
         self._original: _Original | None = None
         self._why_not_forked: str | None = None
 
@@ -155,7 +157,7 @@ class _Runner:
             self.close()
         ended = None
         if not self._original:
-            self._original = _Original(self._settings)
+            self._original = _Original(self._settings, self._usual)
             ended = self._original.advance(1, job.timeout)
         if not ended and (job.mode == FINISH or job.ordinal > self._original.position):
             ended = self._original.advance(job.ordinal, job.timeout)
@@ -165,20 +167,30 @@ class _Runner:
         return WorkerReply(ended, forked=True)
 
     def run(self, job: Job) -> WorkerReply:
+        reply = self._run(job)
+        self._usual.update(reply.seen.origin_keys if reply.seen else ())
+        return reply
+
+    def _run(self, job: Job) -> WorkerReply:
         if job.mode == FINISH and not self._original:
             return WorkerReply(None)
-        if self._settings.fork and not self._why_not_forked:
+        if job.faults and not job.is_fixed:  # only a count of calls says where to stop
+            self.close()
+        elif self._settings.fork and not self._why_not_forked:
             try:
                 return self._run_forked(job)
             except _UnsafeError as reason:
                 self._why_not_forked = str(reason)
                 self.close()
         settings = self._settings
-        seen = observation.observe(settings.command, settings.plan_for(job), job.timeout)
+        seen = observation.observe(
+            settings.command, settings.plan_for(job), job.timeout, self._usual
+        )
         return WorkerReply(seen, why_not_forked=self._why_not_forked)
 
 
 @contextlib.contextmanager
-def runner(settings: SweepSettings) -> Iterator[Callable[[Job], WorkerReply]]:
-    with contextlib.closing(_Runner(settings)) as made:
+def runner(settings: SweepSettings, usual: set[bytes]) -> Iterator[Callable[[Job], WorkerReply]]:
+    """`usual` holds the keys of the clean runs' origins, and learns those of this worker's."""
+    with contextlib.closing(_Runner(settings, usual)) as made:
         yield made.run

@@ -5,6 +5,7 @@ import fcntl
 import hashlib
 import json
 import shutil
+import stat
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO, TypedDict
@@ -17,8 +18,15 @@ from vramlab.results.simulator import SimulatorFigures
 from vramlab.results.sweep import Trial
 from vramlab.workflows.sweep.settings import SweepSettings
 
+_LAYOUT = 2  # of an entry
+
+Stamps = dict[str, list[int]]
+
 
 class Entry(TypedDict):
+    job: str  # its name and its mode
+    further: list[tuple[str, str, str]]  # sites that only it reached: faults, a site and a point
+    files: Stamps  # that it loaded, and no clean run did
     trial: Trial
     stacks: StackTable
     coverage: list[SiteCoverage]
@@ -32,15 +40,20 @@ def _path(settings: SweepSettings) -> Path:
     )
 
 
-def _fingerprint(command: list[str], files: Iterable[str]) -> str:
-    """Changes when the program does: the files on its command line, and those on its stacks."""
-    stamps: list[object] = [__version__]
-    for name in sorted({shutil.which(command[0]) or "", *command, *files}):
+def stamps_of(files: Iterable[str]) -> Stamps:
+    """Each changes when its file does. What is not a file is left out."""
+    stamps = {}
+    for name in files:
         with contextlib.suppress(OSError, ValueError):
-            if Path(name).is_file():
-                found = Path(name).stat()
-                stamps.append((name, found.st_size, found.st_mtime_ns))
-    return hashlib.sha256(ascii(stamps).encode()).hexdigest()
+            if stat.S_ISREG((found := Path(name).stat()).st_mode):
+                stamps[name] = [found.st_size, found.st_mtime_ns, found.st_ctime_ns]
+    return stamps
+
+
+def _fingerprint(command: list[str], files: Iterable[str]) -> str:
+    """Changes when the program does: the files on its command line, and those that it loads."""
+    stamps = stamps_of(sorted({shutil.which(command[0]) or "", *command, *files}))
+    return hashlib.sha256(ascii((__version__, _LAYOUT, stamps)).encode()).hexdigest()
 
 
 class Journal:
@@ -74,6 +87,8 @@ class Journal:
         with contextlib.suppress(ValueError):  # the last line may be cut short
             for line in file:
                 self.entries.append(json.loads(line))
+        if any(stamps_of(entry["files"]) != entry["files"] for entry in self.entries):
+            self.entries, self.why_not_resumed = [], "the program has changed"
 
     def _write(self, line: str) -> None:
         if self._file:

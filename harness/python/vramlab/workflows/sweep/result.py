@@ -6,7 +6,8 @@ from typing import NamedTuple
 from vramlab import errors
 from vramlab.analysis.coverage import missing_lines
 from vramlab.analysis.simulator import simulator_figures
-from vramlab.frameworks.caches import why_unfired
+from vramlab.frameworks.caches import unreached_caches, why_unfired
+from vramlab.machine.native import points_of
 from vramlab.results.common import Header
 from vramlab.results.coverage import SiteCoverage
 from vramlab.results.rows import Finding, StackTable
@@ -14,7 +15,9 @@ from vramlab.results.shards import shard_row
 from vramlab.results.simulator import SimulatorFigures
 from vramlab.results.sweep import Server, SweepResult, Trial, summarise
 from vramlab.trials.observation import Observation
-from vramlab.workflows.sweep.settings import SweepSettings
+from vramlab.workflows.sweep.build import build_digest
+from vramlab.workflows.sweep.planning import plan_digest
+from vramlab.workflows.sweep.settings import Job, SweepSettings
 
 
 class SweepRecord(NamedTuple):
@@ -24,7 +27,7 @@ class SweepRecord(NamedTuple):
     clean_coverage: list[SiteCoverage]
     clean_leaked_bytes: int
     calls: int
-    planned_trials: int
+    planned: list[Job]  # of all shards
     deterministic: bool
     deadline_seconds: float
     trials: list[Trial]
@@ -33,10 +36,11 @@ class SweepRecord(NamedTuple):
     figures: SimulatorFigures  # summed over the trials
     warnings: list[str]
     obstacles: tuple[str, ...] = ()
+    untested: tuple[str, ...] = ()
     resumed_trials: int = 0
     forked: bool = False
     server: Server | None = None
-    findings: tuple[Finding, ...] = ()  # of a server, with no fault
+    findings: tuple[Finding, ...] = ()  # with no fault
 
 
 def build_result(
@@ -58,7 +62,8 @@ def build_result(
         "shard": shard_row(settings.shard),
         "calls": record.calls,
         "why_no_calls": "" if record.calls else why_unfired(settings.point, clean.capture),
-        "planned_trials": record.planned_trials,
+        "planned_trials": len(record.planned),
+        "plan": plan_digest(record.planned),
         "resumed_trials": record.resumed_trials,
         "deterministic": record.deterministic,
         "forked": record.forked,
@@ -82,6 +87,11 @@ def build_result(
         "exit_code": errors.UNEXERCISED,
     }
     result["unimplemented"] = record.figures["unimplemented"]
+    result["findings"], result["untested"] = list(record.findings), list(record.untested)
+    if "tensor" in points_of(settings.point) and not settings.only:
+        result["untested"] += unreached_caches(clean.capture)
+    if settings.shard:
+        result["build"] = build_digest(settings.command, clean.files)
     if record.server:
-        result["server"], result["findings"] = record.server, list(record.findings)
+        result["server"] = record.server
     return summarise(result)

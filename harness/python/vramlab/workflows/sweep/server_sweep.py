@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from vramlab.analysis import coverage
 from vramlab.analysis.explanations import Explainer
+from vramlab.analysis.holdings import NOTHING, Holdings, Place, holdings, measure
 from vramlab.analysis.simulator import simulator_figures
 from vramlab.base.progress import Progress
 from vramlab.base.text import plural
@@ -22,12 +23,12 @@ from vramlab.results.sweep import Trial
 from vramlab.trials import process_tree
 from vramlab.trials.observation import FOR_EVER, Observation, derived_deadline
 from vramlab.workflows.sweep import server_process as servers
-from vramlab.workflows.sweep.holdings import NOTHING, Holdings, measure
 from vramlab.workflows.sweep.judge import Judge, Verdict
+from vramlab.workflows.sweep.planning import Planner, shard_of
 from vramlab.workflows.sweep.result import SweepRecord
 from vramlab.workflows.sweep.server_process import Reply
 from vramlab.workflows.sweep.settings import Job, SweepSettings
-from vramlab.workflows.sweep.trials import calls_to_fail, plan_trials, trial_row
+from vramlab.workflows.sweep.trials import trial_row
 
 _CLEAN = Job(0, "", 0)
 _DOUBTFUL = ("wrong-output", "hang", "unexercised")
@@ -46,6 +47,10 @@ class _Round(NamedTuple):
     death: str | None
 
 
+def _recurring(growth: Holdings) -> tuple[str, Holdings]:
+    return f"the server grows by {growth.amount} each time{growth.where}", growth
+
+
 class _WorkloadJudge(Judge):
     """A workload holds nothing. What the server holds is judged over several rounds."""
 
@@ -58,6 +63,8 @@ class _WorkloadJudge(Judge):
 
 
 class _Sweep:
+    _planner: Planner  # once the server is warm
+
     def __init__(self, settings: SweepSettings, lives: contextlib.ExitStack) -> None:
         assert settings.serving
         self._settings, self._serving, self._lives = settings, settings.serving, lives
@@ -69,8 +76,9 @@ class _Sweep:
         self._figures: list[SimulatorFigures] = []
         self._mentioned: set[RawStack] = set()
         self._usual_growth = NOTHING
-        self._leaking_sites: set[str] = set()
-        self._lasting_growth = Counter[str]()  # by site: trials that left more, and did not recur
+        self._leaking_sites: set[Place] = set()
+        self._request_stacks: set[RawStack] = set()  # whose memory a clean workload gives back
+        self._lasting_growth = Counter[Place]()  # trials that left more, and did not recur
         self._probe_seconds = 0.0
         self._workers_come_and_go = self._has_failed_a_call = False
         self._starts = 0
@@ -91,7 +99,10 @@ class _Sweep:
 
     def _note_end(self) -> None:
         capture = self._server.session.read_capture()
-        self._coverage += coverage.measure(capture, self._stacks)
+        by_tensors = "tensor" in points_of(self._settings.point)
+        self._coverage += coverage.measure(
+            capture, self._stacks, lambda origin: by_tensors and origin.for_cache
+        )
         self._figures.append(simulator_figures(capture))
         self._warnings |= dict.fromkeys(capture.noted("warning"))
 
@@ -135,7 +146,13 @@ class _Sweep:
         stderr = work.stderr + server.take_stderr()
         calls.sort(key=lambda event: event.match)
         seen = Observation(
-            work.ending, work.stdout, stderr, capture, status | {"crashes": 0}, calls
+            work.ending,
+            work.stdout,
+            stderr,
+            capture,
+            status | {"crashes": 0},
+            calls,
+            session.loaded_files(),
         )
         self._capture, before, self._held = whole, self._held, self._measure(whole)
         death = self._death(status["crashes"], status["crash_signal"])
@@ -153,6 +170,9 @@ class _Sweep:
             )
             raise self._server.give_up(f"with no fault, {what}, so nothing more was tested{said}")
         self._judge.learn(done.seen)
+        capture = done.seen.capture
+        made = {capture.stack_of(call.process, call.origin) for call in done.seen.calls}
+        self._request_stacks |= made - {one.stack for one in holdings(capture, self._stacks)}
         self._probe_seconds = max(self._probe_seconds, done.probe.ending.seconds)
         return done
 
@@ -192,32 +212,41 @@ class _Sweep:
             f"after call {job.ordinal} failed, the server held {extra.amount} more, but did "
             f"not go on growing when it failed again{extra.where}"
         ] = None
-        self._lasting_growth.update(extra.by_site.keys())
+        self._lasting_growth.update(extra.by_place.keys())
 
-    def _leak(self, job: Job, first: _Round) -> Holdings | None:
+    def _holds_a_requests_memory(self) -> bool:
+        held = holdings(self._capture, self._stacks, self._server.session.live_processes())
+        return any(one.stack in self._request_stacks for one in held)
+
+    def _leak(self, job: Job, first: _Round) -> tuple[str, Holdings] | None:
         """A failure path may set something up for good, or drop a cache and so hide a leak, once in
-        each worker. A leak recurs."""
+        each worker. A leak recurs, or is a request's own memory, as in a stored last error."""
         growths, quiet, needed = [] if first.shrank else [first], 0, self._worker_count() + 2
         for _ in range(_MOST_REPEATS):
             if len(growths) == needed or quiet == _QUIET_REPEATS:
                 break
             if not self._is_sound(again := self._round(job)):
-                return self._extra(growths[0]) if growths else None  # it may have filled the card
+                # It may have filled the card.
+                return _recurring(self._extra(growths[0])) if growths else None
             quiet = 0 if again.shrank or not self._extra(again).is_empty else quiet + 1
             growths = [] if again.shrank else growths + ([again] if not quiet else [])
         if not growths:
             return None
         extra = self._extra(growths[0])
-        if len(growths) < needed:
+        recurs = len(growths) == needed
+        if not recurs and not (extra.bytes and self._holds_a_requests_memory()):
             self._note_lasting(job, extra)
             return None
-        if not extra.by_site.keys() & self._leaking_sites:
+        if not recurs or not extra.by_place.keys() & self._leaking_sites:
             self._server.pause(_LATE_SECONDS)
             self._held = self._measure(self._server.session.read_capture())
-            if self._held.beyond(growths[0].held).is_empty:
+            level = growths[0].held if recurs else growths[0].held.beyond(extra)
+            if self._held.beyond(level).is_empty:
                 return None
-        self._leaking_sites |= extra.by_site.keys()
-        return extra
+        self._leaking_sites |= extra.by_place.keys()
+        if recurs:
+            return _recurring(extra)
+        return f"the server still holds {extra.amount} of the failed request's{extra.where}", extra
 
     def _late_death(self) -> str | None:
         self._server.pause(_LATE_SECONDS)
@@ -234,12 +263,12 @@ class _Sweep:
         problems = {
             "crash": self._last.death or (is_last and self._late_death()),
             "hang": probe.ending.timed_out and verdict.outcome != "hang" and f"the probe {probe}",
-            "leak": leak and f"the server grows by {leak.amount} each time{leak.where}",
+            "leak": leak and leak[0],
         }
         found = [self._judge.named(outcome, text) for outcome, text in problems.items() if text]
-        return max([*found, verdict], key=lambda one: one.failed), leak or NOTHING
+        return max([*found, verdict], key=lambda one: one.failed), leak[1] if leak else NOTHING
 
-    def _trial(self, job: Job, clean: Observation, is_last: bool) -> Trial:
+    def _trial(self, job: Job, is_last: bool) -> Trial:
         if not self._last.probe.passed:
             self._start()
         elif self._last.death:
@@ -249,6 +278,8 @@ class _Sweep:
         first = self._judge.verdict(done.seen)
         has_findings = done.seen.findings(Explainer(done.seen.capture, self._settings.plan))
         is_doubtful = first.outcome in _DOUBTFUL and self._is_sound(done) and not has_findings
+        if first.outcome == "unexercised":
+            job = self._planner.redirected(job, done.seen.status["rules"][-1]["matched"])
         if is_doubtful and not self._clean_round().death:
             done = self._round(job)
         verdict, leak = self._verdict(job, done, is_last)
@@ -257,20 +288,20 @@ class _Sweep:
                 f"call {job.ordinal}, failed {job.mode}, first came to '{first.outcome}' "
                 f"({first.message}), and to '{verdict.outcome}' when it was run again"
             ] = None
-        row = trial_row(job, done.seen, verdict, clean, self._judge, self._mentioned)
+        row = trial_row(job, done.seen, verdict, self._judge, self._mentioned)
         row["leaked_bytes"] = leak.bytes
         if not (probe := self._last.probe).passed:
             row["findings"].append({"kind": "failed-probe", "message": f"the probe {probe}"})
             row["failed"] = True
         return row
 
-    def _run_trials(self, jobs: list[Job], clean: Observation) -> tuple[list[Trial], list[str]]:
+    def _run_trials(self, jobs: list[Job]) -> tuple[list[Trial], list[str]]:
         """A server that stops working, once trials have been run, must not cost their results."""
         trials: list[Trial] = []
         with Progress(len(jobs), 0, "trial", sys.stderr) as progress:
             for job in jobs:
                 try:
-                    trials.append(self._trial(job, clean, job == jobs[-1]))
+                    trials.append(self._trial(job, job == jobs[-1]))
                 except UnexercisedError as error:
                     return trials, [f"at call {job.ordinal}, {error}"]
                 progress.advance(f"{sum(trial['failed'] for trial in trials)} failed")
@@ -278,7 +309,7 @@ class _Sweep:
 
     def _note_creep(self) -> None:
         """No one failure recurs, but more of them add to a line than set-up would explain."""
-        for site, count in self._lasting_growth.items():
+        for (site, _), count in self._lasting_growth.items():
             if count > self._worker_count() + 1 and "leak" in self._settings.fail_on:
                 message = f"the server grew from trial to trial: {count} each left more from {site}"
                 self._findings.append({"kind": "leak", "message": message})
@@ -287,11 +318,10 @@ class _Sweep:
         settings = self._settings
         rounds = self._start()
         clean, *_ = cleans = [one.seen for one in rounds]
-        calls, unsteadiness = calls_to_fail(cleans, self._stacks)
-        planned = plan_trials(settings, clean, calls, self._stacks)
-        index, count = settings.shard or (1, 1)
-        clean_coverage = coverage.measure(clean.capture, self._stacks)
-        trials, obstacles = self._run_trials(planned[index - 1 :: count], clean)
+        self._planner = planner = Planner(settings, cleans, self._stacks)
+        planned = planner.plan()
+        clean_coverage = coverage.measure(clean.capture, self._stacks, planner.is_behind_tensors)
+        trials, obstacles = self._run_trials(shard_of(planned, settings))
         self._note_creep()
         self._lives.close()
         swept = points_of(settings.point)
@@ -300,15 +330,15 @@ class _Sweep:
             clean=clean,
             clean_coverage=[row for row in clean_coverage if row["point"] in swept],
             clean_leaked_bytes=rounds[0].held.bytes,
-            calls=len(calls),
-            planned_trials=len(planned),
-            deterministic=not unsteadiness,
+            calls=planner.call_count,
+            planned=planned,
+            deterministic=planner.deterministic,
             deadline_seconds=self._judge.deadline,
             trials=trials,
             stacks=self._stacks.describe(self._mentioned, in_full=True),
             coverage=merge_coverage(row for row in self._coverage if row["point"] in swept),
             figures=sum_figures(self._figures),
-            warnings=[*unsteadiness, *self._warnings],
+            warnings=list(self._warnings),
             obstacles=tuple(obstacles),
             server={
                 "ready": serving.ready,

@@ -6,21 +6,43 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vramlab.base.text import shell_command
+from vramlab.capture.reader import RawStack
 from vramlab.machine.plan import Plan
 from vramlab.results.common import repro_command, repro_here
+from vramlab.workflows.sweep.faults import Fault, chain_name
 
-FAIL_ON = ("leak", "wrong-output", "crash", "hang")
+POINT = "memory"
+ALWAYS_FAIL = ("wrong-output", "crash", "hang")
+FAIL_ON = ("leak", *ALWAYS_FAIL)
 READY_SECONDS = 300
 
 _NEVER = 2**64 - 1
 
 
-class Job(NamedTuple):
-    """One run of the program. Ordinal 0 fails no call."""
+class Target(NamedTuple):
+    """The call that a trial is meant to fail, as far as it is known beforehand."""
 
-    ordinal: int
+    site: str
+    point: str
+    call: str
+    bytes: int
+    stack: RawStack
+
+
+class Job(NamedTuple):
+    """One run of the program. A clean one has ordinal 0, and no faults."""
+
+    ordinal: int  # of its first fault, among a clean run's calls
     mode: str
     timeout: float
+    faults: tuple[Fault, ...] = ()  # each but the last only leads to a failure path
+    target: Target = Target("", "", "", 0, ())
+    is_fixed: bool = False  # its ordinal names the same call in every run
+
+    @property
+    def name(self) -> str:
+        """As --trial takes it."""
+        return str(self.ordinal) if self.is_fixed else f"{self.ordinal}@{chain_name(self.faults)}"
 
 
 class Serving(NamedTuple):
@@ -40,34 +62,47 @@ class Serving(NamedTuple):
 class SweepSettings(NamedTuple):
     command: list[str]
     plan: Plan
-    point: str = "alloc"
+    point: str = POINT
     modes: tuple[str, ...] = ("once",)
     per_site: bool = False
+    every_call: bool = False
     fail_on: tuple[str, ...] = FAIL_ON
     expect_exit: tuple[int, ...] = ()
     expect_stderr: str | None = None
     ignore_output: tuple[re.Pattern[str], ...] = ()
     allow_unexercised: bool = False
     timeout: float | None = None
-    only: int | None = None  # one ordinal
+    only: tuple[int, tuple[Fault, ...]] | None = None  # one ordinal, and perhaps its faults
     shard: tuple[int, int] | None = None
     jobs: int | None = None
     fork: bool = False
     resume: bool = False
     serving: Serving | None = None
 
+    def filters_by(self, key: str) -> bool:
+        return bool(re.search(rf"[:,]\s*{key}\s*=", self.point))
+
+    def _rule(self, keys: list[str]) -> str:
+        return f"{self.point}{',' if ':' in self.point else ':'}{','.join(keys)}"
+
     def plan_for(self, job: Job) -> Plan:
-        """A clean run has the rule too, so that it counts the calls as the trials will."""
-        key = "from" if job.mode == "from" else "nth"
-        rule = f"{self.point}{',' if ':' in self.point else ':'}{key}={job.ordinal or _NEVER}"
+        """A clean run has a rule too, so that it counts the calls as the trials will."""
+        keys = [fault.keys() for fault in job.faults] or [[f"nth={_NEVER}"]]
+        keys[-1] += ["onward"] if job.mode == "from" else []
         return self.plan._replace(
-            rules=(rule,), stacks=True, watch_crashes=True, survey=not job.ordinal
+            rules=tuple(map(self._rule, keys)),
+            stacks=True,
+            watch_crashes=True,
+            survey=not job.faults,
+            tensors=True,
+            leaks="" if self.serving else "beside-clean",
+            lists_files=True,
         )
 
     def _verdict_flags(self) -> list[str]:
         """All that bears on what one trial comes to."""
         words = self.plan.flags() + (self.serving.flags() if self.serving else [])
-        words += ["--point", self.point] if self.point != "alloc" else []
+        words += ["--point", self.point] if self.point != POINT else []
         words += ["--fail-on", ",".join(self.fail_on)] if self.fail_on != FAIL_ON else []
         words += ["--expect-exit", ",".join(map(str, self.expect_exit))] if self.expect_exit else []
         words += [f"--expect-stderr={self.expect_stderr}"] if self.expect_stderr is not None else []
@@ -75,7 +110,7 @@ class SweepSettings(NamedTuple):
         return words + (["--timeout", f"{self.timeout:g}"] if self.timeout else [])
 
     def repro(self, job: Job, stdin: str) -> str:
-        trial = ["--trial", str(job.ordinal), "--mode", job.mode]
+        trial = ["--trial", job.name, "--mode", job.mode]
         return repro_here(["sweep", *self._verdict_flags(), *trial, "--", *self.command]) + stdin
 
     def run_command(self, job: Job, stdin: str) -> str:
@@ -90,5 +125,12 @@ class SweepSettings(NamedTuple):
 
     def identity(self) -> str:
         """Equal for the shards of one sweep."""
-        parts = self._verdict_flags(), self.command, self.modes, self.per_site, self.only
+        parts = (
+            self._verdict_flags(),
+            self.command,
+            self.modes,
+            self.per_site,
+            self.every_call,
+            self.only,
+        )
         return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
