@@ -36,6 +36,7 @@ install_build_tools() {
         die "C and C++ compilers are needed; install build-essential, or set CC and CXX"
     make_venv
     "$python" -c 'import tomllib' 2>/dev/null || pip_install tomli
+    "$python" -c 'import shtab' 2>/dev/null || pip_install shtab
     has_recent_cmake || pip_install cmake
     command -v ninja >/dev/null || pip_install ninja
     if [ -z "$("$python" "$root/scripts/cuda_headers.py")" ]; then
@@ -57,12 +58,18 @@ build_preset() (
     flock 9 2>/dev/null || true
     is_stale "$1" || exit 0
     touch "build/$1/started" # a file that changes during the build is newer than this
-    (flock 8 2>/dev/null || true; install_build_tools) 8>build/lock || exit
-    say "building in $root/build/$1"
+    log=$root/build/$1/build.log
+    say "building, which takes a few minutes the first time; the log is $log"
     # A checkout that was moved or copied has a cache that points elsewhere.
     grep -qsF "=$root/build/$1" "build/$1/CMakeCache.txt" || rm -f "build/$1/CMakeCache.txt"
-    cmake --preset "$1" -DPython_EXECUTABLE="$python" --log-level=WARNING >&2 &&
-        cmake --build "build/$1" >&2 || die "the build failed; its output is above"
+    if ! {
+        (flock 8 2>/dev/null || true; install_build_tools) 8>build/lock &&
+            cmake --preset "$1" -DPython_EXECUTABLE="$python" --log-level=WARNING &&
+            cmake --build "build/$1"
+    } >"$log" 2>&1; then
+        grep -v '^\[[0-9]*/[0-9]*\] ' "$log" | tail -n 60 >&2
+        die "the build failed; the whole log is $log"
+    fi
     mv "build/$1/started" "build/$1/built"
 ) </dev/null
 

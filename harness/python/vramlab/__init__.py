@@ -1,3 +1,3 @@
 """Tests GPU memory subsystems under limits and injected failures."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

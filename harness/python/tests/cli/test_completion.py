@@ -1,5 +1,6 @@
 """Each shell is asked what it would offer."""
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -7,7 +8,7 @@ import subprocess
 import pytest
 
 BASH = """source ./script; COMP_WORDS=({words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
-_vramlab; printf '%s\\n' "${{COMPREPLY[@]}}" """
+_shtab_vramlab; printf '%s\\n' "${{COMPREPLY[@]}}" """
 OFFERS = {
     "sw": {"sweep"},
     "--ver": {"--version"},
@@ -47,9 +48,7 @@ def test_a_shell_offers_what_the_parsers_take(sim, shell):
 
 def test_the_script_for_zsh_has_every_command_and_flag(sim):
     script = sim("--completion=zsh").stdout
-    assert (
-        "'*--backend=[auto, the default, takes a GPU if there is one]: :(auto gpu sim)'" in script
-    )
+    assert re.search(r"--backend\[auto, the default.*\(auto gpu sim\)", script)
     if shutil.which("zsh"):
         subprocess.run(["zsh", "-n"], input=script, text=True, check=True)
 

@@ -152,3 +152,20 @@ def test_what_hami_would_misread_is_refused(text):
 @pytest.mark.parametrize("text", ["", "0", "0m"])
 def test_hamis_zero_is_no_limit(text):
     assert hami.limits({"CUDA_DEVICE_MEMORY_LIMIT": text}) == (None, ())
+
+
+RULE = '{"percent": 100, "substituteReturnCode": 2}'
+
+
+@pytest.mark.parametrize(
+    ("rest", "message"),
+    [
+        (', "cudaFree": {"probability": 100, "substituteReturnCode": 2}}', "has no percent"),
+        (f', "cudaMalloc": {RULE}}}', "'cudaMalloc' is there twice"),
+        (f'}}, "cudaRuntimeFaults": {{"cudaFree": {RULE}}}', "'cudaRuntimeFaults' is there twice"),
+        (f'}}, "more": {{"cudaFree": {RULE}}}', "'more' holds rules"),
+    ],
+)
+def test_no_rule_of_faultinj_is_dropped(rest, message):
+    with pytest.raises(VramlabError, match=message):
+        faultinj.parse(f'{{"cudaRuntimeFaults": {{"cudaMalloc": {RULE}{rest}}}'.encode())

@@ -43,7 +43,7 @@ def test_the_sample_of_version_1_opens(root):
         'Owner;Reason;ID\nops;"Café,\n2";a.b\n;;\n# gone;y;e.f\n;x;c.d/e\n',
         "| Case | Why | Until |\n|---|---|---|\n| `a.b` | Café, 2 | May |\n| c.d/e | x | |",
         codecs.BOM_UTF8 + "a.b Café, 2\nc.d/e x".encode(),
-        *("a.b Café, 2\nc.d/e x".encode(name) for name in ("utf-16", "utf-16-be", "cp1252")),
+        *("a.b Café, 2\nc.d/e x".encode(name) for name in ("utf-16", "utf-16-be")),
     ],
 )
 def test_waivers_read_as_people_save_them(tmp_path, content):
@@ -140,3 +140,10 @@ def test_a_baseline_fails_only_on_what_is_new(sim):
     assert worse.code == 1
     assert len([line for line in worse.lines if line.startswith("new: ")]) == 2
     assert "it is of other subjects (cub)" in check("direct").stderr
+
+
+def test_a_reason_in_an_unknown_encoding_is_not_guessed_at(sim):
+    (sim.folder / "w.txt").write_bytes("alloc.free.null \u041c\u044b ok".encode("cp1251"))
+    run = sim.check("allocator", "direct", "--case", "alloc.free.null/", "--waivers", "w.txt")
+    assert (run.code, run.result["waivers"][0]["reason"][:9]) == (0, "\\xcc\\xfb ")
+    assert "w.txt, line 1: the reason is not UTF-8" in run.stdout

@@ -153,12 +153,25 @@ def test_a_case_left_out_or_a_library_that_changed_meanwhile_bars_it():
 
 
 def test_only_a_required_rule_that_is_claimed_makes_it_partial():
-    def not_shown(message, level="must"):
-        case = {"verdict": "unsupported", "message": message, "level": level}
-        return document.count_cases([case])["not_shown"]
+    def not_shown(level="must", **more):
+        return document.count_cases([{"verdict": "unsupported", "level": level, **more}])[
+            "not_shown"
+        ]
 
-    assert not_shown("it needs 2 devices") == 1
-    assert not_shown("not declared: streams") == not_shown("no runtime", "should") == 0
+    assert not_shown() == 1
+    assert not_shown(unclaimed="not declared") == not_shown("should") == 0
+
+
+def test_a_certificate_of_an_earlier_release_holds_though_the_suite_has_grown(sample):
+    new_case = sample["cases"][0] | {"id": "alloc.new"}
+    fresh = sample | {
+        "suite": {"version": "9", "sha256": "0"},
+        "cases": [*sample["cases"], new_case],
+        "headline": "more",
+    }
+    assert verification.differences(sample, fresh) == []
+    assert verification.differences(sample | {"status": "full"}, fresh)
+    assert verification.differences(sample | {"cases": sample["cases"][1:]}, fresh)
 
 
 def test_the_sample_of_version_1_opens_and_is_whole(sample):

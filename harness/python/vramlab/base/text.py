@@ -1,10 +1,12 @@
 """Numbers and other people's text, made fit to show."""
 
-import codecs
+import io
+import json
 import os
 import re
 import shlex
 from collections.abc import Iterable
+from pathlib import Path
 
 # Control codes, those that turn the text around them about, bytes that were not UTF-8, and what
 # else XML forbids. Compiling it takes milliseconds, so ordinary text is let through first.
@@ -31,20 +33,16 @@ def _bytes_of(text: str) -> bytes:
         return text.encode(errors="surrogatepass")
 
 
-def decoded(content: bytes) -> str | None:
-    """A small file as an editor saved it, or None if it is not text."""
-    encodings = ["utf-8-sig", "cp1252"]
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif b"\0" in content[:2]:
-        encodings = ["utf-16-le" if content[0] else "utf-16-be"]
-    for encoding in encodings:
-        try:
-            if "\0" not in (text := content.decode(encoding)):
-                return text
-        except UnicodeDecodeError:
-            continue
-    return None
+def as_text(file: io.BufferedReader, errors: str = "backslashreplace") -> io.TextIOWrapper:
+    """Of UTF-8 or UTF-16, with any line ending. Other bytes are shown as escapes, never guessed."""
+    return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), errors)
+
+
+def read_text(path: Path, most_characters: int, errors: str = "backslashreplace") -> str | None:
+    """None if the file is longer."""
+    with path.open("rb") as file:
+        text = as_text(file, errors).read(most_characters + 1)
+    return text if len(text) <= most_characters else None
 
 
 def _escape_bytes(text: str) -> str:

@@ -31,6 +31,16 @@ def _object(value: object, where: str, keys: tuple[str, ...] = ()) -> dict[str, 
     return value
 
 
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """JSON keeps the last of two equal keys, which would drop the first one's faults."""
+    fields: dict[str, object] = {}
+    for key, value in pairs:
+        if key in fields and (key in _DEFAULTS or isinstance(value, dict)):
+            raise VramlabError(f"the key '{key[:80]}' is there twice; keep one")
+        fields[key] = value
+    return fields
+
+
 def _whole(value: object, where: str) -> int:
     if not re.fullmatch(r"\s*-?[0-9]{1,19}(\.0*)?\s*", text := str(value)):
         raise VramlabError(f"{where} must be a whole number, not {json.dumps(value)[:80]}")
@@ -39,12 +49,15 @@ def _whole(value: object, where: str) -> int:
 
 def _keys(rule: object, where: str, warnings: list[str]) -> list[str] | None:
     """None for a rule that injects nothing."""
-    given = _DEFAULTS | _object(rule, where, tuple(_DEFAULTS))
+    written = _object(rule, where, tuple(_DEFAULTS))
+    given = _DEFAULTS | written
     kind, code, percent = (_whole(given[key], f"{where}.{key}") for key in list(_DEFAULTS)[:3])
     count = given["interceptionCount"]
     count = None if count is None else _whole(count, f"{where}.interceptionCount")
     if kind not in (0, 1, 2):
         raise VramlabError(f"{where}.injectionType must be 0, 1 or 2, not {kind}")
+    if written.keys() & _DEFAULTS.keys() and "percent" not in written:
+        raise VramlabError(f"{where} has no percent, so it would never fire; add one, such as 100")
     if percent <= 0 or (count is not None and count <= 0):
         return None
     if kind == 2 and not code:
@@ -103,11 +116,17 @@ def parse(content: bytes) -> Faults:
     if len(content) > _LARGEST_FILE:
         raise VramlabError("it is over 1 MiB, which is too large for a list of rules")
     try:
-        document = _object(json.loads(content), "the file", _TOP_KEYS)
+        document = _object(
+            json.loads(content, object_pairs_hook=_without_repeats), "the file", _TOP_KEYS
+        )
     except RecursionError:
         raise VramlabError("it is nested too deeply; a rule lies three levels down") from None
     except ValueError as error:
         raise VramlabError(f"it is not JSON: {error}") from error
+    for key, value in document.items():
+        rows = value.values() if isinstance(value, dict) and key not in _SECTIONS else ()
+        if any(isinstance(row, dict) and "percent" in row for row in rows):
+            raise VramlabError(f"'{key[:80]}' holds rules; name it {' or '.join(_SECTIONS)}")
     warnings = (
         ["dynamic is ignored: the file is read once"]
         if document.get("dynamic") in (True, "true")

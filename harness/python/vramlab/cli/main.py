@@ -22,11 +22,11 @@ def _overview() -> str:
 
 
 def _completion(words: list[str]) -> str:
-    from vramlab.cli.completion import SHELLS
+    from vramlab.cli.completion import SHELLS, script
 
     if len(words) != 1 or words[0] not in SHELLS:
         raise VramlabError(f"--completion needs a shell: {', '.join(SHELLS)}")
-    return SHELLS[words[0]]().removesuffix("\n")
+    return script(words[0]).removesuffix("\n")
 
 
 def _answer(flag: str, words: list[str]) -> str | None:

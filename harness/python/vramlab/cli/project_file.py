@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from vramlab.base.text import decoded
+from vramlab.base.dependencies import import_dependency
+from vramlab.base.text import read_text
 from vramlab.errors import VramlabError
 
 LARGEST_BYTES = 1 << 20
@@ -27,13 +28,11 @@ def spelling(key: str) -> str:
 
 
 def _text(path: Path) -> str:
-    with path.open("rb") as file:
-        content = file.read(LARGEST_BYTES + 1)
-    if len(content) > LARGEST_BYTES:
+    if (text := read_text(path, LARGEST_BYTES, "surrogateescape")) is None:
         raise ValueError("it is over 1 MiB, which is too large; --no-settings passes over it")
-    if (text := decoded(content)) is None:
+    if "\0" in text:
         raise ValueError("it is not text; save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text
 
 
 def _loads(text: str) -> Table:
@@ -41,15 +40,7 @@ def _loads(text: str) -> Table:
         import tomllib
 
         return tomllib.loads(text)
-    if sys.flags.no_site:  # as scripts/vramlab starts Python
-        import site
-
-        site.main()
-    try:
-        import tomli
-    except ImportError:
-        raise ValueError("Python 3.10 needs tomli to read it: pip install tomli") from None
-    document: Table = tomli.loads(text)
+    document: Table = import_dependency("tomli").loads(text)
     return document
 
 
@@ -101,7 +92,7 @@ def table_of(path: Path) -> Table | None:
     return dict(rows) if ours else None
 
 
-def _is_a_strangers(path: Path) -> bool:
+def _is_untrusted(path: Path) -> bool:
     """Settings can name commands, so one that anybody could have left in /tmp does not count."""
     is_public = path.parent.stat().st_mode & stat.S_ISVTX
     return bool(is_public) and path.lstat().st_uid not in (0, os.getuid())
@@ -115,7 +106,7 @@ def find() -> tuple[Path, Table] | None:
         return None
     for folder in (here, *here.parents):
         path = folder / "pyproject.toml"
-        if os.path.isfile(path) and not _is_a_strangers(path):  # noqa: PTH113, which can raise
+        if os.path.isfile(path) and not _is_untrusted(path):  # noqa: PTH113, which can raise
             try:
                 if (table := table_of(path)) is not None:
                     return path, table

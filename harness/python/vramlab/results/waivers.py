@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from vramlab.base.text import decoded
+from vramlab.base.text import read_text
 from vramlab.errors import VramlabError, did_you_mean
 from vramlab.results.check import CaseResult, WaiverRow
 
@@ -40,15 +40,14 @@ class Waiver(NamedTuple):
 
 def _text_of(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            content = file.read(_LARGEST_FILE + 1)
+        text = read_text(path, _LARGEST_FILE)
     except OSError as error:
         raise VramlabError(f"cannot read the waivers {path}: {error.strerror}") from error
-    if len(content) > _LARGEST_FILE:
+    if text is None:
         raise VramlabError(f"{path} is over 1 MiB, which is too large for a file of waivers")
-    if (text := decoded(content)) is not None:
-        return text
-    raise VramlabError(f"{path} is not text; save the waivers as UTF-8")
+    if "\0" in text:
+        raise VramlabError(f"{path} is not text; save the waivers as UTF-8")
+    return text
 
 
 def _reason(text: str) -> str:
@@ -88,7 +87,7 @@ def _from_columns(lines: list[str], delimiter: str, id_at: int, reason_at: int) 
 
 def _lines(path: Path) -> list[str]:
     """Without any title above a header or a version, and without a table's other columns."""
-    lines = re.split("\r\n|\r|\n", _text_of(path).replace("\ufeff", ""))
+    lines = _text_of(path).replace("\ufeff", "").split("\n")
     for at, line in enumerate(lines[:_LINES_BEFORE_HEADER]):
         if re.fullmatch(_WAIVER, line.strip()):
             break
@@ -171,6 +170,15 @@ def checked(waivers: Iterable[Waiver]) -> tuple[Waiver, ...]:
 def read(paths: Iterable[Path]) -> tuple[Waiver, ...]:
     entries = (entry for path in paths for entry in _entries(path))
     return checked(entry._replace(reason=_reason(entry.reason)) for entry in entries)
+
+
+def encoding_notes(waivers: Iterable[Waiver]) -> list[str]:
+    return [
+        f"{waiver.place}: the reason is not UTF-8, so some of its letters are shown as escapes; "
+        "save the file as UTF-8"
+        for waiver in waivers
+        if re.search(r"\\x[89a-f][0-9a-f]", waiver.reason)
+    ]
 
 
 def expect_known(waivers: Iterable[Waiver], case_ids: Collection[str]) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from vramlab.base.text import read_text
 from vramlab.errors import VramlabError, did_you_mean
 from vramlab.machine import native
 
@@ -18,8 +19,8 @@ PER_THREAD = -1
 
 _LARGEST_FILE = 64 << 20
 _COLUMNS = ("op", "id", "bytes", "stream", "thread", "device", "current", "alignment")
-_MISCHIEF = ("fail", "error", "then", "pause")
-_MOST_CELLS = MOST_MOVES * len(_COLUMNS + _MISCHIEF)
+_INJECTIONS = ("fail", "error", "then", "pause")
+_MOST_CELLS = MOST_MOVES * len(_COLUMNS + _INJECTIONS)
 _MOST = {"id": MOST_MOVES - 1, "bytes": (1 << 64) - 1, "stream": 4, "thread": 3, "device": 1}
 _MOST |= {"current": 1, "alignment": 1 << 31, "error": 999}
 
@@ -80,7 +81,7 @@ def points_text(points: int) -> str:
 
 def _cells(move: Move) -> dict[str, object]:
     cells: dict[str, object] = {name: getattr(move, name) or "" for name in _COLUMNS}
-    cells |= dict.fromkeys(_MISCHIEF, "") | {"op": Op(move.op).name.lower()}
+    cells |= dict.fromkeys(_INJECTIONS, "") | {"op": Op(move.op).name.lower()}
     if move.op in (Op.ALLOC, Op.FREE, Op.USE, Op.RECORD):
         stream = "per-thread" if move.stream == PER_THREAD else move.stream
         cells |= {"stream": stream, "thread": move.thread}
@@ -98,7 +99,7 @@ def _cells(move: Move) -> dict[str, object]:
 def to_text(moves: Iterable[Move]) -> str:
     """With only the columns that it needs, so that `replay` reads one of allocations and frees."""
     rows = [_cells(move) for move in moves]
-    rare = (*_COLUMNS[4:], *_MISCHIEF)
+    rare = (*_COLUMNS[4:], *_INJECTIONS)
     columns = [*_COLUMNS[:4], *(name for name in rare if any(row[name] for row in rows))]
     lines = [columns, *([str(row[name]) for name in columns] for row in rows)]
     return "".join(",".join(line) + "\n" for line in lines)
@@ -153,23 +154,18 @@ def _move(row: dict[str, str]) -> Move:
 def _rows(path: Path) -> list[tuple[int, list[str]]]:
     """From the header on."""
     try:
-        with path.open("rb") as file:
-            content = file.read(_LARGEST_FILE + 1)
-        if len(content) > _LARGEST_FILE:
+        if (text := read_text(path, _LARGEST_FILE)) is None:
             raise VramlabError(f"{path} is over 64 MiB, which is too large; use `vramlab replay`")
-        text = content.decode(
-            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        )
-        lines, separator = max(map(text.count, "\r\n")), max(",;\t", key=text.count)
+        lines, separator = text.count("\n"), max(",;\t", key=text.count)
         if lines > MOST_MOVES:
             raise VramlabError(f"{path} has over {MOST_MOVES - 1} moves; use `vramlab replay`")
         if text.count(separator) > _MOST_CELLS:
             raise VramlabError(f"{path} has more columns than a move has; remove the others")
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator)
+        reader = csv.reader(io.StringIO(text), delimiter=separator)
         rows = [(reader.line_num, [cell.strip().lower() for cell in row]) for row in reader]
     except OSError as error:
         raise VramlabError(f"cannot read the trace {path}: {error.strerror}") from error
-    except (UnicodeError, csv.Error) as error:
+    except csv.Error as error:
         raise VramlabError(f"{path} is not CSV text; give a trace that a search wrote") from error
     rows = [(line, row) for line, row in rows if any(row) and not row[0].startswith("#")]
     return list(itertools.dropwhile(lambda row: "op" not in row[1], rows))
@@ -182,8 +178,8 @@ def read(path: Path) -> Sequence[Move]:
     if len(rows) > MOST_MOVES:
         raise VramlabError(f"{path} has over {MOST_MOVES - 1} moves; use `vramlab replay`")
     header = rows[0][1]
-    for name in {*header} - {*_COLUMNS, *_MISCHIEF, ""}:
-        hint = did_you_mean(name, (*_COLUMNS, *_MISCHIEF)) or "; remove it"
+    for name in {*header} - {*_COLUMNS, *_INJECTIONS, ""}:
+        hint = did_you_mean(name, (*_COLUMNS, *_INJECTIONS)) or "; remove it"
         raise VramlabError(f"{path} has the unknown column '{name[:40]}'{hint}")
     moves = []
     for line, cells in rows[1:]:

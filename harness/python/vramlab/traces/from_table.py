@@ -3,25 +3,24 @@
 import io
 import re
 from array import array
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from vramlab.base.inputs import InputError
 from vramlab.traces.builder import Builder, Columns, Forgive, Selection, Trace, choose
 from vramlab.traces.table import Batch, Field, Kind, Table
 
-_WHERE = {"stream": Field(Kind.HANDLE), "thread": Field(Kind.HANDLE)}
 # In the order of a builder's columns, and with the words in the order of its actions.
 _EVENT_FIELDS = {
     "op": Field(Kind.WORD, ("alloc", "free")),
     "id": Field(Kind.NAME),
     "bytes": Field(Kind.SIZE),
-} | _WHERE
+}
 _RMM_FIELDS = {
     "action": Field(Kind.WORD, ("allocate", "free", "allocate failure")),
     "pointer": Field(Kind.ADDRESS),
     "size": Field(Kind.SIZE),
-} | _WHERE
+}
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt)\W*|")  # a spreadsheet's last row
 _GAP = re.compile(r"(-?\d{1,18})-(-?\d{1,18})(?:@(\d{1,18}):(\d{1,18}))?")
 
@@ -38,21 +37,83 @@ def _add_rows(builder: Builder, batch: Batch, key: str) -> None:
     )
 
 
-def _read_events(table: Table, events: Path) -> Trace:
+def _column(table: Table, noun: str) -> str:
+    """The name that this table has for the column, as in `stream_id`."""
+    names = [name for name in table.names if re.fullmatch(f"{noun}([ _-]?id)?", name)]
+    if len(names) > 1:
+        raise InputError(f"both '{names[0]}' and '{names[1]}' give the {noun}; remove one")
+    return names[0] if names else noun
+
+
+def _with_places(table: Table, fields: dict[str, Field]) -> dict[str, Field]:
+    return fields | {_column(table, noun): Field(Kind.HANDLE) for noun in ("stream", "thread")}
+
+
+def _notes(table: Table, used: Collection[str]) -> list[str]:
+    unused = [f"'{name[:40]}'" for name in table.names if name and name not in used]
+    notes = [f"these columns are not used: {', '.join(unused[:10])}"] if unused else []
+    if table.commented_row:
+        notes.append(f"left out the rows that begin with #, such as line {table.commented_row}")
+    return notes
+
+
+class _OneDevice:
+    """Keeps the rows of one device. A free belongs to the device of its block."""
+
+    def __init__(self, column: str, device: int | None) -> None:
+        self._column, self._device, self._is_chosen = column, device, device is not None
+        self._elsewhere: set[int] = set()
+
+    def keep(self, batch: Batch) -> Batch:
+        values = dict(batch.values)
+        devices, kept = values.pop(self._column), []
+        for row, (is_free, key) in enumerate(zip(values["op"], values["id"], strict=True)):
+            if self._device is None and not is_free:
+                self._device = devices[row]
+            if is_free and key in self._elsewhere:
+                self._elsewhere.remove(key)
+            elif is_free or devices[row] == self._device:
+                kept.append(row)
+            elif self._is_chosen:
+                self._elsewhere.add(key)
+            else:
+                raise InputError(
+                    f"it allocates on devices {self._device} and {devices[row]}; choose one with "
+                    "--device",
+                    f"line {batch.lines[row]}",
+                )
+
+        def only_kept(column: "array[int]") -> "array[int]":
+            return array(column.typecode, map(column.__getitem__, kept))
+
+        return Batch(
+            {name: only_kept(column) for name, column in values.items()},
+            only_kept(batch.lines),
+            lambda name, row: batch.text(name, kept[row]),
+        )
+
+
+def _read_events(table: Table, events: Path, wanted: Selection) -> Trace:
+    fields, column = _with_places(table, _EVENT_FIELDS), _column(table, "device")
+    if has_devices := column in table.names:
+        fields[column] = Field(Kind.HANDLE)
+    choose({}, wanted._replace(device=None) if has_devices else wanted)  # refuses the others
+    one_device = _OneDevice(column, wanted.device)
     with Builder(events, "line", Forgive.NOTHING) as builder:
-        for batch in table.batches(_EVENT_FIELDS):
-            _add_rows(builder, batch, "id")
+        for batch in table.batches(fields):
+            _add_rows(builder, one_device.keep(batch) if has_devices else batch, "id")
         _refuse_cut_line(table)
-        return builder.finish("csv", [])
+        return builder.finish("csv", _notes(table, fields))
 
 
 def _read_rmm(table: Table, events: Path) -> Trace:
+    fields = _with_places(table, _RMM_FIELDS)
     with Builder(events, "line", Forgive.UNKNOWN_FREES | Forgive.NULL) as builder:
-        for batch in table.batches(_RMM_FIELDS):
+        for batch in table.batches(fields):
             _add_rows(builder, batch, "pointer")
         # RMM does not flush after each row, so this is how the log of a crash ends.
         cut = [f"left out line {table.cut_line}, which is cut short"] if table.cut_line else []
-        return builder.finish("rmm", cut)
+        return builder.finish("rmm", cut + _notes(table, [*fields, "time"]))
 
 
 def _around_gaps(lower: int, upper: int, size: int, gaps: str, shift: int) -> Iterator[list[int]]:
@@ -104,6 +165,7 @@ def _read_minimalloc(table: Table, events: Path, names: list[str]) -> Trace:
         raise InputError("this row is the total of the others; remove it", f"line {total}")
     unused = [name for name in ("alignment", "hint", "offset") if name in table.names]
     notes = [f"allocators place blocks themselves, so '{name}' is not used" for name in unused]
+    notes += _notes(table, [*names, *unused, "gaps", "id", "buffer", "buffer_id"])
     if table.blank_line:
         notes.append(f"read on past the empty line {table.blank_line}, where minimalloc would stop")
     with Builder(events, "line", Forgive.NOTHING) as builder:
@@ -145,7 +207,9 @@ def read(file: io.BufferedReader, events: Path, wanted: Selection) -> Trace:
     if "" in found[kind]:
         missing = _NEEDED[kind][found[kind].index("")][0]
         raise InputError(f"this looks like {kind}, but the header lacks '{missing}'; add it", where)
+    if kind == _EVENTS:
+        return _read_events(table, events, wanted)
     choose({}, wanted)  # refuses --process and --device
     if kind == _MINIMALLOC:
         return _read_minimalloc(table, events, found[kind])
-    return _read_events(table, events) if kind == _EVENTS else _read_rmm(table, events)
+    return _read_rmm(table, events)

@@ -1,6 +1,5 @@
 """Delimited text, as programs and people save it, read a batch of columns at a time."""
 
-import codecs
 import csv
 import ctypes
 import enum
@@ -12,6 +11,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from vramlab.base.inputs import InputError
+from vramlab.base.text import as_text
 from vramlab.traces.builder import NO_SIZE, library
 
 _BATCH_CHARACTERS = 1 << 18
@@ -22,17 +22,6 @@ _DELIMITERS = ",;\t| "
 _GROUPED = re.compile("-?[0-9]{1,3}([,' \xa0\u202f\u2019][0-9]{3})+|-?[0-9]{1,3}([.][0-9]{3}){2,}")
 _POWER = re.compile(r"(-?[0-9])(?:[.,]([0-9]+))?[eE]\+?([0-9]{1,2})")
 _ZERO_FRACTION = re.compile("(-?[0-9]+)[.,](0{1,2}|0{4,})")  # 1.000 may be a thousand
-
-
-def _decode(file: io.BufferedReader) -> io.TextIOWrapper:
-    start = file.peek(4)[:4]
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif start[1::2] == b"\0\0" or start[::2] == b"\0\0":
-        encoding = "utf-16-le" if start[0] else "utf-16-be"
-    else:
-        encoding = "utf-8-sig"
-    return io.TextIOWrapper(file, encoding, errors="backslashreplace")
 
 
 def _whole_number(text: str) -> int:
@@ -53,7 +42,7 @@ def _hash(name: str) -> int:
 
 
 class Kind(enum.IntEnum):
-    """As in harness/replay/columns.h."""
+    """As in harness/traces/columns.h."""
 
     IGNORED = 0
     RARE = 1  # text that is usually empty, and is then read quickly
@@ -115,11 +104,12 @@ class Table:
     """Finds the first line with at least two of the `known` names, and takes it for the header."""
 
     def __init__(self, file: io.BufferedReader, known: Collection[str]) -> None:
-        self._text = _decode(file)
+        self._text = as_text(file)
         self.line = 0
         self.names: list[str] = []
         self.cut_line: int | None = None  # a last line that is short, and has no line end
         self.blank_line: int | None = None  # the first that has rows after it
+        self.commented_row: int | None = None  # the first comment that has a row's fields
         self._delimiter, self._blank = ",", 0
         self._rows_read = 0
         while self.line < _LINES_BEFORE_HEADER and (line := self._text.readline(_LONGEST_LINE)):
@@ -208,8 +198,9 @@ class Table:
             fields = [field.strip() for field in self._split(line.strip("\x1a\ufeff"))]
             if not any(fields):
                 self._blank = self._blank or self.line
-            elif fields[0].startswith(("#", "```")) and len(fields) != width:
-                continue
+            elif fields[0].startswith(("#", "```")):
+                if len(fields) == width:
+                    self.commented_row = self.commented_row or self.line
             elif fields[0].lower() == self.names[0] and [*map(str.lower, fields)] == self.names:
                 continue  # files were joined
             elif len(fields) >= width and not any(fields[width:]):

@@ -244,6 +244,8 @@ def check(
         **sum_figures(answer.figures for answer in answers),
         "exit_code": exit_code(rows),
     }
+    if notes := waivers.encoding_notes(settings.waived):
+        result["notes"] = notes
     if settings.counts:
         result["coverage"] = [row for subject in subject_rows for row in subject["sites"]]
     return result

@@ -37,7 +37,8 @@ def _check_in_full(
 ) -> tuple[CheckResult, str | None]:
     """Also the lcov data of whatever was built with --coverage."""
     with Scratch() as folder:
-        result = check(subjects, settings._replace(counts=folder), on_case) | {"notes": []}
+        result = check(subjects, settings._replace(counts=folder), on_case)
+        result.setdefault("notes", [])
         loaded = [Path(row["path"]) for one in result["subjects"] for row in one["libraries"]]
         libraries = filter(Path.exists, [*(subject.library for subject in subjects), *loaded])
         if not (files := line_coverage.counter_files(libraries)):

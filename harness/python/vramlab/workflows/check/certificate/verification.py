@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from vramlab.base.text import plural
 from vramlab.errors import UnexercisedError, VramlabError
 from vramlab.machine.backend import Backend, choose_backend
 from vramlab.machine.plan import Plan
@@ -118,12 +119,21 @@ def differences(saved: Certificate, fresh: Certificate) -> list[str]:
         was, is_now = (name in dict(libraries) for libraries in (then, now))
         change = "has changed" if was and is_now else "is no longer loaded" if was else "is new"
         found.append(f"the library {name} {change}")
-    if saved["suite"] != fresh["suite"]:
-        found.append(
-            f"it was issued by another suite, that of vramlab {saved['suite']['version']}; verify "
-            "it with that one, or certify again"
-        )
     before, after = _verdicts(saved), _verdicts(fresh)
+    # A later release has more cases. They can bar the subject, though the saved one lacks them.
+    is_older = (
+        saved["suite"]["version"] == saved["versions"]["vramlab"] != fresh["suite"]["version"]
+    )
+    if is_older:
+        after = {name: verdict for name, verdict in after.items() if name in before}
+        passed = sum(case["verdict"] == "pass" for case in saved["cases"])
+        if (
+            saved["counts"]["passed"] != passed
+            or f" {plural(passed, 'case')} " not in saved["headline"]
+        ):
+            found.append("its counts or its headline do not match its cases")
+    elif saved["suite"] != fresh["suite"]:
+        found.append("it was issued by another suite; certify again")
     found += [
         f"{name} is {before.get(name, 'left out')} in it, and {after.get(name, 'no case')} now"
         for name in before | after
@@ -144,11 +154,12 @@ def differences(saved: Certificate, fresh: Certificate) -> list[str]:
     if not found:  # or these would only repeat it
         claims |= {
             "status": (saved["status"], fresh["status"]),
-            "headline": (saved["headline"], fresh["headline"]),
-            "counts": (saved["counts"], fresh["counts"]),
             "waivers": (saved["waivers"], fresh["waivers"]),
             "seeds": (saved["seeds"], fresh["seeds"]),
         }
+    if not found and not is_older:
+        claims["headline"] = saved["headline"], fresh["headline"]
+        claims["counts"] = saved["counts"], fresh["counts"]
     found += [
         f"its {name}: {old} in it, {new} now" for name, (old, new) in claims.items() if old != new
     ]
