@@ -38,7 +38,9 @@ def script(shell: str) -> str:
             action.choices = _choices(action) or None
             if action.nargs == "?":  # shtab would never move on to the next operand
                 action.nargs = None
-            if action.type is Path or action.dest in ("subject", "allocator"):
+            if action.type is Path:
                 vars(action)["complete"] = shtab.FILE
         subparsers.add_parser(name, help=commands.summary(name), parents=[parser], add_help=False)
-    return str(shtab.complete(top, shell))
+    # A subject is a built-in name or a file, and shtab offers only one of the two.
+    files_too = "\ncompopt -o default vramlab" if shell == "bash" else ""
+    return f"{shtab.complete(top, shell)}{files_too}"
