@@ -9,17 +9,17 @@ static bool is_persistent(int mode, const tensor *x) {
            x->type != CUDNN_DATA_DOUBLE;
 }
 
-static uint64_t pixel_count(const tensor *x) { return element_count(x) / (uint64_t)x->dims[1]; }
+static uint64_t sample_count(const tensor *x) { return element_count(x) / (uint64_t)x->dims[1]; }
 
 /* Each block of threads takes a tile of channels and pixels, and leaves two sums for each channel.
  * The forward pass also leaves a count. */
-static uint64_t workspace_bytes(int mode, int fused, const tensor *x, bool backward) {
+static uint64_t workspace_bytes(int mode, const tensor *x, bool backward) {
     if (!is_persistent(mode, x)) return 0;
     const uint64_t channels = (uint64_t)x->dims[1];
     uint64_t width = 64, height = backward ? 96 : type_bytes(x->type) == 2 ? 160 : 64;
-    if (fused == CUDNN_BATCHNORM_OPS_BN && channels <= 16) width = channels <= 4 ? 4 : 16;
+    if (channels % 4) width = channels < 4 ? 4 : 16;
     if (width == 4) height *= 4;
-    const uint64_t columns = divide_up(channels, width), rows = divide_up(pixel_count(x), height);
+    const uint64_t columns = divide_up(channels, width), rows = divide_up(sample_count(x), height);
     const uint64_t per_tile = width * 2 * sizeof(float) + (backward ? 0 : sizeof(int));
     return columns * (rows * per_tile + sizeof(int)) + (backward ? 1056 : 1072);
 }
@@ -27,7 +27,7 @@ static uint64_t workspace_bytes(int mode, int fused, const tensor *x, bool backw
 /* One bit for each element says whether the activation passed it. */
 static uint64_t reserve_bytes(int mode, int fused, const tensor *x) {
     if (!is_persistent(mode, x) || fused != CUDNN_BATCHNORM_OPS_BN_ADD_ACTIVATION) return 0;
-    return vl_round_up(pixel_count(x), 32) * vl_round_up((uint64_t)x->dims[1], 64) / 8 + 1024;
+    return vl_round_up(sample_count(x), 32) * vl_round_up((uint64_t)x->dims[1], 64) / 8 + 1024;
 }
 
 int cudnnDeriveBNTensorDescriptor(tensor *derived, const tensor *x, int mode) {
@@ -42,10 +42,10 @@ int cudnnDeriveBNTensorDescriptor(tensor *derived, const tensor *x, int mode) {
 int cudnnGetBatchNormalizationForwardTrainingExWorkspaceSize(
     dnn_handle *h, int mode, int fused, const tensor *x, const tensor *z, const tensor *y,
     const tensor *statistics, const void *activation, size_t *bytes) {
-    (void)z, (void)y, (void)statistics, (void)activation;
+    (void)fused, (void)z, (void)y, (void)statistics, (void)activation;
     ENTER(h);
     REQUIRE(is_tensor(x) && bytes, BAD_PARAM);
-    *bytes = workspace_bytes(mode, fused, x, false);
+    *bytes = workspace_bytes(mode, x, false);
     return CUDNN_STATUS_SUCCESS;
 }
 
@@ -54,10 +54,10 @@ int cudnnGetBatchNormalizationBackwardExWorkspaceSize(dnn_handle *h, int mode, i
                                                       const tensor *dy, const tensor *dz,
                                                       const tensor *dx, const tensor *statistics,
                                                       const void *activation, size_t *bytes) {
-    (void)y, (void)dy, (void)dz, (void)dx, (void)statistics, (void)activation;
+    (void)fused, (void)y, (void)dy, (void)dz, (void)dx, (void)statistics, (void)activation;
     ENTER(h);
     REQUIRE(is_tensor(x) && bytes, BAD_PARAM);
-    *bytes = workspace_bytes(mode, fused, x, true);
+    *bytes = workspace_bytes(mode, x, true);
     return CUDNN_STATUS_SUCCESS;
 }
 

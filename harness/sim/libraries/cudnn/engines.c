@@ -45,3 +45,41 @@ void rank_engines(const descriptor *graph, CUdevice device, bool fallback, ranki
     else
         estimate_graph(graph, ranked);
 }
+
+static descriptor *describe_tensor(const tensor *t, int id) {
+    descriptor *d = descriptor_new(CUDNN_BACKEND_TENSOR_DESCRIPTOR);
+    set_integer(d, CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, t->type);
+    set_attribute(d, CUDNN_ATTR_TENSOR_DIMENSIONS, CUDNN_TYPE_INT64, (size_t)t->rank, t->dims);
+    set_attribute(d, CUDNN_ATTR_TENSOR_STRIDES, CUDNN_TYPE_INT64, (size_t)t->rank, t->strides);
+    set_integer(d, CUDNN_ATTR_TENSOR_UNIQUE_ID, CUDNN_TYPE_INT64, id);
+    set_integer(d, CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, CUDNN_TYPE_INT64, 16);
+    return d;
+}
+
+static descriptor *describe_window(const convolution *c, int compute_type) {
+    enum { CUDNN_CROSS_CORRELATION = 1 };
+    const size_t axes = (size_t)c->axes;
+    descriptor *d = descriptor_new(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR);
+    set_integer(d, CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, compute_type);
+    set_integer(d, CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE,
+                CUDNN_CROSS_CORRELATION);
+    set_integer(d, CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, CUDNN_TYPE_INT64, c->axes);
+    set_attribute(d, CUDNN_ATTR_CONVOLUTION_DILATIONS, CUDNN_TYPE_INT64, axes, c->dilation);
+    set_attribute(d, CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, CUDNN_TYPE_INT64, axes, c->stride);
+    set_attribute(d, CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, CUDNN_TYPE_INT64, axes, c->pad);
+    set_attribute(d, CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, CUDNN_TYPE_INT64, axes, c->pad);
+    return d;
+}
+
+void rank_convolution(const convolution *c, int compute_type, CUdevice device, ranking *ranked) {
+    const int first = first_attribute(c->pass);
+    descriptor *operation = descriptor_new((int)c->pass);
+    adopt(operation, first + AT_WINDOW, describe_window(c, compute_type));
+    adopt(operation, first + AT_X, describe_tensor(&c->x, 'x'));
+    adopt(operation, first + AT_W, describe_tensor(&c->w, 'w'));
+    adopt(operation, first + AT_Y, describe_tensor(&c->y, 'y'));
+    descriptor *graph = descriptor_new(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
+    adopt(graph, CUDNN_ATTR_OPERATIONGRAPH_OPS, operation);
+    rank_engines(graph, device, false, ranked);
+    descriptor_release(graph);
+}

@@ -31,6 +31,11 @@ static inline bool is_convolution(const descriptor *operation) {
     return operation->kind >= FORWARD && operation->kind <= BACKWARD_DATA;
 }
 
+/* The elements of one channel of one image. */
+static inline uint64_t pixel_count(const tensor *t) {
+    return element_count(t) / (uint64_t)t->dims[0] / (uint64_t)t->dims[1];
+}
+
 static inline int64_t group_count(const convolution *c) { return c->x.dims[1] / c->w.dims[1]; }
 
 /* engines.c */
@@ -38,6 +43,8 @@ bool shapes_agree(const convolution *c);
 bool read_convolution(const descriptor *operation, convolution *c);
 /* Gives at least one engine, unless `fallback` asks for the list that programs try last. */
 void rank_engines(const descriptor *graph, CUdevice device, bool fallback, ranking *ranked);
+/* The same, for a convolution that the legacy interface describes. */
+void rank_convolution(const convolution *c, int compute_type, CUdevice device, ranking *ranked);
 
 /* heuristics.c. False if there is no real library that can answer without a GPU. */
 bool ask_real_library(const descriptor *graph, CUdevice device, bool fallback, ranking *ranked);

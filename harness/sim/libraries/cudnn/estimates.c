@@ -10,8 +10,7 @@ static void offer(ranking *ranked, uint16_t notes, uint64_t workspace) {
 }
 
 static uint64_t padded_bytes(const tensor *t, uint64_t outer, uint64_t channels) {
-    const uint64_t pixels = element_count(t) / (uint64_t)t->dims[0] / (uint64_t)t->dims[1];
-    return vl_multiply(outer * channels * type_bytes(t->type), pixels);
+    return vl_multiply(outer * channels * type_bytes(t->type), pixel_count(t));
 }
 
 /* Tensor cores want the channels last, in multiples of 16 bytes. Other tensors are copied. */

@@ -29,13 +29,23 @@ static bool find_helper(char path[PATH_MAX + 32]) {
     return true;
 }
 
+/* cuDNN needs NVRTC. Its wheels for CUDA 12 rely on the framework to have loaded that. */
+static char *search_path(const char *library) {
+    const char *inherited = getenv("LD_LIBRARY_PATH");
+    char *setting = NULL;
+    if (asprintf(&setting, "LD_LIBRARY_PATH=%.*s/../../cuda_nvrtc/lib%s%s",
+                 (int)(strrchr(library, '/') - library), library,
+                 inherited && *inherited ? ":" : "", inherited ? inherited : "") < 0)
+        vl_model_out_of_memory();
+    return setting;
+}
+
 /* The helper forks at once, so the program never has a child that it did not make. */
 static int start_helper(void) {
     char helper[PATH_MAX + 32];
     const char *library = vl_library_hidden_path();
     int ends[2];
-    if (!library || dnn_version().minor < FIRST_MINOR_WITHOUT_DEVICE || !find_helper(helper) ||
-        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    if (!find_helper(helper) || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return -1;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -43,10 +53,11 @@ static int start_helper(void) {
     for (int standard = 0; standard < CHANNEL; standard++)
         posix_spawn_file_actions_addopen(&actions, standard, "/dev/null", O_RDWR, 0);
     char *const arguments[] = {helper, (char *)library, NULL};
-    char *const environment[] = {"CUDA_VISIBLE_DEVICES=", NULL};
+    char *const environment[] = {search_path(library), NULL};
     pid_t child = 0;
     const bool started = !posix_spawn(&child, helper, &actions, NULL, arguments, environment);
     posix_spawn_file_actions_destroy(&actions);
+    free(environment[0]);
     close(ends[1]);
     while (started && waitpid(child, NULL, 0) < 0 && errno == EINTR) continue;
     if (!started) close(ends[0]);
@@ -75,6 +86,9 @@ static void describe_device(FILE *out, CUdevice device) {
         {"smClockRateKHz", VALUE(CLOCK_RATE)},
         {"memClockRateKHz", VALUE(MEMORY_CLOCK_RATE)},
         {"l2CacheSize", VALUE(L2_CACHE_SIZE)},
+        {"memoryBusWidth", VALUE(GLOBAL_MEMORY_BUS_WIDTH)},
+        {"smCountOrigin", 0},
+        {"oversizedSharedMemoryPerBlock", 0},
         {"pciDeviceId", 0},
         {"cudaDeviceId", 0},
         {"isTccDriver", 0},
@@ -150,10 +164,11 @@ static bool exchange(request_header *header, void *body, size_t bytes, ranking *
                           transfer(body, bytes, true) && transfer(reply, sizeof *reply, false);
     if (!answered && channel >= 0) close(channel), channel = -1;
     pthread_mutex_unlock(&lock);
-    return answered && reply->count <= MOST_ENGINES;
+    return answered && !reply->refused_device && reply->count <= MOST_ENGINES;
 }
 
 bool ask_real_library(const descriptor *graph, CUdevice device, bool fallback, ranking *ranked) {
+    if (!vl_library_hidden_path() || dnn_version().minor < FIRST_MINOR_WITHOUT_DEVICE) return false;
     char *body = NULL;
     size_t bytes = 0;
     request r = {.out = open_memstream(&body, &bytes)};
@@ -167,5 +182,8 @@ bool ask_real_library(const descriptor *graph, CUdevice device, bool fallback, r
     if (fclose(r.out) != 0) vl_model_out_of_memory();
     const bool answered = fits && exchange(&header, body, bytes, ranked);
     free(body);
+    /* Estimates must not quietly replace the answers that the documentation promises. */
+    if (!answered)
+        vl_library_lacks("this cuDNN's choice of engines, which it did not give without a GPU");
     return answered;
 }

@@ -32,6 +32,7 @@ typedef struct engine {
 } engine;
 
 typedef struct ranking {
+    uint64_t refused_device; /* nonzero if cuDNN could not read the properties */
     uint64_t count;
     engine engines[MOST_ENGINES]; /* the best first */
 } ranking;

@@ -104,9 +104,11 @@ static bool describe(void *config, void **choices, engine *e) {
 static void rank(void *graph, const char *properties, int mode, ranking *ranked) {
     void *device = create(CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR);
     void *heuristic = create(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
-    if (cudnn.set(device, CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION, CUDNN_TYPE_CHAR,
+    ranked->refused_device =
+        cudnn.set(device, CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION, CUDNN_TYPE_CHAR,
                   (int64_t)strlen(properties) + 1, properties) ||
-        cudnn.finalize(device) ||
+        cudnn.finalize(device);
+    if (ranked->refused_device ||
         cudnn.set(heuristic, CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, CUDNN_TYPE_BACKEND_DESCRIPTOR,
                   1, (void *)&graph) ||
         cudnn.set(heuristic, CUDNN_ATTR_ENGINEHEUR_DEVICEPROP, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1,
