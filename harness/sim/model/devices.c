@@ -28,6 +28,29 @@ int device_attribute(CUdevice_attribute attribute) {
     return attributes[attribute];
 }
 
+/* The attributes that CUDA gained after 13.0. The model is one locality domain, and has none of the
+ * features. */
+enum {
+    FIRST_NEWER_ATTRIBUTE = 148,
+    LOCALITY_DOMAINS = 149,
+    OVERSIZED_SHARED_BYTES = 150,
+    MULTIPROCESSORS_IN_DOMAIN = 157,
+    LARGE_TENSOR_BYTES = 160,
+    LAST_NEWER_ATTRIBUTE = 161
+};
+
+static int newer_attribute(int attribute) {
+    switch (attribute) {
+    case LOCALITY_DOMAINS: return 1;
+    case OVERSIZED_SHARED_BYTES:
+        return device_attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    case MULTIPROCESSORS_IN_DOMAIN:
+        return device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    case LARGE_TENSOR_BYTES: return INT32_MAX;
+    default: return 0;
+    }
+}
+
 static int attribute_of(const device *card, CUdevice_attribute attribute) {
     switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_INTEGRATED: return machine.integrated;
@@ -41,8 +64,9 @@ static int attribute_of(const device *card, CUdevice_attribute attribute) {
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice ordinal) {
     ENTER_DEVICE(value, ordinal);
-    REQUIRE(attribute > 0 && attribute < CU_DEVICE_ATTRIBUTE_MAX, INVALID_VALUE);
-    *value = attribute_of(found, attribute);
+    REQUIRE(attribute > 0 && (int)attribute <= LAST_NEWER_ATTRIBUTE, INVALID_VALUE);
+    *value = (int)attribute < FIRST_NEWER_ATTRIBUTE ? attribute_of(found, attribute)
+                                                    : newer_attribute((int)attribute);
     return CUDA_SUCCESS;
 }
 

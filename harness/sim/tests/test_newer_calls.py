@@ -79,6 +79,8 @@ def test_calls_from_after_13_0_work_or_say_that_they_are_missing(sim, program):
         cudaMemcpy(text, a, 7, cudaMemcpyDefault);
         CALL(cudaLaunchHostFunc_v2_ptsz, NULL, say, text, 0);
         cudaDeviceSynchronize();
+        int domains = 0;
+        if (cudaDeviceGetAttribute(&domains, 149, 0) || domains != 1) return 1;
         if (getenv("MORE")) CALL(cudaGraphGetId, NULL, NULL);"""
     built = program(body, NEWER, "-D_GNU_SOURCE")
     run = sim.run("", built)
@@ -98,9 +100,11 @@ def test_an_import_that_we_do_not_know_matters_only_if_it_is_called(
     built = program(body, f"int {name}();", f"-Wl,-z,{binding}", future)
     run = sim.run("", built, env={"CALL": "1"})
     assert (run.code, run.stdout) == (0, "0"), "the program's own function keeps its name"
+    assert "unknown to vramlab" not in sim("doctor", built).stdout
 
     compile_source("libfuture.so", "", runtime=None)
     assert sim.run("", built).code == 0
+    assert f"imports {name}, unknown to vramlab" in sim("doctor", built).stdout
     run = sim.run("", built, env={"CALL": "1"})
     assert (run.code, run.stdout) == (3, "801")
     assert f"{name} (which is not in CUDA 13." in run.stderr

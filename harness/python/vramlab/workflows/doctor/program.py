@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import functools
 import os
 import re
 import shutil
@@ -61,6 +62,7 @@ def _executable(name: str) -> Path:
     raise cannot_start(name, OSError(errno.ENOEXEC, ""))
 
 
+@functools.cache
 def _read(path: Path) -> Elf:
     try:
         return elf.read(path)
@@ -111,10 +113,23 @@ def _why_not_loadable(program: Elf) -> tuple[str, str] | None:
     return None
 
 
+def _stand_ins() -> list[Elf]:
+    return [_read(path) for path in (native.directory() / "sim").glob("lib*")]
+
+
+def _unknown_calls(files: list[Elf]) -> Iterator[Remark]:
+    """Imports that neither the simulator nor the program's own files define."""
+    known = {name for file in (*files, *_stand_ins()) for name in file.defined | file.weak}
+    for file in files:
+        if not file.path.name.startswith(NVIDIA_LIBRARIES) and (names := file.imported - known):
+            message = f"{file.path.name} imports {', '.join(sorted(names))}, unknown to vramlab"
+            cure = "if they are called, upgrade vramlab or build with an older CUDA"
+            yield Remark("calls", NOTE, message, cure, _SIM)
+
+
 def _unimplemented(names: frozenset[str]) -> list[str]:
     """A stub is a weak symbol. So is a per-thread twin, which stands or falls with its call."""
-    stand_ins = [elf.read(path) for path in (native.directory() / "sim").glob("lib*")]
-    stubs = frozenset[str]().union(*(library.weak for library in stand_ins))
+    stubs = frozenset[str]().union(*(library.weak for library in _stand_ins()))
     return sorted({re.sub("_pt(ds|sz)$", "", name) for name in names} & stubs)
 
 
@@ -171,8 +186,12 @@ def _inspect(name: str) -> list[Remark]:
     if why := _why_not_loadable(program):
         return [Remark("program", PROBLEM, f"{program.path} {why[0]}", why[1])]
     remarks = [Remark("program", OK, f"{program.path} is linked dynamically"), *_file(program)]
+    files = [program]
     for library, path in _libraries(program).items():
         remarks += _library(library, path)
+        if path and not re.fullmatch(f"{_DRIVER}|{_RUNTIME}", library):
+            files.append(_read(path))
+    remarks += _unknown_calls(files)
     if program.has_asan:
         remarks.append(Remark("sanitizer", OK, "vramlab sets what ASan needs in ASAN_OPTIONS"))
     return remarks
