@@ -33,6 +33,7 @@ typedef enum vl_record_type {
     VL_RECORD_STALL = 22,          /* the origin at which the process was when its time ran out */
     VL_RECORD_UNKNOWN_CALL = 40,   /* text: a form of an intercepted call that has no wrapper */
     VL_RECORD_UNKNOWN_PYTHON = 41, /* empty text: stacks lack the interpreter's frames */
+    VL_RECORD_NO_VALUES = 25,      /* text: why a framework's operators are not computed */
     /* The rest are in capped captures alone. */
     VL_RECORD_CHUNK_LABEL = 14,   /* each chunk's first record */
     VL_RECORD_LASTING_EVENT = 15, /* a copy of a vl_event with a cause */

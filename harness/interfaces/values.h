@@ -63,6 +63,10 @@ VL_API vl_value_run vl_model_worst_run(uint64_t address, uint64_t bytes);
 /* Sets the state of bytes whose contents no longer matter, and gives back their host memory. */
 VL_API void vl_model_discard(uint64_t address, uint64_t bytes, vl_value_state state,
                              const char *cause);
+/* Whether all the bytes are equal, and making them so. Neither takes time for each byte. */
+VL_API bool vl_model_is_uniform(uint64_t address, uint64_t bytes);
+VL_API void vl_model_fill(uint64_t address, uint64_t bytes, uint8_t byte, vl_value_state state,
+                          const char *cause);
 /* The host memory that holds the contents of this process's device memory. */
 VL_API uint64_t vl_model_resident_bytes(void);
 

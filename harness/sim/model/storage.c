@@ -170,6 +170,18 @@ unsigned char *storage_bytes(storage *of, uint64_t offset, uint64_t bytes) {
     return resident(of, offset);
 }
 
+bool storage_holds_only(const storage *of, uint64_t offset, uint64_t bytes, uint8_t byte) {
+    for (uint64_t piece = 0; bytes; offset += piece, bytes -= piece) {
+        piece = vl_min(bytes, rest_of_tile(of, offset));
+        const int uniform = uniform_byte(of, offset);
+        if (uniform >= 0 ? uniform != byte
+                         : of->bytes[offset] != byte ||
+                               memcmp(of->bytes + offset, of->bytes + offset + 1, piece - 1) != 0)
+            return false;
+    }
+    return true;
+}
+
 void storage_read(storage *from, uint64_t offset, void *data, uint64_t bytes) {
     storage_copy(&(storage){.bytes = data, .size = bytes}, 0, from, offset, bytes);
 }

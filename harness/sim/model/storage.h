@@ -38,6 +38,8 @@ void storage_release(storage *dropped);
 /* A pointer to the storage's contents at `offset`, good for `bytes` until the next other call. */
 unsigned char *storage_bytes(storage *of, uint64_t offset, uint64_t bytes);
 
+bool storage_holds_only(const storage *of, uint64_t offset, uint64_t bytes, uint8_t byte);
+
 /* These move contents, and leave states alone. */
 void storage_read(storage *from, uint64_t offset, void *data, uint64_t bytes);
 void storage_write(storage *to, uint64_t offset, const void *data, uint64_t bytes);

@@ -186,6 +186,32 @@ void vl_model_discard(uint64_t address, uint64_t bytes, vl_value_state state, co
     model_unlock(NULL);
 }
 
+bool vl_model_is_uniform(uint64_t address, uint64_t bytes) {
+    bool is_uniform = true;
+    uint8_t byte = 0;
+    vl_model_peek(address, 1, &byte);
+    model_lock();
+    for (piece part = {0}; bytes && is_uniform; address += part.bytes, bytes -= part.bytes) {
+        part = piece_at(address, bytes);
+        is_uniform =
+            part.storage && storage_holds_only(part.storage, part.offset, part.bytes, byte);
+    }
+    model_unlock(NULL);
+    return is_uniform;
+}
+
+void vl_model_fill(uint64_t address, uint64_t bytes, uint8_t byte, vl_value_state state,
+                   const char *cause) {
+    model_lock();
+    for (piece part = {0}; bytes; address += part.bytes, bytes -= part.bytes) {
+        part = piece_at(address, bytes);
+        if (!part.storage) break;
+        storage_fill(part.storage, part.offset, part.bytes, byte, 1);
+        set_state(part.storage, part.offset, (vl_value_run){part.bytes, state, cause});
+    }
+    model_unlock(NULL);
+}
+
 uint64_t vl_model_resident_bytes(void) {
     model_lock();
     const uint64_t bytes = resident_bytes;

@@ -62,7 +62,7 @@ def test_a_wrapper_is_built_once_for_each_version_and_a_failure_leaves_nothing(
     with pytest.raises(VramlabError, match=r"(?s)it does not build.*ANSWER"):
         building.build("it", "tiny.cpp", [], 1)
     monkeypatch.setenv("CXX", "no-such-compiler")
-    with pytest.raises(VramlabError, match="no-such-compiler did not start; set CXX"):
+    with pytest.raises(VramlabError, match="no-such-compiler was not found; install g"):
         building.build("it", "tiny.cpp", [], 1)
     assert {path for path in tmp_path.glob("cache/vramlab/**/*") if path.is_file()} == {*built}
 

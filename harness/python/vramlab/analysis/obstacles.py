@@ -4,6 +4,7 @@ import errno
 import os
 from pathlib import Path
 
+from vramlab.analysis.reads import uncomputed_reads
 from vramlab.capture.reader import Capture
 from vramlab.results.status import SessionStatus
 
@@ -45,4 +46,4 @@ def obstacles(capture: Capture, status: SessionStatus) -> list[str]:
             f"vramlab's own records are incomplete: {os.strerror(status['errno'])}; make room for "
             "the capture and in TMPDIR, and use at most 32 devices and 512 CUDA processes at once"
         )
-    return found
+    return found + uncomputed_reads(capture)

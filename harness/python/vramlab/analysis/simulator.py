@@ -1,5 +1,6 @@
 """The simulator's figures for one run."""
 
+from vramlab.analysis.reads import guesses
 from vramlab.capture.reader import Capture
 from vramlab.results.simulator import SimulatorFigures
 
@@ -8,4 +9,5 @@ def simulator_figures(capture: Capture) -> SimulatorFigures:
     return {
         "kernels_skipped": capture.launches_skipped,
         "unimplemented": capture.noted("unimplemented"),
+        "guesses": guesses(capture),
     }

@@ -47,7 +47,11 @@ _NAME_RECORD, _ORIGIN_RECORD, _HOLDERS_RECORD = 7, 8, 9
 _SHORTAGE_RECORD, _KEPT_RECORD, _LABEL_RECORD, _LASTING_EVENT_RECORD = 12, 13, 14, 15
 _LIVE_BLOCKS_RECORD, _ENDED_BLOCK_RECORD = 16, 17
 _FINDING_RECORD, _DROPPED_RECORD, _STALL_RECORD = 18, 21, 22
+_READ_RECORD = 24
+_READ = struct.Struct("<II3Q")
+_READ_KINDS = ("uncomputed", "number", "no-overflow", "choice", "size")
 _NOTE_RECORDS = {
+    25: "no_values",
     4: "unimplemented",
     5: "unintercepted",
     6: "race",
@@ -176,6 +180,18 @@ class Dropped(NamedTuple):
     granted: int  # the process's allocations until then
 
 
+class Read(NamedTuple):
+    """The reads, from one stack, of bytes that the simulator did not compute."""
+
+    process: int
+    origin: int
+    kind: str
+    times: int
+    first_ns: int
+    last_ns: int
+    cause: str
+
+
 class Note(NamedTuple):
     process: int
     kind: str
@@ -216,6 +232,7 @@ class Capture:
         self.path = path
         self.processes: dict[int, Process] = {}
         self.notes: list[Note] = []
+        self.reads: list[Read] = []
         self.failures: list[Event] = []
         self.findings: list[Finding] = []
         self.dropped: list[Dropped] = []
@@ -418,6 +435,10 @@ class Capture:
                 self.dropped.append(Dropped(process, ending, origin, *what, granted))
             elif kind == _STALL_RECORD:
                 self.stalls[process] = int.from_bytes(payload, "little")
+            elif kind == _READ_RECORD:
+                origin, what, *counts = _READ.unpack_from(payload)
+                cause = os.fsdecode(payload[_READ.size :])
+                self.reads.append(Read._make((process, origin, _READ_KINDS[what], *counts, cause)))
             elif kind == _TALLY_RECORD:
                 self.processes[process] = _read_tally(process, payload)
             elif kind == _COMMAND_RECORD:

@@ -179,6 +179,11 @@ def add_program(parser: Parser) -> None:
     parser.add_argument(
         "--context-cost", metavar="SIZE|auto", help="charge each CUDA context this much"
     )
+    parser.add_argument(
+        "--allow-uncomputed",
+        action="store_true",
+        help="give a verdict even if the program reads bytes that the simulator did not compute",
+    )
     add_own_code(parser)
     parser.add_command()
 
@@ -229,7 +234,9 @@ def common_plan(given: argparse.Namespace) -> Plan:
 def program_plan(given: argparse.Namespace) -> tuple[Plan, list[str]]:
     """With add_program()'s options too, and any of add_limits(); then warnings to pass on."""
     plan = common_plan(given)._replace(
-        context_cost=given.context_cost, own_code=tuple(given.own_code)
+        context_cost=given.context_cost,
+        own_code=tuple(given.own_code),
+        allows_uncomputed=given.allow_uncomputed,
     )
     if plan.context_cost == "auto":
         from vramlab.machine.context_cost import context_cost

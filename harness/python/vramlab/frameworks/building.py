@@ -1,5 +1,6 @@
 """Libraries that are built at their first use, against packages that the user has installed."""
 
+import fcntl
 import hashlib
 import os
 import shutil
@@ -19,29 +20,37 @@ def toolkit_headers() -> list[Path]:
     return [folder for root in roots if root and (folder := Path(root, "include")).is_dir()]
 
 
-def build(what: str, source: str, flags: Iterable[str], versions: object) -> Path:
+def build(what: str, source: str, flags: Iterable[str], versions: object, name: str = "") -> Path:
     """`source` is one of those that we ship. The library is kept in the user's cache."""
     path, headers = native.directory() / "sources" / source, native.directory() / "include"
     compiler, flags = os.environ.get("CXX") or "c++", [f"-isystem{headers}", *flags]
     key = hashlib.sha256(ascii((compiler, flags, versions)).encode())
     for file in (path, *sorted(headers.glob("vramlab/*.h"))):
         key.update(file.read_bytes())
-    built = native.cache_directory() / f"{path.stem}-{key.hexdigest()[:16]}/{path.stem}.so"
+    name = name or path.stem
+    built = native.cache_directory() / f"{name}-{key.hexdigest()[:16]}/{name}.so"
     if built.exists():
         return built
 
-    print(f"vramlab: building {what}", file=sys.stderr)
-    built.parent.mkdir(parents=True, exist_ok=True)
-    draft = built.with_suffix(f".{os.getpid()}.tmp")
-    command = [compiler, "-shared", "-fPIC", str(path), "-o", str(draft), *flags]
-    try:
-        done = subprocess.run(
-            command, capture_output=True, text=True, errors="replace", check=False
-        )
-    except OSError as error:
+    if not shutil.which(compiler):
         raise VramlabError(
-            f"{what} needs a C++ compiler, and {compiler} did not start; set CXX"
-        ) from error
+            f"building {what} needs a C++ compiler, and {compiler} was not found; install g++ "
+            "(build-essential, or gcc-c++), or set CXX"
+        )
+    built.parent.mkdir(parents=True, exist_ok=True)
+    with built.with_name("lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # runs that start together build it once
+        if not built.exists():
+            print(f"vramlab: building {what}, once", file=sys.stderr)
+            _compile(what, [compiler, "-shared", "-fPIC", str(path), *flags], built)
+    return built
+
+
+def _compile(what: str, command: list[str], built: Path) -> None:
+    draft = built.with_suffix(f".{os.getpid()}.tmp")
+    done = subprocess.run(
+        [*command, "-o", str(draft)], capture_output=True, text=True, errors="replace", check=False
+    )
     if done.returncode:
         raise VramlabError(f"{what} does not build:\n{done.stderr[-2000:]}")
-    return draft.replace(built)
+    draft.replace(built)

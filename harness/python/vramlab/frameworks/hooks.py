@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _HOOK_NAME = "vramlab"
 _WARNING_RECORD = 10
+_NO_VALUES_RECORD = 25
 _HISTORY_ENTRIES = 200_000
 _PROMPT_SNAPSHOTS = 3  # later ones take at most a tenth of the program's time
 _NAP_SECONDS, _MOST_NAPS = 0.002, 250
@@ -177,6 +178,39 @@ def follow_torch(torch: "Any", library: str) -> None:
         torch.cuda._lazy_call(start)
 
 
+def _ask(session: bytes, question: bytes) -> bytes:
+    import os
+    import socket
+
+    folder = os.open(session, os.O_PATH)  # its path may be longer than a socket's can be
+    with socket.socket(socket.AF_UNIX) as line, line.makefile("rb") as answer:
+        try:
+            line.settimeout(None)
+            line.connect(f"/proc/self/fd/{folder}/socket")
+        finally:
+            os.close(folder)
+        line.sendall(question + b"\0")
+        return answer.read()
+
+
+def _compute_torch_values(torch: "Any", session: bytes) -> None:
+    """On the simulator. Without it, whatever the program reads from a kernel is uncomputed."""
+    import ctypes
+    import json
+    import os
+
+    release = [torch.__path__[0], torch.__version__, torch.version.git_version]
+    question = json.dumps([*release, torch._C._GLIBCXX_USE_CXX11_ABI])
+    try:
+        answer = os.fsdecode(_ask(session, b"T" + question.encode()))
+        if not answer.startswith("/"):
+            raise OSError(answer[1:] or "vramlab did not answer")
+        ctypes.PyDLL(answer).vl_compute_torch_values()
+    except OSError as error:
+        why = f"PyTorch's operators are not computed: {error}"
+        _core().vl_record_text(_NO_VALUES_RECORD, os.fsencode(why))
+
+
 def follow_cupy(cupy: "Any") -> None:
     """In the calling thread."""
     core, cuda = _core(), cupy.cuda
@@ -299,6 +333,8 @@ def _import_hooked(name: str, load: "Callable[[], None]", session: bytes) -> Non
     load()
     module = sys.modules[name]
     try:
+        if name == "torch" and settings["backend"] == "sim" and module.version.cuda:
+            module.cuda._lazy_call(lambda: _compute_torch_values(module, session))
         if name == "torch" and settings["torch_snapshot"]:
             module.cuda._lazy_call(_Snapshots(module, settings).start)
         if name == "torch" and settings["tensors"]:

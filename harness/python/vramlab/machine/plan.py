@@ -29,6 +29,7 @@ class Plan(NamedTuple):
     lists_files: bool = False  # the libraries and Python modules that are loaded
     torch_snapshot: Path | None = None
     card_bytes: int | None = None  # of the simulated card, in place of its own
+    allows_uncomputed: bool = False
 
     def flags(self) -> list[str]:
         """What asks for this plan again."""
@@ -47,4 +48,5 @@ class Plan(NamedTuple):
         }
         pairs = [(flag, value) for flag, value in single.items() if value is not None]
         pairs += [(flag, value) for flag, values in repeated.items() for value in values]
-        return [word for pair in pairs for word in pair]
+        switches = ["--allow-uncomputed"] if self.allows_uncomputed else []
+        return [word for pair in pairs for word in pair] + switches

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from vramlab.analysis.explanations import Explainer
 from vramlab.analysis.obstacles import obstacles
-from vramlab.base.text import plural, shell_command
+from vramlab.analysis.reads import doubts_of_failure
+from vramlab.base.text import shell_command
 from vramlab.capture.reader import Capture, Event
 from vramlab.errors import UnexercisedError
 from vramlab.machine.plan import Plan
@@ -83,11 +84,8 @@ def require_pass(clean: Observation, plan: Plan) -> None:
     if not (why := clean.why_not_passed(plan)):
         return
     lines = [f"the clean run failed, on {plan.backend}, so nothing was tested: {why}"]
-    if skipped := clean.capture.launches_skipped:
-        lines.append(
-            f"the simulator skipped {plural(skipped, 'kernel launch')}, so computed values are not "
-            "real; use --backend gpu, or skip their checks when vl_kernels_run() is false"
-        )
+    if not clean.obstacles:
+        lines += doubts_of_failure(clean.capture)
     if os.path.realpath("/proc/self/fd/0").rpartition("/")[2].startswith("pipe:"):
         lines.append("it was given no input, since a pipe can be read only once; use < FILE")
     said = (clean.stderr or clean.stdout).splitlines()[-_SHOWN_LINES:]

@@ -115,6 +115,7 @@ class Session:
             "rules": plan.rules,
             "seed": plan.seed,
             "own_code": plan.own_code,
+            "allows_uncomputed": plan.allows_uncomputed,
             "calls": native.call_names(),
             "points": native.point_names(),
         }
@@ -159,7 +160,7 @@ class Session:
             except VramlabError as reason:
                 raise VramlabError(f"--fail {rule[:120]}: {reason}") from None
             self.follows_tensors |= "tensor" in native.points_of(rule)
-        if self.follows_tensors or plan.torch_snapshot:
+        if self.follows_tensors or plan.torch_snapshot or plan.backend.simulated:
             self._hook_python()
 
     def _hook_python(self) -> None:

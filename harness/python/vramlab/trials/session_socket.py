@@ -3,6 +3,7 @@
 import _socket  # `socket` would add several milliseconds to every start
 import fcntl
 import os
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -23,6 +24,7 @@ class Questions:
     def __init__(self, own_code: tuple[str, ...]) -> None:
         self._own_code = own_code
         self._listener = Line(_socket.AF_UNIX, _socket.SOCK_STREAM | _socket.SOCK_NONBLOCK)
+        self.building_seconds = 0.0  # our time, which deadlines leave out
         # A process that has stopped to be forked: its line, and its own descriptor for that.
         self.stopped: tuple[Line, int] | None = None
         self.on_order: Callable[[Line, bytes], bytes] | None = None  # from `vramlab ctl`
@@ -62,12 +64,23 @@ class Questions:
                     continue
                 if question.startswith(b"C") and self.on_order:
                     line.sendall(self.on_order(line, question[1:]))
+                elif question.startswith(b"T"):
+                    line.sendall(self._build_for_torch(question[1:]))
                 else:
                     frames = b"".join(iter(lambda: line.recv(65536), b""))  # noqa: B023
                     line.sendall(self._reply(question, frames))
             except (OSError, ValueError):
                 pass  # the process was killed while it asked
             line.close()
+
+    def _build_for_torch(self, question: bytes) -> bytes:
+        from vramlab.frameworks import torch_values
+
+        start = time.monotonic()
+        try:
+            return torch_values.answer(question)
+        finally:
+            self.building_seconds += time.monotonic() - start
 
     def _reply(self, question: bytes, frames: bytes) -> bytes:
         from vramlab.capture.stacks import resolver

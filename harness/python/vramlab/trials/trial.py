@@ -105,6 +105,7 @@ def run_attached(command: list[str], session: Session, timeout: float | None) ->
         session.questions.answer()  # an order may have come before any signal could tell of it
         while program.reap() and program.status is None and time.monotonic() < deadline:
             program.wait_for_signal(min(deadline - time.monotonic(), 3600))
+            deadline = start + session.questions.building_seconds + timeout if timeout else deadline
 
         # A process in the background may be yet to make its first CUDA call.
         patience = min(time.monotonic() + STRAGGLER_SECONDS, deadline)

@@ -9,6 +9,7 @@ from vramlab import errors
 from vramlab.analysis.card import smallest_card, whole_card
 from vramlab.analysis.explanations import Explainer
 from vramlab.analysis.obstacles import obstacles
+from vramlab.analysis.reads import doubts_of_failure
 from vramlab.analysis.simulator import simulator_figures
 from vramlab.base.text import plural, size
 from vramlab.capture.reader import HANDLE_KINDS, MEMORY_KINDS, REFUSALS, Capture
@@ -250,6 +251,9 @@ def run(
 
         result["coverage"] = coverage.measure(capture, explainer.stacks)
         result["warnings"] += coverage.missing_lines(result["coverage"])
+    refused = any(finding["kind"] == "refusal" for finding in result["findings"])
+    if (ending.status or ending.timed_out or refused) and not result["obstacles"]:
+        result["obstacles"] = doubts_of_failure(capture)
     result["exit_code"], result["summary"] = _verdict(result, ending, allow_unexercised)
     if plan.backend.simulated and status["cards"]:
         result["card"] = whole_card(plan, status)

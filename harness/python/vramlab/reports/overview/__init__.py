@@ -24,7 +24,7 @@ from vramlab.reports.overview.parts import (
 )
 from vramlab.results.kinds import ReportResult, Result, command_of, parts_of, shard_of
 from vramlab.results.shards import Shard, describe_missing_shards, is_one_shard, missing_shards
-from vramlab.results.simulator import describe_figures
+from vramlab.results.simulator import describe_figures, describe_guesses
 
 
 def _status(result: Result) -> str:
@@ -41,7 +41,9 @@ def _notes(result: Result) -> Iterator[str]:
     if is_one_shard(shard_of(result)):
         yield "The verdict on the whole comes from `vramlab report` on every shard's JSON."
     if "unimplemented" in result and result["backend"] == "sim" and result["kind"] != "doctor":
-        yield f"This ran on the simulator, which runs no kernels: {describe_figures(result)}."
+        yield f"This ran on the simulator: {describe_figures(result)}."
+        if guessed := describe_guesses(result):
+            yield f"The program read the results of skipped work. The guesses were: {guessed}."
     if "warnings" in result:
         yield from map(sentence, result["warnings"])
     if "notes" in result:

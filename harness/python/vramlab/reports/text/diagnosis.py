@@ -15,7 +15,7 @@ from vramlab.reports.text.terminal import (
     print_rows,
 )
 from vramlab.results.diagnosis import DiagnosisResult, FailedRequest, GrowingHolder
-from vramlab.results.simulator import describe_figures
+from vramlab.results.simulator import figure_rows
 
 _SHOWN_GROWING, _SHOWN_HOLDERS = 5, 10
 _NO_STACK = "no recorded line (a backward pass, or before stacks were taken)"
@@ -82,7 +82,7 @@ def _rows(result: DiagnosisResult) -> Iterator[Row]:
         yield "growing", "no stack, as far as the history shows"
     yield "history", f"cut off: {history['why']}" if history["cut_off"] else "whole"
     if result["backend"] == "sim" and result["format"] == "capture":
-        yield "simulated", describe_figures(result)
+        yield from figure_rows(result)
     findings = [finding_text(row) for row in result["findings"]]
     yield from listed("finding", findings, len(findings))
     yield from (("warning", message) for message in result["warnings"])

@@ -8,7 +8,7 @@ from vramlab.reports import JUnitCase, Suite
 from vramlab.reports.text.terminal import Row, print_rows, refusal_rows
 from vramlab.results.card import describe_smallest
 from vramlab.results.fit import FitResult
-from vramlab.results.simulator import describe_figures
+from vramlab.results.simulator import figure_rows
 
 
 def _rows(result: FitResult) -> Iterator[Row]:
@@ -31,7 +31,7 @@ def _rows(result: FitResult) -> Iterator[Row]:
         if below["refusal"]:
             yield from refusal_rows(result["stacks"], [below["refusal"]])
     if result["backend"] == "sim":
-        yield "simulated", describe_figures(result)
+        yield from figure_rows(result)
     yield from (("warning", message) for message in result["warnings"])
     yield "repro", result["repro"]
 

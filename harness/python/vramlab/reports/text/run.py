@@ -15,7 +15,7 @@ from vramlab.reports.text.terminal import (
 )
 from vramlab.results.card import describe_smallest
 from vramlab.results.run import RunFields
-from vramlab.results.simulator import describe_figures
+from vramlab.results.simulator import figure_rows
 
 _HELD_NOUNS = {
     "physical": "virtual-memory allocation",
@@ -71,7 +71,7 @@ def rows(result: RunFields) -> Iterator[Row]:
     if "smallest_card" in result:
         yield "smallest", describe_smallest(result["smallest_card"])
     if result["backend"] == "sim":
-        yield "simulated", describe_figures(result)
+        yield from figure_rows(result)
     findings = [finding_text(row) for row in result["findings"]]
     yield from listed("finding", findings, len(findings))
     yield from (("warning", message) for message in result["warnings"])

@@ -18,7 +18,7 @@ from vramlab.reports.text.terminal import (
     print_rows,
 )
 from vramlab.results.shards import is_one_shard
-from vramlab.results.simulator import describe_figures
+from vramlab.results.simulator import figure_rows
 from vramlab.results.sweep import SweepResult, Trial, by_site, left_untested
 
 _SHOWN_TRIALS = 4
@@ -111,7 +111,7 @@ def _rows(result: SweepResult) -> Iterator[Row]:
     else:
         yield from coverage_rows(result["coverage"], name_sites=not shard)
     if result["backend"] == "sim":
-        yield "simulated", describe_figures(result)
+        yield from figure_rows(result)
     yield from (("finding", finding_text(row)) for row in result.get("findings", []))
     if why := result["why_no_calls"]:
         yield "not tested", f"no {result['point']} call was made{why}"

@@ -1,0 +1,29 @@
+// What the program is told of work that was skipped. Each guess is the case that takes the most
+// memory, so that a pass holds for the real values too. Where no such case is known, there is no
+// guess.
+#ifndef VL_PYTORCH_GUESSES_H
+#define VL_PYTORCH_GUESSES_H
+
+#include "tensors.h"
+
+namespace vramlab {
+
+extern const char all_are_kept[], no_end_token[], tensors_differ[];
+
+// By a guess's cause.
+vl_read_kind kind_of(const char *cause);
+
+bool may_guess(const Operator &op, const Tensors &outputs);
+// Gives values to those outputs of a skipped operator that decisions and sizes follow. The outputs
+// are already uncomputed.
+void guess_outputs(const Operator &op, const Stack &arguments, const Tensors &outputs,
+                   bool guessed_its_size);
+// Whether the operator only asks if guessed tokens equal something, which is guessed too.
+bool compares_tokens(const Operator &op, State inputs);
+
+// The program has copied these bytes, of this type, to the host.
+void answer_read(void *host, uint64_t address, uint64_t bytes, at::ScalarType type);
+
+} // namespace vramlab
+
+#endif
