@@ -10,6 +10,7 @@ from vramlab.analysis.card import smallest_card, whole_card
 from vramlab.analysis.explanations import Explainer
 from vramlab.analysis.obstacles import obstacles
 from vramlab.analysis.reads import doubts_of_failure
+from vramlab.analysis.run_findings import leaked_blocks, run_findings
 from vramlab.analysis.simulator import simulator_figures
 from vramlab.base.text import plural, size
 from vramlab.capture.reader import HANDLE_KINDS, MEMORY_KINDS, REFUSALS, Capture
@@ -22,7 +23,6 @@ from vramlab.results.run import HeldKind, Measurements, RunResult
 from vramlab.results.status import SessionStatus
 from vramlab.trials.session import Session, validate
 from vramlab.trials.trial import Ending, check_startable, run_attached
-from vramlab.workflows.run_findings import leaked_blocks, run_findings
 
 FAIL_ON = ("leak", "refusal")
 

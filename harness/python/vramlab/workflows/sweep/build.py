@@ -2,11 +2,13 @@
 
 import contextlib
 import hashlib
+import os
 import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+_HASHED_BYTES = 4 << 20  # a larger file is a library, whose build id is near its start
 # Machines differ in their own libraries, and in what compilers have cached as the program ran.
 _NOT_THE_PROGRAMS = re.compile(
     r"^/(usr/)?lib(32|64)?/|/(site|dist)-packages/|/lib/python3|/(lib)?python[.\dt]*(\.so[.\d]*)?$"
@@ -21,8 +23,6 @@ def build_digest(command: list[str], loaded: Iterable[str]) -> str:
     for path in {*loaded, shutil.which(command[0]) or ""}:
         if not _NOT_THE_PROGRAMS.search(path):
             with contextlib.suppress(OSError), Path(path).open("rb") as file:
-                digest = hashlib.sha256()
-                while piece := file.read(1 << 20):
-                    digest.update(piece)
-                digests.add(digest.digest())
+                start, length = file.read(_HASHED_BYTES), file.seek(0, os.SEEK_END)
+                digests.add(hashlib.sha256(b"%d %b" % (length, start)).digest())
     return hashlib.sha256(b"".join(sorted(digests))).hexdigest()[:16]

@@ -63,6 +63,7 @@ def build_result(
         "calls": record.calls,
         "why_no_calls": "" if record.calls else why_unfired(settings.point, clean.capture),
         "planned_trials": len(record.planned),
+        "build": build_digest(settings.command, clean.files),
         "plan": plan_digest(record.planned),
         "resumed_trials": record.resumed_trials,
         "deterministic": record.deterministic,
@@ -90,8 +91,6 @@ def build_result(
     result["findings"], result["untested"] = list(record.findings), list(record.untested)
     if "tensor" in points_of(settings.point) and not settings.only:
         result["untested"] += unreached_caches(clean.capture)
-    if settings.shard:
-        result["build"] = build_digest(settings.command, clean.files)
     if record.server:
         result["server"] = record.server
     return summarise(result)
