@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _HOOK_NAME = "vramlab"
+_JAX_HARDWARE = "jax._src.hardware_utils"
 _WARNING_RECORD = 10
 _NO_VALUES_RECORD = 25
 _HISTORY_ENTRIES = 200_000
@@ -343,6 +344,8 @@ def _import_hooked(name: str, load: "Callable[[], None]", session: bytes) -> Non
             _count_until_exit(settings)
         if name in ("torch", "cupy", "jax") and settings["tensors"]:
             _watch_exceptions()
+        if name == _JAX_HARDWARE and settings["backend"] == "sim":
+            vars(module)["has_visible_nvidia_gpu"] = lambda: True  # it looks for /dev/nvidia0
         if name == "cupy" and settings["tensors"]:
             follow_cupy(module)
             _watch_errors(module.cuda.memory.OutOfMemoryError)
@@ -356,7 +359,7 @@ class _Finder:
 
     def __init__(self, session: bytes) -> None:
         self._session = session
-        self._waiting = {"torch", "cupy", "jax", "cupy.cuda.memory_hook"}
+        self._waiting = {"torch", "cupy", "jax", "cupy.cuda.memory_hook", _JAX_HARDWARE}
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
         if name not in self._waiting:

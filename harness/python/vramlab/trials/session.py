@@ -19,6 +19,7 @@ from vramlab import __version__
 from vramlab.base.scratch import Scratch
 from vramlab.capture.reader import Capture
 from vramlab.errors import VramlabError
+from vramlab.frameworks.compilers import compiler_environment
 from vramlab.machine import native
 from vramlab.machine.backend import find_library, find_runtime
 from vramlab.machine.cards import find_card, overhead_settings
@@ -35,6 +36,7 @@ def _libraries(plan: Plan) -> dict[str, Path]:
     ours = native.directory()
     libraries = {path.name: path for path in (ours / "front").iterdir()}
     if plan.backend.simulated:
+        libraries["libcuda.so"] = libraries["libcuda.so.1"]  # for compilers to link with
         return libraries | {path.name: path for path in (ours / "sim").iterdir()}
     if driver := find_library("libcuda.so.1"):
         libraries["libvramlab_driver.so"] = driver
@@ -252,6 +254,8 @@ class Session:
         }
         for variable, default in defaults.items():  # in both, a later setting wins
             environment[variable] = ":".join(filter(None, (default, environment.get(variable))))
+        if self.plan.backend.simulated:
+            environment |= compiler_environment(self.directory)
         return environment
 
     def status(self) -> SessionStatus:
