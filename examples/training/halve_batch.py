@@ -3,7 +3,7 @@
 With --keep-error it has the usual bug: it holds on to the exception, whose traceback holds the
 batch that did not fit, so the retry has less room than the first attempt had. To find it:
 
-    vramlab sweep --point 'tensor:stack=step' --per-site -- python halve_batch.py --keep-error
+    vramlab sweep -- python halve_batch.py --keep-error
 """
 
 import sys

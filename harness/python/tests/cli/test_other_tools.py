@@ -36,7 +36,7 @@ def run_with(vramlab, document, steps, flags=""):
 )
 def test_faultinj_rules(vramlab, document, printed):
     run = run_with(vramlab, document, "take=9 take=9 pitched take=4096 event")
-    assert (run.code, run.lines) == (0, printed.split())
+    assert (run.code, run.lines) == (int("710" in printed), printed.split())  # 710 is sticky
 
 
 def test_a_named_rule_shields_its_function_from_the_star(sim):

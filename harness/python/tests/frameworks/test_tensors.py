@@ -110,7 +110,9 @@ def test_pytorchs_allocator_is_still_its_own(vramlab, scenario):
 
 @pytest.mark.parametrize(("framework", "name"), [("torch", "PyTorch"), ("cupy", "CuPy")])
 def test_an_alloc_rule_that_the_cache_hides_names_it(vramlab, scenario, framework, name):
-    run = vramlab.run("--fail alloc:nth=40 --capture c.vl", *scenario("loop", framework))
+    run = vramlab.run(
+        "--fail alloc:nth=40 --no-tensors --capture c.vl", *scenario("loop", framework)
+    )
     assert run.code == 3
     assert f"cache of {name}" in run.result["unexercised"][0]
     assert "`tensor`" in run.result["unexercised"][0]
