@@ -1,0 +1,57 @@
+/* A block's barriers. They count whole warps, and threads that have exited hold nothing up. */
+#include "engine.h"
+
+static const instruction *instruction_of(const warp *on, const lane_group *waiting) {
+    return &on->worker->grid->program->instructions.items[waiting->position];
+}
+
+static void let_go(warp *on, const barrier *passed) {
+    for (lane_group *each = on->groups; each < on->groups + on->group_count; each++) {
+        const instruction *in = instruction_of(on, each);
+        const uint64_t result = HAS(in, popc)  ? passed->threads_true
+                                : HAS(in, and) ? truth(passed->threads_true == passed->threads)
+                                               : truth(passed->threads_true);
+        EACH_LANE(lane, in->has_result ? each->lanes : 0) output(on, in, 0, lane, result);
+        each->state = GROUP_READY;
+        each->position++;
+    }
+    on->barrier = -1;
+}
+
+static void open_if_complete(thread_block *in, unsigned number) {
+    barrier *tried = &in->barriers[number];
+    if (tried->warps < vl_min(tried->warps_expected, in->live_warps)) return;
+    for (warp *on = in->warps; on < in->warps + in->warps->worker->grid->warp_count; on++) {
+        if (on->barrier == (int)number) let_go(on, tried);
+    }
+    *tried = (barrier){0};
+    in->barriers_in_use &= ~(1U << number);
+}
+
+void arrive_at_barrier(warp *on) {
+    const instruction *in = instruction_of(on, on->groups);
+    const unsigned lane = (unsigned)__builtin_ctz(on->groups->lanes), first = in->has_result;
+    const unsigned number = input(on, in, first, 0, lane) % BARRIERS;
+    const bool has_count = in->group_count > 1 + 2 * first;
+    barrier *reached = &on->block->barriers[number];
+    reached->warps++;
+    reached->warps_expected = has_count ? (uint32_t)input(on, in, first + 1, 0, lane) / LANES : UINT32_MAX;
+    for (const lane_group *each = on->groups; first && each < on->groups + on->group_count; each++) {
+        const instruction *own = instruction_of(on, each);
+        EACH_LANE(voter, each->lanes) {
+            reached->threads++;
+            reached->threads_true += (uint32_t)input(on, own, own->group_count - 1U, 0, voter) != 0;
+        }
+    }
+    on->barrier = (int)number;
+    on->block->barriers_in_use |= 1U << number;
+    on->block->has_advanced = true;
+    charge(on, 4);
+    if (HAS(in, arrive)) let_go(on, reached);
+    open_if_complete(on->block, number);
+}
+
+void note_warp_exit(thread_block *in) {
+    in->live_warps--;
+    EACH_LANE(number, in->barriers_in_use) open_if_complete(in, number);
+}

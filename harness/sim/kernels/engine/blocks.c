@@ -1,0 +1,123 @@
+/* A worker runs one block to its end, and starts others beside it only when it waits for them. */
+#include "engine.h"
+
+enum { MOST_RESIDENT_THREADS = 2048, MOST_RESIDENT_BLOCKS = 32 }; /* on one multiprocessor */
+enum { ROUNDS_IN_A_TURN = 64 };
+
+static void fill(const warp *on, slot at, uint32_t bits) {
+    uint32_t *values = vector_at(on, at);
+    for (int lane = 0; lane < LANES; lane++) values[lane] = bits;
+}
+
+static void prepare_warp(warp *on) {
+    const grid *all = on->worker->grid;
+    const slot *fixed = all->program->fixed;
+    const uint32_t *size = all->launch->block, first = on->index * LANES;
+    uint32_t place[3] = {first % size[0], first / size[0] % size[1], first / size[0] / size[1]};
+    on->banks[0] = memset(must_have(aligned_alloc(64, all->program->register_bytes)), 0,
+                          all->program->register_bytes);
+    on->banks[1] = all->constants;
+    for (unsigned lane = 0; lane < LANES; lane++) {
+        for (int axis = 0; axis < 3; axis++) set(on, fixed[FIXED_THREAD + axis], lane, place[axis]);
+        for (int axis = 0; axis < 3 && ++place[axis] == size[axis]; axis++) place[axis] = 0;
+    }
+    fill(on, fixed[FIXED_WARP], on->index);
+    reserve_local(on, all->program->code.local_bytes);
+}
+
+static thread_block *new_block(worker *self) {
+    const grid *all = self->grid;
+    thread_block *made = *APPEND(self->blocks) = zeroed(sizeof *made);
+    made->shared = must_have(aligned_alloc(64, vl_round_up(all->shared_end, 64)));
+    made->warps = zeroed(all->warp_count * sizeof(warp));
+    for (uint32_t i = 0; i < all->warp_count; i++) {
+        made->warps[i].worker = self;
+        made->warps[i].block = made;
+        made->warps[i].index = i;
+        prepare_warp(&made->warps[i]);
+    }
+    return made;
+}
+
+void free_blocks(worker *self) {
+    EACH(each, self->blocks) {
+        for (warp *on = (*each)->warps; on < (*each)->warps + self->grid->warp_count; on++) {
+            for (int lane = 0; on->stacks && lane < LANES; lane++) FREE_LIST(on->stacks[lane]);
+            free(on->stacks);
+            free(on->local);
+            free(on->banks[0]);
+        }
+        free((*each)->warps);
+        free((*each)->shared);
+        free(*each);
+    }
+    FREE_LIST(self->blocks);
+}
+
+static void start_block(worker *self, size_t place, uint64_t index) {
+    const grid *all = self->grid;
+    const slot *fixed = all->program->fixed;
+    const uint32_t *size = all->launch->grid;
+    thread_block *started = place < self->blocks.count ? self->blocks.items[place] : new_block(self);
+    const uint64_t row = index / size[0];
+    const uint32_t values[] = {(uint32_t)(index % size[0]), (uint32_t)(row % size[1]), (uint32_t)(row / size[1])};
+    const uint32_t multiprocessor = (uint32_t)(index % all->launch->multiprocessors);
+    *started = (thread_block){index, .live_warps = all->warp_count, .shared = started->shared, .warps = started->warps};
+    memset(started->shared + all->shared_start, 0, all->shared_end - all->shared_start);
+    self->steps += 4 * all->warp_count + all->shared_end / 256;
+    for (warp *on = started->warps; on < started->warps + all->warp_count; on++) {
+        on->live = (uint32_t)low_bits(ALL_LANES, all->thread_count - on->index * LANES);
+        on->groups[0] = (lane_group){.lanes = on->live};
+        on->group_count = 1;
+        on->barrier = -1;
+        on->clock = on->loops = on->polls = on->carries = 0;
+        on->has_polled = on->has_written = false;
+        for (int axis = 0; axis < 3; axis++) fill(on, fixed[FIXED_BLOCK + axis], values[axis]);
+        fill(on, fixed[FIXED_MULTIPROCESSOR], multiprocessor);
+        if (!on->stacks) continue; /* a thread may have exited inside a call */
+        memset(vector_at(on, fixed[FIXED_FRAME]), 0, LANES * sizeof(uint64_t));
+        for (int lane = 0; lane < LANES; lane++) on->stacks[lane].count = 0;
+    }
+}
+
+/* Returns whether it has ended; otherwise it may be waiting for another block. */
+static bool take_turn(worker *self, thread_block *running) {
+    self->running = running;
+    for (int rounds = 0; running->live_warps && rounds < ROUNDS_IN_A_TURN; rounds += running->has_yielded) {
+        running->has_advanced = running->has_yielded = false;
+        for (warp *on = running->warps; on < running->warps + self->grid->warp_count; on++) {
+            if (on->live && on->barrier < 0) run_warp(on);
+        }
+        if (self->steps > STEPS_BETWEEN_CHECKS) settle_steps(self);
+        if (running->has_advanced) self->idle_steps = 0;
+        if (running->has_advanced) continue;
+        if (running->has_yielded) break;
+        stop(self, VL_KERNEL_ENDLESS, 0, "its threads wait at barriers that the others never reach");
+    }
+    settle_steps(self);
+    return !running->live_warps;
+}
+
+void run_blocks(worker *self, uint64_t first, uint64_t end) {
+    grid *all = self->grid;
+    const bool may_wait = all->program->needs_order || all->launch->cooperative;
+    const uint64_t most = !may_wait ? 1 : all->launch->multiprocessors *
+        vl_min(MOST_RESIDENT_BLOCKS, MOST_RESIDENT_THREADS / LANES / all->warp_count);
+    for (size_t resident = 0; resident || first < end;) {
+        if (!resident) start_block(self, resident++, first++);
+        size_t kept = 0;
+        for (size_t i = 0; i < resident; i++) {
+            thread_block *each = self->blocks.items[i];
+            if (take_turn(self, each)) continue;
+            self->blocks.items[i] = self->blocks.items[kept];
+            self->blocks.items[kept++] = each;
+        }
+        const size_t wanted = kept < resident ? kept : vl_min(2 * kept, most);
+        for (resident = kept; resident < wanted && first < all->block_count;) {
+            start_block(self, resident++, first++);
+            all->blocks_started = vl_max(all->blocks_started, first);
+        }
+        if (self->idle_steps > all->launch->block_budget / 16)
+            stop(self, VL_KERNEL_ENDLESS, 0, "its threads kept waiting for memory that nothing changes");
+    }
+}

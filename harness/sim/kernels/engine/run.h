@@ -1,0 +1,11 @@
+/* The way into the engine, which runs one instruction at a time for all the lanes of a warp. */
+#ifndef VL_ENGINE_RUN_H
+#define VL_ENGINE_RUN_H
+
+#include "sim/kernels/ptx/program.h"
+
+/* Chooses how each instruction runs, and gives each value its place. */
+void finish_program(program *decoded);
+void run_grid(const vl_launch *launch, vl_outcome *outcome);
+
+#endif

@@ -1,0 +1,174 @@
+/* The engine's inner loop, and the choice of which lanes go next. */
+#include "engine.h"
+
+enum { POLLS_IN_A_TURN = 256, LOOPS_IN_A_TURN = 1 << 18 };
+
+void park(warp *on, lane_group parked) {
+    if (!parked.lanes) return;
+    for (lane_group *each = on->groups; each < on->groups + on->group_count; each++) {
+        if (each->position != parked.position || each->depth != parked.depth || each->state != parked.state)
+            continue;
+        each->lanes |= parked.lanes;
+        return;
+    }
+    on->groups[on->group_count++] = parked;
+}
+
+static uint32_t true_lanes(const float *predicate) {
+    uint32_t lanes = 0;
+    for (size_t i = 0; i < LANES; i += 8)
+        lanes |= (uint32_t)_mm256_movemask_ps(_mm256_load_ps(predicate + i)) << i;
+    return lanes;
+}
+
+static void run_masked(const warp *on, const instruction *in, uint32_t lanes) {
+    _Alignas(32) float results[2 * LANES];
+    float *to = vector_at(on, in->d);
+    in->form(results, vector_at(on, in->a), vector_at(on, in->b), vector_at(on, in->c));
+    const bool is_wide = in->d & SLOT_WIDE;
+    const __m256i shifts = is_wide ? _mm256_setr_epi32(31, 31, 30, 30, 29, 29, 28, 28)
+                                   : _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
+    for (size_t i = 0; lanes; i += 8, lanes >>= is_wide ? 4 : 8) {
+        const __m256 chosen = _mm256_castsi256_ps(_mm256_sllv_epi32(_mm256_set1_epi32((int)lanes), shifts));
+        _mm256_store_ps(to + i, _mm256_blendv_ps(_mm256_load_ps(to + i), _mm256_load_ps(results + i), chosen));
+    }
+}
+
+/* A loop that polls and writes nothing is waiting, so whoever it waits for must get a turn. Any
+ * other loop gives one now and then, since waiting can take other shapes. */
+static group_state state_after_loop(warp *on) {
+    const bool yields = ++on->loops % LOOPS_IN_A_TURN == 0 ||
+                        (on->has_polled && (!on->has_written || ++on->polls % POLLS_IN_A_TURN == 0));
+    on->block->has_advanced |= on->has_written || (yields && !on->has_polled);
+    on->block->has_yielded |= yields;
+    on->has_polled = on->has_written = false;
+    if (on->worker->steps > STEPS_BETWEEN_CHECKS) settle_steps(on->worker);
+    return yields ? GROUP_YIELDED : GROUP_READY;
+}
+
+static void run_exit(warp *on, uint32_t lanes) {
+    on->live &= ~lanes;
+    on->block->has_advanced = true;
+    if (on->live) return;
+    on->worker->clock = vl_max(on->worker->clock, on->clock);
+    note_warp_exit(on->block);
+}
+
+static void run_indexed_branch(warp *on, const instruction *in, lane_group jumping) {
+    const uint32_t *table = on->worker->grid->program->jump_tables.items + in->target;
+    const group_state after_loop = state_after_loop(on);
+    EACH_LANE(lane, jumping.lanes) {
+        const uint32_t index = (uint32_t)get(on, in->d, lane);
+        if (index >= table[0]) stop(on->worker, VL_KERNEL_FAILED, ERROR_LAUNCH, "");
+        park(on, (lane_group){1U << lane, table[1 + index], jumping.depth, after_loop});
+    }
+    charge(on, 16);
+}
+
+/* Each of these takes the lanes away from the next instruction. */
+static void run_control(warp *on, const instruction *in, lane_group here) {
+    switch (in->op) {
+    case OP_EXIT: run_exit(on, here.lanes); return;
+    case OP_CALL: run_call(on, in, here); return;
+    case OP_RET: run_return(on, here); return;
+    case OP_BRX: run_indexed_branch(on, in, here); return;
+    case OP_BAR: here.state = GROUP_AT_BARRIER; break;
+    case OP_BRA:
+        here.state = in->target <= here.position ? state_after_loop(on) : GROUP_READY;
+        here.position = in->target;
+        break;
+    default: here.state = GROUP_AT_COLLECTIVE; break;
+    }
+    park(on, here);
+}
+
+/* Runs until the lanes part, wait, or reach `limit`, where other lanes are. */
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): calls here would cost speed.
+static void run_group(warp *on, lane_group running, uint32_t limit) {
+    const instruction *code = on->worker->grid->program->instructions.items;
+    const instruction *in = code + running.position, *end = code + limit;
+    const uint32_t live = on->live;
+    uint64_t steps = 2;
+    while (in < end) {
+        uint32_t lanes = running.lanes;
+        steps++;
+        if (in->is_guarded) {
+            lanes &= true_lanes(vector_at(on, in->guard)) ^ -(uint32_t)in->guard_is_negated;
+            if (!lanes) {
+                in++;
+                continue;
+            }
+        }
+        if (in->step == STEP_VECTOR && lanes == live) {
+            in->form(vector_at(on, in->d), vector_at(on, in->a), vector_at(on, in->b), vector_at(on, in->c));
+        } else if (in->step == STEP_VECTOR) {
+            run_masked(on, in, lanes);
+            steps++;
+        } else if (in->step == STEP_HANDLER) {
+            on->has_polled |= in->polls;
+            in->handle(on, in, lanes);
+        } else if (in->step == STEP_BRANCH && lanes == running.lanes) {
+            const bool is_loop = code + in->target <= in;
+            in = code + in->target;
+            if (!is_loop) continue;
+            charge(on, steps);
+            steps = 0;
+            if ((running.state = state_after_loop(on)) != GROUP_READY) break;
+            continue;
+        } else if (in->step != STEP_COLLECTIVE || !try_collective(on, in, lanes)) {
+            run_control(on, in, (lane_group){lanes, (uint32_t)(in - code), running.depth, GROUP_READY});
+            running.lanes &= ~lanes;
+            in++;
+            break;
+        }
+        in++;
+    }
+    charge(on, steps);
+    running.position = (uint32_t)(in - code);
+    park(on, running);
+}
+
+static bool goes_before(const lane_group *one, const lane_group *other) {
+    return !other || one->depth > other->depth || (one->depth == other->depth && one->position < other->position);
+}
+
+static bool run_next_group(warp *on) {
+    lane_group *first = NULL, *second = NULL;
+    for (lane_group *each = on->groups; each < on->groups + on->group_count; each++) {
+        if (each->state != GROUP_READY) continue;
+        if (goes_before(each, first)) {
+            second = first;
+            first = each;
+        } else if (goes_before(each, second)) {
+            second = each;
+        }
+    }
+    if (!first) return false;
+    const lane_group running = *first;
+    const uint32_t limit = second && second->depth == running.depth
+                               ? second->position
+                               : (uint32_t)on->worker->grid->program->instructions.count;
+    *first = on->groups[--on->group_count];
+    run_group(on, running, limit);
+    return true;
+}
+
+static uint32_t lanes_in(const warp *on, group_state state) {
+    uint32_t lanes = 0;
+    for (const lane_group *each = on->groups; each < on->groups + on->group_count; each++)
+        lanes |= each->state == state ? each->lanes : 0;
+    return lanes;
+}
+
+void run_warp(warp *on) {
+    const uint32_t count = on->group_count;
+    on->group_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        lane_group woken = on->groups[i];
+        if (woken.state == GROUP_YIELDED) woken.state = GROUP_READY;
+        park(on, woken);
+    }
+    while (run_next_group(on) || (lanes_in(on, GROUP_AT_COLLECTIVE) && release_collectives(on))) {
+    }
+    if (on->live && lanes_in(on, GROUP_AT_BARRIER) == on->live) arrive_at_barrier(on);
+}
