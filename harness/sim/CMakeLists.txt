@@ -1,4 +1,5 @@
 add_subdirectory(model)
+add_subdirectory(kernels)
 add_subdirectory(runtime)
 add_subdirectory(nvml)
 add_subdirectory(cupti)

@@ -25,7 +25,7 @@ void *grow_list(void *items, size_t count, size_t *capacity, size_t item_bytes)
          (void *)(list).items, (list).count, &(list).capacity, sizeof(__typeof__(*(list).items))), \
      &(list).items[(list).count++])
 #define EACH(item, list)                                                                           \
-    for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; \
+    for (__typeof__(&*(list).items) item = (list).items; item && item < (list).items + (list).count; \
          item++)
 #define FREE_LIST(list) free((void *)(list).items)
 

@@ -106,7 +106,8 @@ static inline bool has_modifier(const instruction *in, modifier which) {
 #define HAS(in, name) has_modifier(in, MOD_##name)
 
 static inline unsigned group_size(const instruction *in, unsigned group) {
-    return group < in->group_count ? in->group_starts[group + 1] - in->group_starts[group] : 0U;
+    if (group >= in->group_count) return 0;
+    return (unsigned)(in->group_starts[group + 1] - in->group_starts[group]);
 }
 
 #endif
