@@ -18,6 +18,8 @@ static const vl_code *prepare(vl_image *image, vl_symbol *kernel) {
 
 static const char *error_of(const vl_image *image) { return image->error; }
 
+static unsigned imports_of(const vl_image *image) { return image->imports; }
+
 static vl_symbol *find(const vl_image *image, const char *name) {
     return map_find(&image->names, text_of(name));
 }
@@ -29,7 +31,7 @@ static vl_symbol *symbol_at(const vl_image *image, size_t index) {
 __attribute__((visibility("default"))) const vl_kernels_api *
 vl_kernels_open(void (*out_of_memory)(void)) {
     static const vl_kernels_api api = {new_image,     add_to_image, link_image, error_of, free_image,
-                                       measure_image, find,         symbol_at,  prepare,  run_grid};
+                                       add_to_bundle, imports_of, find,         symbol_at,  prepare,  run_grid};
     on_out_of_memory = out_of_memory;
     return &api;
 }

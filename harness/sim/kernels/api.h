@@ -58,7 +58,7 @@ struct vl_symbol {
     uint32_t most_threads;    /* from launch bounds, or 0 */
     uint32_t exact_block[3];  /* 0 unless the kernel requires one shape */
     uint32_t registers;       /* 0 unless a cubin gave them */
-    uint32_t compiled_shared; /* the same */
+    uint32_t compiled_shared, compiled_stack, code_bytes; /* the same */
 };
 
 /* Where an address comes from. Each lower bit stands for an 8-byte word of the parameters. */
@@ -66,6 +66,9 @@ struct vl_symbol {
 #define VL_FROM_VARIABLE ((uint64_t)1 << 62)
 #define VL_FROM_CHIP ((uint64_t)1 << 61) /* shared or local memory */
 enum { VL_TRACED_WORDS = 61 };
+
+/* What code takes from the driver. The model charges a context for each. */
+enum { VL_IMPORTS_PRINTF = 1, VL_IMPORTS_ASSERT = 2, VL_IMPORTS_HEAP = 4 };
 
 /* A kernel, with all that it calls, ready to run. */
 typedef struct vl_code {
@@ -75,7 +78,8 @@ typedef struct vl_code {
     size_t variable_count;
     const uint64_t *store_origins; /* of the address of each store to global memory */
     size_t store_count;
-    bool prints, has_atomics;
+    unsigned imports;
+    bool has_atomics;
 } vl_code;
 
 enum { VL_WINDOW_BYTES = 4 << 20 };
@@ -89,7 +93,8 @@ typedef struct vl_window {
     /* NULL, or a bit for each byte from address & ~63 that is set where it is not computed. It
      * comes from malloc, and the engine frees it. */
     uint8_t *unknown;
-    void *token; /* the caller's own */
+    void *token; /* these two are the caller's own */
+    uint64_t token_offset;
 } vl_window;
 
 typedef enum vl_lookup {
@@ -131,6 +136,7 @@ typedef struct vl_device_services {
     uint64_t (*allocate)(void *state, uint64_t bytes);
     bool (*release)(void *state, uint64_t address);
     void (*print)(void *state, const char *text, size_t bytes, bool is_error);
+    bool (*set_condition)(uint64_t handle, unsigned value);
 } vl_device_services;
 
 typedef struct vl_launch {
@@ -196,8 +202,9 @@ typedef struct vl_kernels_api {
     vl_image_status (*link)(vl_image *image, bool strict);
     const char *(*error)(const vl_image *image);
     void (*free_image)(vl_image *image);
-    /* The length of what add() would read; 0 if it is no image. */
-    size_t (*measure)(const void *data);
+    /* Appends data to a bundle from malloc, which starts as NULL. add() takes a bundle too. */
+    void (*bundle)(char **bundle, size_t *bundle_size, const void *data, size_t size);
+    unsigned (*imports)(const vl_image *image);
     vl_symbol *(*find)(const vl_image *image, const char *name);
     vl_symbol *(*symbol_at)(const vl_image *image, size_t index); /* NULL past the last */
     const vl_code *(*prepare)(vl_image *image, vl_symbol *kernel);

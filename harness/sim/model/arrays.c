@@ -16,7 +16,7 @@ typedef struct array {
     struct array *levels[MOST_LEVELS];
 } array;
 
-static uint64_t element_bytes(const CUDA_ARRAY3D_DESCRIPTOR *shape) {
+uint64_t element_bytes(const CUDA_ARRAY3D_DESCRIPTOR *shape) {
     switch (shape->Format) {
     case CU_AD_FORMAT_UNSIGNED_INT8:
     case CU_AD_FORMAT_SIGNED_INT8: return shape->NumChannels;
@@ -192,5 +192,15 @@ CUresult array_operand(CUarray handle, size_t x, size_t y, size_t z, const work 
                 vl_add(z, shape->depth) <= vl_max(of->shape.Depth, 1),
             INVALID_VALUE);
     *found = (operand){of->address + (z * rows + y) * row + x, row, row * rows, SIDE_DEVICE};
+    return CUDA_SUCCESS;
+}
+
+CUresult array_levels(const void *handle, CUDA_ARRAY3D_DESCRIPTOR *shape, uint64_t *addresses, uint32_t *count) {
+    const array *of = object_of(HANDLE_ARRAY, handle);
+    REQUIRE(of, INVALID_HANDLE);
+    if (!of->address) return (CUresult)vl_model_unimplemented("textures of sparse or deferred arrays");
+    *shape = of->shape;
+    *count = (uint32_t)vl_max(of->level_count, 1);
+    for (unsigned i = 0; i < *count; i++) addresses[i] = of->level_count ? of->levels[i]->address : of->address;
     return CUDA_SUCCESS;
 }

@@ -1,87 +1,118 @@
-/* Kernels are checked, counted and skipped. Any value but null names one. */
-#include "streams.h"
+/* Launches. A value that names no known kernel is taken for one that could write anything. */
+#include "launches.h"
+#include "overheads.h"
 
-enum {
-    MOST_BLOCK_THREADS = 1024,
-    MOST_MULTIPROCESSOR_THREADS = 2048,
-    MOST_MULTIPROCESSOR_BLOCKS = 32
-};
+_Static_assert(+VL_IMPORTS_PRINTF == NEEDS_PRINTF && +VL_IMPORTS_ASSERT == NEEDS_ASSERT && +VL_IMPORTS_HEAP == NEEDS_HEAP, "imports are charged as they are");
+
+enum { MOST_BLOCK_THREADS = 1024, MOST_BLOCK_DEPTH = 64 };
+
+static void destroy_launch(payload *ended) {
+    const launch *self = (const launch *)ended;
+    free((void *)self->given.arguments);
+    free((void *)self->given.variable_addresses);
+    release_module(self->kernel->module);
+}
+
+static CUresult copy_arguments(const vl_symbol *kernel, const launch_request *asked, uint8_t *to) {
+    const void *buffer = NULL;
+    const size_t *size = NULL;
+    for (void **extra = asked->extra; extra && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
+        REQUIRE(*extra == CU_LAUNCH_PARAM_BUFFER_POINTER || *extra == CU_LAUNCH_PARAM_BUFFER_SIZE, INVALID_VALUE);
+        if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = extra[1];
+        if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE) size = extra[1];
+    }
+    if (buffer && size) {
+        memcpy(to, buffer, vl_min(*size, kernel->bytes));
+        return CUDA_SUCCESS;
+    }
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        REQUIRE(asked->arguments && asked->arguments[i], INVALID_VALUE);
+        memcpy(to + kernel->parameters[i].offset, asked->arguments[i], kernel->parameters[i].bytes);
+    }
+    return CUDA_SUCCESS;
+}
+
+static CUresult charge_for(context *owner, entity *kernel, const vl_code *code) {
+    if (is_known_in(owner, kernel)) return CUDA_SUCCESS;
+    TRY(bring_into(owner, kernel->module));
+    TRY(charge_kernel(owner, kernel->symbol->code_bytes, code->local_bytes, code->imports));
+    remember_in(owner, kernel->module, kernel);
+    return CUDA_SUCCESS;
+}
+
+static CUresult keep_launch(context *owner, entity *kernel, const launch_request *asked, payload **kept) {
+    const vl_code *code = kernels->prepare(kernel->module->image, kernel->symbol);
+    TRY(check_resources(asked, kernel));
+    TRY(charge_for(owner, kernel, code));
+    uint8_t *arguments = model_allocate(vl_round_up(kernel->symbol->bytes, 8));
+    uint64_t *addresses = model_resize(NULL, code->variable_count, sizeof *addresses);
+    launch *made = NEW(launch);
+    *made = (launch){{.references = 1, .run = run_launch, .destroy = destroy_launch},
+                     kernel,
+                     {code, arguments, addresses, .shared_bytes = asked->shared_bytes, .cooperative = asked->cooperative},
+                     host->stack_here()};
+    memcpy(made->given.grid, asked->grid, sizeof asked->grid);
+    memcpy(made->given.block, asked->block, sizeof asked->block);
+    kernel->module->references++;
+    CUresult result = copy_arguments(kernel->symbol, asked, arguments);
+    for (size_t i = 0; !result && i < code->variable_count; i++)
+        result = address_of_variable(owner, code->variables[i], &addresses[i]);
+    if (result)
+        release_payload(&made->payload);
+    else
+        *kept = &made->payload;
+    return result;
+}
+
+CUresult make_launch(context *owner, const launch_request *asked, work *made) {
+    const uint32_t *grid = asked->grid, *block = asked->block;
+    const uint64_t threads = vl_multiply((uint64_t)block[0] * block[1], block[2]);
+    REQUIRE(asked->kernel, INVALID_HANDLE);
+    REQUIRE(threads && threads <= MOST_BLOCK_THREADS && block[2] <= MOST_BLOCK_DEPTH && !(asked->arguments && asked->extra), INVALID_VALUE);
+    REQUIRE(grid[0] && grid[1] && grid[2] && grid[0] <= INT32_MAX && grid[1] <= UINT16_MAX && grid[2] <= UINT16_MAX, INVALID_VALUE);
+    REQUIRE(asked->shared_bytes <= 227 * VL_KIB, INVALID_VALUE);
+    *made = (work){.kind = WORK_KERNEL, .kernel = asked->kernel, .shared_bytes = asked->shared_bytes};
+    memcpy(made->grid, grid, sizeof made->grid);
+    memcpy(made->block, block, sizeof made->block);
+    /* An operator's images are large. They are read only until one has shown what the driver keeps
+     * for the framework's asserts. */
+    if (current_operator && (!machine.has_overheads || owner->overhead_causes.services & NEEDS_ASSERT)) return CUDA_SUCCESS;
+    entity *kernel = find_entity(asked->kernel);
+    if (!kernel || kernel->is_variable) return CUDA_SUCCESS;
+    if (current_operator) return bring_into(owner, kernel->module);
+    return symbol_of(kernel) ? keep_launch(owner, kernel, asked, &made->payload) : CUDA_SUCCESS;
+}
+
+static CUresult launch_on(CUstream handle, const launch_request *asked) {
+    load_kernels_library();
+    ENTER_STREAM(handle);
+    work made;
+    TRY(make_launch(stream->context, asked, &made));
+    const CUresult result = submit(stream, &made, false);
+    release_payload(made.payload);
+    return result;
+}
 
 CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream handle, void **arguments, void **extra) {
-    ENTER_STREAM(handle);
-    uint64_t threads = vl_multiply((uint64_t)block_x * block_y, block_z);
-    REQUIRE(kernel, INVALID_HANDLE);
-    REQUIRE(threads && threads <= MOST_BLOCK_THREADS && block_z <= 64 && !(arguments && extra),
-            INVALID_VALUE);
-    REQUIRE(grid_x && grid_y && grid_z && grid_x <= INT32_MAX && grid_y <= UINT16_MAX &&
-                grid_z <= UINT16_MAX,
-            INVALID_VALUE);
-    REQUIRE(shared_bytes <= 227 * VL_KIB, INVALID_VALUE);
-    const work launch = {.kind = WORK_KERNEL,
-                         .kernel = kernel,
-                         .grid = {grid_x, grid_y, grid_z},
-                         .block = {block_x, block_y, block_z},
-                         .shared_bytes = shared_bytes};
-    return submit(stream, &launch, false);
+    return launch_on(handle, &(launch_request){kernel, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, arguments, extra, false});
 }
 
 CUresult cuLaunchCooperativeKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y,
                                    unsigned grid_z, unsigned block_x, unsigned block_y,
                                    unsigned block_z, unsigned shared_bytes, CUstream handle,
                                    void **arguments) {
-    return cuLaunchKernel(kernel, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes,
-                          handle, arguments, NULL);
+    return launch_on(handle, &(launch_request){kernel, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, arguments, NULL, true});
 }
 
-CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction kernel, void **arguments,
-                          void **extra) {
-    REQUIRE(config, INVALID_VALUE);
-    return cuLaunchKernel(kernel, config->gridDimX, config->gridDimY, config->gridDimZ,
-                          config->blockDimX, config->blockDimY, config->blockDimZ,
-                          config->sharedMemBytes, config->hStream, arguments, extra);
-}
-
-/* Those of a small kernel. */
-CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction kernel) {
-    ENTER();
-    REQUIRE(kernel, INVALID_HANDLE);
-    REQUIRE(value && attribute < CU_FUNC_ATTRIBUTE_MAX, INVALID_VALUE);
-    const int values[CU_FUNC_ATTRIBUTE_MAX] = {
-        [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = MOST_BLOCK_THREADS,
-        [CU_FUNC_ATTRIBUTE_NUM_REGS] = 32,
-        [CU_FUNC_ATTRIBUTE_PTX_VERSION] = machine.compute_capability,
-        [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = machine.compute_capability,
-        [CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = 48 << 10,
-        [CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = -1};
-    *value = values[attribute];
-    return CUDA_SUCCESS;
-}
-
-/* These settings change only how a kernel runs. */
-CUresult cuFuncSetAttribute(CUfunction kernel, CUfunction_attribute attribute, int value) {
-    return cuFuncGetAttribute(&value, attribute, kernel);
-}
-
-CUresult cuFuncSetCacheConfig(CUfunction kernel, CUfunc_cache config) {
-    REQUIRE(kernel, INVALID_HANDLE);
-    return config <= CU_FUNC_CACHE_PREFER_EQUAL ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-}
-
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction kernel, int threads,
-                                                     size_t shared_bytes) {
-    REQUIRE(kernel, INVALID_HANDLE);
-    REQUIRE(blocks && threads > 0, INVALID_VALUE);
-    uint64_t by_threads = MOST_MULTIPROCESSOR_THREADS / vl_round_up((uint64_t)threads, 32);
-    uint64_t by_memory = 228 * VL_KIB / vl_add(shared_bytes, VL_KIB);
-    *blocks = (int)vl_min(MOST_MULTIPROCESSOR_BLOCKS, vl_min(by_threads, by_memory));
-    return CUDA_SUCCESS;
-}
-
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, CUfunction kernel,
-                                                              int threads, size_t shared_bytes,
-                                                              unsigned flags) {
-    REQUIRE(flags <= CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE, INVALID_VALUE);
-    return cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, threads, shared_bytes);
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction kernel, void **arguments, void **extra) {
+    REQUIRE(config && (config->attrs || !config->numAttrs), INVALID_VALUE);
+    launch_request asked = {kernel, {config->gridDimX, config->gridDimY, config->gridDimZ},
+                            {config->blockDimX, config->blockDimY, config->blockDimZ}, config->sharedMemBytes, arguments, extra, false};
+    for (unsigned i = 0; i < config->numAttrs; i++) {
+        const CUlaunchAttribute *each = &config->attrs[i];
+        if (each->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) asked.cooperative = each->value.cooperative;
+    }
+    return launch_on(config->hStream, &asked);
 }

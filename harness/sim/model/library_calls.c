@@ -1,10 +1,9 @@
 /* A stand-in's call in a stream's order: computed on the CPU if it can be, and otherwise skipped.
  */
+#include "launches.h"
 #include "tracing.h"
-#include "values.h"
 
-/* About a second of one core. */
-#define MOST_OPERATIONS ((uint64_t)1 << 32)
+enum { OPERATIONS_IN_A_STEP = 16 };
 
 typedef struct kept_call {
     payload payload;
@@ -39,11 +38,12 @@ static vl_value_run open_accesses(const kept_call *self, void **memory) {
     return worst;
 }
 
-static bool run_call(payload *ready) {
+static bool run_call(payload *ready, const occasion *now) {
+    (void)now;
     const kept_call *self = (const kept_call *)ready;
     const vl_library_call *call = &self->call;
     vl_value_run result = {.state = VL_UNCOMPUTED, .cause = self->skipped};
-    if (call->compute && call->operations <= MOST_OPERATIONS) {
+    if (call->compute && spend_budget(call->operations / OPERATIONS_IN_A_STEP)) {
         void **memory = (void **)model_resize(NULL, call->access_count, sizeof *memory);
         result = open_accesses(self, memory);
         if (result.state != VL_UNCOMPUTED) call->compute(memory, call->parameters);
@@ -67,7 +67,7 @@ static kept_call *keep(const vl_library_call *call) {
                         .call = *call,
                         .accesses = copy_of(call->accesses, call->access_count, sizeof(vl_access))};
     kept->call.parameters = copy_of(call->parameters, call->parameter_bytes, 1);
-    kept->skipped = lasting_text(call->compute ? "%s, which was too large to run on the CPU"
+    kept->skipped = lasting_text(call->compute ? "%s, which was skipped as past the budget for work on the CPU (raise --compute-budget)"
                                                : "%s, which the simulator does not compute",
                                  call->name);
     for (vl_access *used = kept->accesses; used < kept->accesses + call->access_count; used++) {

@@ -65,6 +65,15 @@ void give_addresses(span *used);
 /* Whether it is in the device's address space, in a live block or not. */
 bool is_device_address(uint64_t address);
 
+/* departed_blocks.c */
+extern uint64_t departures; /* how many blocks have gone */
+void note_departure(const block *removed);
+/* The latest of the recent ones that held the address. It has only its range and kind. */
+const block *block_freed_at(uint64_t address);
+/* One that went, while work was pending, after `last` had gone. */
+const block *block_departed_since(uint64_t last, uint64_t address);
+void forget_departures_up_to(uint64_t last);
+
 /* device_memory.c */
 /* Counts memory as used, first having pools give up what is idle if need be. */
 CUresult take_physical(device *from, uint64_t bytes);

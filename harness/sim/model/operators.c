@@ -2,6 +2,7 @@
 #include "values.h"
 
 VL_THREAD_LOCAL vl_operator *current_operator;
+_Atomic bool has_operators;
 
 typedef struct deferred {
     payload payload;
@@ -9,7 +10,10 @@ typedef struct deferred {
     void *argument;
 } deferred;
 
-void vl_model_set_operator(vl_operator *entered) { current_operator = entered; }
+void vl_model_set_operator(vl_operator *entered) {
+    current_operator = entered;
+    if (!has_operators) has_operators = true;
+}
 
 bool vl_model_may_defer(void) {
     model_lock();

@@ -116,7 +116,7 @@ static void describe(const memory_use *one, char *text, size_t size) {
 
 static void report_race(const memory_use *earlier, const memory_use *now) {
     static unsigned reported;
-    char first[160], second[160], message[512];
+    char first[320], second[320], message[768];
     if (reported++ >= MOST_RACES_REPORTED) return;
     describe(earlier, first, sizeof first);
     describe(now, second, sizeof second);
@@ -132,6 +132,7 @@ static const memory_use *find_conflict(const history *other, const memory_use *n
     for (size_t i = other->count; i-- > 0;) {
         const memory_use *earlier = &other->accesses[i];
         if (earlier->when.position <= ordered) break;
+        if (now->is_late && earlier->when.position > other->lane->done) continue;
         if ((earlier->writes || now->writes) && footprints_meet(&earlier->where, &now->where))
             return earlier;
     }
@@ -154,7 +155,7 @@ static void remember(history *own, const memory_use *now) {
         const memory_use *recent = &own->accesses[i];
         if (recent->address != now->address ||
             memcmp(&recent->where, &now->where, sizeof now->where) != 0 ||
-            recent->writes > now->writes)
+            recent->writes > now->writes || recent->when.position > now->when.position)
             continue;
         memmove(&own->accesses[i], &own->accesses[i + 1], (--own->count - i) * sizeof *now);
         break;
@@ -162,7 +163,10 @@ static void remember(history *own, const memory_use *now) {
     if (own->count == own->capacity)
         own->accesses =
             model_resize(own->accesses, own->capacity = 2 * own->count + 1, sizeof *now);
-    own->accesses[own->count++] = *now;
+    size_t place = own->count++;
+    for (; place && own->accesses[place - 1].when.position > now->when.position; place--)
+        own->accesses[place] = own->accesses[place - 1];
+    own->accesses[place] = *now;
     own->low = vl_min(own->low, now->where.start);
     own->high = vl_max(own->high, end_of(&now->where));
 }

@@ -8,7 +8,7 @@ typedef struct job {
     struct job *next;
     work work;
     view to, from;
-    device *device;
+    occasion occasion;
     moment when;
     clock_set after;
     bool running; /* a callback, on its own thread */
@@ -67,9 +67,10 @@ static void start_callback(job *ready) {
 
 static void run_kernel(const job *ready) {
     payload *kept = ready->work.payload;
-    if (kept && !ready->work.in_operator && kept->run(kept)) return;
+    if (kept && !ready->work.in_operator && kept->run(kept, &ready->occasion)) return;
     if (!kept && !ready->work.in_operator)
-        mark_device_uncomputed(ready->device, "a kernel, which the simulator skipped");
+        mark_device_uncomputed(ready->occasion.context->device,
+ "a kernel that the simulator skipped, since it found none of its code");
     host->skipped_launch();
 }
 
@@ -100,6 +101,7 @@ void run_ready_work(void) {
             waiting_end = &next->next;
         }
     }
+    forget_departures_up_to(waiting ? waiting->occasion.departures : departures);
     run_due_destructors(false);
     model_wake();
 }
@@ -115,12 +117,14 @@ bool is_held(const clock_set *after) {
 
 static void enqueue(stream *on, job *new_job) {
     retain_payload(new_job->work.payload);
+    new_job->occasion = (occasion){on->context, new_job->when, &on->after, must_wait, departures};
     bool must_wait = new_job->work.kind == WORK_CALLBACK || new_job->work.kind == WORK_HOLD ||
                      !clock_is_done(&on->after);
     if (must_wait) {
         job *kept = NEW(job);
         *kept = *new_job;
         clock_join(&kept->after, &on->after);
+        kept->occasion.after = &kept->after;
         if (kept->from.pageable && !kept->work.skips_bytes) stage_view(&kept->from);
         *waiting_end = kept;
         waiting_end = &kept->next;
@@ -172,7 +176,7 @@ CUresult submit(stream *on, const work *asked, bool blocking) {
         run_deferred_step(asked);
         return CUDA_SUCCESS;
     }
-    job new_job = {.work = *asked, .device = on->context->device};
+    job new_job = {.work = *asked};
     CUresult result = open_views(&new_job, on->context->device);
     if (result == CUDA_SUCCESS) result = check_implicit_capture(on);
     if (result == CUDA_SUCCESS && current_operator) note_in_operator(&new_job, on);

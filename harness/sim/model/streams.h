@@ -45,12 +45,21 @@ typedef enum work_kind {
     WORK_FREE
 } work_kind;
 
+/* The circumstances in which a kernel runs. */
+typedef struct occasion {
+    context *context;
+    moment when;
+    const clock_set *after;
+    bool is_late;        /* it has waited, so later work has been issued */
+    uint64_t departures; /* of blocks, when it was issued */
+} occasion;
+
 /* What work keeps beside its fields. Graphs' nodes and pending jobs share it. It is the first
  * member of something larger, which is freed after `destroy`. */
 typedef struct payload {
     unsigned references;
     /* For a kernel: does the work, or makes its outputs uncomputed. Returns whether it did it. */
-    bool (*run)(struct payload *self);
+    bool (*run)(struct payload *self, const occasion *now);
     void (*destroy)(struct payload *self);
 } payload;
 
@@ -97,6 +106,9 @@ bool is_held(const clock_set *after);
 
 /* A short-lived thread, for the program's own function. */
 pthread_t start_model_thread(void *(*body)(void *), void *argument);
+
+/* kernel_services.c. Writes what kernels have printed. */
+void flush_device_output(void);
 
 /* user_objects.c */
 /* With `may_wait`, it may give up the lock. */

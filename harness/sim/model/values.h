@@ -26,6 +26,7 @@ void mark_device_uncomputed(const device *all_of, const char *cause);
 
 /* operators.c */
 extern VL_THREAD_LOCAL vl_operator *current_operator;
+extern _Atomic bool has_operators; /* the process has been in one */
 /* As vl_model_make_ready(). It may give up the lock. */
 bool make_ready(stream *on);
 

@@ -20,7 +20,7 @@ struct cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w,
     return (struct cudaChannelFormatDesc){x, y, z, w, kind};
 }
 
-static int describe(const struct cudaChannelFormatDesc *channels, struct cudaExtent extent,
+int describe_array(const struct cudaChannelFormatDesc *channels, struct cudaExtent extent,
                     unsigned flags, CUDA_ARRAY3D_DESCRIPTOR *shape) {
     REQUIRE(channels, InvalidValue);
     if (channels->f > cudaChannelFormatKindNone)
@@ -42,7 +42,7 @@ static int describe(const struct cudaChannelFormatDesc *channels, struct cudaExt
 static int create_array(cudaArray_t *array, const struct cudaChannelFormatDesc *channels,
                         struct cudaExtent extent, unsigned flags) {
     CUDA_ARRAY3D_DESCRIPTOR shape;
-    TRY(describe(channels, extent, flags, &shape));
+    TRY(describe_array(channels, extent, flags, &shape));
     REQUIRE(extent.width, InvalidValue);
     return (int)cuArray3DCreate((CUarray *)array, &shape);
 }
@@ -50,8 +50,15 @@ static int create_array(cudaArray_t *array, const struct cudaChannelFormatDesc *
 static int create_mipmap(cudaMipmappedArray_t *array, const struct cudaChannelFormatDesc *channels,
                          struct cudaExtent extent, unsigned levels, unsigned flags) {
     CUDA_ARRAY3D_DESCRIPTOR shape;
-    TRY(describe(channels, extent, flags, &shape));
+    TRY(describe_array(channels, extent, flags, &shape));
     return (int)cuMipmappedArrayCreate((CUmipmappedArray *)array, &shape, levels);
+}
+
+struct cudaChannelFormatDesc describe_channels(CUarray_format format, unsigned count) {
+    size_t i = 0;
+    while (i + 1 < VL_COUNT(formats) && formats[i].format != format) i++;
+    const int bits = formats[i].bits, rest = count > 2 ? bits : 0;
+    return cudaCreateChannelDesc(bits, count > 1 ? bits : 0, rest, rest, formats[i].kind);
 }
 
 static int get_info(struct cudaChannelFormatDesc *channels, struct cudaExtent *extent,
@@ -60,12 +67,7 @@ static int get_info(struct cudaChannelFormatDesc *channels, struct cudaExtent *e
     TRY(cuArray3DGetDescriptor(&shape, (CUarray)array));
     if (extent) *extent = (struct cudaExtent){shape.Width, shape.Height, shape.Depth};
     if (flags) *flags = shape.Flags;
-    for (size_t i = 0; channels && i < VL_COUNT(formats); i++) {
-        int bits = formats[i].bits, y = shape.NumChannels > 1 ? bits : 0,
-            rest = shape.NumChannels > 2 ? bits : 0;
-        if (formats[i].format == shape.Format)
-            *channels = cudaCreateChannelDesc(bits, y, rest, rest, formats[i].kind);
-    }
+    if (channels) *channels = describe_channels(shape.Format, shape.NumChannels);
     return 0;
 }
 

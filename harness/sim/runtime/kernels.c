@@ -3,102 +3,46 @@
 #include "kernel_name.h"
 #include "runtime.h"
 
-#include <search.h>
-
-typedef struct registration {
-    const void *host_address; /* first, so that a pointer to one is a key */
-    const char *name;
-    size_t bytes; /* 0 for a kernel */
-    bool managed;
-    struct registration *next; /* in its binary */
-} registration;
-
 typedef struct launch_shape {
     dim3 grid, block;
     size_t shared_bytes;
     cudaStream_t stream;
 } launch_shape;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *registrations;
 /* A launch's arguments may themselves launch. */
 static _Thread_local launch_shape pushed[8];
 static _Thread_local unsigned push_count;
 
-static int by_host_address(const void *left, const void *right) {
-    uintptr_t a = (uintptr_t)*(const void *const *)left, b = (uintptr_t)*(const void *const *)right;
-    return (a > b) - (a < b);
-}
-
-/* A binary's handle is the head of its list. */
-static void add_registration(void **binary, registration made) {
-    registration *added = malloc(sizeof *added);
-    if (!added) vl_model_out_of_memory();
-    pthread_mutex_lock(&lock);
-    *added = made;
-    added->next = *binary;
-    *binary = added;
-    if (!tsearch(added, &registrations, by_host_address)) vl_model_out_of_memory();
-    pthread_mutex_unlock(&lock);
-}
-
-static registration find_registration(const void *host_address) {
-    pthread_mutex_lock(&lock);
-    registration **node =
-        (registration **)tfind((const void *)&host_address, &registrations, by_host_address);
-    registration found = node ? **node : (registration){0};
-    pthread_mutex_unlock(&lock);
-    return found;
-}
-
 // NOLINTBEGIN(bugprone-reserved-identifier, misc-unused-parameters): nvcc fixes these signatures.
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-void **__cudaRegisterFatBinary(void *image) {
-    void **binary = (void **)calloc(1, sizeof *binary);
-    if (!binary) vl_model_out_of_memory();
-    return binary;
-}
-
-void __cudaUnregisterFatBinary(void **binary) {
-    pthread_mutex_lock(&lock);
-    for (registration *entry = *binary, *next = NULL; entry; entry = next) {
-        next = entry->next;
-        registration **node = (registration **)tfind(entry, &registrations, by_host_address);
-        if (node && *node == entry) tdelete(entry, &registrations, by_host_address);
-        free(entry);
-    }
-    pthread_mutex_unlock(&lock);
-    free((void *)binary);
-}
+void **__cudaRegisterFatBinary(void *image) { return (void **)vl_model_register_binary(image); }
+void __cudaUnregisterFatBinary(void **binary) { vl_model_unregister_binary((void *)binary); }
 
 void __cudaRegisterFunction(void **binary, const char *host_function, char *device_function,
                             const char *name) {
-    add_registration(binary, (registration){.host_address = host_function, .name = name});
+    vl_model_register((void *)binary, host_function, name, 0, NULL);
 }
 
 void __cudaRegisterVar(void **binary, char *host_variable, char *device_variable, const char *name,
                        int external, size_t bytes) {
-    add_registration(binary,
-                     (registration){.host_address = host_variable, .name = name, .bytes = bytes});
+    vl_model_register((void *)binary, host_variable, name, vl_max(bytes, 1), NULL);
 }
 
 void __cudaRegisterManagedVar(void **binary, void **host_pointer, char *device_variable,
                               const char *name, int external, size_t bytes) {
-    const size_t rounded = vl_round_up(vl_max(bytes, 1), 256);
-    *host_pointer = aligned_alloc(256, rounded);
-    if (!*host_pointer) vl_model_out_of_memory();
-    memset(*host_pointer, 0, rounded);
-    add_registration(
-        binary, (registration){
-                    .host_address = *host_pointer, .name = name, .bytes = bytes, .managed = true});
+    vl_model_register((void *)binary, (void *)host_pointer, name, vl_max(bytes, 1), host_pointer);
 }
 
-/* These prepare things for running kernels. */
+/* Host code calls this before it uses a managed variable. */
+char __cudaInitModule(void **binary) {
+    const int error = bind_context();
+    return (char)!finish(error ? error : vl_model_place_managed((void *)binary));
+}
+
 void __cudaRegisterFatBinaryEnd(void **binary) {}
 void __cudaRegisterHostVar(void **binary) {}
 void __cudaRegisterUnifiedTable(void **binary) {}
-char __cudaInitModule(void **binary) { return 1; }
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
                                      cudaStream_t stream) {
@@ -140,44 +84,54 @@ void *__cudaGetProcAddress(const char *name) {
 }
 // NOLINTEND(bugprone-reserved-identifier, misc-unused-parameters)
 
-static int launch(const void *kernel, launch_shape shape, void **arguments) {
+static int launch(const void *kernel, launch_shape shape, void **arguments, bool cooperative) {
     REQUIRE(kernel, InvalidDeviceFunction);
-    const char *name = vl_model_is_traced() ? find_registration(kernel).name : NULL;
+    const char *name = vl_model_is_traced() ? vl_model_registered_name(kernel) : NULL;
+    const dim3 grid = shape.grid, block = shape.block;
+    const unsigned shared_bytes = (unsigned)vl_min(shape.shared_bytes, UINT32_MAX);
     if (name) vl_model_name_kernel(kernel, name);
-    CUresult result = cuLaunchKernel((CUfunction)kernel, shape.grid.x, shape.grid.y, shape.grid.z,
-                                     shape.block.x, shape.block.y, shape.block.z,
-                                     (unsigned)vl_min(shape.shared_bytes, UINT32_MAX),
-                                     meant(shape.stream), arguments, NULL);
+    const CUresult result =
+        cooperative ? cuLaunchCooperativeKernel((CUfunction)kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes, meant(shape.stream), arguments)
+                    : cuLaunchKernel((CUfunction)kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes, meant(shape.stream), arguments, NULL);
     return result == CUDA_ERROR_INVALID_VALUE ? BAD_LAUNCH_SHAPE : (int)result;
 }
 
+static int launch_as_configured(const cudaLaunchConfig_t *config, const void *kernel, void **arguments) {
+    bool cooperative = false;
+    REQUIRE(config && (config->attrs || !config->numAttrs), InvalidValue);
+    for (unsigned i = 0; i < config->numAttrs; i++) {
+        if (config->attrs[i].id == cudaLaunchAttributeCooperative) cooperative = config->attrs[i].val.cooperative;
+    }
+    return launch(kernel, (launch_shape){config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream}, arguments, cooperative);
+}
+
 static int get_attributes(struct cudaFuncAttributes *found, const void *kernel) {
-    CUfunction function = (CUfunction)kernel;
+    int values[CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT + 1];
     REQUIRE(found, InvalidValue);
     REQUIRE(kernel, InvalidDeviceFunction);
-    *found = (struct cudaFuncAttributes){.preferredShmemCarveout = -1};
-    TRY(cuFuncGetAttribute(&found->maxThreadsPerBlock, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
-                           function));
-    TRY(cuFuncGetAttribute(&found->numRegs, CU_FUNC_ATTRIBUTE_NUM_REGS, function));
-    TRY(cuFuncGetAttribute(&found->binaryVersion, CU_FUNC_ATTRIBUTE_BINARY_VERSION, function));
-    TRY(cuFuncGetAttribute(&found->maxDynamicSharedSizeBytes,
-                           CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function));
-    found->ptxVersion = ptx_version(find_registration(kernel).name, found->binaryVersion);
+    for (size_t i = 0; i < VL_COUNT(values); i++)
+        TRY(cuFuncGetAttribute(&values[i], (CUfunction_attribute)i, (CUfunction)kernel));
+    *found = (struct cudaFuncAttributes){
+        .sharedSizeBytes = (size_t)values[CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES],
+        .localSizeBytes = (size_t)values[CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES],
+        .maxThreadsPerBlock = values[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK],
+        .numRegs = values[CU_FUNC_ATTRIBUTE_NUM_REGS],
+        .ptxVersion = ptx_version(vl_model_registered_name(kernel), values[CU_FUNC_ATTRIBUTE_PTX_VERSION]),
+        .binaryVersion = values[CU_FUNC_ATTRIBUTE_BINARY_VERSION],
+        .maxDynamicSharedSizeBytes = values[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES],
+        .preferredShmemCarveout = values[CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT]};
     return 0;
 }
 
 int find_symbol(const void *symbol, CUdeviceptr *address, size_t *bytes) {
-    const registration found = find_registration(symbol);
     REQUIRE(address && bytes, InvalidValue);
-    REQUIRE(found.bytes, InvalidSymbol);
-    if (found.managed) return vl_model_unimplemented("a __managed__ variable as a symbol");
-    *bytes = found.bytes;
-    return vl_model_variable(symbol, found.bytes, (uint64_t *)address);
+    const int error = vl_model_variable(symbol, (uint64_t *)address, bytes);
+    return error == CUDA_ERROR_NOT_FOUND ? cudaErrorInvalidSymbol : error;
 }
 
 static int get_kernel(void **handle, const void *kernel) {
     REQUIRE(handle, InvalidValue);
-    REQUIRE(find_registration(kernel).name, InvalidDeviceFunction);
+    REQUIRE(vl_model_registered_name(kernel), InvalidDeviceFunction);
     *handle = (void *)kernel;
     return 0;
 }
@@ -185,18 +139,14 @@ static int get_kernel(void **handle, const void *kernel) {
 WITH_CONTEXT(cudaLaunchKernel,
              (const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
               cudaStream_t stream),
-             launch(kernel, (launch_shape){grid, block, shared_bytes, stream}, arguments))
+             launch(kernel, (launch_shape){grid, block, shared_bytes, stream}, arguments, false))
 WITH_CONTEXT(cudaLaunchCooperativeKernel,
              (const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
               cudaStream_t stream),
-             launch(kernel, (launch_shape){grid, block, shared_bytes, stream}, arguments))
+             launch(kernel, (launch_shape){grid, block, shared_bytes, stream}, arguments, true))
 WITH_CONTEXT(cudaLaunchKernelExC,
              (const cudaLaunchConfig_t *config, const void *kernel, void **arguments),
-             config ? launch(kernel,
-                             (launch_shape){config->gridDim, config->blockDim,
-                                            config->dynamicSmemBytes, config->stream},
-                             arguments)
-                    : cudaErrorInvalidValue)
+             launch_as_configured(config, kernel, arguments))
 WITH_CONTEXT(cudaFuncGetAttributes, (struct cudaFuncAttributes * found, const void *kernel),
              get_attributes(found, kernel))
 WITH_CONTEXT(cudaFuncSetAttribute,
@@ -220,3 +170,22 @@ WITH_CONTEXT(cudaGetSymbolAddress, (void **pointer, const void *symbol),
              find_symbol(symbol, (CUdeviceptr *)pointer, &(size_t){0}))
 WITH_CONTEXT(cudaGetSymbolSize, (size_t *bytes, const void *symbol),
              find_symbol(symbol, &(CUdeviceptr){0}, bytes))
+WITH_CONTEXT(cudaOccupancyAvailableDynamicSMemPerBlock, (size_t *bytes, const void *kernel, int blocks, int threads),
+             cuOccupancyAvailableDynamicSMemPerBlock(bytes, (CUfunction)kernel, blocks, threads))
+WITH_CONTEXT(cudaFuncGetName, (const char **name, const void *kernel), cuFuncGetName(name, (CUfunction)kernel))
+WITH_CONTEXT(cudaFuncGetParamInfo, (const void *kernel, size_t index, size_t *offset, size_t *bytes),
+             cuFuncGetParamInfo((CUfunction)kernel, index, offset, bytes))
+WITH_CONTEXT(cudaKernelSetAttributeForDevice, (cudaKernel_t kernel, enum cudaFuncAttribute attribute, int value, int device),
+             cuKernelSetAttribute((CUfunction_attribute)attribute, value, kernel, device))
+
+/* The runtime's options have the driver's values. */
+WITH_DRIVER(cudaLibraryLoadData, (cudaLibrary_t * library, const void *image, enum cudaJitOption *jit_options, void **jit_values, unsigned jit_count, enum cudaLibraryOption *options, void **values, unsigned count),
+            cuLibraryLoadData(library, image, (CUjit_option *)jit_options, jit_values, jit_count, (CUlibraryOption *)options, values, count))
+WITH_DRIVER(cudaLibraryLoadFromFile, (cudaLibrary_t * library, const char *path, enum cudaJitOption *jit_options, void **jit_values, unsigned jit_count, enum cudaLibraryOption *options, void **values, unsigned count),
+            cuLibraryLoadFromFile(library, path, (CUjit_option *)jit_options, jit_values, jit_count, (CUlibraryOption *)options, values, count))
+WITH_DRIVER(cudaLibraryUnload, (cudaLibrary_t library), cuLibraryUnload(library))
+WITH_DRIVER(cudaLibraryGetKernel, (cudaKernel_t * kernel, cudaLibrary_t library, const char *name), cuLibraryGetKernel(kernel, library, name))
+WITH_DRIVER(cudaLibraryGetKernelCount, (unsigned *count, cudaLibrary_t library), cuLibraryGetKernelCount(count, library))
+WITH_DRIVER(cudaLibraryEnumerateKernels, (cudaKernel_t * kernels, unsigned most, cudaLibrary_t library), cuLibraryEnumerateKernels(kernels, most, library))
+WITH_CONTEXT(cudaLibraryGetGlobal, (void **pointer, size_t *bytes, cudaLibrary_t library, const char *name), cuLibraryGetGlobal((CUdeviceptr *)pointer, bytes, library, name))
+WITH_CONTEXT(cudaLibraryGetManaged, (void **pointer, size_t *bytes, cudaLibrary_t library, const char *name), cuLibraryGetManaged((CUdeviceptr *)pointer, bytes, library, name))

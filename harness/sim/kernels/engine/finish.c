@@ -193,7 +193,7 @@ void finish_program(program *decoded) {
         self.spare[0].count = self.spare[1].count = 0;
         for (uint32_t position = each->entry; position < each->end; position++)
             finish_instruction(&self, each, position);
-        decoded->code.prints |= text_is(name, "vprintf");
+        if (!each->symbol->body) decoded->code.imports |= import_named(name);
         decoded->needs_order |= !each->symbol->body && !text_is(name, "__assertfail");
     }
     FREE_LIST(self.spare[0]);

@@ -161,7 +161,8 @@ void run_system_call(warp *on, const instruction *in, const char *name, uint32_t
             give_result(&from, launch->services->allocate(launch->state, argument(&from, 0)));
         } else if (!strcmp(name, "free")) {
             release(&from);
-        } else {
+        } else if (strcmp(name, "cudaGraphSetConditional") != 0 ||
+                   !launch->services->set_condition(argument(&from, 0), (unsigned)argument(&from, 1))) {
             char what[VL_KERNEL_TEXT_BYTES];
             snprintf(what, sizeof what, "the device function %.150s, which no PTX defines", name);
             stop_for_lack(on, strstr(name, "cuda") ? "dynamic parallelism and the rest of the device-side runtime" : what);

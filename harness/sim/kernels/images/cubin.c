@@ -8,6 +8,7 @@
 enum { FORMAT_SIZED = 4 };
 enum {
     INFO_MOST_THREADS = 0x05,
+    INFO_STACK = 0x12,
     INFO_PARAMETER = 0x17,
     INFO_REGISTERS = 0x2f,
     INFO_LARGE_PARAMETER = 0x45
@@ -26,7 +27,7 @@ typedef struct cubin {
     name_map kernel_names;
 } cubin;
 
-size_t measure_cubin(const void *data) {
+static size_t measure_cubin(const void *data) {
     Elf64_Ehdr header; /* the tables of sections and segments come last */
     memcpy(&header, data, sizeof header);
     return vl_max(vl_add(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)),
@@ -85,11 +86,13 @@ static void read_symbols(cubin *file, size_t index, size_t size, int architectur
         memcpy(&entry, table.start + i * sizeof entry, sizeof entry);
         const text name = string_at(names, entry.st_name);
         const unsigned type = ELF64_ST_TYPE(entry.st_info);
+        if (entry.st_shndx == SHN_UNDEF) file->image->imports |= import_named(name);
         if (!entry.st_size || entry.st_shndx == SHN_UNDEF) continue;
         if (type == STT_OBJECT || type == RELOCATABLE_OBJECT) add_variable(file, &entry, name, size);
         if (type != STT_FUNC || !(entry.st_other & SYMBOL_IS_KERNEL)) continue;
         file->kernels[i] = new_symbol(file->image, name, VL_SYMBOL_KERNEL);
         file->kernels[i]->public.architecture = architecture;
+        file->kernels[i]->public.code_bytes = (uint32_t)entry.st_size;
         map_set(&file->kernel_names, name, file->kernels[i]);
     }
 }
@@ -119,8 +122,9 @@ static bool read_info(cubin *file, text records, vl_symbol *kernel) {
         uint32_t words[3] = {0};
         if ((at += 4 + bytes) > records.length) return false;
         memcpy(words, record + 4, vl_min(bytes, sizeof words));
-        if (record[1] == INFO_REGISTERS && words[0] < file->symbol_count && file->kernels[words[0]])
-            file->kernels[words[0]]->public.registers = words[1];
+        symbol *named = words[0] < file->symbol_count ? file->kernels[words[0]] : NULL;
+        if (named && record[1] == INFO_REGISTERS) named->public.registers = words[1];
+        if (named && record[1] == INFO_STACK && words[1] != UINT32_MAX) named->public.compiled_stack = words[1];
         if (!kernel) continue;
         if (record[1] == INFO_MOST_THREADS) kernel->most_threads = words[0] * words[1] * words[2];
         if ((record[1] == INFO_PARAMETER || record[1] == INFO_LARGE_PARAMETER) &&

@@ -38,7 +38,7 @@ typedef struct choice {
 bool is_fat_binary(uint32_t magic) { return magic == 0xba55ed50U; }
 bool is_fat_wrapper(uint32_t magic) { return magic == 0x466243b1U; }
 
-size_t measure_fat_binary(const void *data) {
+static size_t measure_fat_binary(const void *data) {
     fat_header header;
     memcpy(&header, data, sizeof header);
     return vl_add(header.header_bytes, header.bytes);

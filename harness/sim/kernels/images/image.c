@@ -56,14 +56,25 @@ static uint32_t magic_of(const void *data) {
 
 static bool is_cubin(uint32_t magic) { return !memcmp(&magic, ELFMAG, SELFMAG); }
 
-size_t measure_image(const void *data) {
-    const uint32_t magic = magic_of(data);
-    if (is_fat_binary(magic)) return measure_fat_binary(data);
-    if (is_cubin(magic)) return measure_cubin(data);
-    return is_fat_wrapper(magic) ? 0 : strlen(data);
+unsigned import_named(text name) {
+    if (text_is(name, "vprintf")) return VL_IMPORTS_PRINTF;
+    if (text_is(name, "__assertfail")) return VL_IMPORTS_ASSERT;
+    return is_among(name, "malloc free") ? VL_IMPORTS_HEAP : 0;
 }
 
-vl_image_status add_to_image(vl_image *image, const void *data, size_t size) {
+/* The linker's bundle is this, then each part after its size and before a zero byte. A size of
+ * zero ends it. */
+static const char bundle_magic[8] = {0x7f, 'v', 'l', 'b'};
+
+void add_to_bundle(char **bundle, size_t *bundle_size, const void *data, size_t size) {
+    const size_t start = *bundle ? *bundle_size - sizeof size : sizeof bundle_magic;
+    *bundle_size = start + 2 * sizeof size + size + 1;
+    *bundle = memcpy(must_have(realloc(*bundle, *bundle_size)), bundle_magic, sizeof bundle_magic);
+    char *end = mempcpy(mempcpy(*bundle + start, &size, sizeof size), data, size);
+    memset(end, 0, sizeof size + 1);
+}
+
+static vl_image_status add_part(vl_image *image, const void *data, size_t size) {
     const uint32_t magic = magic_of(data);
     if (is_fat_binary(magic)) return add_fat_binary(image, data, size);
     /* A wrapper holds pointers, so it cannot come from a file. */
@@ -71,6 +82,22 @@ vl_image_status add_to_image(vl_image *image, const void *data, size_t size) {
     if (is_cubin(magic)) return add_cubin(image, data, size, image->capability);
     if (!strstr(data, ".version")) return refuse_image(image, "it is not PTX, a cubin or a fat binary");
     return add_ptx(image, arena_copy(&image->memory, text_of(data)), true);
+}
+
+static vl_image_status add_bundle(vl_image *image, const char *data, size_t size) {
+    for (size_t at = sizeof bundle_magic, part = 0; at + sizeof part <= size; at += part + 1) {
+        memcpy(&part, data + at, sizeof part);
+        at += sizeof part;
+        if (!part) return VL_IMAGE_READ;
+        if (part >= vl_min(size - at, MOST_IMAGE_BYTES) || data[at + part]) break;
+        const vl_image_status status = add_part(image, data + at, part);
+        if (status) return status;
+    }
+    return refuse_image(image, "what the linker made is damaged");
+}
+
+vl_image_status add_to_image(vl_image *image, const void *data, size_t size) {
+    return magic_of(data) == magic_of(bundle_magic) ? add_bundle(image, data, size) : add_part(image, data, size);
 }
 
 /* PTX comes before a cubin, a visible name before a private one, and otherwise the first stays. */
@@ -111,6 +138,7 @@ vl_image_status link_image(vl_image *image, bool strict) {
             map_set(&image->names, name, *each);
     }
     EACH(each, image->symbols) {
+        if ((*each)->is_external && (*each)->signature) image->imports |= import_named(text_of((*each)->public.name));
         if ((*each)->addresses.count) link_initial_value(image, *each);
     }
     EACH(each, image->symbols) {

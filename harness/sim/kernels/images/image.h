@@ -48,6 +48,7 @@ struct vl_image {
     LIST(unit *) units;
     LIST(symbol *) symbols;
     name_map names; /* every definition; the visible one, where parts share a name */
+    unsigned imports;
     bool knows_addresses_taken;
     char error[VL_KERNEL_TEXT_BYTES];
 };
@@ -57,7 +58,8 @@ vl_image *new_image(int capability);
 vl_image_status add_to_image(vl_image *image, const void *data, size_t size);
 vl_image_status link_image(vl_image *image, bool strict);
 void free_image(vl_image *image);
-size_t measure_image(const void *data);
+void add_to_bundle(char **bundle, size_t *bundle_size, const void *data, size_t size);
+unsigned import_named(text name);
 symbol *new_symbol(vl_image *image, text name, vl_symbol_kind kind);
 /* What the name means in that unit. A declaration is the answer only if nothing defines it. */
 symbol *resolve_name(const vl_image *image, const unit *in, text name);
@@ -66,12 +68,10 @@ vl_image_status refuse_image(vl_image *image, const char *why);
 /* fat_binary.c */
 bool is_fat_binary(uint32_t magic);
 bool is_fat_wrapper(uint32_t magic);
-size_t measure_fat_binary(const void *data);
 vl_image_status add_fat_binary(vl_image *image, const void *data, size_t size);
 vl_image_status add_fat_wrapper(vl_image *image, const void *data);
 
 /* cubin.c */
-size_t measure_cubin(const void *data);
 vl_image_status add_cubin(vl_image *image, const void *data, size_t size, int architecture);
 
 /* ptx/declarations.c. The image must own the text. */

@@ -296,8 +296,6 @@ static void decode(vl_image *image, const symbol *kernel, program *made) {
     made->dynamic_shared_start = (uint32_t)vl_round_up(from->shared_end, from->dynamic_alignment);
     made->code.shared_bytes = from->shared_end - RESERVED_SHARED_BYTES;
     made->code.local_bytes = made->functions.items[0].frame_bytes;
-    made->code.variables = made->variables.items;
-    made->code.variable_count = made->variables.count;
     forget_function(from);
     FREE_LIST(from->scope_parents);
     FREE_LIST(from->label_uses);
@@ -305,14 +303,28 @@ static void decode(vl_image *image, const symbol *kernel, program *made) {
     free(from);
 }
 
+/* For all that is known of it, it may use any of its module's variables. */
+static void describe_unknown_code(const vl_image *image, program *made) {
+    made->variables.count = 0;
+    EACH(each, image->symbols) {
+        if ((*each)->public.kind == VL_SYMBOL_VARIABLE && map_find(&image->names, text_of((*each)->public.name)) == *each)
+            *APPEND(made->variables) = &(*each)->public;
+    }
+    made->code.imports = image->imports;
+}
+
 program *build_program(vl_image *image, const symbol *kernel) {
     program *made = zeroed(sizeof *made);
     made->code.shared_bytes = kernel->public.compiled_shared;
+    made->code.local_bytes = kernel->public.compiled_stack;
     if (kernel->body)
         decode(image, kernel, made);
     else
         made->code.obstacle = "it has no PTX (build it with PTX, as nvcc does by default and with "
                               "-arch=sm_90, or add -lineinfo)";
+    if (made->code.obstacle) describe_unknown_code(image, made);
+    made->code.variables = made->variables.items;
+    made->code.variable_count = made->variables.count;
     return made;
 }
 

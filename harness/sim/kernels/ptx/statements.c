@@ -105,11 +105,6 @@ static bool add_modifier(instruction *in, text word) {
 static data_type type_of_operand(const instruction *in, unsigned group) {
     if (in->op == OP_SLCT) return in->types[group == 3];
     if (group == 3 && (in->op == OP_SELP || in->op == OP_SETP || in->op == OP_SET)) return PRED;
-    if (in->op == OP_CP && count > 3) { /* a predicate may take the place of the size to read */
-        const value *fourth = &from->made->values.items[from->groups[3].values[0]];
-        in->variant = fourth->type == PRED;
-        if (fourth->kind == VALUE_REGISTER && fourth->is_wide && !HAS(in, bulk)) count = 3; /* a cache policy */
-    }
     if (in->op == OP_TEX && group > 1) return F32;
     if (in->op == OP_WGMMA || in->op == OP_BAR || in->op == OP_BARRIER) return B32;
     if (in->op == OP_VOTE) return group == 1 ? PRED : B32;
@@ -269,6 +264,11 @@ static void emit_decoded(decoder *from, instruction *in, unsigned count, text sp
     if (in->op == OP_BAR && HAS(in, warp)) in->op = OP_SYNC_WARP;
     if (in->op == OP_RET && !from->function) in->op = OP_EXIT;
     if (in->op >= OP_LD && in->op <= OP_RED) check_access(from, in);
+    if (in->op == OP_CP && count > 3) { /* a predicate may take the place of the size to read */
+        const value *fourth = &from->made->values.items[from->groups[3].values[0]];
+        in->variant = fourth->type == PRED;
+        if (fourth->kind == VALUE_REGISTER && fourth->is_wide && !HAS(in, bulk)) count = 3; /* a cache policy */
+    }
     if (in->op == OP_TEX && from->groups[0].is_pair) from->lack = "sparse textures";
     if (in->op < OP_CVTA && !in->types[0]) malformed(&from->in, "the instruction has no type");
     if (from->lack)
