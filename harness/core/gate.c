@@ -20,7 +20,7 @@
 
 static const vl_watcher *_Atomic the_watcher;
 static VL_THREAD_LOCAL unsigned exempt_depth;
-static VL_THREAD_LOCAL bool starved;
+static VL_THREAD_LOCAL bool starved, was_refused;
 
 void vl_gate_watch(const vl_watcher *watcher) { the_watcher = watcher; }
 void vl_gate_begin_exempt(void) { exempt_depth++; }
@@ -90,6 +90,7 @@ void vl_gate_leave(vl_event *event, int result) {
         vl_point_in(event->point, CAN_FIND_DEVICE_FULL))
         event->cause = VL_CAUSE_DEVICE;
     if (result) vl_sticky_note(event);
+    if (vl_point_in(event->point, VL_ALLOC_POINTS)) was_refused = result;
     const vl_session *session = vl_the_session;
     if (event->cause) {
         if (!event->origin && session->takes_stacks) event->origin = vl_origin_here(event);
@@ -104,6 +105,8 @@ void vl_gate_leave(vl_event *event, int result) {
     const vl_watcher *watcher = the_watcher;
     if (watcher && !exempt_depth) watcher->after(event);
 }
+
+bool vl_gate_was_last_allocation_refused(void) { return was_refused; }
 
 bool vl_gate_heap_fails(uint64_t bytes) {
     vl_event event = {.call = VL_CALL_HEAP, .point = VL_POINT_HEAP, .device = -1, .bytes = bytes};

@@ -32,4 +32,7 @@ void vl_gate_starve(bool begin);
 /* Passes the `heap` point on behalf of a subject's host allocator. */
 VL_API bool vl_gate_heap_fails(uint64_t bytes);
 
+/* Of the calling thread. */
+bool vl_gate_was_last_allocation_refused(void);
+
 #endif

@@ -19,6 +19,7 @@ static vl_status add_attribute(vl_machine *machine, const char *text, vl_error *
 
 static uint64_t *size_named(vl_machine *machine, const char *name) {
     return !strcmp(name, "card-memory")           ? &machine->memory_bytes
+           : !strcmp(name, "compute-budget")      ? &machine->compute_budget
            : !strcmp(name, "card-reserved")       ? &machine->reserved_bytes
            : !strcmp(name, "card-context")        ? &machine->context_bytes
            : !strcmp(name, "card-context-thread") ? &machine->context_thread_bytes

@@ -14,7 +14,8 @@ typedef struct vl_machine {
     uint64_t reserved_bytes; /* the driver's own, which only NVML counts */
     /* A new context takes the first, and the second for each thread that the card can hold. */
     uint64_t context_bytes, context_thread_bytes;
-    bool has_overheads; /* contexts, code and streams take part of the card */
+    bool has_overheads;      /* contexts, code and streams take part of the card */
+    uint64_t compute_budget; /* steps of work on the CPU, for each process; 0 for the default */
     int device_count;
     int compute_capability; /* 90 for 9.0 */
     bool integrated;
@@ -25,8 +26,8 @@ typedef struct vl_machine {
     int attribute_count;
 } vl_machine;
 
-/* Names: card-name; card-attribute, as NUMBER=VALUE; and, in bytes, card-memory, card-reserved,
- * card-context and card-context-thread. The last two also turn the overheads on. */
+/* Names: card-name; compute-budget; card-attribute, as NUMBER=VALUE; and, in bytes, card-memory,
+ * card-reserved, card-context and card-context-thread. The last two also turn the overheads on. */
 vl_status vl_machine_set(vl_machine *machine, const char *name, const char *value, vl_error *error);
 
 #endif

@@ -22,12 +22,14 @@ endfunction()
 get_target_property(trace_sources vramlab_traces SOURCES)
 add_library(fuzzed_parsers STATIC ../core/capture.c ../core/cuda_errors.c ../core/points.c
   ../core/machine.c ../core/rule.c ../core/session.c
-  ../sim/model/module_image.c ../sim/model/visible_cards.c
+  ../sim/model/visible_cards.c
   ../sim/runtime/kernel_name.c ${trace_sources})
 target_link_libraries(fuzzed_parsers PUBLIC subject_loading PRIVATE cuda_headers)
-foreach(name capture_events columns elf module pickle rule words)
+foreach(name capture_events columns elf pickle rule words)
   add_fuzz_target(${name} LINK fuzzed_parsers)
 endforeach()
+
+add_fuzz_target(module LINK kernel_objects decompressors)
 
 # The harness's vl_report() stands in for the allocators' own, whose file needs CUDA.
 add_fuzz_target(options ${PROJECT_SOURCE_DIR}/allocators/support/options.c LINK fuzzed_parsers)

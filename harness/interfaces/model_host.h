@@ -19,6 +19,8 @@ typedef struct vl_model_host {
     void (*unintercepted)(const char *path);
     void (*race)(const char *message);
     void (*read)(vl_read_kind kind, const char *cause); /* of bytes that are not computed */
+    void (*break_device)(int error); /* later calls fail with it, as after a sticky rule */
+    bool (*was_last_allocation_refused)(void);
     void (*out_of_memory)(void);
     bool (*change_overhead)(int device, vl_overhead before, vl_overhead after);
 } vl_model_host;
@@ -35,8 +37,16 @@ VL_API _Noreturn void vl_model_out_of_memory(void);
 /* cuDeviceGetAttribute, unseen by the shim. */
 VL_API int vl_model_attribute(int *value, int attribute, int device);
 
-/* The device memory behind a __device__ variable of the current context, made at first use. */
-VL_API int vl_model_variable(const void *key, size_t bytes, uint64_t *address);
+/* What nvcc's generated code registers. A kernel has no `bytes`, and its key is its CUfunction. The
+ * wrapper and the names must last until the binary is unregistered. */
+VL_API void *vl_model_register_binary(const void *wrapper);
+VL_API void vl_model_unregister_binary(void *binary);
+VL_API void vl_model_register(void *binary, const void *key, const char *name, size_t bytes,
+                              void **managed_pointer);
+VL_API const char *vl_model_registered_name(const void *kernel); /* NULL if it is none */
+/* These two use the current context, and return a CUresult. The first sets each managed_pointer. */
+VL_API int vl_model_place_managed(void *binary);
+VL_API int vl_model_variable(const void *key, uint64_t *address, size_t *bytes);
 
 /* UUIDs and PCI addresses follow a card's place in the machine, whatever CUDA calls it. */
 static inline void vl_model_uuid(int card, uint8_t *uuid) {

@@ -39,6 +39,8 @@ static void note_unintercepted(const char *path) { vl_record_text(VL_RECORD_UNIN
 static void note_race(const char *message) { vl_record_text(VL_RECORD_RACE, message); }
 static void note_out_of_memory(void) { vl_session_fail(vl_the_session, ENOMEM); }
 
+static void break_device(int error) { vl_self.sticky_error = error; }
+
 static void attach_model(void *library) {
     static vl_model_host host = {.stack_here = vl_stack_here,
                                  .finding = vl_report_finding,
@@ -48,6 +50,8 @@ static void attach_model(void *library) {
                                  .race = note_race,
                                  .change_overhead = vl_limit_change_overhead,
                                  .read = vl_record_read,
+                                 .break_device = break_device,
+                                 .was_last_allocation_refused = vl_gate_was_last_allocation_refused,
                                  .out_of_memory = note_out_of_memory};
     __typeof__(&vl_model_attach) attach = (__typeof__(attach))dlsym(library, "vl_model_attach");
     host.machine = &vl_the_session->machine;

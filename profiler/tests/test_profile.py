@@ -219,9 +219,10 @@ def test_each_process_of_a_tree_is_profiled(vramlab):
 
 def test_names_stay_text(sim, program):
     name = r"a\"b\\c\n\xff\xed\xa0\x80 \xc3\xa9"
-    body = f"""cudaFree(0); CUmodule module; CUfunction kernel; unsigned fat[4] = {{0xba55ed50}};
-        cuModuleLoadData(&module, fat); cuModuleGetFunction(&kernel, module, "{name}");
-        cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0);"""
+    body = f"""void **__cudaRegisterFatBinary(void *);
+        void __cudaRegisterFunction(void **, const char *, char *, const char *);
+        static char kernel; __cudaRegisterFunction(__cudaRegisterFatBinary(0), &kernel, 0, "{name}");
+        cudaLaunchKernel(&kernel, (dim3){{1, 1, 1}}, (dim3){{1, 1, 1}}, 0, 0, 0);"""
     run, events = profile(sim, "", program(body, "#include <cuda.h>"))
     assert [event["name"] for event in of_category(events, "kernel")] == [
         'a"b\\c\n' + "\ufffd" * 4 + " é"

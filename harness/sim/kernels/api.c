@@ -30,8 +30,9 @@ static vl_symbol *symbol_at(const vl_image *image, size_t index) {
 
 __attribute__((visibility("default"))) const vl_kernels_api *
 vl_kernels_open(void (*out_of_memory)(void)) {
-    static const vl_kernels_api api = {new_image,     add_to_image, link_image, error_of, free_image,
-                                       add_to_bundle, imports_of, find,         symbol_at,  prepare,  run_grid};
+    static const vl_kernels_api api = {new_image,  add_to_image,  link_image, error_of,
+                                       free_image, add_to_bundle, imports_of, find,
+                                       symbol_at,  prepare,       run_grid};
     on_out_of_memory = out_of_memory;
     return &api;
 }

@@ -54,10 +54,10 @@ struct vl_symbol {
 
     const vl_parameter *parameters;
     size_t parameter_count;
-    int architecture;         /* 90 for compute_90 */
-    uint32_t most_threads;    /* from launch bounds, or 0 */
-    uint32_t exact_block[3];  /* 0 unless the kernel requires one shape */
-    uint32_t registers;       /* 0 unless a cubin gave them */
+    int architecture;        /* 90 for compute_90 */
+    uint32_t most_threads;   /* from launch bounds, or 0 */
+    uint32_t exact_block[3]; /* 0 unless the kernel requires one shape */
+    uint32_t registers;      /* 0 unless a cubin gave them */
     uint32_t compiled_shared, compiled_stack, code_bytes; /* the same */
 };
 
@@ -110,7 +110,12 @@ typedef struct vl_stripes {
 
 typedef enum vl_texel_kind { VL_TEXEL_UNSIGNED, VL_TEXEL_SIGNED, VL_TEXEL_FLOAT } vl_texel_kind;
 /* In the driver's order. */
-typedef enum vl_edge_mode { VL_EDGE_WRAP, VL_EDGE_CLAMP, VL_EDGE_MIRROR, VL_EDGE_BORDER } vl_edge_mode;
+typedef enum vl_edge_mode {
+    VL_EDGE_WRAP,
+    VL_EDGE_CLAMP,
+    VL_EDGE_MIRROR,
+    VL_EDGE_BORDER
+} vl_edge_mode;
 enum { VL_MOST_TEXTURE_LEVELS = 18 };
 
 /* A texture or a surface. Rows are packed, unless there is a pitch. */
@@ -163,12 +168,12 @@ typedef enum vl_ending {
 
 typedef enum vl_misuse_kind {
     VL_MISUSE_NONE,
-    VL_MISUSE_GLOBAL,   /* in no allocation that it may use */
+    VL_MISUSE_GLOBAL,    /* in no allocation that it may use */
     VL_MISUSE_NEIGHBOUR, /* ran out of the allocation at `origin`, into another */
     VL_MISUSE_SHARED,
     VL_MISUSE_LOCAL,
     VL_MISUSE_MISALIGNED,
-    VL_MISUSE_FREE, /* of what the device heap does not hold */
+    VL_MISUSE_FREE,    /* of what the device heap does not hold */
     VL_MISUSE_TEXTURE, /* a handle that names none */
     VL_MISUSE_SURFACE
 } vl_misuse_kind;
@@ -195,10 +200,11 @@ typedef struct vl_outcome {
 
 typedef struct vl_kernels_api {
     vl_image *(*new_image)(int capability);
-    /* Adds PTX, a cubin, a fat binary or nvcc's wrapper of one, and keeps no pointer into it. `size`
-     * is SIZE_MAX where CUDA's caller gives none; otherwise a zero byte follows the data. */
+    /* Adds PTX, a cubin, a fat binary or nvcc's wrapper of one, and keeps no pointer into it.
+     * `size` is SIZE_MAX where CUDA's caller gives none; otherwise a zero byte follows the data. */
     vl_image_status (*add)(vl_image *image, const void *data, size_t size);
-    /* Resolves names between the parts. With `strict`, it also checks each function of plain PTX. */
+    /* Resolves names between the parts. With `strict`, it also checks each function of plain PTX.
+     */
     vl_image_status (*link)(vl_image *image, bool strict);
     const char *(*error)(const vl_image *image);
     void (*free_image)(vl_image *image);

@@ -25,14 +25,16 @@ void *grow_list(void *items, size_t count, size_t *capacity, size_t item_bytes)
          (void *)(list).items, (list).count, &(list).capacity, sizeof(__typeof__(*(list).items))), \
      &(list).items[(list).count++])
 #define EACH(item, list)                                                                           \
-    for (__typeof__(&*(list).items) item = (list).items; item && item < (list).items + (list).count; \
-         item++)
+    for (__typeof__(&*(list).items) item = (list).items;                                           \
+         item && item < (list).items + (list).count; item++)
 #define FREE_LIST(list) free((void *)(list).items)
 
 /* Allocations that are freed together. */
 typedef LIST(void *) arena;
 void *arena_keep(arena *owner, void *allocated);
-static inline void *arena_take(arena *owner, size_t bytes) { return arena_keep(owner, zeroed(bytes)); }
+static inline void *arena_take(arena *owner, size_t bytes) {
+    return arena_keep(owner, zeroed(bytes));
+}
 void arena_clear(arena *owner);
 
 /* Not terminated. */

@@ -195,12 +195,15 @@ CUresult array_operand(CUarray handle, size_t x, size_t y, size_t z, const work 
     return CUDA_SUCCESS;
 }
 
-CUresult array_levels(const void *handle, CUDA_ARRAY3D_DESCRIPTOR *shape, uint64_t *addresses, uint32_t *count) {
+CUresult array_levels(const void *handle, CUDA_ARRAY3D_DESCRIPTOR *shape, uint64_t *addresses,
+                      uint32_t *count) {
     const array *of = object_of(HANDLE_ARRAY, handle);
     REQUIRE(of, INVALID_HANDLE);
-    if (!of->address) return (CUresult)vl_model_unimplemented("textures of sparse or deferred arrays");
+    if (!of->address)
+        return (CUresult)vl_model_unimplemented("textures of sparse or deferred arrays");
     *shape = of->shape;
     *count = (uint32_t)vl_max(of->level_count, 1);
-    for (unsigned i = 0; i < *count; i++) addresses[i] = of->level_count ? of->levels[i]->address : of->address;
+    for (unsigned i = 0; i < *count; i++)
+        addresses[i] = of->level_count ? of->levels[i]->address : of->address;
     return CUDA_SUCCESS;
 }

@@ -9,6 +9,7 @@ CUresult array_operand(CUarray handle, size_t x, size_t y, size_t z, const work 
 
 uint64_t element_bytes(const CUDA_ARRAY3D_DESCRIPTOR *shape); /* 0 for a format that we lack */
 /* The shape of an array or a mipmapped array, and the address of each of its levels. */
-CUresult array_levels(const void *handle, CUDA_ARRAY3D_DESCRIPTOR *shape, uint64_t *addresses, uint32_t *count);
+CUresult array_levels(const void *handle, CUDA_ARRAY3D_DESCRIPTOR *shape, uint64_t *addresses,
+                      uint32_t *count);
 
 #endif

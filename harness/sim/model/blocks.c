@@ -70,6 +70,7 @@ block *add_block(block made) {
 }
 
 void remove_block(block *removed) {
+    note_departure(removed);
     region *holder = find_region(removed->address, 1);
     if (!holder->whole) index_remove(holder->small_blocks, removed->address - holder->address);
     if (holder->whole || !holder->small_blocks->groups_in_use) {

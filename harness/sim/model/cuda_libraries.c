@@ -1,8 +1,10 @@
-/* CUDA's libraries and kernels. They are modules and functions that need no context, as ours are. */
+/* CUDA's libraries and kernels. They are modules and functions that need no context, as ours are.
+ */
 #include "modules.h"
 
-CUresult cuLibraryLoadData(CUlibrary *handle, const void *image, CUjit_option *jit_options, void **jit_values,
-                           unsigned jit_count, CUlibraryOption *options, void **values, unsigned count) {
+CUresult cuLibraryLoadData(CUlibrary *handle, const void *image, CUjit_option *jit_options,
+                           void **jit_values, unsigned jit_count, CUlibraryOption *options,
+                           void **values, unsigned count) {
     char *log = NULL;
     size_t log_bytes = 0;
     REQUIRE(!count || (options && values), INVALID_VALUE);
@@ -10,8 +12,9 @@ CUresult cuLibraryLoadData(CUlibrary *handle, const void *image, CUjit_option *j
     return load_module((void **)handle, image, SIZE_MAX, false, log, log_bytes);
 }
 
-CUresult cuLibraryLoadFromFile(CUlibrary *handle, const char *path, CUjit_option *jit_options, void **jit_values,
-                               unsigned jit_count, CUlibraryOption *options, void **values, unsigned count) {
+CUresult cuLibraryLoadFromFile(CUlibrary *handle, const char *path, CUjit_option *jit_options,
+                               void **jit_values, unsigned jit_count, CUlibraryOption *options,
+                               void **values, unsigned count) {
     char *log = NULL, *image = NULL;
     size_t log_bytes = 0, size = 0;
     REQUIRE(!count || (options && values), INVALID_VALUE);
@@ -28,7 +31,9 @@ CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary handle, const char *name
     return find_kernel_in(handle, name, (void **)kernel);
 }
 
-CUresult cuLibraryGetKernelCount(unsigned *count, CUlibrary handle) { return cuModuleGetFunctionCount(count, (CUmodule)handle); }
+CUresult cuLibraryGetKernelCount(unsigned *count, CUlibrary handle) {
+    return cuModuleGetFunctionCount(count, (CUmodule)handle);
+}
 
 CUresult cuLibraryEnumerateKernels(CUkernel *found, unsigned most, CUlibrary handle) {
     return cuModuleEnumerateFunctions((CUfunction *)found, most, (CUmodule)handle);
@@ -43,11 +48,13 @@ CUresult cuLibraryGetModule(CUmodule *found, CUlibrary handle) {
     return bring_into(context, library);
 }
 
-CUresult cuLibraryGetGlobal(CUdeviceptr *address, size_t *bytes, CUlibrary handle, const char *name) {
+CUresult cuLibraryGetGlobal(CUdeviceptr *address, size_t *bytes, CUlibrary handle,
+                            const char *name) {
     return find_variable_in(handle, name, false, address, bytes);
 }
 
-CUresult cuLibraryGetManaged(CUdeviceptr *address, size_t *bytes, CUlibrary handle, const char *name) {
+CUresult cuLibraryGetManaged(CUdeviceptr *address, size_t *bytes, CUlibrary handle,
+                             const char *name) {
     return find_variable_in(handle, name, true, address, bytes);
 }
 
@@ -59,8 +66,12 @@ CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuKernelGetLibrary(CUlibrary *library, CUkernel kernel) { return cuFuncGetModule((CUmodule *)library, (CUfunction)kernel); }
-CUresult cuKernelGetName(const char **name, CUkernel kernel) { return cuFuncGetName(name, (CUfunction)kernel); }
+CUresult cuKernelGetLibrary(CUlibrary *library, CUkernel kernel) {
+    return cuFuncGetModule((CUmodule *)library, (CUfunction)kernel);
+}
+CUresult cuKernelGetName(const char **name, CUkernel kernel) {
+    return cuFuncGetName(name, (CUfunction)kernel);
+}
 
 CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *bytes) {
     return cuFuncGetParamInfo((CUfunction)kernel, index, offset, bytes);
@@ -71,12 +82,14 @@ static CUresult check_device(CUdevice ordinal) {
     return find_device(ordinal, &(device *){NULL});
 }
 
-CUresult cuKernelGetAttribute(int *value, CUfunction_attribute attribute, CUkernel kernel, CUdevice ordinal) {
+CUresult cuKernelGetAttribute(int *value, CUfunction_attribute attribute, CUkernel kernel,
+                              CUdevice ordinal) {
     TRY(check_device(ordinal));
     return cuFuncGetAttribute(value, attribute, (CUfunction)kernel);
 }
 
-CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkernel kernel, CUdevice ordinal) {
+CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkernel kernel,
+                              CUdevice ordinal) {
     TRY(check_device(ordinal));
     return cuFuncSetAttribute((CUfunction)kernel, attribute, value);
 }

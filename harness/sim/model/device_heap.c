@@ -21,14 +21,17 @@ typedef struct device_heap {
 uint64_t heap_allocate(context *owner, uint64_t bytes) {
     device_heap *own = owner->device_heap;
     if (!own) {
-        const uint64_t size = vl_min(owner->limits[CU_LIMIT_MALLOC_HEAP_SIZE], machine.memory_bytes);
+        const uint64_t size =
+            vl_min(owner->limits[CU_LIMIT_MALLOC_HEAP_SIZE], machine.memory_bytes);
         span *addresses = size ? take_addresses(size) : NULL;
         if (!addresses) return 0;
         own = owner->device_heap = NEW(device_heap);
         *own = (device_heap){addresses, .storage = storage_sparse(size)};
         heap_add(&own->holes, addresses->start, size, NULL);
     }
-    span *taken = bytes < own->storage->size ? heap_take(&own->holes, vl_round_up(bytes, ALIGNMENT) + ALIGNMENT) : NULL;
+    span *taken = bytes < own->storage->size
+                      ? heap_take(&own->holes, vl_round_up(bytes, ALIGNMENT) + ALIGNMENT)
+                      : NULL;
     if (!taken) return 0;
     allocation *added = NEW(allocation);
     *added = (allocation){taken->start, taken->bytes, bytes, taken};
@@ -38,7 +41,8 @@ uint64_t heap_allocate(context *owner, uint64_t bytes) {
 
 static allocation *allocation_at(const context *owner, uint64_t address) {
     if (!owner->device_heap) return NULL;
-    allocation **node = (allocation **)tfind((const uint64_t[]){address, 1}, &owner->device_heap->allocations, compare_ranges);
+    allocation **node = (allocation **)tfind((const uint64_t[]){address, 1},
+                                             &owner->device_heap->allocations, compare_ranges);
     return node ? *node : NULL;
 }
 
@@ -54,8 +58,12 @@ bool heap_release(context *owner, uint64_t address) {
 bool find_in_heap(const context *owner, uint64_t address, block *found) {
     const allocation *holder = allocation_at(owner, address);
     if (holder)
-        *found = (block){holder->address, holder->asked, BLOCK_INTERNAL, .device = owner->device,
-                         .storage = owner->device_heap->storage, .span = owner->device_heap->addresses};
+        *found = (block){holder->address,
+                         holder->asked,
+                         BLOCK_INTERNAL,
+                         .device = owner->device,
+                         .storage = owner->device_heap->storage,
+                         .span = owner->device_heap->addresses};
     return holder;
 }
 

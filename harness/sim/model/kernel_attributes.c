@@ -11,8 +11,10 @@ typedef struct resources {
 
 /* Inside an operator, and for what is unknown, those of a small kernel. */
 static resources resources_of(entity *kernel) {
-    resources found = {1024, USUAL_REGISTERS, machine.compute_capability, .carveout = kernel ? kernel->carveout : -1};
-    vl_symbol *symbol = kernel && !kernel->is_variable && !current_operator ? symbol_of(kernel) : NULL;
+    resources found = {1024, USUAL_REGISTERS, machine.compute_capability,
+                       .carveout = kernel ? kernel->carveout : -1};
+    vl_symbol *symbol =
+        kernel && !kernel->is_variable && !current_operator ? symbol_of(kernel) : NULL;
     if (symbol) {
         const vl_code *code = kernels->prepare(kernel->module->image, symbol);
         if (symbol->most_threads) found.most_threads = (int)vl_min(symbol->most_threads, 1024);
@@ -21,7 +23,9 @@ static resources resources_of(entity *kernel) {
         found.shared_bytes = (int)vl_min(code->shared_bytes, VL_MIB);
         found.local_bytes = (int)vl_min(code->local_bytes, VL_MIB);
     }
-    found.dynamic_limit = kernel && kernel->dynamic_shared_limit >= 0 ? kernel->dynamic_shared_limit : USUAL_SHARED_BYTES - found.shared_bytes;
+    found.dynamic_limit = kernel && kernel->dynamic_shared_limit >= 0
+                              ? kernel->dynamic_shared_limit
+                              : USUAL_SHARED_BYTES - found.shared_bytes;
     return found;
 }
 
@@ -29,13 +33,20 @@ static uint64_t attribute(CUdevice_attribute which) { return (uint64_t)device_at
 
 static uint64_t resident_blocks(const resources *of, uint64_t threads, uint64_t dynamic_bytes) {
     const uint64_t warps = vl_round_up(threads, WARP_THREADS) / WARP_THREADS;
-    const uint64_t shared = vl_round_up(vl_add(dynamic_bytes, (uint64_t)of->shared_bytes + attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK)), 128);
+    const uint64_t shared = vl_round_up(
+        vl_add(dynamic_bytes, (uint64_t)of->shared_bytes +
+                                  attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK)),
+        128);
     /* Each of four schedulers has a quarter of the registers. */
-    const uint64_t by_registers = attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR) / 4 / vl_round_up((uint64_t)of->registers * WARP_THREADS, 256) * 4;
-    const uint64_t by_threads = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) / WARP_THREADS;
+    const uint64_t by_registers = attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR) /
+                                  4 / vl_round_up((uint64_t)of->registers * WARP_THREADS, 256) * 4;
+    const uint64_t by_threads =
+        attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) / WARP_THREADS;
     if (threads > (uint64_t)of->most_threads) return 0;
-    return vl_min(vl_min(attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR), vl_min(by_registers, by_threads) / warps),
-                  attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) / vl_max(shared, 1));
+    return vl_min(vl_min(attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
+                         vl_min(by_registers, by_threads) / warps),
+                  attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) /
+                      vl_max(shared, 1));
 }
 
 CUresult check_resources(const launch_request *asked, entity *kernel) {
@@ -43,9 +54,13 @@ CUresult check_resources(const launch_request *asked, entity *kernel) {
     const uint32_t *exact = kernel->symbol->exact_block;
     const uint64_t threads = (uint64_t)asked->block[0] * asked->block[1] * asked->block[2];
     const uint64_t blocks = (uint64_t)asked->grid[0] * asked->grid[1] * asked->grid[2];
-    REQUIRE(threads <= (uint64_t)has.most_threads && (int64_t)asked->shared_bytes <= has.dynamic_limit, INVALID_VALUE);
+    REQUIRE(threads <= (uint64_t)has.most_threads &&
+                (int64_t)asked->shared_bytes <= has.dynamic_limit,
+            INVALID_VALUE);
     REQUIRE(!exact[0] || !memcmp(exact, asked->block, sizeof asked->block), INVALID_VALUE);
-    REQUIRE(!asked->cooperative || blocks <= resident_blocks(&has, threads, asked->shared_bytes) * attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+    REQUIRE(!asked->cooperative ||
+                blocks <= resident_blocks(&has, threads, asked->shared_bytes) *
+                              attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
             COOPERATIVE_LAUNCH_TOO_LARGE);
     return CUDA_SUCCESS;
 }
@@ -75,9 +90,14 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction h
 /* The other settings change only how fast a kernel runs. */
 CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute which, int value) {
     ENTER_KERNEL(handle);
-    REQUIRE(which >= CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && which < CU_FUNC_ATTRIBUTE_MAX, INVALID_VALUE);
+    REQUIRE(which >= CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES &&
+                which < CU_FUNC_ATTRIBUTE_MAX,
+            INVALID_VALUE);
     if (which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
-        REQUIRE(value >= 0 && value <= device_attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) - resources_of(kernel).shared_bytes, INVALID_VALUE);
+        REQUIRE(value >= 0 && value <= device_attribute(
+                                           CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) -
+                                           resources_of(kernel).shared_bytes,
+                INVALID_VALUE);
         if (kernel) kernel->dynamic_shared_limit = value;
     }
     if (which == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) {
@@ -103,7 +123,8 @@ CUresult cuFuncGetModule(CUmodule *found, CUfunction handle) {
     ENTER_KERNEL(handle);
     REQUIRE(found && kernel, INVALID_VALUE);
     symbol_of(kernel);
-    if (!kernel->module->handle) kernel->module->handle = open_handle(HANDLE_MODULE, kernel->module);
+    if (!kernel->module->handle)
+        kernel->module->handle = open_handle(HANDLE_MODULE, kernel->module);
     *found = kernel->module->handle;
     return CUDA_SUCCESS;
 }
@@ -130,11 +151,14 @@ CUresult cuFuncIsLoaded(CUfunctionLoadingState *state, CUfunction handle) {
     context *current = NULL;
     REQUIRE(state && kernel, INVALID_VALUE);
     TRY(current_context(&current));
-    *state = is_known_in(current, kernel->module) ? CU_FUNCTION_LOADING_STATE_LOADED : CU_FUNCTION_LOADING_STATE_UNLOADED;
+    *state = is_known_in(current, kernel->module) ? CU_FUNCTION_LOADING_STATE_LOADED
+                                                  : CU_FUNCTION_LOADING_STATE_UNLOADED;
     return CUDA_SUCCESS;
 }
 
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, CUfunction handle, int threads, size_t shared_bytes, unsigned flags) {
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, CUfunction handle,
+                                                              int threads, size_t shared_bytes,
+                                                              unsigned flags) {
     ENTER_KERNEL(handle);
     REQUIRE(blocks && threads > 0 && flags <= CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE, INVALID_VALUE);
     const resources has = resources_of(kernel);
@@ -142,20 +166,25 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, CUfun
     return CUDA_SUCCESS;
 }
 
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction kernel, int threads, size_t shared_bytes) {
-    return cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, kernel, threads, shared_bytes, 0);
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction kernel, int threads,
+                                                     size_t shared_bytes) {
+    return cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, kernel, threads,
+                                                                shared_bytes, 0);
 }
 
 /* The largest block among those that keep the most threads resident. */
-CUresult cuOccupancyMaxPotentialBlockSizeWithFlags(int *grid, int *block, CUfunction kernel, CUoccupancyB2DSize shared_for,
+CUresult cuOccupancyMaxPotentialBlockSizeWithFlags(int *grid, int *block, CUfunction kernel,
+                                                   CUoccupancyB2DSize shared_for,
                                                    size_t shared_bytes, int limit, unsigned flags) {
     int most = 0, best = 0;
     REQUIRE(grid && block && limit >= 0, INVALID_VALUE);
     TRY(cuFuncGetAttribute(&most, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel));
     *grid = *block = 0;
-    for (int threads = limit && limit < most ? limit : most; threads > 0; threads = (threads - 1) / WARP_THREADS * WARP_THREADS) {
+    for (int threads = limit && limit < most ? limit : most; threads > 0;
+         threads = (threads - 1) / WARP_THREADS * WARP_THREADS) {
         int blocks = 0;
-        TRY(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&blocks, kernel, threads, shared_for ? shared_for(threads) : shared_bytes, flags));
+        TRY(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+            &blocks, kernel, threads, shared_for ? shared_for(threads) : shared_bytes, flags));
         if (blocks * threads <= best) continue;
         best = blocks * threads;
         *block = threads;
@@ -164,15 +193,25 @@ CUresult cuOccupancyMaxPotentialBlockSizeWithFlags(int *grid, int *block, CUfunc
     return CUDA_SUCCESS;
 }
 
-CUresult cuOccupancyMaxPotentialBlockSize(int *grid, int *block, CUfunction kernel, CUoccupancyB2DSize shared_for, size_t shared_bytes, int limit) {
-    return cuOccupancyMaxPotentialBlockSizeWithFlags(grid, block, kernel, shared_for, shared_bytes, limit, 0);
+CUresult cuOccupancyMaxPotentialBlockSize(int *grid, int *block, CUfunction kernel,
+                                          CUoccupancyB2DSize shared_for, size_t shared_bytes,
+                                          int limit) {
+    return cuOccupancyMaxPotentialBlockSizeWithFlags(grid, block, kernel, shared_for, shared_bytes,
+                                                     limit, 0);
 }
 
-CUresult cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, CUfunction handle, int blocks, int threads) {
+CUresult cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, CUfunction handle, int blocks,
+                                                 int threads) {
     ENTER_KERNEL(handle);
     const resources has = resources_of(kernel);
-    REQUIRE(bytes && blocks > 0 && threads > 0 && (uint64_t)blocks <= resident_blocks(&has, (uint64_t)threads, 0), INVALID_VALUE);
-    const uint64_t each = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) / (uint64_t)blocks / 128 * 128;
-    *bytes = vl_min(vl_subtract(each, (uint64_t)has.shared_bytes + attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK)), (uint64_t)has.dynamic_limit);
+    REQUIRE(bytes && blocks > 0 && threads > 0 &&
+                (uint64_t)blocks <= resident_blocks(&has, (uint64_t)threads, 0),
+            INVALID_VALUE);
+    const uint64_t each = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) /
+                          (uint64_t)blocks / 128 * 128;
+    *bytes = vl_min(
+        vl_subtract(each, (uint64_t)has.shared_bytes +
+                              attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK)),
+        (uint64_t)has.dynamic_limit);
     return CUDA_SUCCESS;
 }

@@ -15,7 +15,9 @@ enum {
 
 static uint64_t spent, device_clock;
 
-static uint64_t whole_budget(void) { return machine.compute_budget ? machine.compute_budget : DEFAULT_BUDGET; }
+static uint64_t whole_budget(void) {
+    return machine.compute_budget ? machine.compute_budget : DEFAULT_BUDGET;
+}
 
 static uint64_t budget_for_launch(void) {
     if (has_operators && !machine.compute_budget) return STEPS_AMONG_OPERATORS;
@@ -28,21 +30,32 @@ bool spend_budget(uint64_t steps) {
     return true;
 }
 
-static const char *cause_of_skip(const launch *self, const occasion *now, const vl_outcome *outcome) {
+static const char *cause_of_skip(const launch *self, const occasion *now,
+                                 const vl_outcome *outcome) {
     const char *title = title_of(self->kernel);
     const block *holder = block_for(now, outcome->unknown_address);
     switch (outcome->ending) {
     case VL_KERNEL_READ_UNKNOWN: {
-        const char *earlier = holder && holder->storage ? worst_run(holder->storage, outcome->unknown_address - holder->address, 1).cause : NULL;
-        return earlier ? earlier : lasting_text("the kernel %s, which read bytes that were not computed", title);
+        const char *earlier =
+            holder && holder->storage
+                ? worst_run(holder->storage, outcome->unknown_address - holder->address, 1).cause
+                : NULL;
+        return earlier
+                   ? earlier
+                   : lasting_text("the kernel %s, which read bytes that were not computed", title);
     }
     case VL_KERNEL_OVER_BUDGET:
-        return lasting_text("the kernel %s, which was skipped as past the budget for work on the CPU (raise --compute-budget from %" PRIu64 " steps)",
-                            title, has_operators && !machine.compute_budget ? STEPS_AMONG_OPERATORS : whole_budget());
+        return lasting_text("the kernel %s, which was skipped as past the budget for work on the "
+                            "CPU (raise --compute-budget from %" PRIu64 " steps)",
+                            title,
+                            has_operators && !machine.compute_budget ? STEPS_AMONG_OPERATORS
+                                                                     : whole_budget());
     case VL_KERNEL_ENDLESS:
-        return lasting_text("the kernel %s, which did not end: %s (if it is only slow, raise --compute-budget from %" PRIu64 " steps)",
+        return lasting_text("the kernel %s, which did not end: %s (if it is only slow, raise "
+                            "--compute-budget from %" PRIu64 " steps)",
                             title, outcome->cause, whole_budget());
-    case VL_KERNEL_UNSUPPORTED: return lasting_text("the kernel %s, which was skipped because %s", title, outcome->cause);
+    case VL_KERNEL_UNSUPPORTED:
+        return lasting_text("the kernel %s, which was skipped because %s", title, outcome->cause);
     default: return lasting_text("the kernel %s, whose inputs were guesses", title);
     }
 }
@@ -57,7 +70,10 @@ bool run_launch(payload *ready, const occasion *now) {
     const vl_code *code = self->given.code;
     if (code->obstacle) {
         check_pointer_arguments(self, now);
-        skip(self, now, lasting_text("the kernel %s, which was skipped because %s", title_of(self->kernel), code->obstacle), false);
+        skip(self, now,
+             lasting_text("the kernel %s, which was skipped because %s", title_of(self->kernel),
+                          code->obstacle),
+             false);
         return false;
     }
     vl_outcome outcome;
@@ -75,16 +91,19 @@ bool run_launch(payload *ready, const occasion *now) {
 
     /* What a kernel does wrong with guessed inputs is no fault of the program's. */
     const bool has_guessed = state.inputs.state != VL_COMPUTED;
-    if (outcome.misuse.kind && !has_guessed) report_misuse(self, now, &outcome.misuse);
+    if (outcome.misuse.kind && !has_guessed) report_misuse(&state, &outcome.misuse);
     if (outcome.ending == VL_KERNEL_FAILED && !has_guessed) {
         flush_device_output();
         host->break_device(outcome.error);
         return true;
     }
-    if (outcome.ending == VL_KERNEL_ENDED && !(has_guessed && (outcome.misuse.kind || code->has_atomics))) return true;
+    if (outcome.ending == VL_KERNEL_ENDED &&
+        !(has_guessed && (outcome.misuse.kind || code->has_atomics)))
+        return true;
     if (!outcome.misuse.kind) check_pointer_arguments(self, now);
     /* Nothing can stand in for what it would have printed, or for its end. */
     skip(self, now, cause_of_skip(self, now, &outcome),
-         (outcome.ending == VL_KERNEL_ENDLESS && !has_guessed) || (code->imports & VL_IMPORTS_PRINTF && !has_operators));
+         (outcome.ending == VL_KERNEL_ENDLESS && !has_guessed) ||
+             (code->imports & VL_IMPORTS_PRINTF && !has_operators));
     return false;
 }

@@ -31,7 +31,9 @@ static bool may_use(const context *user, const block *used, bool writes) {
 /* Hardware maps whole pages, and a pool keeps what it has been given back. */
 static bool is_mapped(const occasion *now, uint64_t address) {
     const block *freed = block_freed_at(address);
-    if (is_in_heap(now->context, address) || (freed && (freed->kind == BLOCK_POOLED || freed->kind == BLOCK_GRAPH))) return true;
+    if (is_in_heap(now->context, address) ||
+        (freed && (freed->kind == BLOCK_POOLED || freed->kind == BLOCK_GRAPH)))
+        return true;
     const block *neighbour = block_overlapping(address - address % VL_PAGE_BYTES, VL_PAGE_BYTES);
     return neighbour && neighbour->kind != BLOCK_REGISTERED;
 }
@@ -53,21 +55,32 @@ static uint8_t *find_unknown_bytes(const storage *of, uint64_t offset, const vl_
 }
 
 static vl_lookup open_window(void *state, uint64_t address, vl_window *window) {
-    const occasion *now = ((const kernel_run *)state)->occasion;
+    kernel_run *run = state;
+    const occasion *now = run->occasion;
     const block *holder = block_for(now, address);
     block in_heap;
     uint64_t origin = holder ? holder->address : 0; /* of its storage */
-    if (!holder && find_in_heap(now->context, address, &in_heap) && address - in_heap.address < in_heap.bytes) {
+    if (!holder && find_in_heap(now->context, address, &in_heap)) {
+        if (address - in_heap.address >= in_heap.bytes) {
+            if (!run->overrun.address) run->overrun = in_heap;
+            return VL_LOOKUP_STRAY;
+        }
         holder = &in_heap;
         origin = in_heap.span->start;
     }
     if (!holder) return is_mapped(now, address) ? VL_LOOKUP_STRAY : VL_LOOKUP_FAULT;
     if (!may_use(now->context, holder, false)) return VL_LOOKUP_FAULT;
-    const uint64_t aligned = address - address % VL_WINDOW_BYTES, start = vl_max(aligned, holder->address);
-    const uint64_t bytes = vl_min(aligned + VL_WINDOW_BYTES, holder->address + holder->bytes) - start;
-    *window = (vl_window){start, bytes, storage_bytes(holder->storage, start - origin, bytes),
-                          holder->kind == BLOCK_MAPPING ? 0 : holder->address, may_use(now->context, holder, true),
-                          .token = holder->storage, .token_offset = start - origin};
+    const uint64_t aligned = address - address % VL_WINDOW_BYTES,
+                   start = vl_max(aligned, holder->address);
+    const uint64_t bytes =
+        vl_min(aligned + VL_WINDOW_BYTES, holder->address + holder->bytes) - start;
+    *window = (vl_window){start,
+                          bytes,
+                          storage_bytes(holder->storage, start - origin, bytes),
+                          holder->kind == BLOCK_MAPPING ? 0 : holder->address,
+                          may_use(now->context, holder, true),
+                          .token = holder->storage,
+                          .token_offset = start - origin};
     window->unknown = find_unknown_bytes(holder->storage, start - origin, window);
     return VL_LOOKUP_FOUND;
 }
@@ -81,15 +94,25 @@ static bool allocation_of(void *state, uint64_t address, uint64_t *start, uint64
     return true;
 }
 
-static void note_race_of(kernel_run *run, const vl_window *window, const vl_stripes *where, bool written) {
+static void note_race_of(kernel_run *run, const vl_window *window, const vl_stripes *where,
+                         bool written) {
     const occasion *now = run->occasion;
     entity *kernel = run->launch->kernel;
     run->stripes = run->window == window ? run->stripes + 1 : 0;
     run->window = window;
-    if (run->stripes >= MOST_STRIPES_IN_A_WINDOW || is_in_heap(now->context, where->address)) return;
-    if (!kernel->uses[written]) kernel->uses[written] = lasting_text("a %s by the kernel %s", written ? "write" : "read", title_of(kernel));
-    const memory_use use = {{window->token_offset + (where->address - window->address), where->bytes, where->pitch, where->rows},
-                            where->address, now->when, kernel->uses[written], written, .moves_data = true, .is_late = now->is_late};
+    if (run->stripes >= MOST_STRIPES_IN_A_WINDOW || is_in_heap(now->context, where->address))
+        return;
+    if (!kernel->uses[written])
+        kernel->uses[written] =
+            lasting_text("a %s by the kernel %s", written ? "write" : "read", title_of(kernel));
+    const memory_use use = {{window->token_offset + (where->address - window->address),
+                             where->bytes, where->pitch, where->rows},
+                            where->address,
+                            now->when,
+                            kernel->uses[written],
+                            written,
+                            .moves_data = true,
+                            .is_late = now->is_late};
     note_access(&((storage *)window->token)->history, &use, now->after);
 }
 
@@ -107,9 +130,13 @@ static void touched(void *state, const vl_window *window, const vl_stripes *wher
             const vl_value_run read = worst_run(of, start, where->bytes);
             if (read.state > run->inputs.state && read.state != VL_UNCOMPUTED) run->inputs = read;
         } else if (++run->states_set < MOST_STATES_SET || where->bytes >= VL_KIB) {
-            set_state(of, start, (vl_value_run){where->bytes, run->inputs.state ? VL_GUESSED : VL_COMPUTED, run->inputs.cause});
+            set_state(of, start,
+                      (vl_value_run){where->bytes, run->inputs.state ? VL_GUESSED : VL_COMPUTED,
+                                     run->inputs.cause});
         } else {
-            if (run->inputs.state) set_state(of, window->token_offset, (vl_value_run){window->bytes, VL_UNCOMPUTED, run->inputs.cause});
+            if (run->inputs.state)
+                set_state(of, window->token_offset,
+                          (vl_value_run){window->bytes, VL_UNCOMPUTED, run->inputs.cause});
             break;
         }
     }
@@ -120,13 +147,19 @@ static const vl_texture *find_texture(void *state, uint64_t handle) {
     return texture_of(handle, &(bool){false});
 }
 
-static uint64_t allocate(void *state, uint64_t bytes) { return heap_allocate(((kernel_run *)state)->occasion->context, bytes); }
-static bool release(void *state, uint64_t address) { return heap_release(((kernel_run *)state)->occasion->context, address); }
+static uint64_t allocate(void *state, uint64_t bytes) {
+    return heap_allocate(((kernel_run *)state)->occasion->context, bytes);
+}
+static bool release(void *state, uint64_t address) {
+    return heap_release(((kernel_run *)state)->occasion->context, address);
+}
 
 /* As on hardware, what a kernel prints appears at the next synchronisation. */
 static void print(void *state, const char *text, size_t bytes, bool is_error) {
     if (is_error && ((kernel_run *)state)->inputs.state != VL_COMPUTED) return;
-    if (!is_error && !printed.stream && !(printed.stream = open_memstream(&printed.text, &printed.bytes))) vl_model_out_of_memory();
+    if (!is_error && !printed.stream &&
+        !(printed.stream = open_memstream(&printed.text, &printed.bytes)))
+        vl_model_out_of_memory();
     fwrite(text, 1, bytes, is_error ? stderr : printed.stream);
 }
 
@@ -144,4 +177,5 @@ __attribute__((weak)) bool set_condition(uint64_t handle, unsigned value) {
     return false;
 }
 
-const vl_device_services device_services = {open_window, allocation_of, touched, find_texture, allocate, release, print, set_condition};
+const vl_device_services device_services = {open_window, allocation_of, touched, find_texture,
+                                            allocate,    release,       print,   set_condition};

@@ -2,7 +2,9 @@
 #include "launches.h"
 #include "overheads.h"
 
-_Static_assert(+VL_IMPORTS_PRINTF == NEEDS_PRINTF && +VL_IMPORTS_ASSERT == NEEDS_ASSERT && +VL_IMPORTS_HEAP == NEEDS_HEAP, "imports are charged as they are");
+_Static_assert(+VL_IMPORTS_PRINTF == NEEDS_PRINTF && +VL_IMPORTS_ASSERT == NEEDS_ASSERT &&
+                   +VL_IMPORTS_HEAP == NEEDS_HEAP,
+               "imports are charged as they are");
 
 enum { MOST_BLOCK_THREADS = 1024, MOST_BLOCK_DEPTH = 64 };
 
@@ -17,7 +19,8 @@ static CUresult copy_arguments(const vl_symbol *kernel, const launch_request *as
     const void *buffer = NULL;
     const size_t *size = NULL;
     for (void **extra = asked->extra; extra && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
-        REQUIRE(*extra == CU_LAUNCH_PARAM_BUFFER_POINTER || *extra == CU_LAUNCH_PARAM_BUFFER_SIZE, INVALID_VALUE);
+        REQUIRE(*extra == CU_LAUNCH_PARAM_BUFFER_POINTER || *extra == CU_LAUNCH_PARAM_BUFFER_SIZE,
+                INVALID_VALUE);
         if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = extra[1];
         if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE) size = extra[1];
     }
@@ -40,7 +43,8 @@ static CUresult charge_for(context *owner, entity *kernel, const vl_code *code) 
     return CUDA_SUCCESS;
 }
 
-static CUresult keep_launch(context *owner, entity *kernel, const launch_request *asked, payload **kept) {
+static CUresult keep_launch(context *owner, entity *kernel, const launch_request *asked,
+                            payload **kept) {
     const vl_code *code = kernels->prepare(kernel->module->image, kernel->symbol);
     TRY(check_resources(asked, kernel));
     TRY(charge_for(owner, kernel, code));
@@ -49,7 +53,8 @@ static CUresult keep_launch(context *owner, entity *kernel, const launch_request
     launch *made = NEW(launch);
     *made = (launch){{.references = 1, .run = run_launch, .destroy = destroy_launch},
                      kernel,
-                     {code, arguments, addresses, .shared_bytes = asked->shared_bytes, .cooperative = asked->cooperative},
+                     {code, arguments, addresses, .shared_bytes = asked->shared_bytes,
+                      .cooperative = asked->cooperative},
                      host->stack_here()};
     memcpy(made->given.grid, asked->grid, sizeof asked->grid);
     memcpy(made->given.block, asked->block, sizeof asked->block);
@@ -68,15 +73,22 @@ CUresult make_launch(context *owner, const launch_request *asked, work *made) {
     const uint32_t *grid = asked->grid, *block = asked->block;
     const uint64_t threads = vl_multiply((uint64_t)block[0] * block[1], block[2]);
     REQUIRE(asked->kernel, INVALID_HANDLE);
-    REQUIRE(threads && threads <= MOST_BLOCK_THREADS && block[2] <= MOST_BLOCK_DEPTH && !(asked->arguments && asked->extra), INVALID_VALUE);
-    REQUIRE(grid[0] && grid[1] && grid[2] && grid[0] <= INT32_MAX && grid[1] <= UINT16_MAX && grid[2] <= UINT16_MAX, INVALID_VALUE);
+    REQUIRE(threads && threads <= MOST_BLOCK_THREADS && block[2] <= MOST_BLOCK_DEPTH &&
+                !(asked->arguments && asked->extra),
+            INVALID_VALUE);
+    REQUIRE(grid[0] && grid[1] && grid[2] && grid[0] <= INT32_MAX && grid[1] <= UINT16_MAX &&
+                grid[2] <= UINT16_MAX,
+            INVALID_VALUE);
     REQUIRE(asked->shared_bytes <= 227 * VL_KIB, INVALID_VALUE);
-    *made = (work){.kind = WORK_KERNEL, .kernel = asked->kernel, .shared_bytes = asked->shared_bytes};
+    *made =
+        (work){.kind = WORK_KERNEL, .kernel = asked->kernel, .shared_bytes = asked->shared_bytes};
     memcpy(made->grid, grid, sizeof made->grid);
     memcpy(made->block, block, sizeof made->block);
     /* An operator's images are large. They are read only until one has shown what the driver keeps
      * for the framework's asserts. */
-    if (current_operator && (!machine.has_overheads || owner->overhead_causes.services & NEEDS_ASSERT)) return CUDA_SUCCESS;
+    if (current_operator &&
+        (!machine.has_overheads || owner->overhead_causes.services & NEEDS_ASSERT))
+        return CUDA_SUCCESS;
     entity *kernel = find_entity(asked->kernel);
     if (!kernel || kernel->is_variable) return CUDA_SUCCESS;
     if (current_operator) return bring_into(owner, kernel->module);
@@ -96,23 +108,42 @@ static CUresult launch_on(CUstream handle, const launch_request *asked) {
 CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream handle, void **arguments, void **extra) {
-    return launch_on(handle, &(launch_request){kernel, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, arguments, extra, false});
+    return launch_on(handle, &(launch_request){kernel,
+                                               {grid_x, grid_y, grid_z},
+                                               {block_x, block_y, block_z},
+                                               shared_bytes,
+                                               arguments,
+                                               extra,
+                                               false});
 }
 
 CUresult cuLaunchCooperativeKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y,
                                    unsigned grid_z, unsigned block_x, unsigned block_y,
                                    unsigned block_z, unsigned shared_bytes, CUstream handle,
                                    void **arguments) {
-    return launch_on(handle, &(launch_request){kernel, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, arguments, NULL, true});
+    return launch_on(handle, &(launch_request){kernel,
+                                               {grid_x, grid_y, grid_z},
+                                               {block_x, block_y, block_z},
+                                               shared_bytes,
+                                               arguments,
+                                               NULL,
+                                               true});
 }
 
-CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction kernel, void **arguments, void **extra) {
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction kernel, void **arguments,
+                          void **extra) {
     REQUIRE(config && (config->attrs || !config->numAttrs), INVALID_VALUE);
-    launch_request asked = {kernel, {config->gridDimX, config->gridDimY, config->gridDimZ},
-                            {config->blockDimX, config->blockDimY, config->blockDimZ}, config->sharedMemBytes, arguments, extra, false};
+    launch_request asked = {kernel,
+                            {config->gridDimX, config->gridDimY, config->gridDimZ},
+                            {config->blockDimX, config->blockDimY, config->blockDimZ},
+                            config->sharedMemBytes,
+                            arguments,
+                            extra,
+                            false};
     for (unsigned i = 0; i < config->numAttrs; i++) {
         const CUlaunchAttribute *each = &config->attrs[i];
-        if (each->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) asked.cooperative = each->value.cooperative;
+        if (each->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+            asked.cooperative = each->value.cooperative;
     }
     return launch_on(config->hStream, &asked);
 }

@@ -14,7 +14,8 @@ void load_kernels_library(void) {
     void *library = NULL;
     if (kernels) return;
     if (dladdr((const void *)&kernels, &self) && realpath(self.dli_fname, own)) {
-        snprintf(path, sizeof path, "%.*s/../lib/libvramlab_kernels.so", (int)(strrchr(own, '/') - own), own);
+        snprintf(path, sizeof path, "%.*s/../lib/libvramlab_kernels.so",
+                 (int)(strrchr(own, '/') - own), own);
         library = dlopen(path, RTLD_NOW);
     }
     if (!library) {
@@ -24,13 +25,16 @@ void load_kernels_library(void) {
     void *standard = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
     if (standard) demangle = (__typeof__(&*demangle))dlsym(standard, "__cxa_demangle");
     dlerror();
-    kernels = ((__typeof__(&vl_kernels_open))dlsym(library, "vl_kernels_open"))(vl_model_out_of_memory);
+    kernels =
+        ((__typeof__(&vl_kernels_open))dlsym(library, "vl_kernels_open"))(vl_model_out_of_memory);
 }
 
 const char *title_of(entity *kernel) {
     enum { LONGEST = 160 };
     if (kernel->title) return kernel->title;
-    char *plain = demangle && !strncmp(kernel->name, "_Z", 2) ? demangle(kernel->name, NULL, NULL, NULL) : NULL;
+    char *plain = demangle && !strncmp(kernel->name, "_Z", 2)
+                      ? demangle(kernel->name, NULL, NULL, NULL)
+                      : NULL;
     const char *name = !plain ? kernel->name : strncmp(plain, "void ", 5) ? plain : plain + 5;
     kernel->title = lasting_text("%.*s%s", LONGEST, name, strlen(name) > LONGEST ? "..." : "");
     free(plain);

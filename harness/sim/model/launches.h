@@ -25,9 +25,11 @@ typedef struct launch {
 typedef struct kernel_run {
     const launch *launch;
     const occasion *occasion;
-    vl_value_run inputs;   /* the most doubtful that it has read */
-    const void *window;    /* whose stripes are being counted */
+    vl_value_run inputs; /* the most doubtful that it has read */
+    const void *window;  /* whose stripes are being counted */
     unsigned stripes, states_set;
+    block overrun; /* the first allocation on the heap that it ran past, which it may since have
+                      freed */
     const vl_outcome *outcome; /* known by the time that the engine says what it touched */
 } kernel_run;
 
@@ -52,7 +54,7 @@ const block *block_for(const occasion *now, uint64_t address);
 void mark_outputs(const launch *skipped, const occasion *now, vl_value_run like);
 
 /* kernel_findings.c */
-void report_misuse(const launch *of, const occasion *now, const vl_misuse *found);
+void report_misuse(const kernel_run *run, const vl_misuse *found);
 void check_pointer_arguments(const launch *skipped, const occasion *now);
 
 /* device_heap.c */

@@ -67,7 +67,8 @@ static kept_call *keep(const vl_library_call *call) {
                         .call = *call,
                         .accesses = copy_of(call->accesses, call->access_count, sizeof(vl_access))};
     kept->call.parameters = copy_of(call->parameters, call->parameter_bytes, 1);
-    kept->skipped = lasting_text(call->compute ? "%s, which was skipped as past the budget for work on the CPU (raise --compute-budget)"
+    kept->skipped = lasting_text(call->compute ? "%s, which was skipped as past the budget for "
+                                                 "work on the CPU (raise --compute-budget)"
                                                : "%s, which the simulator does not compute",
                                  call->name);
     for (vl_access *used = kept->accesses; used < kept->accesses + call->access_count; used++) {

@@ -13,7 +13,8 @@ typedef struct linker {
     linker *found = object_of(HANDLE_LINKER, handle);                                              \
     REQUIRE(found, INVALID_HANDLE)
 
-CUresult cuLinkCreate_v2(unsigned count, CUjit_option *options, void **values, CUlinkState *handle) {
+CUresult cuLinkCreate_v2(unsigned count, CUjit_option *options, void **values,
+                         CUlinkState *handle) {
     ENTER_CONTEXT();
     linker made = {0};
     REQUIRE(handle, INVALID_VALUE);
@@ -31,14 +32,16 @@ static CUresult check(const linker *of, const void *data, size_t size) {
     return status == VL_IMAGE_BEYOND_US ? CUDA_SUCCESS : (CUresult)status; /* loading will say so */
 }
 
-CUresult cuLinkAddData_v2(CUlinkState handle, CUjitInputType type, void *data, size_t size, const char *name,
-                          unsigned count, CUjit_option *options, void **values) {
+CUresult cuLinkAddData_v2(CUlinkState handle, CUjitInputType type, void *data, size_t size,
+                          const char *name, unsigned count, CUjit_option *options, void **values) {
     ENTER_LINKER(handle);
     (void)name;
-    REQUIRE(data && size && type < CU_JIT_NUM_INPUT_TYPES && (!count || (options && values)), INVALID_VALUE);
+    REQUIRE(data && size && type < CU_JIT_NUM_INPUT_TYPES && (!count || (options && values)),
+            INVALID_VALUE);
     /* A kernel that calls into an archive stops there, and says which function it lacks. */
     if (type == CU_JIT_INPUT_LIBRARY) return CUDA_SUCCESS;
-    if (type > CU_JIT_INPUT_FATBINARY) return (CUresult)vl_model_unimplemented("linking a host object or NVVM IR");
+    if (type > CU_JIT_INPUT_FATBINARY)
+        return (CUresult)vl_model_unimplemented("linking a host object or NVVM IR");
     char *ended = memcpy(model_allocate(size + 1), data, size);
     const CUresult result = check(found, ended, size);
     if (!result) kernels->bundle(&found->bundle, &found->size, ended, size);
@@ -51,7 +54,8 @@ CUresult cuLinkAddFile_v2(CUlinkState handle, CUjitInputType type, const char *p
     char *data = NULL;
     size_t size = 0;
     TRY(read_whole_file(path, &data, &size));
-    const CUresult result = cuLinkAddData_v2(handle, type, data, size, path, count, options, values);
+    const CUresult result =
+        cuLinkAddData_v2(handle, type, data, size, path, count, options, values);
     free(data);
     return result;
 }

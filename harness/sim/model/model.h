@@ -75,7 +75,7 @@ typedef struct context {
     vl_overhead overhead;
     struct stream *streams, *legacy_stream;
     struct heap *small_blocks;
-    struct variable *variables;
+    struct device_heap *device_heap;
 } context;
 
 /* driver.c */
@@ -108,6 +108,8 @@ typedef enum handle_type {
     HANDLE_PHYSICAL,
     HANDLE_ARRAY,
     HANDLE_MODULE,
+    HANDLE_LINKER,
+    HANDLE_TEXTURE,
     HANDLE_GRAPH,
     HANDLE_EXECUTABLE,
     HANDLE_USER_OBJECT

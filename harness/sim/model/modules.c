@@ -12,7 +12,8 @@
 static void *entities;
 
 static int by_key(const void *left, const void *right) {
-    const uintptr_t a = (uintptr_t)*(const void *const *)left, b = (uintptr_t)*(const void *const *)right;
+    const uintptr_t a = (uintptr_t)*(const void *const *)left,
+                    b = (uintptr_t)*(const void *const *)right;
     return (a > b) - (a < b);
 }
 
@@ -46,7 +47,8 @@ vl_symbol *symbol_of(entity *named) {
     if (!named->module->image) read_image(named->module, named->module->wrapper, SIZE_MAX);
     vl_symbol *found = kernels->find(named->module->image, named->name);
     named->is_resolved = true;
-    if (found && found->kind == (named->is_variable ? VL_SYMBOL_VARIABLE : VL_SYMBOL_KERNEL)) named->symbol = found;
+    if (found && found->kind == (named->is_variable ? VL_SYMBOL_VARIABLE : VL_SYMBOL_KERNEL))
+        named->symbol = found;
     return named->symbol;
 }
 
@@ -82,14 +84,16 @@ CUresult bring_into(context *owner, module *used) {
     }
     /* The small ones wait until they are used, since they change no figure. */
     for (size_t i = 0; (each = kernels->symbol_at(used->image, i)); i++) {
-        if (each->kind == VL_SYMBOL_VARIABLE && each->bytes >= VL_PAGE_BYTES && kernels->find(used->image, each->name) == each)
+        if (each->kind == VL_SYMBOL_VARIABLE && each->bytes >= VL_PAGE_BYTES &&
+            kernels->find(used->image, each->name) == each)
             TRY(address_of_variable(owner, each, &(uint64_t){0}));
     }
     remember_in(owner, used, used);
     return CUDA_SUCCESS;
 }
 
-CUresult load_module(void **handle, const void *data, size_t size, bool in_context, char *log, size_t log_bytes) {
+CUresult load_module(void **handle, const void *data, size_t size, bool in_context, char *log,
+                     size_t log_bytes) {
     ENTER_MODULES();
     context *current = NULL;
     if (in_context) TRY(current_context(&current));
@@ -122,14 +126,17 @@ CUresult read_whole_file(const char *path, char **data, size_t *size) {
     return CUDA_ERROR_INVALID_IMAGE;
 }
 
-CUresult open_jit_logs(unsigned count, const CUjit_option *options, void **values, char **log, size_t *log_bytes) {
+CUresult open_jit_logs(unsigned count, const CUjit_option *options, void **values, char **log,
+                       size_t *log_bytes) {
     char *logs[2] = {NULL};
     size_t sizes[2] = {0};
     REQUIRE(!count || (options && values), INVALID_VALUE);
     for (unsigned i = 0; i < count; i++) {
         const bool is_error = options[i] >= CU_JIT_ERROR_LOG_BUFFER;
-        if (options[i] == CU_JIT_INFO_LOG_BUFFER || options[i] == CU_JIT_ERROR_LOG_BUFFER) logs[is_error] = values[i];
-        if (options[i] == CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES || options[i] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)
+        if (options[i] == CU_JIT_INFO_LOG_BUFFER || options[i] == CU_JIT_ERROR_LOG_BUFFER)
+            logs[is_error] = values[i];
+        if (options[i] == CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES ||
+            options[i] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)
             sizes[is_error] = (uint32_t)(uintptr_t)values[i];
     }
     for (int i = 0; i < 2; i++) {
@@ -142,7 +149,8 @@ CUresult open_jit_logs(unsigned count, const CUjit_option *options, void **value
 
 static entity *entity_for(module *in, vl_symbol *kernel) {
     if (!kernel->user) {
-        kernel->user = add_entity((entity){.module = in, .name = kernel->name, .is_resolved = true, .symbol = kernel});
+        kernel->user = add_entity(
+            (entity){.module = in, .name = kernel->name, .is_resolved = true, .symbol = kernel});
         name_kernel(kernel->user, kernel->name);
     }
     return kernel->user;
@@ -158,14 +166,16 @@ CUresult find_kernel_in(const void *handle, const char *name, void **kernel) {
     return *kernel ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
-CUresult find_variable_in(const void *handle, const char *name, bool must_be_managed, CUdeviceptr *address, size_t *bytes) {
+CUresult find_variable_in(const void *handle, const char *name, bool must_be_managed,
+                          CUdeviceptr *address, size_t *bytes) {
     ENTER_CONTEXT();
     module *in = object_of(HANDLE_MODULE, handle);
     uint64_t start = 0;
     REQUIRE(name && (address || bytes), INVALID_VALUE);
     REQUIRE(in, INVALID_HANDLE);
     const vl_symbol *found = kernels->find(in->image, name);
-    REQUIRE(found && found->kind == VL_SYMBOL_VARIABLE && (found->managed || !must_be_managed), NOT_FOUND);
+    REQUIRE(found && found->kind == VL_SYMBOL_VARIABLE && (found->managed || !must_be_managed),
+            NOT_FOUND);
     TRY(bring_into(context, in));
     TRY(address_of_variable(context, found, &start));
     if (address) *address = start;
@@ -173,15 +183,20 @@ CUresult find_variable_in(const void *handle, const char *name, bool must_be_man
     return CUDA_SUCCESS;
 }
 
-CUresult cuModuleLoadDataEx(CUmodule *handle, const void *image, unsigned count, CUjit_option *options, void **values) {
+CUresult cuModuleLoadDataEx(CUmodule *handle, const void *image, unsigned count,
+                            CUjit_option *options, void **values) {
     char *log = NULL;
     size_t log_bytes = 0;
     TRY(open_jit_logs(count, options, values, &log, &log_bytes));
     return load_module((void **)handle, image, SIZE_MAX, true, log, log_bytes);
 }
 
-CUresult cuModuleLoadData(CUmodule *handle, const void *image) { return cuModuleLoadDataEx(handle, image, 0, NULL, NULL); }
-CUresult cuModuleLoadFatBinary(CUmodule *handle, const void *image) { return cuModuleLoadData(handle, image); }
+CUresult cuModuleLoadData(CUmodule *handle, const void *image) {
+    return cuModuleLoadDataEx(handle, image, 0, NULL, NULL);
+}
+CUresult cuModuleLoadFatBinary(CUmodule *handle, const void *image) {
+    return cuModuleLoadData(handle, image);
+}
 
 CUresult cuModuleLoad(CUmodule *handle, const char *path) {
     char *image = NULL;
@@ -207,18 +222,21 @@ CUresult cuModuleGetFunction(CUfunction *kernel, CUmodule handle, const char *na
     return find_kernel_in(handle, name, (void **)kernel);
 }
 
-CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *bytes, CUmodule handle, const char *name) {
+CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *bytes, CUmodule handle,
+                              const char *name) {
     return find_variable_in(handle, name, false, address, bytes);
 }
 
-static CUresult list_kernels(const void *handle, CUfunction *found, unsigned most, unsigned *count) {
+static CUresult list_kernels(const void *handle, CUfunction *found, unsigned most,
+                             unsigned *count) {
     ENTER();
     module *in = object_of(HANDLE_MODULE, handle);
     vl_symbol *each = NULL;
     REQUIRE(in, INVALID_HANDLE);
     *count = 0;
     for (size_t i = 0; *count < most && (each = kernels->symbol_at(in->image, i)); i++) {
-        if (each->kind != VL_SYMBOL_KERNEL || kernels->find(in->image, each->name) != each) continue;
+        if (each->kind != VL_SYMBOL_KERNEL || kernels->find(in->image, each->name) != each)
+            continue;
         if (found) found[*count] = (CUfunction)entity_for(in, each);
         ++*count;
     }

@@ -22,11 +22,12 @@ typedef struct entity {
     struct entity *next; /* in its module */
     const char *name;
     bool is_variable, is_resolved;
-    uint64_t bytes;         /* of a variable */
-    void **managed_pointer; /* where the program keeps a managed variable's address */
-    vl_symbol *symbol;      /* NULL if the image lacks it */
+    uint64_t bytes;                     /* of a variable */
+    void **managed_pointer;             /* where the program keeps a managed variable's address */
+    vl_symbol *symbol;                  /* NULL if the image lacks it */
     int dynamic_shared_limit, carveout; /* -1 until the program sets them */
-    const char *title, *uses[2]; /* its name for people, and its reads' and writes'; NULL until needed */
+    const char *title,
+        *uses[2]; /* its name for people, and its reads' and writes'; NULL until needed */
     unsigned findings;
 } entity;
 
@@ -48,13 +49,16 @@ void unload_module(module *unloaded);
 void release_module(module *dropped);
 /* What the first use of a module takes from a context. */
 CUresult bring_into(context *owner, module *used);
-CUresult load_module(void **handle, const void *data, size_t size, bool in_context, char *log, size_t log_bytes);
+CUresult load_module(void **handle, const void *data, size_t size, bool in_context, char *log,
+                     size_t log_bytes);
 /* From malloc, with a zero byte after it. */
 CUresult read_whole_file(const char *path, char **data, size_t *size);
 /* Empties the logs among the options, and finds the one for errors. */
-CUresult open_jit_logs(unsigned count, const CUjit_option *options, void **values, char **log, size_t *log_bytes);
+CUresult open_jit_logs(unsigned count, const CUjit_option *options, void **values, char **log,
+                       size_t *log_bytes);
 CUresult find_kernel_in(const void *handle, const char *name, void **kernel);
-CUresult find_variable_in(const void *handle, const char *name, bool must_be_managed, CUdeviceptr *address, size_t *bytes);
+CUresult find_variable_in(const void *handle, const char *name, bool must_be_managed,
+                          CUdeviceptr *address, size_t *bytes);
 
 /* variables.c */
 CUresult address_of_variable(context *owner, const vl_symbol *variable, uint64_t *address);

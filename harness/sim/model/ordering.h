@@ -53,7 +53,7 @@ typedef struct memory_use {
     const char *what; /* such as "a memset" */
     bool writes;
     bool moves_data; /* not so for an allocation or a free */
-    bool is_late; /* noted as it runs, so work that has not run yet may come after it */
+    bool is_late;    /* noted as it runs, so work that has not run yet may come after it */
 } memory_use;
 
 /* Reports a race if `now` meets an earlier access that `after` does not come after; remembers it.

@@ -69,8 +69,9 @@ static void run_kernel(const job *ready) {
     payload *kept = ready->work.payload;
     if (kept && !ready->work.in_operator && kept->run(kept, &ready->occasion)) return;
     if (!kept && !ready->work.in_operator)
-        mark_device_uncomputed(ready->occasion.context->device,
- "a kernel that the simulator skipped, since it found none of its code");
+        mark_device_uncomputed(
+            ready->occasion.context->device,
+            "a kernel that the simulator skipped, since it found none of its code");
     host->skipped_launch();
 }
 
@@ -117,9 +118,9 @@ bool is_held(const clock_set *after) {
 
 static void enqueue(stream *on, job *new_job) {
     retain_payload(new_job->work.payload);
-    new_job->occasion = (occasion){on->context, new_job->when, &on->after, must_wait, departures};
     bool must_wait = new_job->work.kind == WORK_CALLBACK || new_job->work.kind == WORK_HOLD ||
                      !clock_is_done(&on->after);
+    new_job->occasion = (occasion){on->context, new_job->when, &on->after, must_wait, departures};
     if (must_wait) {
         job *kept = NEW(job);
         *kept = *new_job;

@@ -14,9 +14,11 @@ void vl_model_unregister_binary(void *binary) {
     model_unlock(NULL);
 }
 
-void vl_model_register(void *binary, const void *key, const char *name, size_t bytes, void **managed_pointer) {
+void vl_model_register(void *binary, const void *key, const char *name, size_t bytes,
+                       void **managed_pointer) {
     model_lock();
-    add_entity((entity){key, binary, .name = name, .is_variable = bytes > 0, .bytes = bytes, .managed_pointer = managed_pointer});
+    add_entity((entity){key, binary, .name = name, .is_variable = bytes > 0, .bytes = bytes,
+                        .managed_pointer = managed_pointer});
     model_unlock(NULL);
 }
 
@@ -31,7 +33,8 @@ const char *vl_model_registered_name(const void *kernel) {
 static CUresult address_of_entity(context *owner, entity *variable, uint64_t *address) {
     TRY(bring_into(owner, variable->module));
     const vl_symbol *symbol = symbol_of(variable);
-    return symbol ? address_of_variable(owner, symbol, address) : address_of_unknown_variable(owner, variable, address);
+    return symbol ? address_of_variable(owner, symbol, address)
+                  : address_of_unknown_variable(owner, variable, address);
 }
 
 /* The program names a managed variable by the address that it gets here. */
@@ -61,4 +64,6 @@ static CUresult find_registered(const void *key, uint64_t *address, size_t *byte
     return address_of_entity(context, found, address);
 }
 
-int vl_model_variable(const void *key, uint64_t *address, size_t *bytes) { return (int)find_registered(key, address, bytes); }
+int vl_model_variable(const void *key, uint64_t *address, size_t *bytes) {
+    return (int)find_registered(key, address, bytes);
+}

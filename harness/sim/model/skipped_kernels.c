@@ -39,14 +39,17 @@ static bool reach(search *self, uint64_t word) {
 }
 
 /* An argument may be the end of a range. */
-static bool reach_argument(search *self, uint64_t word) { return reach(self, word) || reach(self, word - 1); }
+static bool reach_argument(search *self, uint64_t word) {
+    return reach(self, word) || reach(self, word - 1);
+}
 
 static void follow_pointers(search *self, const reached *within) {
     uint64_t words[512], barren = 0;
     const uint64_t end = within->start + within->bytes;
     for (uint64_t at = vl_round_up(within->start, 8); at + 8 <= end && barren < BARREN_BYTES;) {
         block *holder = block_at(at);
-        const uint64_t bytes = holder ? vl_min(vl_min(end, holder->address + holder->bytes) - at, sizeof words) : 0;
+        const uint64_t bytes =
+            holder ? vl_min(vl_min(end, holder->address + holder->bytes) - at, sizeof words) : 0;
         if (bytes < 8) return;
         storage_read(storage_of(holder), at - holder->address, words, bytes);
         barren += bytes;
@@ -85,7 +88,8 @@ void mark_outputs(const launch *skipped, const occasion *now, vl_value_run like)
     search found = {.now = now};
     bool has_variables = false;
     const bool is_narrow = reach_stores(&found, skipped, &has_variables);
-    for (size_t i = 0; !is_narrow && 8 * i < skipped->kernel->symbol->bytes; i++) reach_argument(&found, argument_word(skipped, i));
+    for (size_t i = 0; !is_narrow && 8 * i < skipped->kernel->symbol->bytes; i++)
+        reach_argument(&found, argument_word(skipped, i));
     for (size_t i = 0; (has_variables || !is_narrow) && i < code->variable_count; i++) {
         const uint64_t address = skipped->given.variable_addresses[i];
         if (!code->variables[i]->constant)

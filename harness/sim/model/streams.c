@@ -86,6 +86,7 @@ static bool watcher_lets_go(void) {
 void wait_for(const clock_set *after) {
     if (clock_is_done(after)) {
         clock_observe(after);
+        flush_device_output();
         return;
     }
     clock_set copy = {0}; /* its owner may change or go while we wait */
@@ -93,6 +94,7 @@ void wait_for(const clock_set *after) {
     while (watcher && is_held(&copy) && watcher_lets_go()) continue;
     while (!clock_is_done(&copy)) model_wait();
     clock_observe(&copy);
+    flush_device_output();
     clock_clear(&copy);
 }
 

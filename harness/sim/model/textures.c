@@ -18,9 +18,13 @@ const vl_texture *texture_of(uint64_t handle, bool *is_surface) {
 static CUresult describe_format(vl_texture *made, CUarray_format format, unsigned channels) {
     REQUIRE(channels == 1 || channels == 2 || channels == 4, INVALID_VALUE);
     made->channels = channels;
-    made->channel_bytes = (uint32_t)element_bytes(&(CUDA_ARRAY3D_DESCRIPTOR){.Format = format, .NumChannels = 1});
-    made->kind = format >= CU_AD_FORMAT_HALF ? VL_TEXEL_FLOAT : format >= CU_AD_FORMAT_SIGNED_INT8 ? VL_TEXEL_SIGNED : VL_TEXEL_UNSIGNED;
-    return made->channel_bytes ? CUDA_SUCCESS : (CUresult)vl_model_unimplemented("textures of this format");
+    made->channel_bytes =
+        (uint32_t)element_bytes(&(CUDA_ARRAY3D_DESCRIPTOR){.Format = format, .NumChannels = 1});
+    made->kind = format >= CU_AD_FORMAT_HALF          ? VL_TEXEL_FLOAT
+                 : format >= CU_AD_FORMAT_SIGNED_INT8 ? VL_TEXEL_SIGNED
+                                                      : VL_TEXEL_UNSIGNED;
+    return made->channel_bytes ? CUDA_SUCCESS
+                               : (CUresult)vl_model_unimplemented("textures of this format");
 }
 
 static CUresult describe_resource(vl_texture *made, const CUDA_RESOURCE_DESC *resource) {
@@ -30,14 +34,17 @@ static CUresult describe_resource(vl_texture *made, const CUDA_RESOURCE_DESC *re
         TRY(describe_format(made, resource->res.linear.format, resource->res.linear.numChannels));
         made->is_linear_memory = true;
         made->levels[0] = resource->res.linear.devPtr;
-        made->size[0] = (uint32_t)vl_min(resource->res.linear.sizeInBytes / made->channels / made->channel_bytes, INT32_MAX);
+        made->size[0] = (uint32_t)vl_min(
+            resource->res.linear.sizeInBytes / made->channels / made->channel_bytes, INT32_MAX);
     } else if (resource->resType == CU_RESOURCE_TYPE_PITCH2D) {
         TRY(describe_format(made, resource->res.pitch2D.format, resource->res.pitch2D.numChannels));
         made->levels[0] = resource->res.pitch2D.devPtr;
         made->pitch = resource->res.pitch2D.pitchInBytes;
         made->size[0] = (uint32_t)resource->res.pitch2D.width;
         made->size[1] = (uint32_t)resource->res.pitch2D.height;
-        REQUIRE(made->pitch % 32 == 0 && made->pitch >= (uint64_t)made->size[0] * made->channels * made->channel_bytes, INVALID_VALUE);
+        REQUIRE(made->pitch % 32 == 0 &&
+                    made->pitch >= (uint64_t)made->size[0] * made->channels * made->channel_bytes,
+                INVALID_VALUE);
     } else {
         TRY(array_levels(resource->res.array.hArray, &shape, made->levels, &made->level_count));
         made->size[0] = (uint32_t)shape.Width;
@@ -51,22 +58,26 @@ static CUresult describe_resource(vl_texture *made, const CUDA_RESOURCE_DESC *re
 }
 
 static void describe_sampling(vl_texture *made, const CUDA_TEXTURE_DESC *settings) {
-    for (int axis = 0; axis < 3; axis++) made->edges[axis] = (vl_edge_mode)(settings->addressMode[axis] % 4);
+    for (int axis = 0; axis < 3; axis++)
+        made->edges[axis] = (vl_edge_mode)(settings->addressMode[axis] % 4);
     made->normalized_coordinates = settings->flags & CU_TRSF_NORMALIZED_COORDINATES;
     made->reads_integers = settings->flags & CU_TRSF_READ_AS_INTEGER;
     made->interpolates = settings->filterMode == CU_TR_FILTER_MODE_LINEAR;
     made->interpolates_levels = settings->mipmapFilterMode == CU_TR_FILTER_MODE_LINEAR;
-    made->is_beyond_us |= settings->flags & (CU_TRSF_SRGB | CU_TRSF_SEAMLESS_CUBEMAP) || (settings->maxAnisotropy > 1 && made->level_count > 1);
+    made->is_beyond_us |= settings->flags & (CU_TRSF_SRGB | CU_TRSF_SEAMLESS_CUBEMAP) ||
+                          (settings->maxAnisotropy > 1 && made->level_count > 1);
     made->level_bias = settings->mipmapLevelBias;
     made->least_level = settings->minMipmapLevelClamp;
     made->most_level = settings->maxMipmapLevelClamp;
     memcpy(made->border, settings->borderColor, sizeof made->border);
 }
 
-static CUresult create(unsigned long long *handle, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *settings, bool has_view) {
+static CUresult create(unsigned long long *handle, const CUDA_RESOURCE_DESC *resource,
+                       const CUDA_TEXTURE_DESC *settings, bool has_view) {
     ENTER_CONTEXT();
     REQUIRE(handle && resource && resource->resType <= CU_RESOURCE_TYPE_PITCH2D, INVALID_VALUE);
-    texture made = {.sampled.is_beyond_us = has_view, .is_surface = !settings, .resource = *resource};
+    texture made = {
+        .sampled.is_beyond_us = has_view, .is_surface = !settings, .resource = *resource};
     TRY(describe_resource(&made.sampled, resource));
     if (settings) describe_sampling(&made.sampled, settings);
     if (settings) made.settings = *settings;
@@ -74,7 +85,8 @@ static CUresult create(unsigned long long *handle, const CUDA_RESOURCE_DESC *res
     return CUDA_SUCCESS;
 }
 
-CUresult cuTexObjectCreate(CUtexObject *handle, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *settings, const CUDA_RESOURCE_VIEW_DESC *view) {
+CUresult cuTexObjectCreate(CUtexObject *handle, const CUDA_RESOURCE_DESC *resource,
+                           const CUDA_TEXTURE_DESC *settings, const CUDA_RESOURCE_VIEW_DESC *view) {
     REQUIRE(settings, INVALID_VALUE);
     return create(handle, resource, settings, view);
 }
@@ -112,4 +124,6 @@ CUresult cuTexObjectGetTextureDesc(CUDA_TEXTURE_DESC *settings, CUtexObject hand
 }
 
 CUresult cuSurfObjectDestroy(CUsurfObject handle) { return cuTexObjectDestroy(handle); }
-CUresult cuSurfObjectGetResourceDesc(CUDA_RESOURCE_DESC *resource, CUsurfObject handle) { return cuTexObjectGetResourceDesc(resource, handle); }
+CUresult cuSurfObjectGetResourceDesc(CUDA_RESOURCE_DESC *resource, CUsurfObject handle) {
+    return cuTexObjectGetResourceDesc(resource, handle);
+}

@@ -21,7 +21,8 @@ static int by_context_and_key(const void *left, const void *right) {
 }
 
 static instance *find_instance(const context *owner, const void *key) {
-    instance **node = (instance **)tfind(&(instance){(context *)owner, .key = key}, &tree, by_context_and_key);
+    instance **node =
+        (instance **)tfind(&(instance){(context *)owner, .key = key}, &tree, by_context_and_key);
     return node ? *node : NULL;
 }
 
@@ -34,7 +35,9 @@ static instance *add_instance(instance made) {
 }
 
 bool is_known_in(const context *owner, const void *key) { return find_instance(owner, key); }
-void remember_in(context *owner, const module *of, const void *key) { add_instance((instance){owner, key, .module = of}); }
+void remember_in(context *owner, const module *of, const void *key) {
+    add_instance((instance){owner, key, .module = of});
+}
 
 static int64_t whole_pages(uint64_t bytes) { return (int64_t)(bytes - bytes % VL_PAGE_BYTES); }
 
@@ -43,7 +46,8 @@ static CUresult allocate_variable(context *owner, uint64_t bytes, bool is_manage
     if (is_managed) {
         storage *on_host = storage_on_host(bytes);
         REQUIRE(on_host, OUT_OF_MEMORY);
-        *made = add_block((block){(uintptr_t)on_host->bytes, bytes, BLOCK_MANAGED, CU_MEM_ATTACH_GLOBAL, owner->device, .storage = on_host});
+        *made = add_block((block){(uintptr_t)on_host->bytes, bytes, BLOCK_MANAGED,
+                                  CU_MEM_ATTACH_GLOBAL, owner->device, .storage = on_host});
         return CUDA_SUCCESS;
     }
     TRY(allocate_on_device(owner, bytes, BLOCK_INTERNAL, made));
@@ -53,22 +57,30 @@ static CUresult allocate_variable(context *owner, uint64_t bytes, bool is_manage
 }
 
 static void mark_unknown(const block *held, const char *name) {
-    set_state(held->storage, 0, (vl_value_run){held->bytes, VL_UNCOMPUTED,
-              lasting_text("the initial value of the device variable %.160s, which the simulator cannot read (build its module with PTX)", name)});
+    set_state(held->storage, 0,
+              (vl_value_run){held->bytes, VL_UNCOMPUTED,
+                             lasting_text("the initial value of the device variable %.160s, which "
+                                          "the simulator cannot read (build its module with PTX)",
+                                          name)});
 }
 
 /* Variables may point to each other, so they are all placed before any is filled. */
 typedef struct placed_variables {
-    struct { const vl_symbol *symbol; block *block; } *items;
+    struct {
+        const vl_symbol *symbol;
+        block *block;
+    } *items;
     size_t count;
 } placed_variables;
 
-static CUresult place(context *owner, const vl_symbol *variable, placed_variables *placed, uint64_t *address) {
+static CUresult place(context *owner, const vl_symbol *variable, placed_variables *placed,
+                      uint64_t *address) {
     const instance *known = find_instance(variable->managed ? NULL : owner, variable);
     if (!known) {
         block *made = NULL;
         TRY(allocate_variable(owner, variable->bytes, variable->managed, &made));
-        known = add_instance((instance){variable->managed ? NULL : owner, variable, variable->user, .block = made});
+        known = add_instance(
+            (instance){variable->managed ? NULL : owner, variable, variable->user, .block = made});
         placed->items = model_resize(placed->items, placed->count + 1, sizeof *placed->items);
         placed->items[placed->count].symbol = variable;
         placed->items[placed->count++].block = made;
@@ -103,7 +115,8 @@ CUresult address_of_unknown_variable(context *owner, const entity *variable, uin
     if (!known) {
         block *made = NULL;
         TRY(allocate_variable(owner, variable->bytes, variable->managed_pointer, &made));
-        known = add_instance((instance){variable->managed_pointer ? NULL : owner, variable, variable->module, .block = made});
+        known = add_instance((instance){variable->managed_pointer ? NULL : owner, variable,
+                                        variable->module, .block = made});
         storage_of(made);
         if (variable->module->problem) mark_unknown(made, variable->name);
     }
@@ -119,7 +132,8 @@ static void forget_instances(const context *owner, const module *of) {
             link = &each->next;
             continue;
         }
-        if (of && each->block && each->context) charge_variables(each->context, -whole_pages(each->block->bytes));
+        if (of && each->block && each->context)
+            charge_variables(each->context, -whole_pages(each->block->bytes));
         if (of && each->block) free_block(each->block);
         tdelete(each, &tree, by_context_and_key);
         *link = each->next;

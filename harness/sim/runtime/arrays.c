@@ -21,7 +21,7 @@ struct cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w,
 }
 
 int describe_array(const struct cudaChannelFormatDesc *channels, struct cudaExtent extent,
-                    unsigned flags, CUDA_ARRAY3D_DESCRIPTOR *shape) {
+                   unsigned flags, CUDA_ARRAY3D_DESCRIPTOR *shape) {
     REQUIRE(channels, InvalidValue);
     if (channels->f > cudaChannelFormatKindNone)
         return vl_model_unimplemented("arrays of this format");

@@ -91,18 +91,26 @@ static int launch(const void *kernel, launch_shape shape, void **arguments, bool
     const unsigned shared_bytes = (unsigned)vl_min(shape.shared_bytes, UINT32_MAX);
     if (name) vl_model_name_kernel(kernel, name);
     const CUresult result =
-        cooperative ? cuLaunchCooperativeKernel((CUfunction)kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes, meant(shape.stream), arguments)
-                    : cuLaunchKernel((CUfunction)kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes, meant(shape.stream), arguments, NULL);
+        cooperative ? cuLaunchCooperativeKernel((CUfunction)kernel, grid.x, grid.y, grid.z, block.x,
+                                                block.y, block.z, shared_bytes, meant(shape.stream),
+                                                arguments)
+                    : cuLaunchKernel((CUfunction)kernel, grid.x, grid.y, grid.z, block.x, block.y,
+                                     block.z, shared_bytes, meant(shape.stream), arguments, NULL);
     return result == CUDA_ERROR_INVALID_VALUE ? BAD_LAUNCH_SHAPE : (int)result;
 }
 
-static int launch_as_configured(const cudaLaunchConfig_t *config, const void *kernel, void **arguments) {
+static int launch_as_configured(const cudaLaunchConfig_t *config, const void *kernel,
+                                void **arguments) {
     bool cooperative = false;
     REQUIRE(config && (config->attrs || !config->numAttrs), InvalidValue);
     for (unsigned i = 0; i < config->numAttrs; i++) {
-        if (config->attrs[i].id == cudaLaunchAttributeCooperative) cooperative = config->attrs[i].val.cooperative;
+        if (config->attrs[i].id == cudaLaunchAttributeCooperative)
+            cooperative = config->attrs[i].val.cooperative;
     }
-    return launch(kernel, (launch_shape){config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream}, arguments, cooperative);
+    return launch(
+        kernel,
+        (launch_shape){config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream},
+        arguments, cooperative);
 }
 
 static int get_attributes(struct cudaFuncAttributes *found, const void *kernel) {
@@ -116,7 +124,8 @@ static int get_attributes(struct cudaFuncAttributes *found, const void *kernel) 
         .localSizeBytes = (size_t)values[CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES],
         .maxThreadsPerBlock = values[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK],
         .numRegs = values[CU_FUNC_ATTRIBUTE_NUM_REGS],
-        .ptxVersion = ptx_version(vl_model_registered_name(kernel), values[CU_FUNC_ATTRIBUTE_PTX_VERSION]),
+        .ptxVersion =
+            ptx_version(vl_model_registered_name(kernel), values[CU_FUNC_ATTRIBUTE_PTX_VERSION]),
         .binaryVersion = values[CU_FUNC_ATTRIBUTE_BINARY_VERSION],
         .maxDynamicSharedSizeBytes = values[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES],
         .preferredShmemCarveout = values[CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT]};
@@ -170,22 +179,42 @@ WITH_CONTEXT(cudaGetSymbolAddress, (void **pointer, const void *symbol),
              find_symbol(symbol, (CUdeviceptr *)pointer, &(size_t){0}))
 WITH_CONTEXT(cudaGetSymbolSize, (size_t *bytes, const void *symbol),
              find_symbol(symbol, &(CUdeviceptr){0}, bytes))
-WITH_CONTEXT(cudaOccupancyAvailableDynamicSMemPerBlock, (size_t *bytes, const void *kernel, int blocks, int threads),
+WITH_CONTEXT(cudaOccupancyAvailableDynamicSMemPerBlock,
+             (size_t *bytes, const void *kernel, int blocks, int threads),
              cuOccupancyAvailableDynamicSMemPerBlock(bytes, (CUfunction)kernel, blocks, threads))
-WITH_CONTEXT(cudaFuncGetName, (const char **name, const void *kernel), cuFuncGetName(name, (CUfunction)kernel))
-WITH_CONTEXT(cudaFuncGetParamInfo, (const void *kernel, size_t index, size_t *offset, size_t *bytes),
+WITH_CONTEXT(cudaFuncGetName, (const char **name, const void *kernel),
+             cuFuncGetName(name, (CUfunction)kernel))
+WITH_CONTEXT(cudaFuncGetParamInfo,
+             (const void *kernel, size_t index, size_t *offset, size_t *bytes),
              cuFuncGetParamInfo((CUfunction)kernel, index, offset, bytes))
-WITH_CONTEXT(cudaKernelSetAttributeForDevice, (cudaKernel_t kernel, enum cudaFuncAttribute attribute, int value, int device),
+WITH_CONTEXT(cudaKernelSetAttributeForDevice,
+             (cudaKernel_t kernel, enum cudaFuncAttribute attribute, int value, int device),
              cuKernelSetAttribute((CUfunction_attribute)attribute, value, kernel, device))
 
 /* The runtime's options have the driver's values. */
-WITH_DRIVER(cudaLibraryLoadData, (cudaLibrary_t * library, const void *image, enum cudaJitOption *jit_options, void **jit_values, unsigned jit_count, enum cudaLibraryOption *options, void **values, unsigned count),
-            cuLibraryLoadData(library, image, (CUjit_option *)jit_options, jit_values, jit_count, (CUlibraryOption *)options, values, count))
-WITH_DRIVER(cudaLibraryLoadFromFile, (cudaLibrary_t * library, const char *path, enum cudaJitOption *jit_options, void **jit_values, unsigned jit_count, enum cudaLibraryOption *options, void **values, unsigned count),
-            cuLibraryLoadFromFile(library, path, (CUjit_option *)jit_options, jit_values, jit_count, (CUlibraryOption *)options, values, count))
+WITH_DRIVER(cudaLibraryLoadData,
+            (cudaLibrary_t * library, const void *image, enum cudaJitOption *jit_options,
+             void **jit_values, unsigned jit_count, enum cudaLibraryOption *options, void **values,
+             unsigned count),
+            cuLibraryLoadData(library, image, (CUjit_option *)jit_options, jit_values, jit_count,
+                              (CUlibraryOption *)options, values, count))
+WITH_DRIVER(cudaLibraryLoadFromFile,
+            (cudaLibrary_t * library, const char *path, enum cudaJitOption *jit_options,
+             void **jit_values, unsigned jit_count, enum cudaLibraryOption *options, void **values,
+             unsigned count),
+            cuLibraryLoadFromFile(library, path, (CUjit_option *)jit_options, jit_values, jit_count,
+                                  (CUlibraryOption *)options, values, count))
 WITH_DRIVER(cudaLibraryUnload, (cudaLibrary_t library), cuLibraryUnload(library))
-WITH_DRIVER(cudaLibraryGetKernel, (cudaKernel_t * kernel, cudaLibrary_t library, const char *name), cuLibraryGetKernel(kernel, library, name))
-WITH_DRIVER(cudaLibraryGetKernelCount, (unsigned *count, cudaLibrary_t library), cuLibraryGetKernelCount(count, library))
-WITH_DRIVER(cudaLibraryEnumerateKernels, (cudaKernel_t * kernels, unsigned most, cudaLibrary_t library), cuLibraryEnumerateKernels(kernels, most, library))
-WITH_CONTEXT(cudaLibraryGetGlobal, (void **pointer, size_t *bytes, cudaLibrary_t library, const char *name), cuLibraryGetGlobal((CUdeviceptr *)pointer, bytes, library, name))
-WITH_CONTEXT(cudaLibraryGetManaged, (void **pointer, size_t *bytes, cudaLibrary_t library, const char *name), cuLibraryGetManaged((CUdeviceptr *)pointer, bytes, library, name))
+WITH_DRIVER(cudaLibraryGetKernel, (cudaKernel_t * kernel, cudaLibrary_t library, const char *name),
+            cuLibraryGetKernel(kernel, library, name))
+WITH_DRIVER(cudaLibraryGetKernelCount, (unsigned *count, cudaLibrary_t library),
+            cuLibraryGetKernelCount(count, library))
+WITH_DRIVER(cudaLibraryEnumerateKernels,
+            (cudaKernel_t * kernels, unsigned most, cudaLibrary_t library),
+            cuLibraryEnumerateKernels(kernels, most, library))
+WITH_CONTEXT(cudaLibraryGetGlobal,
+             (void **pointer, size_t *bytes, cudaLibrary_t library, const char *name),
+             cuLibraryGetGlobal((CUdeviceptr *)pointer, bytes, library, name))
+WITH_CONTEXT(cudaLibraryGetManaged,
+             (void **pointer, size_t *bytes, cudaLibrary_t library, const char *name),
+             cuLibraryGetManaged((CUdeviceptr *)pointer, bytes, library, name))

@@ -55,7 +55,8 @@ bool uses_per_thread_stream(void);
 static inline CUdeviceptr address_of(const void *pointer) { return (uintptr_t)pointer; }
 
 /* arrays.c */
-int describe_array(const struct cudaChannelFormatDesc *channels, struct cudaExtent extent, unsigned flags, CUDA_ARRAY3D_DESCRIPTOR *shape);
+int describe_array(const struct cudaChannelFormatDesc *channels, struct cudaExtent extent,
+                   unsigned flags, CUDA_ARRAY3D_DESCRIPTOR *shape);
 struct cudaChannelFormatDesc describe_channels(CUarray_format format, unsigned count);
 
 /* kernels.c */

@@ -18,11 +18,14 @@ static uint32_t lanes_where(__m256i holds, unsigned first) {
 }
 
 /* Eight addresses less `base`: the low halves, and in `high` the rest. */
-INLINED __m256i eight_offsets(const void *addresses, bool is_wide, unsigned first, uint64_t added, __m256i *high) {
+INLINED __m256i eight_offsets(const void *addresses, bool is_wide, unsigned first, uint64_t added,
+                              __m256i *high) {
     *high = _mm256_setzero_si256();
     if (!is_wide)
-        return _mm256_add_epi32(_mm256_load_si256((const __m256i *)addresses + first / 8), _mm256_set1_epi32((int)added));
-    const __m256i *from = (const __m256i *)addresses + first / 4, step = _mm256_set1_epi64x((long long)added);
+        return _mm256_add_epi32(_mm256_load_si256((const __m256i *)addresses + first / 8),
+                                _mm256_set1_epi32((int)added));
+    const __m256i *from = (const __m256i *)addresses + first / 4,
+                  step = _mm256_set1_epi64x((long long)added);
     const __m256 a = _mm256_castsi256_ps(_mm256_add_epi64(from[0], step));
     const __m256 b = _mm256_castsi256_ps(_mm256_add_epi64(from[1], step));
     *high = _mm256_permute4x64_epi64(_mm256_castps_si256(_mm256_shuffle_ps(a, b, 0xdd)), 0xd8);
@@ -30,19 +33,23 @@ INLINED __m256i eight_offsets(const void *addresses, bool is_wide, unsigned firs
 }
 
 /* Whether each lane's access is aligned, and lies from `low` to `high` after `base`. */
-INLINED bool fit(const warp *on, const instruction *in, slot address, uint32_t lanes, unsigned bytes,
-                 uint64_t base, uint32_t low, uint32_t high, spread *found) {
-    const __m256i steps = _mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), _mm256_set1_epi32((int)bytes));
+INLINED bool fit(const warp *on, const instruction *in, slot address, uint32_t lanes,
+                 unsigned bytes, uint64_t base, uint32_t low, uint32_t high, spread *found) {
+    const __m256i steps = _mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7),
+                                             _mm256_set1_epi32((int)bytes));
     const __m256i last = _mm256_set1_epi32((int)(high - low - bytes));
     uint32_t sound = 0, running = 0, alike = 0;
     if (high < low + bytes) return false;
 #pragma GCC unroll 4
     for (unsigned first = 0; first < LANES; first += 8) {
         __m256i wrong;
-        const __m256i offsets = eight_offsets(vector_at(on, address), address & SLOT_WIDE, first, (uint64_t)in->offset - base, &wrong);
+        const __m256i offsets = eight_offsets(vector_at(on, address), address & SLOT_WIDE, first,
+                                              (uint64_t)in->offset - base, &wrong);
         const __m256i inside = _mm256_sub_epi32(offsets, _mm256_set1_epi32((int)low));
-        const __m256i apart = _mm256_sub_epi32(offsets, _mm256_broadcastd_epi32(_mm256_castsi256_si128(offsets)));
-        wrong |= (offsets & _mm256_set1_epi32((int)bytes - 1)) | (_mm256_max_epu32(inside, last) ^ last);
+        const __m256i apart =
+            _mm256_sub_epi32(offsets, _mm256_broadcastd_epi32(_mm256_castsi256_si128(offsets)));
+        wrong |=
+            (offsets & _mm256_set1_epi32((int)bytes - 1)) | (_mm256_max_epu32(inside, last) ^ last);
         sound |= lanes_where(_mm256_cmpeq_epi32(wrong, _mm256_setzero_si256()), first);
         running |= lanes_where(_mm256_cmpeq_epi32(apart, steps), first);
         alike |= lanes_where(_mm256_cmpeq_epi32(apart, _mm256_setzero_si256()), first);
@@ -55,7 +62,8 @@ INLINED bool fit(const warp *on, const instruction *in, slot address, uint32_t l
 
 INLINED bool is_whole(uint32_t lanes, unsigned first) { return (uint8_t)(lanes >> first) == 0xff; }
 
-/* Whether none of the bytes is both uncomputed and still unwritten, judging by whole bytes of marks. */
+/* Whether none of the bytes is both uncomputed and still unwritten, judging by whole bytes of
+ * marks. */
 static bool are_known(window *in, const spread *used, uint32_t lanes, unsigned bytes) {
     const uint8_t *written = marks_of(in, true);
     unsigned doubt = 0;
@@ -67,16 +75,19 @@ static bool are_known(window *in, const spread *used, uint32_t lanes, unsigned b
 }
 
 /* False where the lanes must go one by one. */
-INLINED bool find_spread(warp *on, const instruction *in, slot address, uint32_t lanes, unsigned bytes,
-                         bool writes, spread *found) {
+INLINED bool find_spread(warp *on, const instruction *in, slot address, uint32_t lanes,
+                         unsigned bytes, bool writes, spread *found) {
     const grid *all = on->worker->grid;
     const unsigned first = (unsigned)__builtin_ctz(lanes);
-    const uint64_t top = in->space == SPACE_GENERIC ? (get(on, address, first) + (uint64_t)in->offset) >> 32 << 32 : 0;
+    const uint64_t top = in->space == SPACE_GENERIC
+                             ? (get(on, address, first) + (uint64_t)in->offset) >> 32 << 32
+                             : 0;
     const bool is_local = in->space == SPACE_LOCAL || top == LOCAL_WINDOW;
     const bool is_shared = in->space == SPACE_SHARED || top == SHARED_WINDOW;
     window *inside = on->worker->sites[in->target].window;
     uint64_t base = top;
-    uint32_t low = is_shared ? all->shared_start : 0, high = is_shared ? all->shared_end : on->local_bytes;
+    uint32_t low = is_shared ? all->shared_start : 0,
+             high = is_shared ? all->shared_end : on->local_bytes;
     found->marks = NULL;
     found->host = (uintptr_t)(is_shared ? on->block->shared : on->local);
     if (!is_local && !is_shared) {
@@ -88,7 +99,9 @@ INLINED bool find_spread(warp *on, const instruction *in, slot address, uint32_t
         found->marks = inside->marks[writes] ? inside->marks[writes] : marks_of(inside, writes);
     }
     if (!fit(on, in, address, lanes, bytes, base, low, high, found)) return false;
-    if (!is_local) return is_shared || writes || !inside->given.unknown || are_known(inside, found, lanes, bytes);
+    if (!is_local)
+        return is_shared || writes || !inside->given.unknown ||
+               are_known(inside, found, lanes, bytes);
     for (uint32_t lane = 0; lane < LANES; lane++) found->offsets[lane] += lane * on->local_bytes;
     found->running = found->alike = 0;
     return true;
@@ -107,26 +120,30 @@ INLINED void mark_spread(const spread *used, uint32_t lanes, unsigned bytes) {
 }
 
 /* Of one element, which is as wide as its register. */
-INLINED void move_whole(const spread *used, uint32_t lanes, char *values, size_t bytes, bool writes, bool is_alone) {
+INLINED void move_whole(const spread *used, uint32_t lanes, char *values, size_t bytes, bool writes,
+                        bool is_alone) {
 #pragma GCC unroll 4
     for (unsigned first = 0; first < LANES; first += 8) {
         char *memory = (char *)(used->host + used->offsets[first]), *eight = values + first * bytes;
         if (is_alone && is_whole(used->running, first)) {
             for (size_t i = 0; i < bytes / 4; i++)
-                _mm256_storeu_si256((__m256i *)(writes ? memory : eight) + i,
-                                    _mm256_loadu_si256((const __m256i *)(writes ? eight : memory) + i));
+                _mm256_storeu_si256(
+                    (__m256i *)(writes ? memory : eight) + i,
+                    _mm256_loadu_si256((const __m256i *)(writes ? eight : memory) + i));
         } else if (!writes && bytes == 4 && is_whole(used->alike, first)) {
             _mm256_store_ps((float *)eight, _mm256_broadcast_ss((const float *)memory));
         } else {
             EACH_LANE(lane, lanes & 0xffU << first) {
                 char *place = (char *)(used->host + used->offsets[lane]);
-                memcpy(writes ? place : values + lane * bytes, writes ? values + lane * bytes : place, bytes);
+                memcpy(writes ? place : values + lane * bytes,
+                       writes ? values + lane * bytes : place, bytes);
             }
         }
     }
 }
 
-INLINED void move_element(const warp *on, slot of, unsigned lane, unsigned char *memory, data_type type, bool writes) {
+INLINED void move_element(const warp *on, slot of, unsigned lane, unsigned char *memory,
+                          data_type type, bool writes) {
     uint64_t bits = writes ? get(on, of, lane) : 0;
     void *to = writes ? (void *)memory : &bits, *from = writes ? (void *)&bits : memory;
     switch (bytes_of(type)) {
@@ -141,10 +158,11 @@ INLINED void move_element(const warp *on, slot of, unsigned lane, unsigned char 
 static void move_lane_by_lane(warp *on, const instruction *in, uint32_t lanes, bool writes) {
     const unsigned count = group_size(in, writes), bytes = bytes_of(in->types[0]);
     EACH_LANE(lane, lanes) {
-        unsigned char *memory = locate(on, in, lane, in->space, address_in(on, in, !writes, lane), count * bytes,
-                                       writes ? ACCESS_WRITE : ACCESS_READ);
+        unsigned char *memory = locate(on, in, lane, in->space, address_in(on, in, !writes, lane),
+                                       count * bytes, writes ? ACCESS_WRITE : ACCESS_READ);
         for (size_t i = 0; i < count; i++)
-            move_element(on, in->operands[in->group_starts[writes] + i], lane, memory + i * bytes, in->types[0], writes);
+            move_element(on, in->operands[in->group_starts[writes] + i], lane, memory + i * bytes,
+                         in->types[0], writes);
     }
 }
 
@@ -154,7 +172,8 @@ static void move_any(warp *on, const instruction *in, uint32_t lanes, bool write
     const data_type type = in->types[0];
     spread used;
     charge(on, (uint64_t)count * (2 + (unsigned)__builtin_popcount(lanes) / 4));
-    if (!find_spread(on, in, in->operands[in->group_starts[!writes]], lanes, count * bytes, writes, &used)) {
+    if (!find_spread(on, in, in->operands[in->group_starts[!writes]], lanes, count * bytes, writes,
+                     &used)) {
         move_lane_by_lane(on, in, lanes, writes);
         return;
     }
@@ -165,7 +184,9 @@ static void move_any(warp *on, const instruction *in, uint32_t lanes, bool write
         else if (bytes == 8 && values[i] & SLOT_WIDE)
             move_whole(&used, lanes, vector_at(on, values[i]), 8, writes, count == 1);
         else
-            EACH_LANE(lane, lanes) move_element(on, values[i], lane, (unsigned char *)(used.host + used.offsets[lane]), type, writes);
+            EACH_LANE(lane, lanes)
+            move_element(on, values[i], lane, (unsigned char *)(used.host + used.offsets[lane]),
+                         type, writes);
     }
 }
 

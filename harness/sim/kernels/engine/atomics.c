@@ -2,7 +2,8 @@
  * as it is issued. */
 #include "numbers.h"
 
-static uint64_t combined(const instruction *in, uint64_t old, uint64_t b, uint64_t c, bool is_global) {
+static uint64_t combined(const instruction *in, uint64_t old, uint64_t b, uint64_t c,
+                         bool is_global) {
     const data_type type = in->types[0];
     if (HAS(in, exch)) return b;
     if (HAS(in, cas)) return old == low_bits(b, bits_of(type)) ? c : old;
@@ -10,11 +11,16 @@ static uint64_t combined(const instruction *in, uint64_t old, uint64_t b, uint64
     if (HAS(in, dec)) return !old || old > (uint32_t)b ? b : old - 1;
     if (HAS(in, add) && !is_floating(type)) return old + b;
     instruction plain = {.types = {type}};
-    plain.op = HAS(in, add) ? OP_ADD : HAS(in, min) ? OP_MIN : HAS(in, max) ? OP_MAX
-               : HAS(in, and) ? OP_AND : HAS(in, or) ? OP_OR : OP_XOR;
+    plain.op = HAS(in, add)   ? OP_ADD
+               : HAS(in, min) ? OP_MIN
+               : HAS(in, max) ? OP_MAX
+               : HAS(in, and) ? OP_AND
+               : HAS(in, or)  ? OP_OR
+                              : OP_XOR;
     if (type == F32 && is_global) plain.modifiers[0] = (uint64_t)1 << MOD_ftz;
     uint64_t result = 0;
-    (is_floating(type) ? evaluate_float : evaluate_integer)(&plain, (const uint64_t[]){old, b, 0, 0}, &result);
+    (is_floating(type) ? evaluate_float
+                       : evaluate_integer)(&plain, (const uint64_t[]){old, b, 0, 0}, &result);
     return result;
 }
 
@@ -22,7 +28,8 @@ static uint64_t combined(const instruction *in, uint64_t old, uint64_t b, uint64
 static bool exchange(void *memory, unsigned bytes, uint64_t *expected, uint64_t wanted) {
 #define EXCHANGE(type)                                                                             \
     type old = (type) * expected;                                                                  \
-    const bool is_done = __atomic_compare_exchange_n((type *)memory, &old, (type)wanted, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST); \
+    const bool is_done = __atomic_compare_exchange_n((type *)memory, &old, (type)wanted, false,    \
+                                                     __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);          \
     *expected = old;                                                                               \
     return is_done
     if (bytes == 2) {
@@ -35,7 +42,8 @@ static bool exchange(void *memory, unsigned bytes, uint64_t *expected, uint64_t 
 #undef EXCHANGE
 }
 
-static uint64_t update(const instruction *in, void *memory, uint64_t b, uint64_t c, bool is_global, bool *has_changed) {
+static uint64_t update(const instruction *in, void *memory, uint64_t b, uint64_t c, bool is_global,
+                       bool *has_changed) {
     const unsigned bytes = bytes_of(in->types[0]);
     uint64_t old = bytes == 2   ? __atomic_load_n((uint16_t *)memory, __ATOMIC_RELAXED)
                    : bytes == 4 ? __atomic_load_n((uint32_t *)memory, __ATOMIC_RELAXED)
@@ -56,7 +64,8 @@ static void update_128_bits(warp *on, const instruction *in, unsigned lane, unsi
     const uint64_t b[] = {input(on, in, 2, 0, lane), input(on, in, 2, 1, lane)};
     const uint64_t c[] = {input(on, in, 3, 0, lane), input(on, in, 3, 1, lane)};
     memcpy(old, memory, sizeof old);
-    if (HAS(in, exch) || !memcmp(old, b, sizeof old)) memcpy(memory, HAS(in, exch) ? b : c, sizeof old);
+    if (HAS(in, exch) || !memcmp(old, b, sizeof old))
+        memcpy(memory, HAS(in, exch) ? b : c, sizeof old);
     on->has_written |= memcmp(old, memory, sizeof old) != 0;
     for (unsigned i = 0; i < 2; i++) output(on, in, i, lane, old[i]);
 }
@@ -68,11 +77,13 @@ void run_atomic(warp *on, const instruction *in, uint32_t lanes) {
     EACH_LANE(lane, lanes) {
         const uint64_t address = address_in(on, in, at, lane);
         const bool is_global = in->space <= SPACE_GLOBAL && address >> 32 != SHARED_WINDOW >> 32;
-        unsigned char *memory = locate(on, in, lane, in->space, address, count * bytes, ACCESS_ATOMIC);
+        unsigned char *memory =
+            locate(on, in, lane, in->space, address, count * bytes, ACCESS_ATOMIC);
         if (bytes == 16) update_128_bits(on, in, lane, memory);
         for (unsigned i = 0; bytes < 16 && i < count; i++)
-            output(on, in, i, lane, update(in, memory + (size_t)i * bytes, input(on, in, at + 1, i, lane),
-                                           input(on, in, at + 2, i, lane), is_global, &on->has_written));
+            output(on, in, i, lane,
+                   update(in, memory + (size_t)i * bytes, input(on, in, at + 1, i, lane),
+                          input(on, in, at + 2, i, lane), is_global, &on->has_written));
     }
     charge_lanes(on, lanes, 4);
 }
@@ -85,7 +96,8 @@ typedef union mbarrier {
     uint64_t bits;
 } mbarrier;
 
-static mbarrier *mbarrier_at(warp *on, const instruction *in, unsigned lane, space within, uint64_t address) {
+static mbarrier *mbarrier_at(warp *on, const instruction *in, unsigned lane, space within,
+                             uint64_t address) {
     return (mbarrier *)locate(on, in, lane, within, address, sizeof(mbarrier), ACCESS_ATOMIC);
 }
 
@@ -100,13 +112,16 @@ static void count_down(warp *on, mbarrier *counted, int64_t arrivals, int64_t by
 
 static uint64_t use_mbarrier(warp *on, const instruction *in, unsigned lane) {
     const unsigned at = in->has_result;
-    if (HAS(in, pending_count)) return (uint64_t)(mbarrier){.bits = input(on, in, 1, 0, lane)}.pending;
+    if (HAS(in, pending_count))
+        return (uint64_t)(mbarrier){.bits = input(on, in, 1, 0, lane)}.pending;
     mbarrier *used = mbarrier_at(on, in, lane, in->space, address_in(on, in, at, lane));
-    const uint64_t given = in->group_count > at + 1 ? input(on, in, at + 1, 0, lane) : 1, before = used->bits;
+    const uint64_t given = in->group_count > at + 1 ? input(on, in, at + 1, 0, lane) : 1,
+                   before = used->bits;
     const int64_t count = (uint32_t)given;
     const bool arrives = HAS(in, arrive) || HAS(in, arrive_drop);
     if (HAS(in, test_wait) || HAS(in, try_wait))
-        return truth(used->phase != (HAS(in, parity) ? given & 1 : (mbarrier){.bits = given}.phase));
+        return truth(used->phase !=
+                     (HAS(in, parity) ? given & 1 : (mbarrier){.bits = given}.phase));
     if (HAS(in, init)) *used = (mbarrier){{0, count, (uint64_t)count, 0}};
     if (HAS(in, arrive_drop)) used->expected -= HAS(in, expect_tx) ? 1 : (uint64_t)count;
     if (HAS(in, expect_tx))
@@ -127,11 +142,14 @@ static void copy_in_bulk(warp *on, const instruction *in, unsigned lane) {
     const uint32_t bytes = (uint32_t)input(on, in, 2, 0, lane);
     if (!HAS(in, global) || bytes > VL_MIB) stop_for_lack(on, "this kind of bulk copy");
     for (uint32_t done = 0; done < bytes; done += 16) {
-        const unsigned char *source = locate(on, in, lane, is_inwards ? SPACE_GLOBAL : SPACE_SHARED, from + done, 16, ACCESS_READ);
+        const unsigned char *source = locate(on, in, lane, is_inwards ? SPACE_GLOBAL : SPACE_SHARED,
+                                             from + done, 16, ACCESS_READ);
         memmove(locate(on, in, lane, in->space, to + done, 16, ACCESS_WRITE), source, 16);
     }
     charge(on, bytes / 4);
-    if (is_inwards) count_down(on, mbarrier_at(on, in, lane, SPACE_SHARED, input(on, in, 3, 0, lane)), 0, bytes);
+    if (is_inwards)
+        count_down(on, mbarrier_at(on, in, lane, SPACE_SHARED, input(on, in, 3, 0, lane)), 0,
+                   bytes);
 }
 
 /* The fourth operand is how much to read, or a predicate that says to read nothing. */
@@ -141,9 +159,13 @@ static void copy_and_pad(warp *on, const instruction *in, unsigned lane) {
     uint32_t wanted = in->group_count > 3 ? (uint32_t)input(on, in, 3, 0, lane) : bytes;
     if (bytes != 4 && bytes != 8 && bytes != 16) stop_for_lack(on, "copies of this size");
     if (in->variant) wanted = wanted ? 0 : bytes;
-    unsigned char *to = memset(locate(on, in, lane, SPACE_SHARED, address_in(on, in, 0, lane), bytes, ACCESS_WRITE), 0, bytes);
-    if (wanted >= bytes) memmove(to, locate(on, in, lane, SPACE_GLOBAL, from, bytes, ACCESS_READ), bytes);
-    for (uint32_t i = 0; wanted < bytes && i < wanted; i++) to[i] = *locate(on, in, lane, SPACE_GLOBAL, from + i, 1, ACCESS_READ);
+    unsigned char *to =
+        memset(locate(on, in, lane, SPACE_SHARED, address_in(on, in, 0, lane), bytes, ACCESS_WRITE),
+               0, bytes);
+    if (wanted >= bytes)
+        memmove(to, locate(on, in, lane, SPACE_GLOBAL, from, bytes, ACCESS_READ), bytes);
+    for (uint32_t i = 0; wanted < bytes && i < wanted; i++)
+        to[i] = *locate(on, in, lane, SPACE_GLOBAL, from + i, 1, ACCESS_READ);
 }
 
 void run_copy(warp *on, const instruction *in, uint32_t lanes) {

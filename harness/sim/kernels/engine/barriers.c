@@ -35,8 +35,10 @@ void arrive_at_barrier(warp *on) {
     const bool has_count = in->group_count > 1 + 2 * first;
     barrier *reached = &on->block->barriers[number];
     reached->warps++;
-    reached->warps_expected = has_count ? (uint32_t)input(on, in, first + 1, 0, lane) / LANES : UINT32_MAX;
-    for (const lane_group *each = on->groups; first && each < on->groups + on->group_count; each++) {
+    reached->warps_expected =
+        has_count ? (uint32_t)input(on, in, first + 1, 0, lane) / LANES : UINT32_MAX;
+    for (const lane_group *each = on->groups; first && each < on->groups + on->group_count;
+         each++) {
         const instruction *own = instruction_of(on, each);
         EACH_LANE(voter, each->lanes) {
             reached->threads++;

@@ -58,11 +58,14 @@ static void start_block(worker *self, size_t place, uint64_t index) {
     const grid *all = self->grid;
     const slot *fixed = all->program->fixed;
     const uint32_t *size = all->launch->grid;
-    thread_block *started = place < self->blocks.count ? self->blocks.items[place] : new_block(self);
+    thread_block *started =
+        place < self->blocks.count ? self->blocks.items[place] : new_block(self);
     const uint64_t row = index / size[0];
-    const uint32_t values[] = {(uint32_t)(index % size[0]), (uint32_t)(row % size[1]), (uint32_t)(row / size[1])};
+    const uint32_t values[] = {(uint32_t)(index % size[0]), (uint32_t)(row % size[1]),
+                               (uint32_t)(row / size[1])};
     const uint32_t multiprocessor = (uint32_t)(index % all->launch->multiprocessors);
-    *started = (thread_block){index, .live_warps = all->warp_count, .shared = started->shared, .warps = started->warps};
+    *started = (thread_block){index, .live_warps = all->warp_count, .shared = started->shared,
+                              .warps = started->warps};
     memset(started->shared + all->shared_start, 0, all->shared_end - all->shared_start);
     self->steps += 4 * all->warp_count + all->shared_end / 256;
     for (warp *on = started->warps; on < started->warps + all->warp_count; on++) {
@@ -83,7 +86,8 @@ static void start_block(worker *self, size_t place, uint64_t index) {
 /* Returns whether it has ended; otherwise it may be waiting for another block. */
 static bool take_turn(worker *self, thread_block *running) {
     self->running = running;
-    for (int rounds = 0; running->live_warps && rounds < ROUNDS_IN_A_TURN; rounds += running->has_yielded) {
+    for (int rounds = 0; running->live_warps && rounds < ROUNDS_IN_A_TURN;
+         rounds += running->has_yielded) {
         running->has_advanced = running->has_yielded = false;
         for (warp *on = running->warps; on < running->warps + self->grid->warp_count; on++) {
             if (on->live && on->barrier < 0) run_warp(on);
@@ -92,7 +96,8 @@ static bool take_turn(worker *self, thread_block *running) {
         if (running->has_advanced) self->idle_steps = 0;
         if (running->has_advanced) continue;
         if (running->has_yielded) break;
-        stop(self, VL_KERNEL_ENDLESS, 0, "its threads wait at barriers that the others never reach");
+        stop(self, VL_KERNEL_ENDLESS, 0,
+             "its threads wait at barriers that the others never reach");
     }
     settle_steps(self);
     return !running->live_warps;
@@ -101,8 +106,10 @@ static bool take_turn(worker *self, thread_block *running) {
 void run_blocks(worker *self, uint64_t first, uint64_t end) {
     grid *all = self->grid;
     const bool may_wait = all->program->needs_order || all->launch->cooperative;
-    const uint64_t most = !may_wait ? 1 : all->launch->multiprocessors *
-        vl_min(MOST_RESIDENT_BLOCKS, MOST_RESIDENT_THREADS / LANES / all->warp_count);
+    const uint64_t most = !may_wait ? 1
+                                    : all->launch->multiprocessors *
+                                          vl_min(MOST_RESIDENT_BLOCKS,
+                                                 MOST_RESIDENT_THREADS / LANES / all->warp_count);
     for (size_t resident = 0; resident || first < end;) {
         if (!resident) start_block(self, resident++, first++);
         size_t kept = 0;
@@ -118,6 +125,7 @@ void run_blocks(worker *self, uint64_t first, uint64_t end) {
             all->blocks_started = vl_max(all->blocks_started, first);
         }
         if (self->idle_steps > all->launch->block_budget / 16)
-            stop(self, VL_KERNEL_ENDLESS, 0, "its threads kept waiting for memory that nothing changes");
+            stop(self, VL_KERNEL_ENDLESS, 0,
+                 "its threads kept waiting for memory that nothing changes");
     }
 }

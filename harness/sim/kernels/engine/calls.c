@@ -30,7 +30,8 @@ static const function *callee_of(warp *on, const instruction *in, unsigned lane)
     if (named != CALLEE_IS_COMPUTED) return &code->functions.items[named];
     const uint64_t address = get(on, in->d, lane);
     EACH(each, code->functions) {
-        if (each != code->functions.items && address == FUNCTION_ADDRESSES + 16 * each->symbol->index)
+        if (each != code->functions.items &&
+            address == FUNCTION_ADDRESSES + 16 * each->symbol->index)
             return each;
     }
     if (address - FUNCTION_ADDRESSES < VL_GIB) stop_for_lack(on, "calls into another module");
@@ -47,8 +48,10 @@ static bool is_inside(const warp *on, unsigned lane, uint32_t callee) {
     return false;
 }
 
-static void copy_part(unsigned char *to, frame_part target, const unsigned char *from, frame_part source) {
-    if (source.bytes) memcpy(to + target.offset, from + source.offset, vl_min(source.bytes, target.bytes));
+static void copy_part(unsigned char *to, frame_part target, const unsigned char *from,
+                      frame_part source) {
+    if (source.bytes)
+        memcpy(to + target.offset, from + source.offset, vl_min(source.bytes, target.bytes));
 }
 
 static void enter(warp *on, const instruction *in, const function *callee, unsigned lane) {
@@ -56,12 +59,15 @@ static void enter(warp *on, const instruction *in, const function *callee, unsig
     const call *made = &code->calls.items[in->target];
     const uint64_t frame = get(on, code->fixed[FIXED_FRAME], lane);
     const uint64_t next = frame + code->functions.items[made->caller].frame_bytes;
-    call_record record = {{(uint32_t)(in - code->instructions.items), (uint32_t)(callee - code->functions.items), false}};
-    if (next + callee->frame_bytes > MOST_LOCAL_BYTES) stop_for_lack(on, "room for so deep a recursion");
+    call_record record = {{(uint32_t)(in - code->instructions.items),
+                           (uint32_t)(callee - code->functions.items), false}};
+    if (next + callee->frame_bytes > MOST_LOCAL_BYTES)
+        stop_for_lack(on, "room for so deep a recursion");
     reserve_local(on, next + callee->frame_bytes + 32);
     unsigned char *local = on->local + (size_t)lane * on->local_bytes;
     for (size_t i = 0; i < made->arguments.count && i < callee->parameters.count; i++)
-        copy_part(local + next, callee->parameters.items[i], local + frame, made->arguments.items[i]);
+        copy_part(local + next, callee->parameters.items[i], local + frame,
+                  made->arguments.items[i]);
     record.has_saved = is_inside(on, lane, record.callee);
     for (size_t i = 0; record.has_saved && i < callee->registers.count; i++)
         *APPEND(on->stacks[lane]) = get(on, callee->registers.items[i], lane);
@@ -77,7 +83,8 @@ void run_call(warp *on, const instruction *in, lane_group callers) {
     while (callers.lanes) {
         const function *callee = callee_of(on, in, (unsigned)__builtin_ctz(callers.lanes));
         uint32_t lanes = 0;
-        EACH_LANE(lane, callers.lanes) lanes |= (uint32_t)(callee_of(on, in, lane) == callee) << lane;
+        EACH_LANE(lane, callers.lanes)
+        lanes |= (uint32_t)(callee_of(on, in, lane) == callee) << lane;
         callers.lanes &= ~lanes;
         if (callee->symbol->body) {
             EACH_LANE(lane, lanes) enter(on, in, callee, lane);
@@ -100,7 +107,8 @@ void run_return(warp *on, lane_group returning) {
         unsigned char *local = on->local + (size_t)lane * on->local_bytes;
         copy_part(local + previous, made->result, local + frame, callee->result);
         for (size_t i = record.has_saved ? callee->registers.count : 0; i-- > 0;)
-            set(on, callee->registers.items[i], lane, on->stacks[lane].items[--on->stacks[lane].count]);
+            set(on, callee->registers.items[i], lane,
+                on->stacks[lane].items[--on->stacks[lane].count]);
         set(on, code->fixed[FIXED_FRAME], lane, previous);
         park(on, (lane_group){1U << lane, record.position + 1, returning.depth - 1, GROUP_READY});
     }

@@ -7,7 +7,8 @@ typedef struct meeting {
     uint64_t values[LANES];
 } meeting;
 
-static uint32_t members_for(const warp *on, const instruction *in, unsigned lane, uint32_t present) {
+static uint32_t members_for(const warp *on, const instruction *in, unsigned lane,
+                            uint32_t present) {
     if ((in->op == OP_SHFL && in->group_count < 5) || (in->op == OP_VOTE && in->group_count < 3))
         return present; /* the forms without .sync */
     if (!in->group_count || (in->op > OP_ELECT && in->op != OP_SYNC_WARP)) return on->live;
@@ -21,7 +22,8 @@ static void gather(const warp *on, const instruction *in, uint32_t lanes, meetin
     const unsigned bits = in->op == OP_MATCH ? bits_of(in->types[0]) : 32;
     for (unsigned lane = 0; !into->lanes && lane < LANES; lane++)
         into->values[lane] = low_bits(get(on, from, lane), bits);
-    EACH_LANE(lane, into->lanes ? lanes : 0) into->values[lane] = low_bits(get(on, from, lane), bits);
+    EACH_LANE(lane, into->lanes ? lanes : 0)
+    into->values[lane] = low_bits(get(on, from, lane), bits);
     into->lanes |= lanes;
 }
 
@@ -30,9 +32,13 @@ static void shuffle(const warp *on, const instruction *in, uint32_t lanes, const
     const bool is_up = HAS(in, up), is_down = HAS(in, down), is_butterfly = HAS(in, bfly);
     const bool has_predicate = group_size(in, 0) > 1;
     EACH_LANE(lane, lanes) {
-        const int b = (int)(get(on, rest[0], lane) & 31), c = (int)get(on, rest[1], lane), own = (int)lane;
+        const int b = (int)(get(on, rest[0], lane) & 31), c = (int)get(on, rest[1], lane),
+                  own = (int)lane;
         const int segment = c >> 8 & 31, bound = (own & segment) | (c & 31 & ~segment);
-        const int source = is_up ? own - b : is_down ? own + b : is_butterfly ? own ^ b : (own & segment) | (b & ~segment);
+        const int source = is_up          ? own - b
+                           : is_down      ? own + b
+                           : is_butterfly ? own ^ b
+                                          : (own & segment) | (b & ~segment);
         const bool is_valid = is_up ? source >= bound : source <= bound;
         set(on, in->d, lane, met->values[is_valid ? source : own]);
         if (has_predicate) set(on, in->a, lane, truth(is_valid));
@@ -41,7 +47,8 @@ static void shuffle(const warp *on, const instruction *in, uint32_t lanes, const
 
 static uint32_t lanes_equal_to(const meeting *met, uint64_t wanted) {
     uint32_t lanes = 0;
-    for (unsigned lane = 0; lane < LANES; lane++) lanes |= (uint32_t)(met->values[lane] == wanted) << lane;
+    for (unsigned lane = 0; lane < LANES; lane++)
+        lanes |= (uint32_t)(met->values[lane] == wanted) << lane;
     return lanes;
 }
 
@@ -52,7 +59,10 @@ static uint64_t reduce(const instruction *in, uint32_t members, const meeting *m
         if (HAS(in, min) || HAS(in, max))
             total = (next < total) == HAS(in, min) ? next : total;
         else
-            total = HAS(in, add) ? total + next : HAS(in, and) ? total & next : HAS(in, or) ? total | next : total ^ next;
+            total = HAS(in, add)   ? total + next
+                    : HAS(in, and) ? total & next
+                    : HAS(in, or)  ? total | next
+                                   : total ^ next;
     }
     return (uint64_t)total;
 }
@@ -62,7 +72,8 @@ static uint64_t common_result(const instruction *in, uint32_t members, const mee
     const unsigned leader = (unsigned)__builtin_ctz(members);
     if (in->op == OP_ELECT) return leader;
     if (in->op == OP_REDUX) return reduce(in, members, met);
-    if (in->op == OP_MATCH) return members & ~lanes_equal_to(met, met->values[leader]) ? 0 : members;
+    if (in->op == OP_MATCH)
+        return members & ~lanes_equal_to(met, met->values[leader]) ? 0 : members;
     const uint32_t ayes = members & ~lanes_equal_to(met, 0);
     if (HAS(in, ballot)) return ayes;
     return truth(HAS(in, any) ? ayes != 0 : ayes == members || (HAS(in, uni) && !ayes));
@@ -90,10 +101,12 @@ static void answer(warp *on, const instruction *in, uint32_t lanes, const meetin
 }
 
 /* Those of `lanes` whose members are all `present`. */
-static uint32_t complete_lanes(const warp *on, const instruction *in, uint32_t lanes, uint32_t present) {
+static uint32_t complete_lanes(const warp *on, const instruction *in, uint32_t lanes,
+                               uint32_t present) {
     uint32_t complete = 0;
     if (present == on->live) return lanes;
-    EACH_LANE(lane, lanes) complete |= members_for(on, in, lane, present) & ~present ? 0 : 1U << lane;
+    EACH_LANE(lane, lanes)
+    complete |= members_for(on, in, lane, present) & ~present ? 0 : 1U << lane;
     return complete;
 }
 
@@ -123,7 +136,8 @@ static uint32_t lanes_to_release(const warp *on, const instruction *code, const 
             if (each->state != GROUP_AT_COLLECTIVE || in->op != code[like->position].op ||
                 (is_matrix(in) && each != like))
                 continue;
-            present |= is_first ? each->lanes : complete_lanes(on, in, each->lanes & before, before);
+            present |=
+                is_first ? each->lanes : complete_lanes(on, in, each->lanes & before, before);
         }
     }
     return present;
@@ -136,11 +150,13 @@ bool release_collectives(warp *on) {
     uint32_t released = 0;
     meeting met = {0};
     for (uint32_t i = 0; i < count && !released; i++) {
-        if (on->groups[i].state == GROUP_AT_COLLECTIVE) released = lanes_to_release(on, code, &on->groups[i]);
+        if (on->groups[i].state == GROUP_AT_COLLECTIVE)
+            released = lanes_to_release(on, code, &on->groups[i]);
     }
     memcpy(before, on->groups, count * sizeof *before);
     for (uint32_t i = 0; i < count; i++) {
-        if (before[i].lanes & released) gather(on, &code[before[i].position], before[i].lanes & released, &met);
+        if (before[i].lanes & released)
+            gather(on, &code[before[i].position], before[i].lanes & released, &met);
     }
     on->group_count = 0;
     for (const lane_group *each = before; each < before + count; each++) {

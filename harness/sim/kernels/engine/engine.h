@@ -17,9 +17,20 @@
 
 enum { BARRIERS = 16, RECENT_WINDOWS = 256, STEPS_BETWEEN_CHECKS = 1 << 13 };
 /* The driver's numbers for them. */
-enum { ERROR_ADDRESS = 700, ERROR_ASSERT = 710, ERROR_MISALIGNED = 716, ERROR_SPACE = 717, ERROR_LAUNCH = 719 };
+enum {
+    ERROR_ADDRESS = 700,
+    ERROR_ASSERT = 710,
+    ERROR_MISALIGNED = 716,
+    ERROR_SPACE = 717,
+    ERROR_LAUNCH = 719
+};
 
-typedef enum group_state { GROUP_READY, GROUP_YIELDED, GROUP_AT_COLLECTIVE, GROUP_AT_BARRIER } group_state;
+typedef enum group_state {
+    GROUP_READY,
+    GROUP_YIELDED,
+    GROUP_AT_COLLECTIVE,
+    GROUP_AT_BARRIER
+} group_state;
 
 /* The lanes of a warp that are at one place. The deepest in calls goes first, and then the one that
  * is furthest behind, so that lanes which took different branches meet again. */
@@ -33,13 +44,13 @@ typedef struct warp {
     struct worker *worker;
     struct thread_block *block;
     uint32_t index, live, carries, group_count;
-    int barrier; /* that it waits at, or -1 */
+    int barrier;                  /* that it waits at, or -1 */
     bool has_polled, has_written; /* since its last backward branch */
     uint32_t loops, polls;
     uint64_t clock;
     unsigned char *local; /* each lane's local memory, one after the other */
     uint32_t local_bytes;
-    LIST(uint64_t) *stacks; /* each lane's calls; NULL until there is one */
+    LIST(uint64_t) * stacks; /* each lane's calls; NULL until there is one */
     lane_group groups[LANES];
 } warp;
 
@@ -60,7 +71,7 @@ typedef enum access_mode { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC } access_mod
 
 typedef struct window {
     vl_window given;
-    uint64_t base;      /* given.address, rounded down so that no access straddles a byte of marks */
+    uint64_t base; /* given.address, rounded down so that no access straddles a byte of marks */
     uint32_t low, high; /* from `base` */
     uint8_t *marks[2];  /* a bit for each byte from `base` that was read, and written */
 } window;
@@ -81,7 +92,7 @@ typedef struct grid {
     uint32_t thread_count, warp_count, shared_start, shared_end;
     char *constants;
     _Alignas(16) uint32_t workspace[4]; /* cooperative groups keep the grid's barrier there */
-    pthread_mutex_t lock;  /* for the services */
+    pthread_mutex_t lock;               /* for the services */
     _Atomic uint64_t next_block, steps;
     _Atomic uint64_t stopped_at; /* the first block that has failed or been given up */
     uint64_t wave_end, batch;
@@ -103,7 +114,7 @@ typedef struct worker {
     uint64_t ending_block, misuse_block, idle_steps;
     vl_outcome outcome;
     LIST(char) last_words; /* what an assert has printed, or a printf is printing */
-    arena scratch; /* for one instruction, which may stop at any access */
+    arena scratch;         /* for one instruction, which may stop at any access */
     jmp_buf stop;
     _Alignas(32) unsigned char nowhere[64]; /* what a stray access touches */
 } worker;
@@ -125,8 +136,8 @@ static inline void set(const warp *on, slot at, unsigned lane, uint64_t bits) {
 }
 
 /* An operand that is not there reads as zero, and a result that is not there goes nowhere. */
-static inline uint64_t input(const warp *on, const instruction *in, unsigned group, unsigned element,
-                             unsigned lane) {
+static inline uint64_t input(const warp *on, const instruction *in, unsigned group,
+                             unsigned element, unsigned lane) {
     if (element >= group_size(in, group)) return 0;
     return get(on, in->operands[in->group_starts[group] + element], lane);
 }
@@ -144,8 +155,8 @@ static inline void charge_lanes(const warp *on, uint32_t lanes, uint64_t each) {
 
 /* The sign of each element says whether that one of eight lanes is in. */
 static inline __m256 eight_lanes(uint32_t lanes) {
-    return _mm256_castsi256_ps(_mm256_sllv_epi32(_mm256_set1_epi32((int)lanes),
-                                                 _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24)));
+    return _mm256_castsi256_ps(_mm256_sllv_epi32(
+        _mm256_set1_epi32((int)lanes), _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24)));
 }
 
 /* stops.c */
@@ -186,8 +197,8 @@ void run_system_call(warp *on, const instruction *in, const char *name, uint32_t
 
 /* windows.c */
 /* Checks and notes an access, and gives the host's address for it. */
-unsigned char *locate(warp *on, const instruction *in, unsigned lane, space within, uint64_t address,
-                      unsigned bytes, access_mode mode);
+unsigned char *locate(warp *on, const instruction *in, unsigned lane, space within,
+                      uint64_t address, unsigned bytes, access_mode mode);
 void report_window(worker *self, const window *of);
 uint8_t *marks_of(window *used, bool written);
 void forget_window_at(worker *self, uint64_t address);
@@ -207,7 +218,8 @@ static inline void mark(uint8_t *marks, uint32_t offset, unsigned bytes) {
 }
 
 /* Of the operand in brackets that is the instruction's first. */
-static inline uint64_t address_in(const warp *on, const instruction *in, unsigned group, unsigned lane) {
+static inline uint64_t address_in(const warp *on, const instruction *in, unsigned group,
+                                  unsigned lane) {
     return input(on, in, group, 0, lane) + (uint64_t)in->offset;
 }
 

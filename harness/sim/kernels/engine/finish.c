@@ -16,7 +16,9 @@ typedef struct finisher {
 } finisher;
 
 static unsigned operand_count(const instruction *in) { return in->group_starts[in->group_count]; }
-static unsigned result_count(const instruction *in) { return in->has_result ? group_size(in, 0) : 0; }
+static unsigned result_count(const instruction *in) {
+    return in->has_result ? group_size(in, 0) : 0;
+}
 
 static void note_use(placement *place, uint32_t position, uint32_t stretch, bool defines) {
     place->is_lasting |= place->is_seen ? place->stretch != stretch : !defines;
@@ -62,7 +64,8 @@ static slot place_value(finisher *self, function *within, slot index, bool wants
     }
     if (place->slots[0] != UNPLACED) return place->slots[0];
     if (!place->is_lasting && self->spare[placed->is_wide].count)
-        return place->slots[0] = self->spare[placed->is_wide].items[--self->spare[placed->is_wide].count];
+        return place->slots[0] =
+                   self->spare[placed->is_wide].items[--self->spare[placed->is_wide].count];
     place->slots[0] = take_slot(&code->register_bytes, placed->is_wide);
     if (within) *APPEND(within->registers) = place->slots[0];
     return place->slots[0];
@@ -71,7 +74,8 @@ static slot place_value(finisher *self, function *within, slot index, bool wants
 static void release_value(finisher *self, slot index, uint32_t position) {
     placement *place = &self->places[index];
     const value *released = &self->program->values.items[index];
-    if (released->kind != VALUE_REGISTER || place->is_lasting || place->last_use != position) return;
+    if (released->kind != VALUE_REGISTER || place->is_lasting || place->last_use != position)
+        return;
     *APPEND(self->spare[released->is_wide]) = place->slots[0];
     place->is_lasting = true; /* so that a second mention does not release it again */
 }
@@ -93,7 +97,8 @@ static void run_nothing(warp *on, const instruction *in, uint32_t lanes) {
 /* The clock runs ever faster for a warp that keeps reading it, so that waiting costs little. */
 static void run_query(warp *on, const instruction *in, uint32_t lanes) {
     if (in->op == OP_CLOCK) on->clock += vl_min(on->clock / 8 + 16, 1 << 20);
-    if (in->op == OP_NANOSLEEP) on->clock += (uint32_t)input(on, in, 0, 0, (unsigned)__builtin_ctz(lanes));
+    if (in->op == OP_NANOSLEEP)
+        on->clock += (uint32_t)input(on, in, 0, 0, (unsigned)__builtin_ctz(lanes));
     const uint64_t now = on->worker->grid->launch->clock + on->clock;
     EACH_LANE(lane, lanes) output(on, in, 0, lane, in->op == OP_CLOCK ? now : lanes);
     charge(on, 4);
@@ -127,8 +132,8 @@ static handler *handler_of(opcode op) {
 static unsigned choose_step(const program *code, instruction *in) {
     unsigned widths = 0;
     in->handle = handler_of(in->op);
-    in->step = in->handle         ? STEP_HANDLER
-               : in->op == OP_BRA ? STEP_BRANCH
+    in->step = in->handle                                  ? STEP_HANDLER
+               : in->op == OP_BRA                          ? STEP_BRANCH
                : in->op < OP_BRA || in->op == OP_SYNC_WARP ? STEP_COLLECTIVE
                                                            : STEP_CONTROL;
     vector_form *form = in->handle == run_scalar ? find_vector_form(in, &widths) : NULL;
@@ -146,12 +151,14 @@ static void note_effects(finisher *self, instruction *in) {
     program *code = self->program;
     const bool is_atomic = in->op == OP_ATOM || in->op == OP_RED;
     const bool is_global = in->origin != VL_FROM_CHIP;
-    const bool is_watched = in->op == OP_ATOM && self->places[code->operands.items[in->first_operand]].is_read;
+    const bool is_watched =
+        in->op == OP_ATOM && self->places[code->operands.items[in->first_operand]].is_read;
     in->polls = is_watched || (in->op == OP_LD && HAS(in, volatile)) || in->op == OP_NANOSLEEP ||
                 HAS(in, test_wait) || HAS(in, try_wait);
     code->code.has_atomics |= is_atomic && is_global;
-    code->needs_order |= is_global && (is_atomic || in->op == OP_LD) &&
-                         (in->polls || (is_atomic && (is_floating(in->types[0]) || HAS(in, exch) || HAS(in, cas))));
+    code->needs_order |=
+        is_global && (is_atomic || in->op == OP_LD) &&
+        (in->polls || (is_atomic && (is_floating(in->types[0]) || HAS(in, exch) || HAS(in, cas))));
     code->needs_order |= is_global && in->op == OP_ST && HAS(in, volatile);
     if (in->op != OP_BRA && in->op != OP_BRX && in->op != OP_CALL)
         in->target = in->op >= OP_LD && in->op < OP_ACTIVEMASK ? ++code->site_count : 0;

@@ -61,21 +61,26 @@ static bool passes_test(const instruction *in, uint64_t bits, data_type type) {
     if (HAS(in, finite)) return isfinite(real);
     if (HAS(in, infinite)) return isinf(real);
     if (HAS(in, number) || HAS(in, notanumber)) return !isnan(real) == HAS(in, number);
-    return HAS(in, subnormal) ? is_subnormal(bits, type) : isfinite(real) && !is_subnormal(bits, type);
+    return HAS(in, subnormal) ? is_subnormal(bits, type)
+                              : isfinite(real) && !is_subnormal(bits, type);
 }
 
 static double operand_of(const instruction *in, uint64_t bits, data_type type) {
     return decode_float(HAS(in, ftz) ? flushed(bits, type) : bits, type);
 }
 
-static bool evaluate_element(const instruction *in, data_type type, const uint64_t *x, uint64_t *result) {
+static bool evaluate_element(const instruction *in, data_type type, const uint64_t *x,
+                             uint64_t *result) {
     const uint64_t sign = (uint64_t)1 << (bits_of(type) - 1);
     /* These two work on the upper word alone, and give only that. */
-    const uint64_t kept = type == F64 && HAS(in, approx) && HAS(in, ftz) ? (uint64_t)UINT32_MAX << 32 : UINT64_MAX;
-    const double inputs[] = {operand_of(in, x[0] & kept, type), operand_of(in, x[1], type), operand_of(in, x[2], type)};
+    const uint64_t kept =
+        type == F64 && HAS(in, approx) && HAS(in, ftz) ? (uint64_t)UINT32_MAX << 32 : UINT64_MAX;
+    const double inputs[] = {operand_of(in, x[0] & kept, type), operand_of(in, x[1], type),
+                             operand_of(in, x[2], type)};
     double real = 0;
     if (in->op == OP_TESTP || in->op == OP_COPYSIGN) {
-        *result = in->op == OP_TESTP ? truth(passes_test(in, x[0], type)) : (x[0] & sign) | (x[1] & (sign - 1));
+        *result = in->op == OP_TESTP ? truth(passes_test(in, x[0], type))
+                                     : (x[0] & sign) | (x[1] & (sign - 1));
         return true;
     }
     if (!compute(in, type, inputs, &real)) return false;
@@ -92,7 +97,8 @@ bool evaluate_float(const instruction *in, const uint64_t *x, uint64_t *result) 
     uint64_t upper = 0;
     if (!evaluate_element(in, element, x, result)) return false;
     if (element == in->types[0]) return true;
-    evaluate_element(in, element, (const uint64_t[]){x[0] >> bits, x[1] >> bits, x[2] >> bits}, &upper);
+    evaluate_element(in, element, (const uint64_t[]){x[0] >> bits, x[1] >> bits, x[2] >> bits},
+                     &upper);
     *result = low_bits(*result, bits) | upper << bits;
     return true;
 }
@@ -114,11 +120,15 @@ static bool compare(const instruction *in, data_type type, uint64_t a, uint64_t 
 }
 
 static bool combine(const instruction *in, bool holds, bool other) {
-    return HAS(in, and) ? holds && other : HAS(in, or) ? holds || other : HAS(in, xor) ? holds != other : holds;
+    return HAS(in, and)   ? holds && other
+           : HAS(in, or)  ? holds || other
+           : HAS(in, xor) ? holds != other
+                          : holds;
 }
 
 bool evaluate_comparison(const instruction *in, const uint64_t *x, uint64_t *result) {
-    const data_type source = in->types[in->op == OP_SET], element = element_of(source), target = element_of(in->types[0]);
+    const data_type source = in->types[in->op == OP_SET], element = element_of(source),
+                    target = element_of(in->types[0]);
     const bool is_packed = element != source, other = (uint32_t)x[2];
     if (in->comparison < MOD_eq) return false;
     const bool lower = compare(in, element, x[0], x[1]);
@@ -127,7 +137,10 @@ bool evaluate_comparison(const instruction *in, const uint64_t *x, uint64_t *res
         *result = truth(combine(in, in->variant ? upper : lower, other));
         return true;
     }
-    const uint64_t yes = is_floating(target) ? encode_float(1, target, ROUND_NEAREST, false) : is_packed ? 0xffff : UINT32_MAX;
-    *result = (combine(in, lower, other) ? yes : 0) | (is_packed && combine(in, upper, other) ? yes << 16 : 0);
+    const uint64_t yes = is_floating(target) ? encode_float(1, target, ROUND_NEAREST, false)
+                         : is_packed         ? 0xffff
+                                             : UINT32_MAX;
+    *result = (combine(in, lower, other) ? yes : 0) |
+              (is_packed && combine(in, upper, other) ? yes << 16 : 0);
     return true;
 }

@@ -33,7 +33,8 @@ double decode_float(uint64_t bits, data_type type) {
     }
 }
 
-static bool rounds_outwards(rounding mode, bool is_negative, uint64_t kept, uint64_t rest, uint64_t half) {
+static bool rounds_outwards(rounding mode, bool is_negative, uint64_t kept, uint64_t rest,
+                            uint64_t half) {
     if (mode == ROUND_NEAREST) return rest > half || (rest == half && kept & 1);
     if (mode == ROUND_AWAY) return rest >= half;
     return rest && mode == (is_negative ? ROUND_DOWN : ROUND_UP);
@@ -46,14 +47,19 @@ uint64_t encode_float(double real, data_type type, rounding mode, bool saturates
     const int sign_at = to.exponent_bits + to.fraction_bits, padding = type == TF32 ? 13 : 0;
     const bool is_negative = bits >> 63;
     if (isnan(real)) return low_bits(UINT64_MAX, (unsigned)sign_at) << padding;
-    const uint64_t beyond = type == E4M3 ? 0x7f : low_bits(UINT64_MAX, (unsigned)to.exponent_bits) << to.fraction_bits;
+    const uint64_t beyond =
+        type == E4M3 ? 0x7f : low_bits(UINT64_MAX, (unsigned)to.exponent_bits) << to.fraction_bits;
     const int exponent = (int)(bits >> 52 & 0x7ff) - 1023 + (1 << (to.exponent_bits - 1)) - 1;
     const uint64_t significand = low_bits(bits, 52) | (uint64_t)((bits >> 52 & 0x7ff) != 0) << 52;
-    const unsigned dropped = (unsigned)vl_min((uint64_t)(52 - to.fraction_bits + (exponent < 1 ? 1 - exponent : 0)), 63);
-    uint64_t size = (significand >> dropped) + ((uint64_t)(exponent < 1 ? 0 : exponent - 1) << to.fraction_bits);
-    size += rounds_outwards(mode, is_negative, size, low_bits(significand, dropped), (uint64_t)1 << (dropped - 1));
+    const unsigned dropped =
+        (unsigned)vl_min((uint64_t)(52 - to.fraction_bits + (exponent < 1 ? 1 - exponent : 0)), 63);
+    uint64_t size = (significand >> dropped) +
+                    ((uint64_t)(exponent < 1 ? 0 : exponent - 1) << to.fraction_bits);
+    size += rounds_outwards(mode, is_negative, size, low_bits(significand, dropped),
+                            (uint64_t)1 << (dropped - 1));
     if (size >= beyond)
-        size = beyond - (saturates || (!isinf(real) && !rounds_outwards(mode, is_negative, 0, 2, 1)));
+        size =
+            beyond - (saturates || (!isinf(real) && !rounds_outwards(mode, is_negative, 0, 2, 1)));
     return ((uint64_t)is_negative << sign_at | size) << padding;
 }
 

@@ -35,7 +35,8 @@ static void fill_constants(grid *all) {
     const warp writer = {.banks = {NULL, all->constants}};
     EACH(each, all->program->constants) {
         const value *of = &each->value;
-        uint64_t bits = of->kind == VALUE_VARIABLE ? all->launch->variable_addresses[of->number] : of->number;
+        uint64_t bits =
+            of->kind == VALUE_VARIABLE ? all->launch->variable_addresses[of->number] : of->number;
         if (of->kind == VALUE_ARGUMENT) {
             memcpy(&bits, all->launch->arguments + of->number, bytes_of(of->type));
             bits = extended(bits, of->type);
@@ -53,7 +54,8 @@ static void *work(void *argument) {
     const unsigned control = _mm_getcsr();
     _mm_setcsr(DEFAULT_CONTROL);
     if (!setjmp(self->stop)) {
-        for (uint64_t first = 0; (first = atomic_fetch_add(&all->next_block, all->batch)) < all->wave_end;)
+        for (uint64_t first = 0;
+             (first = atomic_fetch_add(&all->next_block, all->batch)) < all->wave_end;)
             run_blocks(self, first, vl_min(first + all->batch, all->wave_end));
     }
     _mm_setcsr(control);
@@ -117,9 +119,11 @@ static void run_waves(grid *all, worker **workers, vl_outcome *outcome) {
         if (all->stopped_at != UINT64_MAX) return;
         steps_each = (all->steps - outcome->steps) / (all->blocks_started - done);
         outcome->steps = all->steps;
-        outcome->steps_needed = vl_add(outcome->steps, vl_multiply(steps_each, all->block_count - all->blocks_started));
+        outcome->steps_needed =
+            vl_add(outcome->steps, vl_multiply(steps_each, all->block_count - all->blocks_started));
         /* The first block often has work of its own, so it is no sample. */
-        if (done && outcome->steps > launch->budget / 4096 && outcome->steps_needed > launch->budget) {
+        if (done && outcome->steps > launch->budget / 4096 &&
+            outcome->steps_needed > launch->budget) {
             outcome->ending = VL_KERNEL_OVER_BUDGET;
             return;
         }
@@ -129,7 +133,8 @@ static void run_waves(grid *all, worker **workers, vl_outcome *outcome) {
 
 /* An instruction whose address comes from one argument has left that argument's allocation. That
  * is an overrun unless the argument may stand for the other one, as the end of a range does. */
-static void find_overruns(const grid *all, worker **workers, uint64_t *first_block, vl_misuse *misuse) {
+static void find_overruns(const grid *all, worker **workers, uint64_t *first_block,
+                          vl_misuse *misuse) {
     enum { NEAR = 64 << 10 };
     for (uint32_t index = 1; index <= all->program->site_count; index++) {
         const site *first = NULL;
@@ -137,7 +142,8 @@ static void find_overruns(const grid *all, worker **workers, uint64_t *first_blo
         for (int i = 0; i < MOST_WORKERS && workers[i]; i++) {
             const site *each = &workers[i]->sites[index];
             has_touched_home |= each->has_touched_home;
-            if (each->stray.kind && (!first || each->stray_block < first->stray_block)) first = each;
+            if (each->stray.kind && (!first || each->stray_block < first->stray_block))
+                first = each;
         }
         if (!first || first->stray_block >= *first_block) continue;
         if (has_touched_home || (first->origin == first->home &&
@@ -163,10 +169,13 @@ static void gather_outcome(grid *all, worker **workers, vl_outcome *outcome) {
         outcome->ending = each->outcome.ending;
         outcome->error = each->outcome.error;
         outcome->unknown_address = each->outcome.unknown_address;
-        outcome->steps = outcome->ending == VL_KERNEL_OVER_BUDGET ? launch->budget : outcome->steps + each->outcome.steps;
+        outcome->steps = outcome->ending == VL_KERNEL_OVER_BUDGET
+                             ? launch->budget
+                             : outcome->steps + each->outcome.steps;
         memcpy(outcome->cause, each->outcome.cause, sizeof outcome->cause);
         if (each->last_words.count)
-            launch->services->print(launch->state, each->last_words.items, each->last_words.count, true);
+            launch->services->print(launch->state, each->last_words.items, each->last_words.count,
+                                    true);
     }
     find_overruns(all, workers, &misuse_block, &outcome->misuse);
     report_windows(workers[0]);

@@ -8,16 +8,20 @@ static uint64_t clamped(int64_t whole) {
     return (uint64_t)(whole < INT32_MIN ? INT32_MIN : whole > INT32_MAX ? INT32_MAX : whole);
 }
 
-static bool is_less(uint64_t a, uint64_t b, data_type type) { return is_signed(type) ? (int64_t)a < (int64_t)b : a < b; }
+static bool is_less(uint64_t a, uint64_t b, data_type type) {
+    return is_signed(type) ? (int64_t)a < (int64_t)b : a < b;
+}
 
 static uint64_t product(const instruction *in, uint64_t a, uint64_t b) {
     const data_type type = in->types[0];
     if (in->op == OP_MUL24 || in->op == OP_MAD24) {
         const uint64_t whole = (extended(a << 8, type) * extended(b << 8, type));
-        return (is_signed(type) ? (uint64_t)((int64_t)whole >> 16) : whole >> 16) >> (HAS(in, hi) ? 16 : 0);
+        return (is_signed(type) ? (uint64_t)((int64_t)whole >> 16) : whole >> 16) >>
+               (HAS(in, hi) ? 16 : 0);
     }
     if (!HAS(in, hi)) return a * b;
-    return (uint64_t)((is_signed(type) ? (u128)((s128)(int64_t)a * (int64_t)b) : (u128)a * b) >> bits_of(type));
+    return (uint64_t)((is_signed(type) ? (u128)((s128)(int64_t)a * (int64_t)b) : (u128)a * b) >>
+                      bits_of(type));
 }
 
 uint64_t evaluate_with_carry(const instruction *in, const uint64_t *x, bool *carry) {
@@ -25,7 +29,8 @@ uint64_t evaluate_with_carry(const instruction *in, const uint64_t *x, bool *car
     const unsigned bits = bits_of(type);
     const bool multiplies = in->op == OP_MAD || in->op == OP_MADC;
     const bool subtracts = in->op == OP_SUB || in->op == OP_SUBC;
-    const u128 a = low_bits(multiplies ? product(in, extended(x[0], type), extended(x[1], type)) : x[0], bits);
+    const u128 a =
+        low_bits(multiplies ? product(in, extended(x[0], type), extended(x[1], type)) : x[0], bits);
     const u128 b = (u128)low_bits(x[1 + multiplies], bits) + (in->op >= OP_ADDC && *carry);
     const u128 total = subtracts ? a - b : a + b;
     if (HAS(in, cc)) *carry = total >> bits & 1;
@@ -40,12 +45,17 @@ static uint64_t divide(uint64_t a, uint64_t b, data_type type, bool wants_rest) 
 }
 
 static uint64_t extract_field(uint64_t a, unsigned start, unsigned length, data_type type) {
-    const unsigned bits = bits_of(type), inside = (unsigned)vl_min(length, vl_subtract(bits, start));
-    const bool is_negative = is_signed(type) && length && a >> vl_min(start + length - 1, bits - 1) & 1;
-    return (inside ? low_bits(a >> start, inside) : 0) | (is_negative ? ~low_bits(UINT64_MAX, inside) : 0);
+    const unsigned bits = bits_of(type),
+                   inside = (unsigned)vl_min(length, vl_subtract(bits, start));
+    const bool is_negative =
+        is_signed(type) && length && a >> vl_min(start + length - 1, bits - 1) & 1;
+    return (inside ? low_bits(a >> start, inside) : 0) |
+           (is_negative ? ~low_bits(UINT64_MAX, inside) : 0);
 }
 
-static uint64_t field_mask(unsigned start, unsigned length) { return start < 64 ? low_bits(UINT64_MAX, length) << start : 0; }
+static uint64_t field_mask(unsigned start, unsigned length) {
+    return start < 64 ? low_bits(UINT64_MAX, length) << start : 0;
+}
 
 static uint64_t find_top_bit(const instruction *in, uint64_t a) {
     if (is_signed(in->types[0]) && (int64_t)a < 0) a = ~a;
@@ -71,8 +81,9 @@ static uint64_t reverse(uint64_t a, unsigned bits) {
 
 static uint64_t permute(const instruction *in, uint64_t bytes, unsigned selector) {
     static const uint16_t by_mode[][4] = {
-        {0x3210, 0x4321, 0x5432, 0x6543}, {0x5670, 0x6701, 0x7012, 0x0123}, {0x0000, 0x1111, 0x2222, 0x3333},
-        {0x3210, 0x3211, 0x3222, 0x3333}, {0x0000, 0x1110, 0x2210, 0x3210}, {0x1010, 0x3232, 0x1010, 0x3232}};
+        {0x3210, 0x4321, 0x5432, 0x6543}, {0x5670, 0x6701, 0x7012, 0x0123},
+        {0x0000, 0x1111, 0x2222, 0x3333}, {0x3210, 0x3211, 0x3222, 0x3333},
+        {0x0000, 0x1110, 0x2210, 0x3210}, {0x1010, 0x3232, 0x1010, 0x3232}};
     uint64_t result = 0;
     for (size_t mode = 0; mode < VL_COUNT(by_mode); mode++) {
         if (has_modifier(in, (modifier)(MOD_f4e + mode))) selector = by_mode[mode][selector % 4];
@@ -87,7 +98,9 @@ static uint64_t permute(const instruction *in, uint64_t bytes, unsigned selector
 static uint64_t by_table(const uint64_t *x) {
     uint64_t result = 0;
     for (unsigned row = 0; row < 8; row++) {
-        if (x[3] >> row & 1) result |= (row & 4 ? x[0] : ~x[0]) & (row & 2 ? x[1] : ~x[1]) & (row & 1 ? x[2] : ~x[2]);
+        if (x[3] >> row & 1)
+            result |=
+                (row & 4 ? x[0] : ~x[0]) & (row & 2 ? x[1] : ~x[1]) & (row & 1 ? x[2] : ~x[2]);
     }
     return result;
 }
@@ -100,7 +113,8 @@ static uint64_t dot_product(const instruction *in, const uint64_t *x) {
     const unsigned count = in->op == OP_DP4A ? 4 : 2;
     uint64_t total = x[2];
     for (unsigned i = 0; i < count; i++)
-        total += part_of(x[0], i, 32 / count, in->types[0]) * part_of(x[1], i + (HAS(in, hi) ? 2 : 0), 8, in->types[1]);
+        total += part_of(x[0], i, 32 / count, in->types[0]) *
+                 part_of(x[1], i + (HAS(in, hi) ? 2 : 0), 8, in->types[1]);
     return total;
 }
 
@@ -108,8 +122,10 @@ static uint64_t absolute_differences(const instruction *in, const uint64_t *x) {
     const unsigned bits = in->op == OP_VABSDIFF4 ? 8 : in->op == OP_VABSDIFF2 ? 16 : 32;
     uint64_t total = HAS(in, add) ? x[2] : 0;
     for (unsigned i = 0; i < 32 / bits; i++) {
-        uint64_t apart = (uint64_t)llabs((int64_t)(part_of(x[0], i, bits, in->types[1]) - part_of(x[1], i, bits, in->types[2])));
-        if (HAS(in, sat)) apart = vl_min(apart, low_bits(UINT64_MAX, bits - is_signed(in->types[0])));
+        uint64_t apart = (uint64_t)llabs(
+            (int64_t)(part_of(x[0], i, bits, in->types[1]) - part_of(x[1], i, bits, in->types[2])));
+        if (HAS(in, sat))
+            apart = vl_min(apart, low_bits(UINT64_MAX, bits - is_signed(in->types[0])));
         total += HAS(in, add) ? apart : low_bits(apart, bits) << i * bits;
     }
     return total;
@@ -132,8 +148,14 @@ static bool evaluate_bits(const instruction *in, const uint64_t *x, uint64_t a, 
     case OP_CNOT: *result = !a; break;
     case OP_LOP3: *result = by_table(x); break;
     case OP_SHL: *result = shift < bits ? a << shift : 0; break;
-    case OP_SHR: *result = is_signed(type) ? (uint64_t)((int64_t)a >> vl_min(shift, 63)) : shift < bits ? a >> shift : 0; break;
-    case OP_SHF: *result = HAS(in, l) ? pair << amount_of(in, x[2]) >> 32 : pair >> amount_of(in, x[2]); break;
+    case OP_SHR:
+        *result = is_signed(type) ? (uint64_t)((int64_t)a >> vl_min(shift, 63))
+                  : shift < bits  ? a >> shift
+                                  : 0;
+        break;
+    case OP_SHF:
+        *result = HAS(in, l) ? pair << amount_of(in, x[2]) >> 32 : pair >> amount_of(in, x[2]);
+        break;
     case OP_PRMT: *result = permute(in, pair, (unsigned)x[2]); break;
     case OP_POPC: *result = (uint64_t)__builtin_popcountll(a); break;
     case OP_CLZ: *result = a ? (uint64_t)__builtin_clzll(a) - (64 - bits) : bits; break;
@@ -154,7 +176,8 @@ static bool evaluate_bits(const instruction *in, const uint64_t *x, uint64_t a, 
     return true;
 }
 
-static bool evaluate_element(const instruction *in, data_type type, const uint64_t *x, uint64_t *result) {
+static bool evaluate_element(const instruction *in, data_type type, const uint64_t *x,
+                             uint64_t *result) {
     const uint64_t a = extended(x[0], type), b = extended(x[1], type);
     switch (in->op) {
     case OP_ADD: *result = a + b; break;

@@ -4,7 +4,13 @@
 
 #include "engine.h"
 
-typedef enum rounding { ROUND_NEAREST, ROUND_DOWN, ROUND_UP, ROUND_ZERO, ROUND_AWAY } rounding; /* as SSE's */
+typedef enum rounding {
+    ROUND_NEAREST,
+    ROUND_DOWN,
+    ROUND_UP,
+    ROUND_ZERO,
+    ROUND_AWAY
+} rounding; /* as SSE's */
 
 typedef union number {
     uint64_t bits;

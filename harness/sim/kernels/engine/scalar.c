@@ -14,10 +14,14 @@ static bool evaluate_move(const instruction *in, const uint64_t *x, uint64_t *re
         *result = low_bits(*result, i * bits) | x[i] << i * bits;
     if (in->op == OP_SLCT) {
         const uint64_t chooser = HAS(in, ftz) ? flushed(x[2], F32) : x[2];
-        *result = (in->types[1] == F32 ? decode_float(chooser, F32) >= 0 : (int32_t)x[2] >= 0) ? x[0] : x[1];
+        *result = (in->types[1] == F32 ? decode_float(chooser, F32) >= 0 : (int32_t)x[2] >= 0)
+                      ? x[0]
+                      : x[1];
     }
     if (in->op == OP_ISSPACEP) {
-        const space found = top == SHARED_WINDOW ? SPACE_SHARED : top == LOCAL_WINDOW ? SPACE_LOCAL : SPACE_GLOBAL;
+        const space found = top == SHARED_WINDOW  ? SPACE_SHARED
+                            : top == LOCAL_WINDOW ? SPACE_LOCAL
+                                                  : SPACE_GLOBAL;
         *result = truth(HAS(in, param) ? top == ARGUMENT_WINDOW : found == in->space);
     }
     return true;

@@ -34,7 +34,9 @@ static void give_result(const caller *from, uint64_t bits) {
 
 static uint64_t load(const caller *from, uint64_t address, unsigned bytes) {
     uint64_t bits = 0;
-    memcpy(&bits, locate(from->on, from->in, from->lane, SPACE_GENERIC, address, bytes, ACCESS_READ), bytes);
+    memcpy(&bits,
+           locate(from->on, from->in, from->lane, SPACE_GENERIC, address, bytes, ACCESS_READ),
+           bytes);
     charge(from->on, 4);
     return bits;
 }
@@ -66,7 +68,8 @@ static void append(worker *self, const char *format, ...) {
 }
 
 static int read_field(const caller *from, const char **format, uint64_t *next) {
-    const long given = **format == '*' ? (int32_t)next_value(from, next, 4) : strtol(*format, NULL, 10);
+    const long given =
+        **format == '*' ? (int32_t)next_value(from, next, 4) : strtol(*format, NULL, 10);
     *format += **format == '*' ? 1 : strspn(*format, "0123456789");
     return given < -WIDEST_FIELD ? -WIDEST_FIELD : given > WIDEST_FIELD ? WIDEST_FIELD : (int)given;
 }
@@ -90,7 +93,8 @@ static const char *convert(const caller *from, const char *format, uint64_t *nex
     if (is_whole) {
         const data_type type = bits == 64 ? S64 : bits == 32 ? S32 : bits == 16 ? S16 : S8;
         const uint64_t whole = next_value(from, next, is_long ? 8 : 4);
-        append(self, own, width, precision, strchr("di", *format) ? extended(whole, type) : low_bits(whole, bits));
+        append(self, own, width, precision,
+               strchr("di", *format) ? extended(whole, type) : low_bits(whole, bits));
     } else if (*format && strchr("eEfFgGaA", *format)) {
         const uint64_t raw = next_value(from, next, 8);
         double real = 0;
@@ -112,7 +116,8 @@ static void print(const caller *from) {
     worker *self = from->on->worker;
     const vl_launch *launch = self->grid->launch;
     uint64_t next = argument(from, 1), count = 0;
-    for (const char *format = argument(from, 0) ? load_string(from, argument(from, 0)) : ""; *format;) {
+    for (const char *format = argument(from, 0) ? load_string(from, argument(from, 0)) : "";
+         *format;) {
         if (format[0] != '%' || format[1] == '%') {
             *APPEND(self->last_words) = *format;
             format += 1 + (*format == '%');
@@ -122,7 +127,8 @@ static void print(const caller *from) {
         }
     }
     if (self->last_words.count)
-        launch->services->print(launch->state, self->last_words.items, self->last_words.count, false);
+        launch->services->print(launch->state, self->last_words.items, self->last_words.count,
+                                false);
     charge(from->on, 256 + self->last_words.count);
     self->last_words.count = 0;
     give_result(from, argument(from, 0) ? count : UINT64_MAX);
@@ -130,7 +136,8 @@ static void print(const caller *from) {
 
 static void describe_failed_assertion(const caller *from) {
     const vl_misuse place = misuse_at(from->on, from->in, from->lane, VL_MISUSE_NONE);
-    append(from->on->worker, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
+    append(from->on->worker,
+           "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
            load_string(from, argument(from, 1)), (unsigned)argument(from, 2),
            load_string(from, argument(from, 3)), place.block[0], place.block[1], place.block[2],
            place.thread[0], place.thread[1], place.thread[2], load_string(from, argument(from, 0)));
@@ -152,7 +159,8 @@ void run_system_call(warp *on, const instruction *in, const char *name, uint32_t
     access.target = 0;
     access.origin = VL_FROM_ANYWHERE;
     EACH_LANE(lane, lanes) {
-        const caller from = {on, &access, &on->worker->grid->program->calls.items[in->target], lane};
+        const caller from = {on, &access, &on->worker->grid->program->calls.items[in->target],
+                             lane};
         if (!strcmp(name, "vprintf")) {
             print(&from);
         } else if (!strcmp(name, "__assertfail")) {
@@ -162,10 +170,13 @@ void run_system_call(warp *on, const instruction *in, const char *name, uint32_t
         } else if (!strcmp(name, "free")) {
             release(&from);
         } else if (strcmp(name, "cudaGraphSetConditional") != 0 ||
-                   !launch->services->set_condition(argument(&from, 0), (unsigned)argument(&from, 1))) {
+                   !launch->services->set_condition(argument(&from, 0),
+                                                    (unsigned)argument(&from, 1))) {
             char what[VL_KERNEL_TEXT_BYTES];
             snprintf(what, sizeof what, "the device function %.150s, which no PTX defines", name);
-            stop_for_lack(on, strstr(name, "cuda") ? "dynamic parallelism and the rest of the device-side runtime" : what);
+            stop_for_lack(on, strstr(name, "cuda")
+                                  ? "dynamic parallelism and the rest of the device-side runtime"
+                                  : what);
         }
         arena_clear(&on->worker->scratch);
     }

@@ -20,54 +20,71 @@ static sampler open_sampler(warp *on, const instruction *in, unsigned group, uns
     const uint64_t handle = input(on, in, group, 0, lane);
     if (!self->texture || self->texture_handle != handle) {
         pthread_mutex_lock(&self->grid->lock);
-        self->texture = launch->services->find_texture(launch->state, self->texture_handle = handle);
+        self->texture =
+            launch->services->find_texture(launch->state, self->texture_handle = handle);
         pthread_mutex_unlock(&self->grid->lock);
     }
     if (!self->texture) {
         note_misuse(on, misuse_at(on, in, lane, VL_MISUSE_TEXTURE), 0);
         stop(self, VL_KERNEL_FAILED, ERROR_ADDRESS, "");
     }
-    if (self->texture->is_beyond_us) stop_for_lack(on, "sRGB, anisotropy, views of resources and seamless cube maps");
+    if (self->texture->is_beyond_us)
+        stop_for_lack(on, "sRGB, anisotropy, views of resources and seamless cube maps");
     const unsigned dimensions = HAS(in, 3d) ? 3 : HAS(in, 1d) || HAS(in, a1d) ? 1 : 2;
-    return (sampler){on, in, lane, dimensions, self->texture, .is_cube = HAS(in, cube) || HAS(in, acube)};
+    return (sampler){
+        on, in, lane, dimensions, self->texture, .is_cube = HAS(in, cube) || HAS(in, acube)};
 }
 
 static void choose_level(sampler *of, unsigned level) {
     const vl_texture *texture = of->texture;
     for (int axis = 0; axis < 3; axis++)
-        of->size[axis] = (int64_t)vl_max(texture->size[axis] >> (axis == 2 && texture->is_layered ? 0 : level), 1);
+        of->size[axis] = (int64_t)vl_max(
+            texture->size[axis] >> (axis == 2 && texture->is_layered ? 0 : level), 1);
     of->address = texture->levels[level];
-    of->row_bytes = texture->pitch ? texture->pitch : (uint64_t)of->size[0] * texture->channels * texture->channel_bytes;
+    of->row_bytes = texture->pitch
+                        ? texture->pitch
+                        : (uint64_t)of->size[0] * texture->channels * texture->channel_bytes;
 }
 
 static uint64_t row_address(const sampler *of, const int64_t *at) {
     return of->address + (uint64_t)((at[2] + of->layer) * of->size[1] + at[1]) * of->row_bytes;
 }
 
-static int64_t within(int64_t index, int64_t size) { return index < 0 ? 0 : index >= size ? size - 1 : index; }
+static int64_t within(int64_t index, int64_t size) {
+    return index < 0 ? 0 : index >= size ? size - 1 : index;
+}
 
 /* -1 for the border. */
 static int64_t apply_edge(const sampler *of, unsigned axis, int64_t index) {
     const int64_t size = of->size[axis];
-    vl_edge_mode mode = of->texture->is_linear_memory ? VL_EDGE_BORDER : of->is_cube ? VL_EDGE_CLAMP : of->texture->edges[axis];
+    vl_edge_mode mode = of->texture->is_linear_memory ? VL_EDGE_BORDER
+                        : of->is_cube                 ? VL_EDGE_CLAMP
+                                                      : of->texture->edges[axis];
     if (index >= 0 && index < size) return index;
     if (mode == VL_EDGE_BORDER) return -1;
     if (mode == VL_EDGE_CLAMP || !of->texture->normalized_coordinates) return within(index, size);
-    const int64_t period = mode == VL_EDGE_WRAP ? size : 2 * size, place = (index % period + period) % period;
+    const int64_t period = mode == VL_EDGE_WRAP ? size : 2 * size,
+                  place = (index % period + period) % period;
     return place < size ? place : period - 1 - place;
 }
 
 static bool gives_floats(const vl_texture *texture) {
-    return texture->kind == VL_TEXEL_FLOAT || (!texture->reads_integers && texture->channel_bytes < 4);
+    return texture->kind == VL_TEXEL_FLOAT ||
+           (!texture->reads_integers && texture->channel_bytes < 4);
 }
 
 static uint32_t value_of_channel(const vl_texture *texture, uint64_t bits) {
-    const data_type narrow = texture->channel_bytes == 1 ? S8 : texture->channel_bytes == 2 ? S16 : S32;
+    const data_type narrow = texture->channel_bytes == 1   ? S8
+                             : texture->channel_bytes == 2 ? S16
+                                                           : S32;
     const bool has_sign = texture->kind == VL_TEXEL_SIGNED;
-    if (texture->kind == VL_TEXEL_FLOAT) return (uint32_t)(narrow == S32 ? bits : (number){.narrow = _cvtsh_ss((uint16_t)bits)}.bits);
+    if (texture->kind == VL_TEXEL_FLOAT)
+        return (uint32_t)(narrow == S32 ? bits
+                                        : (number){.narrow = _cvtsh_ss((uint16_t)bits)}.bits);
     if (has_sign) bits = extended(bits, narrow);
     if (!gives_floats(texture)) return (uint32_t)bits;
-    const float scaled = (float)(int64_t)bits / (float)low_bits(UINT64_MAX, bits_of(narrow) - has_sign);
+    const float scaled =
+        (float)(int64_t)bits / (float)low_bits(UINT64_MAX, bits_of(narrow) - has_sign);
     return (uint32_t)(number){.narrow = fmaxf(scaled, -1)}.bits;
 }
 
@@ -76,30 +93,40 @@ static void fetch(const sampler *of, const int64_t *wanted, uint32_t *texel) {
     const unsigned bytes = texture->channels * texture->channel_bytes;
     int64_t at[3] = {0};
     bool is_border = false;
-    for (unsigned axis = 0; axis < of->dimensions; axis++) is_border |= (at[axis] = apply_edge(of, axis, wanted[axis])) < 0;
+    for (unsigned axis = 0; axis < of->dimensions; axis++)
+        is_border |= (at[axis] = apply_edge(of, axis, wanted[axis])) < 0;
     memset(texel, 0, 4 * sizeof *texel);
     if (is_border) {
-        if (!texture->is_linear_memory) memcpy(texel, texture->border, texture->channels * sizeof *texel);
+        if (!texture->is_linear_memory)
+            memcpy(texel, texture->border, texture->channels * sizeof *texel);
         return;
     }
-    const unsigned char *memory = locate(of->on, of->in, of->lane, SPACE_GLOBAL, row_address(of, at) + (uint64_t)at[0] * bytes, bytes, ACCESS_READ);
+    const unsigned char *memory =
+        locate(of->on, of->in, of->lane, SPACE_GLOBAL,
+               row_address(of, at) + (uint64_t)at[0] * bytes, bytes, ACCESS_READ);
     for (size_t i = 0; i < texture->channels; i++) {
         const unsigned char *channel = memory + i * texture->channel_bytes;
-        texel[i] = value_of_channel(texture, texture->channel_bytes == 4 ? *(const uint32_t *)channel
-                                             : texture->channel_bytes == 2 ? *(const uint16_t *)channel : *channel);
+        texel[i] =
+            value_of_channel(texture, texture->channel_bytes == 4   ? *(const uint32_t *)channel
+                                      : texture->channel_bytes == 2 ? *(const uint16_t *)channel
+                                                                    : *channel);
     }
     charge(of->on, 6);
 }
 
 /* In texels. */
 static double position_of(const sampler *of, unsigned axis, float coordinate) {
-    const double scaled = of->texture->normalized_coordinates || of->is_cube ? (double)coordinate * (double)of->size[axis] : coordinate;
+    const double scaled = of->texture->normalized_coordinates || of->is_cube
+                              ? (double)coordinate * (double)of->size[axis]
+                              : coordinate;
     return isnan(scaled) ? 0 : scaled < -0x1p40 ? -0x1p40 : scaled > 0x1p40 ? 0x1p40 : scaled;
 }
 
-static void find_corner(const sampler *of, const float *coordinates, int64_t *corner, double *weights) {
+static void find_corner(const sampler *of, const float *coordinates, int64_t *corner,
+                        double *weights) {
     for (unsigned axis = 0; axis < of->dimensions; axis++) {
-        const int64_t fixed = (int64_t)floor((position_of(of, axis, coordinates[axis]) - 0.5) * 256 + 0.5);
+        const int64_t fixed =
+            (int64_t)floor((position_of(of, axis, coordinates[axis]) - 0.5) * 256 + 0.5);
         corner[axis] = fixed >> 8;
         weights[axis] = (double)(fixed & 255) / 256;
     }
@@ -109,7 +136,8 @@ static void sample(const sampler *of, const float *coordinates, uint32_t *texel)
     int64_t corner[3] = {0}, at[3] = {0};
     double weights[3] = {0}, sums[4] = {0};
     if (!of->texture->interpolates || !gives_floats(of->texture)) {
-        for (unsigned axis = 0; axis < of->dimensions; axis++) at[axis] = (int64_t)floor(position_of(of, axis, coordinates[axis]));
+        for (unsigned axis = 0; axis < of->dimensions; axis++)
+            at[axis] = (int64_t)floor(position_of(of, axis, coordinates[axis]));
         fetch(of, at, texel);
         return;
     }
@@ -144,7 +172,10 @@ static int64_t project(float *c) {
     const float x = fabsf(c[0]), y = fabsf(c[1]), z = fabsf(c[2]);
     const int axis = z >= x && z >= y ? 2 : y >= x ? 1 : 0;
     const float size = fabsf(c[axis]), sign = c[axis] < 0 ? -1 : 1;
-    const float s = axis == 0 ? -sign * c[2] : axis == 1 ? c[0] : sign * c[0], t = axis == 1 ? sign * c[2] : -c[1];
+    const float s = axis == 0   ? -sign * c[2]
+                    : axis == 1 ? c[0]
+                                : sign * c[0],
+                t = axis == 1 ? sign * c[2] : -c[1];
     c[0] = (s / size + 1) / 2;
     c[1] = (t / size + 1) / 2;
     return 2 * axis + (sign < 0);
@@ -159,7 +190,8 @@ static double level_of_detail(const sampler *of) {
     double level = HAS(of->in, level) ? float_input(of, 2, 0) : 0, longest = 0;
     for (unsigned group = 2; HAS(of->in, grad) && group < 4; group++) {
         double square = 0;
-        for (unsigned axis = 0; axis < of->dimensions; axis++) square += pow((double)float_input(of, group, axis) * texture->size[axis], 2);
+        for (unsigned axis = 0; axis < of->dimensions; axis++)
+            square += pow((double)float_input(of, group, axis) * texture->size[axis], 2);
         level = log2(longest = fmax(longest, square)) / 2;
     }
     level = fmin(fmax(level + texture->level_bias, texture->least_level), texture->most_level);
@@ -177,12 +209,15 @@ static void sample_levels(sampler *of, const float *coordinates, uint32_t *texel
     choose_level(of, (unsigned)level + 1);
     sample(of, coordinates, next);
     for (int i = 0; i < 4; i++)
-        texel[i] = (uint32_t)(number){.narrow = (float)((1 - fraction) * (number){texel[i]}.narrow + fraction * (number){next[i]}.narrow)}.bits;
+        texel[i] = (uint32_t)(number){.narrow = (float)((1 - fraction) * (number){texel[i]}.narrow +
+                                                        fraction * (number){next[i]}.narrow)}
+                       .bits;
 }
 
 void run_texture(warp *on, const instruction *in, uint32_t lanes) {
     const unsigned first = 1 + (HAS(in, a1d) || HAS(in, a2d) || HAS(in, acube));
-    if (bits_of(in->types[0]) != 32 || in->types[0] == F16X2 || in->group_count > 2 + HAS(in, level) + 2 * HAS(in, grad))
+    if (bits_of(in->types[0]) != 32 || in->types[0] == F16X2 ||
+        in->group_count > 2 + HAS(in, level) + 2 * HAS(in, grad))
         stop_for_lack(on, "this kind of texture fetch");
     EACH_LANE(lane, lanes) {
         sampler from = open_sampler(on, in, 1, lane);
@@ -194,7 +229,8 @@ void run_texture(warp *on, const instruction *in, uint32_t lanes) {
             coordinates[axis] = float_input(&from, 1, first + axis);
             at[axis] = (int32_t)input(on, in, 1, first + axis, lane);
         }
-        const int64_t faces = from.is_cube ? 6 : 1, layer = first > 1 ? (uint32_t)input(on, in, 1, 1, lane) : 0;
+        const int64_t faces = from.is_cube ? 6 : 1,
+                      layer = first > 1 ? (uint32_t)input(on, in, 1, 1, lane) : 0;
         from.layer = within(layer, (int64_t)vl_max((uint64_t)(from.size[2] / faces), 1)) * faces;
         if (from.is_cube) from.layer += project(coordinates);
         if (in->op == OP_TLD4)
@@ -210,39 +246,51 @@ void run_texture(warp *on, const instruction *in, uint32_t lanes) {
 
 void run_texture_query(warp *on, const instruction *in, uint32_t lanes) {
     EACH_LANE(lane, lanes)
-    output(on, in, 0, lane, open_sampler(on, in, 1, lane).texture->size[HAS(in, height) ? 1 : HAS(in, depth) ? 2 : 0]);
+    output(on, in, 0, lane,
+           open_sampler(on, in, 1, lane)
+               .texture->size[HAS(in, height)  ? 1
+                              : HAS(in, depth) ? 2
+                                               : 0]);
     charge_lanes(on, lanes, 2);
 }
 
 /* NULL where the access falls outside, and is dropped. */
-static unsigned char *locate_on_surface(sampler *of, unsigned group, unsigned bytes, access_mode mode) {
+static unsigned char *locate_on_surface(sampler *of, unsigned group, unsigned bytes,
+                                        access_mode mode) {
     const instruction *in = of->in;
     const unsigned first = 1 + (HAS(in, a1d) || HAS(in, a2d));
     int64_t at[3] = {0};
     bool is_outside = false;
     choose_level(of, 0);
     of->size[0] = (int64_t)(of->row_bytes - vl_min(of->row_bytes, bytes) + 1);
-    for (unsigned axis = 0; axis < of->dimensions; axis++) at[axis] = (int32_t)input(of->on, in, group, first + axis, of->lane);
+    for (unsigned axis = 0; axis < of->dimensions; axis++)
+        at[axis] = (int32_t)input(of->on, in, group, first + axis, of->lane);
     if (first > 1) at[2] = (uint32_t)input(of->on, in, group, 1, of->lane);
     for (int axis = 0; axis < 3; axis++) {
         is_outside |= at[axis] != within(at[axis], of->size[axis]);
         at[axis] = within(at[axis], of->size[axis]);
     }
-    if (is_outside && HAS(in, trap)) note_misuse(of->on, misuse_at(of->on, in, of->lane, VL_MISUSE_SURFACE), ERROR_ADDRESS);
+    if (is_outside && HAS(in, trap))
+        note_misuse(of->on, misuse_at(of->on, in, of->lane, VL_MISUSE_SURFACE), ERROR_ADDRESS);
     if (is_outside && !HAS(in, clamp)) return NULL;
-    return locate(of->on, in, of->lane, SPACE_GLOBAL, row_address(of, at) + (uint64_t)at[0], bytes, mode);
+    return locate(of->on, in, of->lane, SPACE_GLOBAL, row_address(of, at) + (uint64_t)at[0], bytes,
+                  mode);
 }
 
 void run_surface(warp *on, const instruction *in, uint32_t lanes) {
     const bool writes = in->op == OP_SUST;
     const unsigned count = group_size(in, writes), bytes = bytes_of(in->types[0]);
-    if (count > 4 || count == 3 || !bytes || bytes > 8) stop_for_lack(on, "this kind of surface access");
+    if (count > 4 || count == 3 || !bytes || bytes > 8)
+        stop_for_lack(on, "this kind of surface access");
     EACH_LANE(lane, lanes) {
         sampler surface = open_sampler(on, in, !writes, lane);
-        unsigned char *memory = locate_on_surface(&surface, !writes, count * bytes, writes ? ACCESS_WRITE : ACCESS_READ);
+        unsigned char *memory = locate_on_surface(&surface, !writes, count * bytes,
+                                                  writes ? ACCESS_WRITE : ACCESS_READ);
         for (unsigned i = 0; i < count; i++) {
             uint64_t bits = writes ? input(on, in, 1, i, lane) : 0;
-            if (memory) memcpy(writes ? (void *)(memory + (size_t)i * bytes) : &bits, writes ? (void *)&bits : memory + (size_t)i * bytes, bytes);
+            if (memory)
+                memcpy(writes ? (void *)(memory + (size_t)i * bytes) : &bits,
+                       writes ? (void *)&bits : memory + (size_t)i * bytes, bytes);
             output(on, in, i, lane, bits);
         }
     }

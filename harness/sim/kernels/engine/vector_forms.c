@@ -13,17 +13,39 @@ typedef double f64;
 
 #define INLINED static inline __attribute__((always_inline))
 
-INLINED u32 to_bits(f32 x) { return (union { f32 real; u32 bits; }){x}.bits; }
-INLINED f32 to_real(u32 x) { return (union { u32 bits; f32 real; }){x}.real; }
+INLINED u32 to_bits(f32 x) {
+    return (union {
+               f32 real;
+               u32 bits;
+           }){x}
+        .bits;
+}
+INLINED f32 to_real(u32 x) {
+    return (union {
+               u32 bits;
+               f32 real;
+           }){x}
+        .real;
+}
 /* A GPU has one NaN of 32 bits. */
 INLINED u32 tidy(f32 x) { return x == x ? to_bits(x) : 0x7fffffff; }
-INLINED f32 flush(f32 x) { return to_real(to_bits(x) & (to_bits(x) & 0x7f800000 ? UINT32_MAX : 0x80000000)); }
+INLINED f32 flush(f32 x) {
+    return to_real(to_bits(x) & (to_bits(x) & 0x7f800000 ? UINT32_MAX : 0x80000000));
+}
 INLINED f32 keep(f32 x) { return x; }
-INLINED u32 least(f32 a, f32 b) { return a == b ? to_bits(a) | to_bits(b) : tidy((a < b) | (b != b) ? a : b); }
-INLINED u32 most(f32 a, f32 b) { return a == b ? to_bits(a) & to_bits(b) : tidy((a > b) | (b != b) ? a : b); }
-INLINED s32 to_whole(f32 x) { return x >= 0x1p31F ? INT32_MAX : x > -0x1p31F ? (s32)x : x == x ? INT32_MIN : 0; }
+INLINED u32 least(f32 a, f32 b) {
+    return a == b ? to_bits(a) | to_bits(b) : tidy((a < b) | (b != b) ? a : b);
+}
+INLINED u32 most(f32 a, f32 b) {
+    return a == b ? to_bits(a) & to_bits(b) : tidy((a > b) | (b != b) ? a : b);
+}
+INLINED s32 to_whole(f32 x) {
+    return x >= 0x1p31F ? INT32_MAX : x > -0x1p31F ? (s32)x : x == x ? INT32_MIN : 0;
+}
 INLINED u32 low_field(u32 length) { return length < 32 ? (1U << length) - 1 : UINT32_MAX; }
-INLINED u32 to_bf16(f32 x) { return x == x ? (to_bits(x) + 0x7fff + (to_bits(x) >> 16 & 1)) >> 16 : 0x7fff; }
+INLINED u32 to_bf16(f32 x) {
+    return x == x ? (to_bits(x) + 0x7fff + (to_bits(x) >> 16 & 1)) >> 16 : 0x7fff;
+}
 INLINED u32 to_f16(f32 x) { return x == x ? _cvtss_sh(x, 0) : 0x7fff; }
 INLINED u32 pick_byte(u32 a, u32 b, u32 selector) {
     const u32 byte = (selector & 4 ? b : a) >> 8 * (selector & 3) & 0xff;
@@ -182,7 +204,8 @@ static const struct form_row {
     unsigned inputs, widths;
 } rows[] = {
 #define AS_ROW(name, spellings, inputs, D, A, B, C, expression)                                    \
-    {spellings, form_##name, inputs, sizeof(D) / 8 | sizeof(A) / 8 << 1 | sizeof(B) / 8 << 2 | sizeof(C) / 8 << 3},
+    {spellings, form_##name, inputs,                                                               \
+     sizeof(D) / 8 | sizeof(A) / 8 << 1 | sizeof(B) / 8 << 2 | sizeof(C) / 8 << 3},
     FORMS(AS_ROW)};
 
 vector_form *find_vector_form(const instruction *in, unsigned *widths) {
@@ -197,7 +220,8 @@ vector_form *find_vector_form(const instruction *in, unsigned *widths) {
     char spelling[128];
     spell(in, spelling, sizeof spelling);
     const struct form_row *found = map_find(&by_spelling, text_of(spelling));
-    if (!found || in->group_starts[in->group_count] != found->inputs + 1 || group_size(in, 0) != 1) return NULL;
+    if (!found || in->group_starts[in->group_count] != found->inputs + 1 || group_size(in, 0) != 1)
+        return NULL;
     *widths = found->widths;
     return found->form;
 }

@@ -6,7 +6,8 @@ enum { POLLS_IN_A_TURN = 256, LOOPS_IN_A_TURN = 1 << 18 };
 void park(warp *on, lane_group parked) {
     if (!parked.lanes) return;
     for (lane_group *each = on->groups; each < on->groups + on->group_count; each++) {
-        if (each->position != parked.position || each->depth != parked.depth || each->state != parked.state)
+        if (each->position != parked.position || each->depth != parked.depth ||
+            each->state != parked.state)
             continue;
         each->lanes |= parked.lanes;
         return;
@@ -29,16 +30,19 @@ static void run_masked(const warp *on, const instruction *in, uint32_t lanes) {
     const __m256i shifts = is_wide ? _mm256_setr_epi32(31, 31, 30, 30, 29, 29, 28, 28)
                                    : _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
     for (size_t i = 0; lanes; i += 8, lanes >>= is_wide ? 4 : 8) {
-        const __m256 chosen = _mm256_castsi256_ps(_mm256_sllv_epi32(_mm256_set1_epi32((int)lanes), shifts));
-        _mm256_store_ps(to + i, _mm256_blendv_ps(_mm256_load_ps(to + i), _mm256_load_ps(results + i), chosen));
+        const __m256 chosen =
+            _mm256_castsi256_ps(_mm256_sllv_epi32(_mm256_set1_epi32((int)lanes), shifts));
+        _mm256_store_ps(
+            to + i, _mm256_blendv_ps(_mm256_load_ps(to + i), _mm256_load_ps(results + i), chosen));
     }
 }
 
 /* A loop that polls and writes nothing is waiting, so whoever it waits for must get a turn. Any
  * other loop gives one now and then, since waiting can take other shapes. */
 static group_state state_after_loop(warp *on) {
-    const bool yields = ++on->loops % LOOPS_IN_A_TURN == 0 ||
-                        (on->has_polled && (!on->has_written || ++on->polls % POLLS_IN_A_TURN == 0));
+    const bool yields =
+        ++on->loops % LOOPS_IN_A_TURN == 0 ||
+        (on->has_polled && (!on->has_written || ++on->polls % POLLS_IN_A_TURN == 0));
     on->block->has_advanced |= on->has_written || (yields && !on->has_polled);
     on->block->has_yielded |= yields;
     on->has_polled = on->has_written = false;
@@ -100,7 +104,8 @@ static void run_group(warp *on, lane_group running, uint32_t limit) {
             }
         }
         if (in->step == STEP_VECTOR && lanes == live) {
-            in->form(vector_at(on, in->d), vector_at(on, in->a), vector_at(on, in->b), vector_at(on, in->c));
+            in->form(vector_at(on, in->d), vector_at(on, in->a), vector_at(on, in->b),
+                     vector_at(on, in->c));
         } else if (in->step == STEP_VECTOR) {
             run_masked(on, in, lanes);
             steps++;
@@ -116,7 +121,8 @@ static void run_group(warp *on, lane_group running, uint32_t limit) {
             if ((running.state = state_after_loop(on)) != GROUP_READY) break;
             continue;
         } else if (in->step != STEP_COLLECTIVE || !try_collective(on, in, lanes)) {
-            run_control(on, in, (lane_group){lanes, (uint32_t)(in - code), running.depth, GROUP_READY});
+            run_control(on, in,
+                        (lane_group){lanes, (uint32_t)(in - code), running.depth, GROUP_READY});
             running.lanes &= ~lanes;
             in++;
             break;
@@ -129,7 +135,8 @@ static void run_group(warp *on, lane_group running, uint32_t limit) {
 }
 
 static bool goes_before(const lane_group *one, const lane_group *other) {
-    return !other || one->depth > other->depth || (one->depth == other->depth && one->position < other->position);
+    return !other || one->depth > other->depth ||
+           (one->depth == other->depth && one->position < other->position);
 }
 
 static bool run_next_group(warp *on) {

@@ -61,7 +61,8 @@ static void find_home(worker *self, site *of, uint64_t origin) {
         return;
     }
     pthread_mutex_lock(&self->grid->lock);
-    if (!launch->services->find_allocation(launch->state, of->origin, &of->home, &of->home_bytes)) of->home = 0;
+    if (!launch->services->find_allocation(launch->state, of->origin, &of->home, &of->home_bytes))
+        of->home = 0;
     pthread_mutex_unlock(&self->grid->lock);
 }
 
@@ -103,12 +104,13 @@ static void check_known(warp *on, window *in, uint32_t offset, unsigned bytes) {
     }
 }
 
-static unsigned char *locate_global(warp *on, const instruction *in, unsigned lane, uint64_t address,
-                                    unsigned bytes, access_mode mode) {
+static unsigned char *locate_global(warp *on, const instruction *in, unsigned lane,
+                                    uint64_t address, unsigned bytes, access_mode mode) {
     grid *all = on->worker->grid;
     site *own = &on->worker->sites[in->target];
     vl_lookup result = VL_LOOKUP_FOUND;
-    if (all->launch->cooperative && address - (uintptr_t)all->workspace <= sizeof all->workspace - vl_min(bytes, 16))
+    if (all->launch->cooperative &&
+        address - (uintptr_t)all->workspace <= sizeof all->workspace - vl_min(bytes, 16))
         return bytes <= 8 ? (unsigned char *)(uintptr_t)address : on->worker->nowhere;
     if (!own->window || address - own->window->given.address >= own->window->given.bytes)
         result = move_site(on, in, lane, address, bytes, mode);
@@ -127,24 +129,31 @@ static unsigned char *locate_on_chip(warp *on, const instruction *in, unsigned l
                                      uint32_t offset, unsigned bytes, access_mode mode) {
     const grid *all = on->worker->grid;
     const uint64_t end = (uint64_t)offset + bytes;
-    if (!is_shared && end <= on->local_bytes) return on->local + (size_t)lane * on->local_bytes + offset;
-    if (is_shared && offset >= all->shared_start && end <= all->shared_end) return on->block->shared + offset;
-    const vl_misuse misuse = describe(on, in, lane, is_shared ? VL_MISUSE_SHARED : VL_MISUSE_LOCAL,
-                                      (uint64_t)(int32_t)(offset - (is_shared ? RESERVED_SHARED_BYTES : 0)), bytes, mode);
-    return refuse(on, misuse, is_shared && end <= vl_round_up(all->shared_end, SHARED_SLACK) ? 0 : ERROR_ADDRESS);
+    if (!is_shared && end <= on->local_bytes)
+        return on->local + (size_t)lane * on->local_bytes + offset;
+    if (is_shared && offset >= all->shared_start && end <= all->shared_end)
+        return on->block->shared + offset;
+    const vl_misuse misuse = describe(
+        on, in, lane, is_shared ? VL_MISUSE_SHARED : VL_MISUSE_LOCAL,
+        (uint64_t)(int32_t)(offset - (is_shared ? RESERVED_SHARED_BYTES : 0)), bytes, mode);
+    return refuse(on, misuse,
+                  is_shared && end <= vl_round_up(all->shared_end, SHARED_SLACK) ? 0
+                                                                                 : ERROR_ADDRESS);
 }
 
-unsigned char *locate(warp *on, const instruction *in, unsigned lane, space within, uint64_t address,
-                      unsigned bytes, access_mode mode) {
+unsigned char *locate(warp *on, const instruction *in, unsigned lane, space within,
+                      uint64_t address, unsigned bytes, access_mode mode) {
     const grid *all = on->worker->grid;
     if (address & (bytes - 1))
-        return refuse(on, describe(on, in, lane, VL_MISUSE_MISALIGNED, address, bytes, mode), ERROR_MISALIGNED);
+        return refuse(on, describe(on, in, lane, VL_MISUSE_MISALIGNED, address, bytes, mode),
+                      ERROR_MISALIGNED);
     if (within == SPACE_GENERIC && address >> 32 == SHARED_WINDOW >> 32) within = SPACE_SHARED;
     if (within == SPACE_GENERIC && address >> 32 == LOCAL_WINDOW >> 32) within = SPACE_LOCAL;
     if (within > SPACE_GLOBAL)
         return locate_on_chip(on, in, lane, within == SPACE_SHARED, (uint32_t)address, bytes, mode);
     const uint64_t offset = address - ARGUMENT_WINDOW;
-    if (mode == ACCESS_READ && vl_add(offset, bytes) <= all->program->functions.items[0].symbol->public.bytes)
+    if (mode == ACCESS_READ &&
+        vl_add(offset, bytes) <= all->program->functions.items[0].symbol->public.bytes)
         return (unsigned char *)all->launch->arguments + offset;
     return locate_global(on, in, lane, address, bytes, mode);
 }
@@ -171,7 +180,8 @@ void merge_windows(worker *self, worker *other) {
         for (int written = 0; own && written < 2; written++) {
             uint8_t *restrict marks = theirs->marks[written] ? marks_of(own, written) : NULL;
             const uint8_t *restrict added = theirs->marks[written];
-            for (size_t i = 0, count = marks ? mark_bytes(own) : 0; i < count; i++) marks[i] |= added[i];
+            for (size_t i = 0, count = marks ? mark_bytes(own) : 0; i < count; i++)
+                marks[i] |= added[i];
         }
     }
 }
@@ -215,7 +225,8 @@ static int by_start(const void *left, const void *right) {
 }
 
 void report_windows(worker *self) {
-    if (self->windows.count) qsort((void *)self->windows.items, self->windows.count, sizeof(window *), by_start);
+    if (self->windows.count)
+        qsort((void *)self->windows.items, self->windows.count, sizeof(window *), by_start);
     for (int written = 0; written < 2; written++) {
         EACH(each, self->windows) report_marks(self->grid->launch, *each, written);
     }

@@ -68,7 +68,8 @@ static void add_variable(cubin *file, const Elf64_Sym *entry, text name, size_t 
     made->constant = is_constant;
     made->managed = entry->st_other & SYMBOL_IS_MANAGED;
     const text values = contents(file, entry->st_shndx, size);
-    if ((!is_constant && !section.length) || vl_add(entry->st_value, entry->st_size) > values.length)
+    if ((!is_constant && !section.length) ||
+        vl_add(entry->st_value, entry->st_size) > values.length)
         return;
     made->initial_bytes = entry->st_size;
     made->initial = (uint8_t *)arena_copy(&file->image->memory,
@@ -88,7 +89,8 @@ static void read_symbols(cubin *file, size_t index, size_t size, int architectur
         const unsigned type = ELF64_ST_TYPE(entry.st_info);
         if (entry.st_shndx == SHN_UNDEF) file->image->imports |= import_named(name);
         if (!entry.st_size || entry.st_shndx == SHN_UNDEF) continue;
-        if (type == STT_OBJECT || type == RELOCATABLE_OBJECT) add_variable(file, &entry, name, size);
+        if (type == STT_OBJECT || type == RELOCATABLE_OBJECT)
+            add_variable(file, &entry, name, size);
         if (type != STT_FUNC || !(entry.st_other & SYMBOL_IS_KERNEL)) continue;
         file->kernels[i] = new_symbol(file->image, name, VL_SYMBOL_KERNEL);
         file->kernels[i]->public.architecture = architecture;
@@ -124,7 +126,8 @@ static bool read_info(cubin *file, text records, vl_symbol *kernel) {
         memcpy(words, record + 4, vl_min(bytes, sizeof words));
         symbol *named = words[0] < file->symbol_count ? file->kernels[words[0]] : NULL;
         if (named && record[1] == INFO_REGISTERS) named->public.registers = words[1];
-        if (named && record[1] == INFO_STACK && words[1] != UINT32_MAX) named->public.compiled_stack = words[1];
+        if (named && record[1] == INFO_STACK && words[1] != UINT32_MAX)
+            named->public.compiled_stack = words[1];
         if (!kernel) continue;
         if (record[1] == INFO_MOST_THREADS) kernel->most_threads = words[0] * words[1] * words[2];
         if ((record[1] == INFO_PARAMETER || record[1] == INFO_LARGE_PARAMETER) &&

@@ -96,7 +96,7 @@ static char *unpack(const choice *chosen, size_t *size) {
         free(bytes);
         return NULL;
     }
-    bytes[*size = made] = '\0';
+    bytes[ *size = made] = '\0';
     return bytes;
 }
 

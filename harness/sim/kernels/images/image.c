@@ -80,7 +80,8 @@ static vl_image_status add_part(vl_image *image, const void *data, size_t size) 
     /* A wrapper holds pointers, so it cannot come from a file. */
     if (is_fat_wrapper(magic) && size == SIZE_MAX) return add_fat_wrapper(image, data);
     if (is_cubin(magic)) return add_cubin(image, data, size, image->capability);
-    if (!strstr(data, ".version")) return refuse_image(image, "it is not PTX, a cubin or a fat binary");
+    if (!strstr(data, ".version"))
+        return refuse_image(image, "it is not PTX, a cubin or a fat binary");
     return add_ptx(image, arena_copy(&image->memory, text_of(data)), true);
 }
 
@@ -97,7 +98,8 @@ static vl_image_status add_bundle(vl_image *image, const char *data, size_t size
 }
 
 vl_image_status add_to_image(vl_image *image, const void *data, size_t size) {
-    return magic_of(data) == magic_of(bundle_magic) ? add_bundle(image, data, size) : add_part(image, data, size);
+    return magic_of(data) == magic_of(bundle_magic) ? add_bundle(image, data, size)
+                                                    : add_part(image, data, size);
 }
 
 /* PTX comes before a cubin, a visible name before a private one, and otherwise the first stays. */
@@ -138,7 +140,8 @@ vl_image_status link_image(vl_image *image, bool strict) {
             map_set(&image->names, name, *each);
     }
     EACH(each, image->symbols) {
-        if ((*each)->is_external && (*each)->signature) image->imports |= import_named(text_of((*each)->public.name));
+        if ((*each)->is_external && (*each)->signature)
+            image->imports |= import_named(text_of((*each)->public.name));
         if ((*each)->addresses.count) link_initial_value(image, *each);
     }
     EACH(each, image->symbols) {

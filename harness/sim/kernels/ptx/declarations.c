@@ -121,7 +121,8 @@ static void read_bounds(lexer *in, vl_symbol *kernel, bool is_exact) {
     uint32_t sizes[3] = {1, 1, 1};
     for (int i = 0; i < 3 && (i == 0 || take_mark(in, ',')); i++)
         sizes[i] = (uint32_t)read_count(in, UINT32_MAX);
-    kernel->most_threads = (uint32_t)vl_min(vl_multiply((uint64_t)sizes[0] * sizes[1], sizes[2]), 1024);
+    kernel->most_threads =
+        (uint32_t)vl_min(vl_multiply((uint64_t)sizes[0] * sizes[1], sizes[2]), 1024);
     if (is_exact) memcpy(kernel->exact_block, sizes, sizeof sizes);
 }
 
@@ -135,7 +136,8 @@ static void read_function(reader *from, bool is_kernel) {
     if (take_directive(in, "attribute")) skip_parentheses(in);
     const char *signature = in->token.start;
     skip_parentheses(in);
-    symbol *made = declare(from, expect_name(in), is_kernel ? VL_SYMBOL_KERNEL : VL_SYMBOL_FUNCTION);
+    symbol *made =
+        declare(from, expect_name(in), is_kernel ? VL_SYMBOL_KERNEL : VL_SYMBOL_FUNCTION);
     made->signature = signature;
     if (!is_kernel)
         skip_parentheses(in);
@@ -165,8 +167,9 @@ static void read_file_name(reader *from) {
     lexer *in = &from->in;
     const uint64_t number = read_count(in, UINT32_MAX);
     if (in->kind == TOKEN_STRING && in->token.length >= 2)
-        *APPEND(from->unit->files) = (source_file){
-            number, arena_copy(&from->image->memory, (text){in->token.start + 1, in->token.length - 2})};
+        *APPEND(from->unit->files) =
+            (source_file){number, arena_copy(&from->image->memory,
+                                             (text){in->token.start + 1, in->token.length - 2})};
     skip_line(in);
 }
 
@@ -183,8 +186,8 @@ static void read_alias(reader *from) {
 static void read_directive(reader *from) {
     lexer *in = &from->in;
     from->is_external = take_directive(in, "extern");
-    from->is_visible = take_directive(in, "visible") || take_directive(in, "weak") ||
-                       take_directive(in, "common");
+    from->is_visible =
+        take_directive(in, "visible") || take_directive(in, "weak") || take_directive(in, "common");
     if (in->kind != TOKEN_DIRECTIVE) malformed(in, "expected a directive");
     const text word = take_token(in);
     if (is_among(word, "entry func")) {

@@ -5,7 +5,13 @@
 #include "lexer.h"
 #include "program.h"
 
-typedef enum name_kind { NAME_REGISTER, NAME_LOCAL, NAME_SHARED, NAME_ARGUMENT, NAME_TABLE } name_kind;
+typedef enum name_kind {
+    NAME_REGISTER,
+    NAME_LOCAL,
+    NAME_SHARED,
+    NAME_ARGUMENT,
+    NAME_TABLE
+} name_kind;
 
 /* A name that a function declares. */
 typedef struct local_name {

@@ -48,7 +48,8 @@ void add_indirect_targets(decoder *from) {
 
 uint32_t place_shared(decoder *from, uint64_t bytes, uint32_t alignment) {
     const uint64_t start = vl_round_up(from->shared_end, alignment);
-    if (vl_add(start, bytes) > MOST_SHARED_BYTES) malformed(&from->in, "shared memory is too large");
+    if (vl_add(start, bytes) > MOST_SHARED_BYTES)
+        malformed(&from->in, "shared memory is too large");
     from->shared_end = (uint32_t)(start + bytes);
     return (uint32_t)start;
 }
@@ -98,8 +99,9 @@ static void read_declaration(decoder *from, text space_name) {
         if (text_is(space_name, "reg"))
             add_registers(from, &declared);
         else if (text_is(space_name, "shared"))
-            add_name(from, (local_name){declared.name, NAME_SHARED,
-                                        .first = place_shared(from, declared.bytes, declared.alignment)});
+            add_name(from,
+                     (local_name){declared.name, NAME_SHARED,
+                                  .first = place_shared(from, declared.bytes, declared.alignment)});
         else
             add_local(from, &declared);
     } while (take_mark(&from->in, ','));
@@ -110,7 +112,8 @@ static void read_declaration(decoder *from, text space_name) {
 static void read_location(decoder *from) {
     lexer *in = &from->in;
     const char *end = strchrnul(in->token.start, '\n');
-    const bool is_inlined = memmem(in->token.start, (size_t)(end - in->token.start), "inlined_at", 10);
+    const bool is_inlined =
+        memmem(in->token.start, (size_t)(end - in->token.start), "inlined_at", 10);
     const uint64_t number = read_count(in, UINT32_MAX);
     const uint32_t line = (uint32_t)strtoul(in->token.start, NULL, 10);
     EACH(file, from->unit->files) {
@@ -144,8 +147,8 @@ static void read_jump_table(decoder *from, text name) {
     add_name(from, (local_name){name, NAME_TABLE, .first = (uint32_t)table});
     APPEND(made->jump_tables);
     do {
-        *APPEND(from->label_uses) =
-            (label_use){expect_name(&from->in), from->scope, (uint32_t)made->jump_tables.count, true};
+        *APPEND(from->label_uses) = (label_use){expect_name(&from->in), from->scope,
+                                                (uint32_t)made->jump_tables.count, true};
         APPEND(made->jump_tables);
         made->jump_tables.items[table]++;
     } while (take_mark(&from->in, ','));
@@ -232,7 +235,8 @@ static void read_parameters(decoder *from, bool are_results) {
         read_declared_type(in, &declared);
         read_declared_name(in, &declared);
         if (own->kind == VL_SYMBOL_KERNEL && i < own->parameter_count)
-            add_name(from, (local_name){declared.name, NAME_ARGUMENT, .first = own->parameters[i].offset});
+            add_name(from, (local_name){declared.name, NAME_ARGUMENT,
+                                        .first = own->parameters[i].offset});
         else if (are_results)
             current(from)->result = add_local(from, &declared);
         else
@@ -307,7 +311,8 @@ static void decode(vl_image *image, const symbol *kernel, program *made) {
 static void describe_unknown_code(const vl_image *image, program *made) {
     made->variables.count = 0;
     EACH(each, image->symbols) {
-        if ((*each)->public.kind == VL_SYMBOL_VARIABLE && map_find(&image->names, text_of((*each)->public.name)) == *each)
+        if ((*each)->public.kind == VL_SYMBOL_VARIABLE &&
+            map_find(&image->names, text_of((*each)->public.name)) == *each)
             *APPEND(made->variables) = &(*each)->public;
     }
     made->code.imports = image->imports;

@@ -133,7 +133,8 @@ static literal read_number(lexer *in) {
     if (prefix == 'f' || prefix == 'd')
         return (literal){strtoull(word.start + 2, NULL, 16), prefix == 'f' ? F32 : F64};
     char *end = NULL;
-    literal value = {prefix == 'b' ? strtoull(word.start + 2, &end, 2) : strtoull(word.start, &end, 0), S64};
+    literal value = {
+        prefix == 'b' ? strtoull(word.start + 2, &end, 2) : strtoull(word.start, &end, 0), S64};
     if (end + (*end == 'U') == word.start + word.length) return value;
     const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL); /* the program's may use a comma */
     const double real = strtod_l(word.start, &end, must_have(plain));
@@ -159,8 +160,8 @@ static literal read_factor(lexer *in, int depth) {
     if (mark == '(') expect_mark(in, ')');
     if (mark == '~') value.bits = ~value.bits;
     if (mark == '-')
-        value.bits = value.type == S64 ? -value.bits
-                                       : value.bits ^ (uint64_t)1 << (bits_of(value.type) - 1);
+        value.bits =
+            value.type == S64 ? -value.bits : value.bits ^ (uint64_t)1 << (bits_of(value.type) - 1);
     return value;
 }
 
@@ -234,7 +235,8 @@ void read_declared_type(lexer *in, declaration *found) {
         }
     }
     if (!bytes_of(found->type)) unexpected(in, "a type");
-    found->alignment = (uint32_t)vl_max(found->alignment, (uint64_t)bytes_of(found->type) * found->vector);
+    found->alignment =
+        (uint32_t)vl_max(found->alignment, (uint64_t)bytes_of(found->type) * found->vector);
 }
 
 void read_declared_name(lexer *in, declaration *found) {

@@ -1,10 +1,12 @@
-/* Operands: registers, literals, special registers, and the addresses of variables and functions. */
+/* Operands: registers, literals, special registers, and the addresses of variables and functions.
+ */
 #include "decoder.h"
 
 enum { MOST_VALUES = 1 << 22 };
 
 slot new_value(decoder *from, value made) {
-    if (from->made->values.count == MOST_VALUES) unsupported(&from->in, "room for so many registers");
+    if (from->made->values.count == MOST_VALUES)
+        unsupported(&from->in, "room for so many registers");
     *APPEND(from->made->values) = made;
     return (slot)from->made->values.count - 1;
 }
@@ -33,7 +35,8 @@ static const local_name *find_declared(const decoder *from, text name, bool has_
 const local_name *find_local_name(const decoder *from, text name, uint32_t *index) {
     const local_name *best = find_declared(from, name, false);
     *index = 0;
-    for (size_t stem = name.length; stem-- > 1 && name.start[stem] >= '0' && name.start[stem] <= '9';) {
+    for (size_t stem = name.length;
+         stem-- > 1 && name.start[stem] >= '0' && name.start[stem] <= '9';) {
         const uint64_t number = strtoull(name.start + stem, NULL, 10);
         const local_name *range = find_declared(from, (text){name.start, stem}, true);
         while (range && number >= range->range) range = range->hidden;
@@ -46,17 +49,26 @@ const local_name *find_local_name(const decoder *from, text name, uint32_t *inde
 
 static unsigned read_component(decoder *from) {
     const text word = take_token(&from->in);
-    const char *letters = "xyzwrgba", *found = word.length == 1 ? strchr(letters, *word.start) : NULL;
+    const char *letters = "xyzwrgba",
+               *found = word.length == 1 ? strchr(letters, *word.start) : NULL;
     if (!found) from->lack = "selecting part of a register";
     return found ? (unsigned)(found - letters) % 4 : 0;
 }
 
 static slot read_special(decoder *from, text name) {
     static const char *const by_axis[] = {"%tid", "%ctaid", "%ntid", "%nctaid"};
-    static const char *const plain[] = {
-        "%laneid",      "%lanemask_eq", "%lanemask_le", "%lanemask_lt",       "%lanemask_ge",
-        "%lanemask_gt", "%nsmid",       "",             "%dynamic_smem_size", "%total_smem_size",
-        "%envreg1",     "%envreg2"};
+    static const char *const plain[] = {"%laneid",
+                                        "%lanemask_eq",
+                                        "%lanemask_le",
+                                        "%lanemask_lt",
+                                        "%lanemask_ge",
+                                        "%lanemask_gt",
+                                        "%nsmid",
+                                        "",
+                                        "%dynamic_smem_size",
+                                        "%total_smem_size",
+                                        "%envreg1",
+                                        "%envreg2"};
     for (unsigned i = 0; i < VL_COUNT(by_axis); i++) {
         if (!text_is(name, by_axis[i]) || from->in.kind != TOKEN_DIRECTIVE) continue;
         const unsigned axis = read_component(from);
@@ -78,8 +90,9 @@ static slot read_special(decoder *from, text name) {
         emit(from, (instruction){.op = OP_CLOCK}, 1, &now);
         return now;
     }
-    const char *const others[] = {"%cluster", "%ncluster", "%is_explicit", "%envreg",  "%pm",    "%clock",
-                                  "%global",  "%gridid",   "%reserved",    "%current", "%aggr", "%tid"};
+    const char *const others[] = {"%cluster",  "%ncluster", "%is_explicit", "%envreg",
+                                  "%pm",       "%clock",    "%global",      "%gridid",
+                                  "%reserved", "%current",  "%aggr",        "%tid"};
     for (size_t i = 0; i < VL_COUNT(others); i++) {
         if (strncmp(name.start, others[i], strlen(others[i])) != 0) continue;
         if (from->in.kind == TOKEN_DIRECTIVE) take_token(&from->in);
@@ -113,7 +126,8 @@ static term term_of_symbol(decoder *from, const symbol *named) {
     if (named->is_external) {
         from->lack = "a variable that no PTX defines";
     } else if (!*place) {
-        *place = new_value(from, (value){VALUE_VARIABLE, true, .number = from->made->variables.count});
+        *place =
+            new_value(from, (value){VALUE_VARIABLE, true, .number = from->made->variables.count});
         *APPEND(from->made->variables) = &named->public;
     }
     return (term){*place, 0, 1, .space = SPACE_GLOBAL};
@@ -151,7 +165,8 @@ static term read_term(decoder *from) {
         found.offset = LANES;
     else
         found.base = read_special(from, name);
-    if (at_mark(&from->in, '+') || at_mark(&from->in, '-')) found.offset += read_literal(&from->in).bits;
+    if (at_mark(&from->in, '+') || at_mark(&from->in, '-'))
+        found.offset += read_literal(&from->in).bits;
     if (at_mark(&from->in, '[')) unsupported(&from->in, "operands that index an array");
     return found;
 }
@@ -192,7 +207,8 @@ static void read_vector(decoder *from, data_type type, operand_group *to) {
 }
 
 static void read_address(decoder *from, instruction *of, data_type type, operand_group *to) {
-    term found = at_literal(&from->in) ? (term){.offset = read_literal(&from->in).bits} : read_term(from);
+    term found =
+        at_literal(&from->in) ? (term){.offset = read_literal(&from->in).bits} : read_term(from);
     bool is_first = true;
     for (const operand_group *earlier = from->groups; earlier < to; earlier++)
         is_first &= !earlier->is_address;
@@ -204,7 +220,8 @@ static void read_address(decoder *from, instruction *of, data_type type, operand
         found.offset = 0;
     }
     to->is_address = true;
-    add_value(from, to, found.base == FIXED_ZERO && !found.offset ? FIXED_ZERO : value_of(from, found));
+    add_value(from, to,
+              found.base == FIXED_ZERO && !found.offset ? FIXED_ZERO : value_of(from, found));
     while (take_mark(&from->in, ',')) read_vector(from, type, to);
     expect_mark(&from->in, ']');
 }

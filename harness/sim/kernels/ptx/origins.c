@@ -18,13 +18,15 @@ int address_group(const instruction *in) {
 static uint64_t origin_of_constant(const value *constant) {
     if (constant->kind == VALUE_VARIABLE) return VL_FROM_VARIABLE;
     if (constant->kind == VALUE_IMMEDIATE)
-        return constant->number == SHARED_WINDOW || constant->number == LOCAL_WINDOW ? VL_FROM_CHIP : 0;
+        return constant->number == SHARED_WINDOW || constant->number == LOCAL_WINDOW ? VL_FROM_CHIP
+                                                                                     : 0;
     if (constant->kind != VALUE_ARGUMENT || bits_of(constant->type) < 64) return 0;
     const uint64_t word = constant->number / 8;
     return constant->number % 8 || word >= VL_TRACED_WORDS ? VL_FROM_ANYWHERE : (uint64_t)1 << word;
 }
 
-static uint64_t origin_of_result(const instruction *in, const slot *operands, const uint64_t *origins) {
+static uint64_t origin_of_result(const instruction *in, const slot *operands,
+                                 const uint64_t *origins) {
     unsigned first = 1;
     uint64_t joined = 0;
     if (is_floating(in->types[0]) && in->op != OP_MOV && in->op < OP_LD) return 0;
@@ -50,7 +52,8 @@ static uint64_t origin_of_result(const instruction *in, const slot *operands, co
     case OP_CVT: break;
     default: return VL_FROM_ANYWHERE;
     }
-    for (unsigned i = first; i < in->group_starts[in->group_count]; i++) joined |= origins[operands[i]];
+    for (unsigned i = first; i < in->group_starts[in->group_count]; i++)
+        joined |= origins[operands[i]];
     return joined;
 }
 
@@ -77,10 +80,13 @@ static void add_store(program *traced, uint64_t origin) {
 
 /* Of the instructions that we lack, those that only compute write no memory. */
 static bool may_write_anywhere(const program *traced, const instruction *in) {
-    if (in->op == OP_UNSUPPORTED) return !strstr(in->problem, "'v") && !strstr(in->problem, "'wgmma");
+    if (in->op == OP_UNSUPPORTED)
+        return !strstr(in->problem, "'v") && !strstr(in->problem, "'wgmma") &&
+               !strstr(in->problem, "mma.");
     if (in->op != OP_CALL) return in->op == OP_SUST;
     const uint32_t callee = traced->calls.items[in->target].callee;
-    const symbol *named = callee == CALLEE_IS_COMPUTED ? NULL : traced->functions.items[callee].symbol;
+    const symbol *named =
+        callee == CALLEE_IS_COMPUTED ? NULL : traced->functions.items[callee].symbol;
     return named && !named->body && !is_among(text_of(named->public.name), "vprintf __assertfail");
 }
 
@@ -96,12 +102,14 @@ void trace_origins(program *traced) {
         in->origin = VL_FROM_ANYWHERE;
         if (may_write_anywhere(traced, in)) add_store(traced, VL_FROM_ANYWHERE);
         if (group < 0 || group >= in->group_count) continue;
-        const uint64_t origin = origins[traced->operands.items[in->first_operand + in->group_starts[group]]];
+        const uint64_t origin =
+            origins[traced->operands.items[in->first_operand + in->group_starts[group]]];
         if (in->space > SPACE_GLOBAL && in->op != OP_CP)
             in->origin = VL_FROM_CHIP;
         else if (origin && passes < MOST_PASSES)
             in->origin = origin;
-        if ((group == 0 || in->op == OP_ATOM) && in->origin != VL_FROM_CHIP) add_store(traced, in->origin);
+        if ((group == 0 || in->op == OP_ATOM) && in->origin != VL_FROM_CHIP)
+            add_store(traced, in->origin);
     }
     traced->code.store_origins = traced->store_origins.items;
     traced->code.store_count = traced->store_origins.count;

@@ -30,7 +30,11 @@ void spell(const instruction *in, char *spelling, size_t size) {
     if (in->op < VL_COUNT(rows))
         fputs(rows[in->op].name, out);
     else
-        fprintf(out, in->op == OP_PACK ? "pack%d" : in->op == OP_UNPACK ? "unpack%d" : "?", in->shape[0]);
+        fprintf(out,
+                in->op == OP_PACK     ? "pack%d"
+                : in->op == OP_UNPACK ? "unpack%d"
+                                      : "?",
+                in->shape[0]);
     for (int i = 0; i < MODIFIER_COUNT; i++) {
         if (i != MOD_rn && has_modifier(in, (modifier)i)) fprintf(out, ".%s", modifier_names[i]);
     }
@@ -96,7 +100,9 @@ static bool add_modifier(instruction *in, text word) {
     if (which == MOD_col) in->variant |= HAS(in, row) || HAS(in, col) ? 2 : 1;
     /* A copy names its target's space first. */
     if (!in->space && which >= MOD_global && which <= MOD_const)
-        in->space = which == MOD_shared ? SPACE_SHARED : which == MOD_local ? SPACE_LOCAL : SPACE_GLOBAL;
+        in->space = which == MOD_shared  ? SPACE_SHARED
+                    : which == MOD_local ? SPACE_LOCAL
+                                         : SPACE_GLOBAL;
     set_modifier(in, (modifier)which);
     return true;
 }
@@ -116,8 +122,9 @@ static data_type type_of_operand(const instruction *in, unsigned group) {
 
 static void lack(decoder *from, const instruction *in, text what) {
     char problem[VL_KERNEL_TEXT_BYTES];
-    snprintf(problem, sizeof problem, "the simulator lacks %s%s'%.*s'", from->lack ? from->lack : "",
-             from->lack ? ", in " : "the instruction ", (int)vl_min(what.length, 100), what.start);
+    snprintf(problem, sizeof problem, "the simulator lacks %s%s'%.*s'",
+             from->lack ? from->lack : "", from->lack ? ", in " : "the instruction ",
+             (int)vl_min(what.length, 100), what.start);
     emit(from, like(in, OP_UNSUPPORTED, NO_TYPE), 0, NULL)->problem =
         arena_copy(&from->made->memory, text_of(problem));
 }
@@ -181,8 +188,8 @@ static void read_branch(decoder *from, instruction *in) {
 
 static void emit_groups(decoder *from, const instruction *in, unsigned count) {
     instruction *added = emit(from, *in, 0, NULL);
-    const bool takes_only = in->op == OP_NANOSLEEP || in->op == OP_SYNC_WARP ||
-                            (in->op == OP_BAR && !HAS(in, red));
+    const bool takes_only =
+        in->op == OP_NANOSLEEP || in->op == OP_SYNC_WARP || (in->op == OP_BAR && !HAS(in, red));
     added->has_result = count && !from->groups->is_address && !takes_only;
     for (unsigned i = 0; i < count; i++)
         add_operands(from, added, from->groups[i].values, from->groups[i].count);
@@ -194,7 +201,8 @@ static void emit_move(decoder *from, instruction *in) {
         const unsigned parts = to->count * source->count;
         in->op = to->count == 1 ? OP_PACK : OP_UNPACK;
         in->shape[0] = (uint16_t)(bits_of(in->types[0]) / vl_max(parts, 1));
-        if (in->types[0] == B128 || (to->count > 1 && source->count > 1) || (parts != 2 && parts != 4))
+        if (in->types[0] == B128 || (to->count > 1 && source->count > 1) ||
+            (parts != 2 && parts != 4))
             unsupported(&from->in, "this kind of mov");
         if (in->op == OP_PACK) emit_groups(from, in, 2);
         for (; in->op == OP_UNPACK && in->variant < parts; in->variant++) {
@@ -209,7 +217,7 @@ static void emit_move(decoder *from, instruction *in) {
 }
 
 static void emit_address_conversion(decoder *from, const instruction *in) {
-    const uint64_t window = in->space == SPACE_SHARED ? SHARED_WINDOW
+    const uint64_t window = in->space == SPACE_SHARED  ? SHARED_WINDOW
                             : in->space == SPACE_LOCAL ? LOCAL_WINDOW
                                                        : 0;
     const slot values[] = {from->groups[0].values[0], from->groups[1].values[0],
@@ -239,7 +247,8 @@ static bool emit_argument_load(decoder *from, const instruction *in) {
         return false;
     for (unsigned i = 0; i < to->count; i++) {
         const bool is_wide = from->made->values.items[to->values[i]].is_wide;
-        const slot argument = new_value(from, (value){VALUE_ARGUMENT, is_wide, in->types[0], offset + i * bytes});
+        const slot argument =
+            new_value(from, (value){VALUE_ARGUMENT, is_wide, in->types[0], offset + i * bytes});
         emit(from, like(in, OP_MOV, is_wide ? B64 : B32), 2, (slot[]){to->values[i], argument});
     }
     return true;
@@ -250,7 +259,8 @@ static void check_access(decoder *from, instruction *in) {
     const operand_group *address = &from->groups[is_second], *data = &from->groups[!is_second];
     const unsigned elements = HAS(in, v2) ? 2 : HAS(in, v4) ? 4 : HAS(in, v8) ? 8 : 1;
     const unsigned halves = in->types[0] == B128 ? 2 : 1;
-    if (!address->is_address || !bytes_of(in->types[0])) malformed(&from->in, "expected an address and a type");
+    if (!address->is_address || !bytes_of(in->types[0]))
+        malformed(&from->in, "expected an address and a type");
     if (data->count != elements * halves || elements * bytes_of(in->types[0]) > 32)
         from->lack = "these operands";
     if (halves == 2 && (in->op == OP_LD || in->op == OP_ST)) in->types[0] = B64;
@@ -267,7 +277,8 @@ static void emit_decoded(decoder *from, instruction *in, unsigned count, text sp
     if (in->op == OP_CP && count > 3) { /* a predicate may take the place of the size to read */
         const value *fourth = &from->made->values.items[from->groups[3].values[0]];
         in->variant = fourth->type == PRED;
-        if (fourth->kind == VALUE_REGISTER && fourth->is_wide && !HAS(in, bulk)) count = 3; /* a cache policy */
+        if (fourth->kind == VALUE_REGISTER && fourth->is_wide && !HAS(in, bulk))
+            count = 3; /* a cache policy */
     }
     if (in->op == OP_TEX && from->groups[0].is_pair) from->lack = "sparse textures";
     if (in->op < OP_CVTA && !in->types[0]) malformed(&from->in, "the instruction has no type");
@@ -324,13 +335,15 @@ void read_instruction(decoder *from) {
         read_operand(from, &in, PRED, from->groups);
         in.guard = from->groups->values[0];
         const value *guard = &from->made->values.items[in.guard];
-        if (guard->kind != VALUE_REGISTER || guard->is_wide) malformed(source, "expected a predicate");
+        if (guard->kind != VALUE_REGISTER || guard->is_wide)
+            malformed(source, "expected a predicate");
     }
     const text name = expect_name(source);
     text spelling = name;
     if (!read_opcode(from, &in, &spelling)) {
         skip_statement(source);
-        if (!is_among(name, without_effect) && !text_is(name, "createpolicy")) lack(from, &in, spelling);
+        if (!is_among(name, without_effect) && !text_is(name, "createpolicy"))
+            lack(from, &in, spelling);
     } else if (in.op == OP_CALL) {
         read_call(from, &in);
     } else if (in.op == OP_BRA || in.op == OP_BRX) {
