@@ -221,7 +221,8 @@ def test_names_stay_text(sim, program):
     name = r"a\"b\\c\n\xff\xed\xa0\x80 \xc3\xa9"
     body = f"""void **__cudaRegisterFatBinary(void *);
         void __cudaRegisterFunction(void **, const char *, char *, const char *);
-        static char kernel; __cudaRegisterFunction(__cudaRegisterFatBinary(0), &kernel, 0, "{name}");
+        static char kernel;
+        __cudaRegisterFunction(__cudaRegisterFatBinary(0), &kernel, 0, "{name}");
         cudaLaunchKernel(&kernel, (dim3){{1, 1, 1}}, (dim3){{1, 1, 1}}, 0, 0, 0);"""
     run, events = profile(sim, "", program(body, "#include <cuda.h>"))
     assert [event["name"] for event in of_category(events, "kernel")] == [

@@ -77,7 +77,7 @@ static void expect_bad_plan(vl_plan plan, const char *words) {
 
 static vl_plan with_thunks(const vl_thunk *thunks, size_t count) {
     vl_plan plan = sound;
-    plan.ptx = ".version 6.0\n.visible .entry present() { ret; }";
+    plan.ptx = ".version 6.0\n.target sm_75\n.visible .entry present() { ret; }";
     plan.thunks = thunks;
     plan.thunk_count = count;
     return plan;

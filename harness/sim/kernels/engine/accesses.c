@@ -185,8 +185,8 @@ static void move_any(warp *on, const instruction *in, uint32_t lanes, bool write
             move_whole(&used, lanes, vector_at(on, values[i]), 8, writes, count == 1);
         else
             EACH_LANE(lane, lanes)
-            move_element(on, values[i], lane, (unsigned char *)(used.host + used.offsets[lane]),
-                         type, writes);
+        move_element(on, values[i], lane, (unsigned char *)(used.host + used.offsets[lane]), type,
+                     writes);
     }
 }
 
