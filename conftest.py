@@ -64,7 +64,8 @@ class Vramlab:
         self.backend = backend
         self.command = list(LAUNCH)
         self.environment = os.environ | {"PYTHONPATH": str(ROOT / "harness/python")}
-        self.environment["XDG_CACHE_HOME"] = str(folder / "cache")
+        # Shared, so that what is built against a framework is built once.
+        self.environment["XDG_CACHE_HOME"] = str(ROOT / "build/cache")
         self.environment["PATH"] = f"{BUILD / 'programs'}:{os.environ['PATH']}"
         if backend == "gpu":  # the fixtures carry no search path, and need NVIDIA's runtime there
             folders = [os.environ.get("LD_LIBRARY_PATH"), str(find_runtime().parent)]

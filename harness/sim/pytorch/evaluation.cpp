@@ -328,7 +328,8 @@ void Evaluation::finish() {
                 outputs[i].numel() != values[i].numel())
                 outputs[i].resize_(values[i].sizes());
             const bool fills = values[i].defined() && values[i].numel() != outputs[i].numel();
-            if ((fills && outputs.size() > 1) || !store(outputs[i], values[i], state))
+            if ((fills && outputs.size() > 1) ||
+                !store(outputs[i], values[i], state_of_output(op, outputs[i], state)))
                 discard(outputs[i], {VL_UNCOMPUTED, op.refused.c_str()});
         }
     }

@@ -10,7 +10,6 @@ namespace vramlab {
 
 // Each of these ends the sentence "It was guessed that ...".
 const char all_are_kept[] = "every candidate is kept";
-const char no_end_token[] = "no choice of a token is the end token";
 const char tensors_differ[] = "two tensors differ";
 
 namespace {
@@ -18,6 +17,9 @@ namespace {
 const char numbers_are_finite[] = "numbers such as a loss are finite";
 const char nothing_overflows[] = "nothing overflows";
 const char nothing_is_singular[] = "no matrix is singular";
+// Two causes with one text: of the tokens themselves, and of what was concluded from them.
+const char tokens[] = "no token is the end token";
+const char no_end_token[] = "no token is the end token";
 const char choices_are_even[] = "choices, such as of experts, are spread evenly";
 
 constexpr std::string_view overflow_check = "_amp_foreach_non_finite_check_and_unscale";
@@ -70,7 +72,7 @@ void guess_equality(const Operator &op, const Stack &arguments, const at::Tensor
     else if (threshold && !std::isfinite(*threshold))
         fill(output, if_unequal, {VL_GUESSED, nothing_overflows});
     else if (compares_tokens(op, inputs))
-        fill(output, if_unequal, inputs);
+        fill(output, if_unequal, {VL_GUESSED, no_end_token});
     else if (output.numel() > 1 || !holds_floats(arguments[0]))
         fill(output, if_unequal, {VL_UNDECIDED, all_are_kept});
 }
@@ -123,7 +125,7 @@ void guess_choice(const Operator &op, const Stack &arguments, const at::Tensor &
     at::DimVector sizes(indices.sizes());
     if (picks_several) std::swap(sizes[c10::maybe_wrap_dim(dim, indices.dim())], sizes.back());
     store(indices, picks_several ? chosen.view(sizes).transpose(dim, -1) : chosen.view(sizes),
-          {VL_GUESSED, picks_tokens ? no_end_token : choices_are_even});
+          {VL_GUESSED, picks_tokens ? tokens : choices_are_even});
 }
 
 // An operator of another library that keeps some of its candidates gives their indices.
@@ -171,7 +173,17 @@ vl_read_kind kind_of(const char *cause) {
 }
 
 bool compares_tokens(const Operator &op, State inputs) {
-    return inputs.level == VL_GUESSED && inputs.cause == no_end_token && op.is("eq ne isin");
+    return inputs.level == VL_GUESSED && inputs.cause == tokens && op.is("eq ne isin");
+}
+
+State state_of_output(const Operator &op, const at::Tensor &output, State inputs) {
+    const bool is_token = c10::isIntegralType(output.scalar_type(), false) &&
+                          !op.is("sum cumsum count_nonzero nonzero max min amax amin");
+    return inputs.cause == tokens && !is_token ? State{inputs.level, no_end_token} : inputs;
+}
+
+bool outranks(const char *cause, const char *other) {
+    return std::pair(kind_of(cause), cause == tokens) > std::pair(kind_of(other), other == tokens);
 }
 
 bool may_guess(const Operator &op, const Tensors &outputs) {

@@ -8,7 +8,7 @@
 
 namespace vramlab {
 
-extern const char all_are_kept[], no_end_token[], tensors_differ[];
+extern const char all_are_kept[], tensors_differ[];
 
 // By a guess's cause.
 vl_read_kind kind_of(const char *cause);
@@ -20,6 +20,11 @@ void guess_outputs(const Operator &op, const Stack &arguments, const Tensors &ou
                    bool guessed_its_size);
 // Whether the operator only asks if guessed tokens equal something, which is guessed too.
 bool compares_tokens(const Operator &op, State inputs);
+
+// What follows from guessed tokens is itself a token only if it is an integer and no count.
+State state_of_output(const Operator &op, const at::Tensor &output, State inputs);
+// Of two guesses, the one whose cause what follows from both should keep.
+bool outranks(const char *cause, const char *other);
 
 // The program has copied these bytes, of this type, to the host.
 void answer_read(void *host, uint64_t address, uint64_t bytes, at::ScalarType type);

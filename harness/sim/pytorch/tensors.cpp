@@ -182,7 +182,7 @@ at::Tensor on_storage(c10::Storage storage, const at::Tensor &like) {
 
 State worse(State one, State other) {
     if (one.level != other.level) return one.level > other.level ? one : other;
-    return one.level == VL_GUESSED && kind_of(other.cause) > kind_of(one.cause) ? other : one;
+    return one.level == VL_GUESSED && outranks(other.cause, one.cause) ? other : one;
 }
 
 void collect_tensors(const c10::IValue &value, Tensors &found) {

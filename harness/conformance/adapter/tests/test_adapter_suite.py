@@ -76,7 +76,6 @@ def test_an_adapter_with_only_some_device_symbols_is_refused(sim, compile_source
 def with_pytorch(vramlab, root):
     """The adapter takes a while to build, so tests share the cache that it is kept in."""
     need("torch")
-    vramlab.environment["XDG_CACHE_HOME"] = str(root / "build/cache")
     return vramlab
 
 
@@ -98,7 +97,6 @@ def test_a_tensor_and_a_dispatchers_block_share_pytorchs_pool_and_stream(with_py
 
 def test_dgl_loads_our_adapters_and_allocates_through_them(sim, root):
     need("dgl")
-    sim.environment["XDG_CACHE_HOME"] = str(root / "build/cache")
     script = [sys.executable, str(root / "fixtures/frameworks/dgl_graph.py")]
     run = sim.run("--allow-unexercised", *script, "facade")  # which gives it a CUDA runtime to link
     assert (run.code, run.lines[-1:]) == (0, ["allocated through the adapter"]), run.stderr

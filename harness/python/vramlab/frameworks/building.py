@@ -38,11 +38,14 @@ def build(what: str, source: str, flags: Iterable[str], versions: object, name: 
             "(build-essential, or gcc-c++), or set CXX"
         )
     built.parent.mkdir(parents=True, exist_ok=True)
-    with built.with_name("lock").open("w") as lock:
+    lock = os.open(built.parent, os.O_RDONLY)
+    try:
         fcntl.flock(lock, fcntl.LOCK_EX)  # runs that start together build it once
         if not built.exists():
             print(f"vramlab: building {what}, once", file=sys.stderr)
             _compile(what, [compiler, "-shared", "-fPIC", str(path), *flags], built)
+    finally:
+        os.close(lock)
     return built
 
 

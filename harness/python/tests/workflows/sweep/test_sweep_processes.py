@@ -40,6 +40,7 @@ def test_hung_and_crashed_trials_leave_no_process_behind(sim, flags):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_an_interrupted_sweep_leaves_nothing_behind_and_resumes(sim, number):
+    sim.environment["XDG_CACHE_HOME"] = str(sim.folder / "cache")
     marker, temporary = str(sim.folder), sim.folder / "tmp"
     temporary.mkdir()
     script = (
