@@ -23,6 +23,6 @@ use_manylinux_compilers() {
 # left out of the check: a session decides whether each is NVIDIA's or the wheel's own.
 tag_as_manylinux() {
     auditwheel repair --plat manylinux_2_28_x86_64 --only-plat --wheel-dir dist \
-        --exclude 'libcu*' --exclude 'libnvidia-ml*' --exclude 'libnccl*' --exclude 'libvramlab*' "$1" &&
+        --exclude libcuda.so.1 --exclude 'libcudart.so.*' --exclude 'libvramlab_*driver.so' "$1" &&
         rm "$1"
 }
