@@ -1,5 +1,5 @@
 // A tensor adapter over PyTorch's own allocators and current stream. It depends on PyTorch's C++
-// ABI, so python/vramlab/adapters.py builds it against the one that is installed.
+// ABI, so vramlab.adapters builds it against the one that is installed.
 #include <ATen/Context.h>
 #include <ATen/core/CachingHostAllocator.h>
 #include <c10/core/CPUAllocator.h>

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <stdint.h>
 
-/* The file "profile". python/vramlab/profile/session.py mirrors it. Each process answers with
+/* The file "profile". machine/layouts.py mirrors it. Each process answers with
  * "journal-NUMBER", and "profile-error-NUMBER" if something went wrong. */
 typedef struct profile_settings {
     uint64_t kinds, max_calls, max_records, buffer_bytes;

@@ -28,11 +28,11 @@
 enum { BATCH_EVENTS = 32768, SPANS = 256 };
 enum { RUNNING, COMPLETED, EVENT_FAILED, CREATE_FAILED, NOT_LOADED, NOT_STARTED, UNSOUND };
 
-/* A mapped file, so that it outlasts a crash. python/vramlab/replay.py reads it. */
+/* A mapped file, so that it outlasts a crash. machine/layouts.py mirrors it. */
 static struct outcome {
     uint64_t state, events_done, live_bytes, nanoseconds, card_bytes, status;
     _Atomic uint64_t last_refusal; /* one more than the event in which CUDA last ran out */
-    _Atomic uint64_t calls[64];    /* by point */
+    _Atomic uint64_t calls[VL_POINT_CAPACITY]; /* by point */
     vl_error error;
     uint64_t span_events; /* the trace is cut into equal spans, and these are the peaks in each */
     uint64_t live_peaks[SPANS];

@@ -3,7 +3,7 @@
 #include "history.h"
 #include "key_map.h"
 
-/* More roles, as python/vramlab/memory/of_capture.py numbers them. */
+/* More roles, as python/vramlab/analysis/memory/of_capture.py numbers them. */
 enum { GRANTS = ROLE_COUNT, RETURNS, TRIMS };
 
 typedef struct chosen_part {

@@ -1,13 +1,13 @@
 /* The file through which a trace, whatever its format, reaches the replay loop: an array of these.
  */
-#ifndef VL_REPLAY_EVENTS_H
-#define VL_REPLAY_EVENTS_H
+#ifndef VL_TRACES_EVENTS_H
+#define VL_TRACES_EVENTS_H
 
 #include <stdint.h>
 
 enum { MOST_STREAMS = 4096, MOST_THREADS = 256 }; /* any more share these */
 
-/* python/vramlab/traces/builder.py reads it too. */
+/* python/vramlab/machine/layouts.py mirrors it. */
 typedef struct replay_event {
     uint64_t bytes;
     uint64_t place;  /* in the source, such as its line */
@@ -16,7 +16,5 @@ typedef struct replay_event {
     uint8_t thread;
     uint8_t is_free;
 } replay_event;
-
-_Static_assert(sizeof(replay_event) == 24, "Python fixes this layout");
 
 #endif

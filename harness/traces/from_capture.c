@@ -11,7 +11,6 @@
 
 enum { STACK_BITS = 24 };
 
-#define OLDEST_EVENT_BYTES offsetof(vl_event, wanted) /* which hold all but the stack */
 #define PHYSICAL ((uint64_t)1 << 63) /* in a key: a serial number, not an address */
 
 static row_problem walk_chunk(const capture_source *source, const unsigned char *chunk, size_t size,
@@ -25,9 +24,10 @@ static row_problem walk_chunk(const capture_source *source, const unsigned char 
          at += vl_round_up(record[1], 8)) {
         memcpy(record, chunk + at, sizeof record);
         at += sizeof record;
-        if (record[0] != VL_RECORD_EVENT || record[1] < OLDEST_EVENT_BYTES || at + record[1] > end)
+        if (record[0] != VL_RECORD_EVENT || record[1] < VL_EVENT_RECORD_BYTES ||
+            at + record[1] > end)
             continue;
-        memcpy(&event, chunk + at, vl_min(record[1], VL_EVENT_RECORD_BYTES));
+        memcpy(&event, chunk + at, VL_EVENT_RECORD_BYTES);
         problem = visit(state, header[0], source->roles[event.point], &event);
     }
     return problem;

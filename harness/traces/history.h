@@ -1,5 +1,5 @@
 /* Follows one process's memory on one device, and reports what a picture of it needs: a bounded
- * timeline, and the live blocks at the moments that matter. python/vramlab/memory/history.py
+ * timeline, and the live blocks at the moments that matter. analysis/memory/history.py
  * mirrors the types. */
 #ifndef VL_REPLAY_HISTORY_H
 #define VL_REPLAY_HISTORY_H

@@ -1,5 +1,5 @@
 /* One pool for the whole process, behind the plain functions that frameworks load by name.
- * python/vramlab/bindings.py calls them. vl_binding_start() comes first. */
+ * vramlab's frameworks/bindings.py calls them. vl_binding_start() comes first. */
 #ifndef VL_BINDINGS_H
 #define VL_BINDINGS_H
 

@@ -42,15 +42,15 @@ typedef struct test_case {
 } test_case;
 
 /* A file that the driver reads afterwards, so it holds even if the case crashes or is killed.
- * python/vramlab/cases.py mirrors the layout. */
+ * python/vramlab/machine/layouts.py mirrors the layout. */
 typedef struct outcome {
     char verdict[16]; /* empty until there is one */
     char message[2032];
     char activity[512]; /* what was under way */
     struct {
         uint64_t made, failed;
-    } calls[64];        /* the subject's, by point */
-    uint64_t is_seeded; /* another seed would have made it do something else */
+    } calls[VL_POINT_CAPACITY]; /* the subject's, by point */
+    uint64_t is_seeded;         /* another seed would have made it do something else */
 } outcome;
 
 extern outcome *the_outcome;

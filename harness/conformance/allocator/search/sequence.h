@@ -1,6 +1,6 @@
 /* A sequence is a list of moves. Any part of one can be played too, since a move that makes no
- * sense where it stands is skipped; that is what lets python/vramlab/search/ shrink it by leaving
- * moves out.
+ * sense where it stands is skipped; that is what lets python/vramlab/shrinking/ shrink it by
+ * leaving moves out.
  */
 #ifndef VL_SEQUENCE_H
 #define VL_SEQUENCE_H
@@ -47,7 +47,7 @@ typedef struct move {
     uint8_t unused[4];
 } move;
 
-/* A file in the session's directory, so that it outlasts a crash. search/record.py mirrors it. */
+/* A file in the session's directory, so that it outlasts a crash. machine/layouts.py mirrors it. */
 typedef struct search_record {
     /* What is asked: the moves that are here already, or else so many sequences, and then more for
      * as long as the budget lasts. */
@@ -60,8 +60,6 @@ typedef struct search_record {
     _Atomic uint64_t reached; /* how many of its moves have begun */
     move moves[MOST_MOVES];
 } search_record;
-
-_Static_assert(sizeof(move) == 56, "Python fixes this layout");
 
 extern search_record *the_search;
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from vramlab.errors import VramlabError
+from vramlab.machine import layouts
 
 VERSION = 1
 _IS_CAPPED = 1 << 16  # in the version's upper half
@@ -26,29 +27,13 @@ CAUSES = (
 )
 
 _MAGIC = b"VRAMLAB\n"
-_FILE_HEADER = struct.Struct("<8sIIQQ")
-_TWO_WORDS = struct.Struct("<II")  # the header of a chunk, and of a record
-_TALLY = struct.Struct("<4Q16Q48Q")
-_FOUR_WORDS = struct.Struct("<4Q")  # the tally's tail, which older captures lack; a kept tensor
-_EVENT = struct.Struct("<8QIiHBBhH")
-_EVENT_TAIL = struct.Struct("<QII")  # older captures lack it
-_CAUSE_OFFSET = struct.calcsize("<8QIiHB")
-_ORIGIN = struct.Struct("<IB?h4Q")
-_FRAME = struct.Struct("<IIQ")
-_HOLDER = struct.Struct("<IIQQ")
-_SHORTAGE = struct.Struct("<QQ")
-_DROPPED = struct.Struct("<4IQQ")
 _NO_FAILURES_OR_BLOCKS = bytes(24)  # the last three counts of an origin
-_LABELLED_START = struct.Struct("<4IQI")  # of a capped capture's chunk
-_BLOCK = struct.Struct("<4QIhBx")
-_ENDED_BLOCK = struct.Struct(_BLOCK.format + "Q")
 _TALLY_RECORD, _COMMAND_RECORD, _EVENT_RECORD = 1, 2, 3
 _NAME_RECORD, _ORIGIN_RECORD, _HOLDERS_RECORD = 7, 8, 9
 _SHORTAGE_RECORD, _KEPT_RECORD, _LABEL_RECORD, _LASTING_EVENT_RECORD = 12, 13, 14, 15
 _LIVE_BLOCKS_RECORD, _ENDED_BLOCK_RECORD = 16, 17
 _FINDING_RECORD, _DROPPED_RECORD, _STALL_RECORD = 18, 21, 22
 _READ_RECORD = 24
-_READ = struct.Struct("<II3Q")
 _READ_KINDS = ("uncomputed", "number", "no-overflow", "choice", "size")
 _NOTE_RECORDS = {
     25: "no_values",
@@ -204,13 +189,12 @@ def _name(names: tuple[str, ...] | list[str], index: int) -> str:
 
 def _origin_key(payload: bytes) -> bytes:
     """Its point, device and frames, without its number and counts."""
-    return payload[4:8] + payload[_ORIGIN.size :]
+    return payload[4:8] + payload[layouts.ORIGIN.size :]
 
 
 def _read_tally(number: int, payload: bytes) -> Process:
-    pid, _parent, granted, launches, *rest = _TALLY.unpack_from(payload)
-    causes, held = rest[:16], map(Held, rest[16::2], rest[17::2])
-    has_tail = len(payload) >= _TALLY.size + _FOUR_WORDS.size
+    pid, _parent, granted, launches, *rest = layouts.TALLY.unpack_from(payload)
+    causes, held = rest[:16], map(Held, rest[16:-4:2], rest[17:-4:2])
     return Process(
         number,
         pid,
@@ -219,7 +203,7 @@ def _read_tally(number: int, payload: bytes) -> Process:
         launches,
         {cause: count for cause, count in zip(CAUSES, causes, strict=False) if count},
         {kind: amount for kind, amount in zip(KINDS, held, strict=False) if amount.blocks},
-        *(_FOUR_WORDS.unpack_from(payload, _TALLY.size) if has_tail else ()),
+        *rest[-4:],
     )
 
 
@@ -259,7 +243,7 @@ class Capture:
         for process, kind, payload in self._records():
             if kind == _EVENT_RECORD and skipped and skipped[process]:
                 skipped[process] -= 1
-            elif kind == _EVENT_RECORD and len(payload) >= _EVENT.size:
+            elif kind == _EVENT_RECORD and len(payload) >= layouts.EVENT.size:
                 yield self._read_event(process, payload)
 
     def since(self, earlier: "Capture") -> "Capture":
@@ -279,7 +263,10 @@ class Capture:
         """Of a capped capture: every live block, and those that ended among the events it kept."""
         found: dict[tuple[int, int], Block] = {}
         for process, kind, payload in self._records():
-            layout = {_LIVE_BLOCKS_RECORD: _BLOCK, _ENDED_BLOCK_RECORD: _ENDED_BLOCK}.get(kind)
+            layout = {
+                _LIVE_BLOCKS_RECORD: layouts.LISTED_BLOCK,
+                _ENDED_BLOCK_RECORD: layouts.ENDED_BLOCK,
+            }.get(kind)
             if not layout or len(payload) % layout.size:
                 continue
             # A kill can leave a block both listed and ended; ends are read last.
@@ -296,10 +283,12 @@ class Capture:
         return self._first_chunk, self._chunk_bytes
 
     def _read_header(self, file: BinaryIO) -> None:
-        header = file.read(_FILE_HEADER.size)
+        header = file.read(layouts.FILE_HEADER.size)
         if not header.startswith(_MAGIC):
             raise VramlabError(f"{self.path} is not a capture; `vramlab run --capture` writes one")
-        _, version, self._chunk_bytes, self._first_chunk, length = _FILE_HEADER.unpack(header)
+        _, version, self._chunk_bytes, self._first_chunk, length = layouts.FILE_HEADER.unpack(
+            header
+        )
         self.is_capped = bool(version & _IS_CAPPED)
         if version & ~_IS_CAPPED > VERSION:
             raise VramlabError(
@@ -318,13 +307,13 @@ class Capture:
     def _chunks(self, file: BinaryIO) -> Iterator[bytes]:
         file.seek(self._first_chunk)
         if not self.is_capped:
-            while len(chunk := file.read(self._chunk_bytes)) >= _TWO_WORDS.size:
+            while len(chunk := file.read(self._chunk_bytes)) >= layouts.TWO_WORDS.size:
                 yield chunk
             return
         # Read at once, since a run that is under way reuses its chunks.
         labelled = []
-        while len(chunk := file.read(self._chunk_bytes)) >= _LABELLED_START.size:
-            process, used, _, _, index, is_lasting = _LABELLED_START.unpack_from(chunk)
+        while len(chunk := file.read(self._chunk_bytes)) >= layouts.LABELLED_START.size:
+            process, used, _, _, index, is_lasting = layouts.LABELLED_START.unpack_from(chunk)
             labelled += [(not is_lasting, process, index, chunk)] if used else []
         yield from (row[-1] for row in sorted(labelled))
 
@@ -334,9 +323,15 @@ class Capture:
 
         Walking ten million of them in Python would take seconds.
         """
-        step = _TWO_WORDS.size + _EVENT.size + _EVENT_TAIL.size
-        records = chunk[_TWO_WORDS.size : _TWO_WORDS.size + _TWO_WORDS.unpack_from(chunk)[1]]
-        kinds, causes = records[::step], records[_TWO_WORDS.size + _CAUSE_OFFSET :: step]
+        step = layouts.TWO_WORDS.size + layouts.EVENT.size
+        records = chunk[
+            layouts.TWO_WORDS.size : layouts.TWO_WORDS.size
+            + layouts.TWO_WORDS.unpack_from(chunk)[1]
+        ]
+        kinds, causes = (
+            records[::step],
+            records[layouts.TWO_WORDS.size + layouts.EVENT_CAUSE_OFFSET :: step],
+        )
         lengths = set(records[4::step])
         is_plain = set(kinds) == {_EVENT_RECORD} and lengths == {step - 8} and not any(causes)
         return len(records) // step if is_plain else 0
@@ -348,25 +343,26 @@ class Capture:
                 if skim and (count := self._plain_events(chunk)):
                     self.event_count += count
                     continue
-                process, used = _TWO_WORDS.unpack_from(chunk)
-                start, end = _TWO_WORDS.size, min(_TWO_WORDS.size + used, len(chunk))
-                while start + _TWO_WORDS.size <= end:
-                    kind, length = _TWO_WORDS.unpack_from(chunk, start)
-                    start += _TWO_WORDS.size
+                process, used = layouts.TWO_WORDS.unpack_from(chunk)
+                start, end = layouts.TWO_WORDS.size, min(layouts.TWO_WORDS.size + used, len(chunk))
+                while start + layouts.TWO_WORDS.size <= end:
+                    kind, length = layouts.TWO_WORDS.unpack_from(chunk, start)
+                    start += layouts.TWO_WORDS.size
                     if start + length <= end:
                         yield process, kind, chunk[start : start + length]
                     start += length + -length % 8
 
     def _read_event(self, process: int, payload: bytes) -> Event:
-        *numbers, call, point, cause, device, which = _EVENT.unpack_from(payload)
+        fields = layouts.EVENT.unpack_from(payload)
+        call, point, cause = fields[10:13]
         names = _name(self._calls, call), _name(self._points, point), _name(CAUSES, cause)
-        has_tail = len(payload) >= _EVENT.size + _EVENT_TAIL.size
-        tail = _EVENT_TAIL.unpack_from(payload, _EVENT.size) if has_tail else (0, 0, 0)
-        return Event._make((process, *numbers, *names, device, which, *tail))
+        return Event._make((process, *fields[:10], *names, *fields[13:]))
 
     def _read_origin(self, process: int, payload: bytes, names: list[str]) -> None:
-        number, point, for_cache, device, succeeded, failed, *held = _ORIGIN.unpack_from(payload)
-        frames = _FRAME.iter_unpack(payload[_ORIGIN.size :])
+        number, point, for_cache, device, succeeded, failed, *held = layouts.ORIGIN.unpack_from(
+            payload
+        )
+        frames = layouts.FRAME.iter_unpack(payload[layouts.ORIGIN.size :])
         stack = tuple([(names[file], names[function], at) for file, function, at in frames])
         self.origins[process, number] = Origin(
             _name(self._points, point), device, succeeded, failed, Held(*held), stack, for_cache
@@ -403,7 +399,10 @@ class Capture:
                 unread[process, payload[:4]] = payload
             elif kind in (_EVENT_RECORD, _LASTING_EVENT_RECORD):
                 self.event_count += kind == _EVENT_RECORD
-                if len(payload) > _CAUSE_OFFSET and payload[_CAUSE_OFFSET]:
+                if (
+                    len(payload) > layouts.EVENT_CAUSE_OFFSET
+                    and payload[layouts.EVENT_CAUSE_OFFSET]
+                ):
                     last_failure[process] = self._read_event(process, payload)
                     self.failures.append(last_failure[process])
                     if kind == _EVENT_RECORD:
@@ -419,25 +418,31 @@ class Capture:
                 self._read_origin(process, payload, names.setdefault(process, [""]))
             elif kind == _HOLDERS_RECORD and process in last_failure:
                 self.holders[last_failure[process]] = [
-                    *map(Holder._make, _HOLDER.iter_unpack(payload))
+                    *map(Holder._make, layouts.HOLDER.iter_unpack(payload))
                 ]
             elif kind == _SHORTAGE_RECORD and process in last_failure:
-                self.shortages[last_failure[process]] = Shortage(*_SHORTAGE.unpack_from(payload))
+                self.shortages[last_failure[process]] = Shortage(
+                    *layouts.SHORTAGE.unpack_from(payload)
+                )
             elif kind == _KEPT_RECORD:
-                self.kept_tensors.append(KeptTensor(process, *_FOUR_WORDS.unpack_from(payload)))
+                self.kept_tensors.append(
+                    KeptTensor(process, *layouts.KEPT_TENSOR.unpack_from(payload))
+                )
             elif kind == _FINDING_RECORD:
-                name, _, message = os.fsdecode(payload[_TWO_WORDS.size :]).partition("\0")
-                stack, block_stack = _TWO_WORDS.unpack_from(payload)
+                name, _, message = os.fsdecode(payload[layouts.TWO_WORDS.size :]).partition("\0")
+                stack, block_stack = layouts.TWO_WORDS.unpack_from(payload)
                 self.findings.append(Finding(process, stack, block_stack, name, message))
             elif kind == _DROPPED_RECORD:
-                ending, origin, of_kind, count, total, granted = _DROPPED.unpack_from(payload)
+                ending, origin, of_kind, count, total, granted = layouts.DROPPED.unpack_from(
+                    payload
+                )
                 what = _name(KINDS, of_kind), Held(count, total)
                 self.dropped.append(Dropped(process, ending, origin, *what, granted))
             elif kind == _STALL_RECORD:
                 self.stalls[process] = int.from_bytes(payload, "little")
             elif kind == _READ_RECORD:
-                origin, what, *counts = _READ.unpack_from(payload)
-                cause = os.fsdecode(payload[_READ.size :])
+                origin, what, *counts = layouts.READ.unpack_from(payload)
+                cause = os.fsdecode(payload[layouts.READ.size :])
                 self.reads.append(Read._make((process, origin, _READ_KINDS[what], *counts, cause)))
             elif kind == _TALLY_RECORD:
                 self.processes[process] = _read_tally(process, payload)

@@ -1,6 +1,6 @@
 """Runs inside the user's Python program, to follow its framework's tensors and save snapshots.
 
-shim/python_hooks.c runs this text as the interpreter starts. That interpreter may be another
+The shim's python_hooks.c runs this text as the interpreter starts. That interpreter may be another
 version than ours and lack our package, so nothing of ours is imported, and only built-in
 modules until a framework has been.
 """

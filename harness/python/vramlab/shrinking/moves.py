@@ -1,18 +1,17 @@
-"""A sequence of moves: as conformance/search/sequence.h has it, and as a CSV file."""
+"""A sequence of moves: as allocator/search/sequence.h has it, and as a CSV file."""
 
 import csv
 import enum
 import io
 import itertools
 import re
-import struct
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from vramlab.base.text import read_text
 from vramlab.errors import VramlabError, did_you_mean
-from vramlab.machine import native
+from vramlab.machine import layouts, native
 
 MOST_MOVES = 1 << 18
 PER_THREAD = -1
@@ -63,15 +62,12 @@ class Move(NamedTuple):
     current: int = 0
 
 
-_PACKED = struct.Struct("<4Q2I3H2Bb3B4x")
-
-
 def pack(moves: Iterable[Move]) -> bytes:
-    return b"".join(_PACKED.pack(*move) for move in moves)
+    return b"".join(layouts.MOVE.pack(*move) for move in moves)
 
 
 def unpack(packed: bytes) -> list[Move]:
-    moves = map(Move._make, _PACKED.iter_unpack(packed))
+    moves = map(Move._make, layouts.MOVE.iter_unpack(packed))
     return [move for move in moves if move.op != Op.SKIPPED]
 
 

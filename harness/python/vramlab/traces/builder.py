@@ -1,10 +1,9 @@
-"""What the readers share: writing events through harness/replay/builder.h, and what results."""
+"""What the readers share: writing events through harness/traces/builder.h, and what results."""
 
 import ctypes
 import enum
 import functools
 import os
-import struct
 from array import array
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import NamedTuple
 from vramlab.base.inputs import InputError
 from vramlab.base.text import plural
 from vramlab.errors import VramlabError
-from vramlab.machine import native
+from vramlab.machine import layouts, native
 
 ALLOCATE, FREE, REFUSED = range(3)
 MOST_STREAMS, MOST_THREADS = 4095, 256
@@ -21,7 +20,6 @@ NO_SIZE = (1 << 64) - 1
 
 Columns = Sequence["array[int]"]  # of 64-bit words
 
-_EVENT = struct.Struct("<QQIHBB")
 _PROBLEMS = {
     1: "{} is allocated again before it is freed; give each live block its own",
     2: "{} is freed, but is not live; remove the row, or add its allocation",
@@ -78,15 +76,15 @@ class Trace(NamedTuple):
 
     def event(self, index: int) -> Event:
         with self.events_file.open("rb") as file:
-            file.seek(index * _EVENT.size)
-            return Event._make(_EVENT.unpack(file.read(_EVENT.size)))
+            file.seek(index * layouts.REPLAY_EVENT.size)
+            return Event._make(layouts.REPLAY_EVENT.unpack(file.read(layouts.REPLAY_EVENT.size)))
 
     def events(self, start: int = 0) -> Iterator[tuple[int, int, int, int, int, int]]:
         """With the fields of an Event."""
         with self.events_file.open("rb") as file:
-            file.seek(start * _EVENT.size)
-            while piece := file.read(_EVENT.size << 14):
-                yield from _EVENT.iter_unpack(piece)
+            file.seek(start * layouts.REPLAY_EVENT.size)
+            while piece := file.read(layouts.REPLAY_EVENT.size << 14):
+                yield from layouts.REPLAY_EVENT.iter_unpack(piece)
 
 
 @functools.cache
@@ -103,7 +101,7 @@ def library() -> ctypes.CDLL:
 def _system_error() -> VramlabError:
     return VramlabError(
         f"cannot store the trace's events: {os.strerror(ctypes.get_errno())}; they take "
-        f"{_EVENT.size} bytes each in TMPDIR"
+        f"{layouts.REPLAY_EVENT.size} bytes each in TMPDIR"
     )
 
 

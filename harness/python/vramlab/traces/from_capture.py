@@ -1,4 +1,4 @@
-"""Our own captures. An uncapped one's records are walked by harness/replay/from_capture.c."""
+"""Our own captures. An uncapped one's records are walked by harness/traces/from_capture.c."""
 
 import ctypes
 import os

@@ -12,7 +12,7 @@ MAGIC = tuple(bytes([0x80, protocol]) for protocol in range(2, 6))
 NOT_A_SNAPSHOT = "torch.cuda.memory._dump_snapshot() writes what is needed"
 
 _LARGEST_FILE = 4 << 30
-# By the number that harness/replay/pickle_check.h gives each.
+# By the number that harness/traces/pickle_check.h gives each.
 _FAULTS = {
     1: "the pickle is damaged or cut short; dump it again",
     2: f"the pickle has a key that is nested too deeply; {NOT_A_SNAPSHOT}",

@@ -9,7 +9,7 @@ from vramlab.capture.reader import Capture, RawStack
 from vramlab.results.memory import Level
 from vramlab.traces.builder import ALLOCATE, Builder, Forgive, Selection, Trace
 
-STACK_BITS = 24  # mirrored in harness/replay/from_capture.c
+STACK_BITS = 24  # mirrored in harness/traces/from_capture.c
 LARGEST_REQUEST = 1 << 62  # a larger one is made as this, which fits no better
 _REQUEST_KEY = (1 << 63) - 1
 

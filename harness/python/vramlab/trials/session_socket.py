@@ -1,4 +1,4 @@
-"""Answers what a session's processes ask over its socket; core/questions.h is the other end."""
+"""Answers the questions of a session's processes. The C end is core/session_socket.h."""
 
 import _socket  # `socket` would add several milliseconds to every start
 import fcntl

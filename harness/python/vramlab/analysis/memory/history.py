@@ -1,11 +1,11 @@
-"""Reads a history through harness/replay/history.h, whose types these mirror."""
+"""Reads a history through harness/traces/history.h, whose types these mirror."""
 
 import ctypes
-import struct
 from array import array
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from vramlab.machine import layouts
 from vramlab.traces.builder import library, raise_for
 
 TAKE_BLOCK, GIVE_BLOCK, TAKE_SEGMENT, GIVE_SEGMENT, GIVE_ALL, REFUSE, NOTE_HELD = range(7)
@@ -16,7 +16,6 @@ _MOST_MARKS = 200
 _FIRST_REFUSALS, _LAST_REFUSALS = 4, 6
 _MOST_BLOCKS = 300_000  # in all moments; beyond it, only the peak and the last refusal are drawn
 _MOST_BLOCKS_AT_ONCE = 1 << 20  # each takes 300 bytes here
-_SAMPLE, _BLOCK = struct.Struct("<4Q"), struct.Struct("<3Q?7x?15x")
 _WORD = (1 << 64) - 1
 
 _OnSample = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
@@ -82,7 +81,9 @@ class History:
 
     @staticmethod
     def _sample_at(address: int) -> Sample:
-        return Sample._make(_SAMPLE.unpack(ctypes.string_at(address, _SAMPLE.size)))
+        return Sample._make(
+            layouts.HISTORY_SAMPLE.unpack(ctypes.string_at(address, layouts.HISTORY_SAMPLE.size))
+        )
 
     def _on_sample(self, sample: int) -> None:
         self.samples.append(self._sample_at(sample))
@@ -99,6 +100,6 @@ class History:
         kept = None
         if is_wanted and count <= _MOST_BLOCKS_AT_ONCE:
             self._blocks_kept += count
-            content = ctypes.string_at(blocks, count * _BLOCK.size) if count else b""
-            kept = list(map(Block._make, _BLOCK.iter_unpack(content)))
+            content = ctypes.string_at(blocks, count * layouts.HISTORY_BLOCK.size) if count else b""
+            kept = list(map(Block._make, layouts.HISTORY_BLOCK.iter_unpack(content)))
         self.moments.append(Moment(name, number, self._sample_at(sample), kept))

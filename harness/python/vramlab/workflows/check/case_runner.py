@@ -1,14 +1,13 @@
 """One conformance case, run in a process and a session of its own."""
 
 import os
-import struct
 from pathlib import Path
 from typing import NamedTuple
 
 from vramlab.analysis.obstacles import obstacles
 from vramlab.analysis.simulator import simulator_figures
 from vramlab.errors import UnexercisedError, VramlabError
-from vramlab.machine import native
+from vramlab.machine import layouts, native
 from vramlab.machine.plan import Plan
 from vramlab.results import waivers
 from vramlab.results.check import CaseResult
@@ -22,7 +21,6 @@ from vramlab.workflows.check import search_record
 from vramlab.workflows.check.baseline import Baseline
 from vramlab.workflows.check.evidence import Trail, TrailingSession
 
-_OUTCOME = struct.Struct("<16s2032s512s129Q")  # `outcome` in conformance/case.h
 _LOAD_SECONDS = 60
 _MOST_WAITS = 100  # how often one case may run the subject out of memory
 
@@ -119,7 +117,9 @@ def ask_runner(
         outcome, description = session.directory / "outcome", session.directory / "description"
         if not outcome.exists():
             raise UnexercisedError(f"the case runner did not start: it {ending}. {ending.output}")
-        fields = _OUTCOME.unpack(outcome.read_bytes().ljust(_OUTCOME.size, b"\0"))
+        fields = layouts.CASE_OUTCOME.unpack(
+            outcome.read_bytes().ljust(layouts.CASE_OUTCOME.size, b"\0")
+        )
         described = description.read_text() if description.exists() else ""
         trail = session.trail(capture) if isinstance(session, TrailingSession) else Trail({}, [])
 

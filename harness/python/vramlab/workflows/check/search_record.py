@@ -1,13 +1,13 @@
 """What a search case is asked and what it answers: `search_record` in search/sequence.h."""
 
-import struct
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from vramlab.machine import layouts
+
 USUAL_SEQUENCES = 48
 
-_HEADER = struct.Struct("<12Q")
 _MOVE_BYTES = 56
 
 
@@ -52,13 +52,17 @@ def write(folder: Path, order: Order) -> None:
     seconds = order.budget_seconds, order.stuck_seconds, order.deadline_seconds
     budget, stuck, deadline = (int(min(each, 1e9) * 1000) for each in seconds)
     asked = order.given is not None, min(order.sequences, 1 << 62), budget, order.each_alone
-    header = _HEADER.pack(*asked, stuck, deadline, 0, 0, 0, 0, len(moves) // _MOVE_BYTES, 0)
+    header = layouts.SEARCH_HEADER.pack(
+        *asked, stuck, deadline, 0, 0, 0, 0, len(moves) // _MOVE_BYTES, 0
+    )
     (folder / "search").write_bytes(header + moves)
 
 
 def read(folder: Path) -> Played:
     with (folder / "search").open("rb") as file:
-        sequences, moves, faults, pauses, _, reached = _HEADER.unpack(file.read(_HEADER.size))[6:]
+        sequences, moves, faults, pauses, _, reached = layouts.SEARCH_HEADER.unpack(
+            file.read(layouts.SEARCH_HEADER.size)
+        )[6:]
         return Played(
             sequences, moves, faults, pauses, file.read(min(reached, 1 << 18) * _MOVE_BYTES)
         )

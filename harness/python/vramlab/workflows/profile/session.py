@@ -1,12 +1,11 @@
 """A session that preloads the agent, and what the agent leaves in it."""
 
 import os
-import struct
 from pathlib import Path
 from typing import NamedTuple
 
 from vramlab.frameworks.installed import package_folders
-from vramlab.machine import native
+from vramlab.machine import layouts, native
 from vramlab.machine.plan import Plan
 from vramlab.trials.session import Session
 
@@ -18,7 +17,6 @@ RECORD_KINDS = (
 SIMULATED_KINDS = ("kernels", "copies", "memsets", "waits")
 
 _AGENT = "libvramlab_agent.so"
-_SETTINGS = struct.Struct("<4Q4096s4096s")  # harness/profile/settings.h
 _IN_WHEELS = ("cu13/lib/libcupti.so.13", "cuda_cupti/lib/libcupti.so.12")
 
 
@@ -63,7 +61,9 @@ class ProfilingSession(Session):
             spare = cupti_in_wheels()
         paths = [os.fsencode(path.absolute())[:4095] if path else b"" for path in (cupti, spare)]
         kinds = sum(1 << RECORD_KINDS.index(kind) for kind in set(settings.kinds))
-        (self.directory / "profile").write_bytes(_SETTINGS.pack(kinds, *settings[1:4], *paths))
+        (self.directory / "profile").write_bytes(
+            layouts.PROFILE_SETTINGS.pack(kinds, *settings[1:4], *paths)
+        )
         (self.directory / _AGENT).symlink_to(ours / _AGENT)
         self._set("profile", "1")
         if not self.plan.capture:

@@ -1,7 +1,6 @@
 """`vramlab replay`: runs a trace through allocators, each in a process and a session of its own."""
 
 import os
-import struct
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from vramlab.analysis.obstacles import obstacles
 from vramlab.analysis.simulator import simulator_figures
 from vramlab.base.text import size
 from vramlab.errors import UnexercisedError, VramlabError
-from vramlab.machine import native
+from vramlab.machine import layouts, native
 from vramlab.machine.plan import Plan
 from vramlab.results.common import new_header, repro_command
 from vramlab.results.replay import (
@@ -32,9 +31,6 @@ from vramlab.workflows.replay.contenders import Contender, argument
 _PAGE = 2 << 20  # a limit is charged in these, so no finer one differs
 _MOST_THREAD_SWITCHES = 500_000
 _MEMORY_CALLS = ("alloc.", "free.", "vmm.")
-_OUTCOME = struct.Struct("<7Q64Qi508s")  # `outcome` in replay/runner.c
-_SPANS = 256
-_PEAKS = struct.Struct(f"<Q{_SPANS}Q{_SPANS}Q")  # the rest of it
 _RUNNING, _COMPLETED, _EVENT_FAILED, _CREATE_FAILED, _NOT_LOADED, _NOT_STARTED, _UNSOUND = range(7)
 _OOM, _INVALID, _UNSUPPORTED = 1, 2, 5
 
@@ -71,11 +67,20 @@ def _read_outcome(session: Session, ending: Ending, name: str) -> _Outcome:
     path = session.directory / "outcome"
     if not path.exists():
         raise UnexercisedError(f"the replay loop did not start: it {ending}. {ending.output}")
-    content = path.read_bytes().ljust(_OUTCOME.size + _PEAKS.size, b"\0")
-    *words, _, message = _OUTCOME.unpack_from(content)
+    content = path.read_bytes().ljust(
+        layouts.REPLAY_OUTCOME.size + layouts.REPLAY_PEAKS.size, b"\0"
+    )
+    *words, _, message = layouts.REPLAY_OUTCOME.unpack_from(content)
     calls = {point: n for point, n in zip(native.point_names(), words[7:], strict=False) if n}
     said = os.fsdecode(message.partition(b"\0")[0]).strip().partition("\n")[0]
-    outcome = _Outcome._make([*words[:7], calls, said, _PEAKS.unpack_from(content, _OUTCOME.size)])
+    outcome = _Outcome._make(
+        [
+            *words[:7],
+            calls,
+            said,
+            layouts.REPLAY_PEAKS.unpack_from(content, layouts.REPLAY_OUTCOME.size),
+        ]
+    )
     if outcome.state == _NOT_STARTED:
         raise UnexercisedError(f"the replay loop {said}")
     if outcome.state == _NOT_LOADED or (outcome.state, outcome.status) == (
@@ -148,7 +153,7 @@ def _timeline(outcome: _Outcome) -> ReservedTimeline:
     return {
         "span_events": span_events,
         "live_bytes": peaks[:count],
-        "reserved_bytes": peaks[_SPANS : _SPANS + count],
+        "reserved_bytes": peaks[layouts.REPLAY_SPANS : layouts.REPLAY_SPANS + count],
     }
 
 

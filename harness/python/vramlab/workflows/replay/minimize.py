@@ -1,13 +1,13 @@
 """`replay --minimize`: the first allocator's failure, as a short trace and a C file."""
 
 import re
-import struct
 from itertools import islice
 from operator import attrgetter
 from pathlib import Path
 
 from vramlab import errors
 from vramlab.base.text import size
+from vramlab.machine import layouts
 from vramlab.results.replay import AllocatorRow, ReplayFailure, ReplayResult
 from vramlab.results.rows import Reproducer
 from vramlab.shrinking import reproducer
@@ -20,7 +20,6 @@ from vramlab.workflows.replay.driver import ReplaySettings, replay_once, repro, 
 
 _SECONDS = 50
 _MOST_EVENTS = 4_000_000  # each takes about 300 bytes here
-_EVENT = struct.Struct("<QQIHBB")
 
 
 def files_for(path: Path) -> tuple[Path, Path]:
@@ -47,7 +46,9 @@ class _Events(dict[Move, bytes]):
     """Each move is packed once, however many tries it is in. Its id is its slot."""
 
     def __missing__(self, move: Move) -> bytes:
-        packed = _EVENT.pack(move.bytes, 0, move.id, move.stream, move.thread, move.op == Op.FREE)
+        packed = layouts.REPLAY_EVENT.pack(
+            move.bytes, 0, move.id, move.stream, move.thread, move.op == Op.FREE
+        )
         return self.setdefault(move, packed)
 
 

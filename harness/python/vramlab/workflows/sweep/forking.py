@@ -1,6 +1,6 @@
 """Runs a worker's jobs, each from the program's start or as a copy of it stopped at the fault.
 
-core/stop.h is the program's end of this.
+core/fork_point.h is the program's end of this.
 """
 
 import contextlib

@@ -1,0 +1,40 @@
+"""The C structures that Python reads or writes as bytes. A test holds each to its C `sizeof`."""
+
+from struct import Struct, calcsize
+
+POINT_CAPACITY = 64
+REPLAY_SPANS = 256
+
+# A capture: core/capture.c, and the headers of its records.
+FILE_HEADER = Struct("<8sIIQQ")
+TWO_WORDS = Struct("<II")  # the header of a chunk, and of a record
+LABELLED_START = Struct("<4IQI")  # of a capped capture's chunk
+TALLY = Struct("<4Q16Q48Q4Q")
+EVENT = Struct("<8QIiHBBhHQII")
+EVENT_CAUSE_OFFSET = calcsize("<8QIiHB")
+ORIGIN = Struct("<IB?h4Q")
+FRAME = Struct("<IIQ")
+HOLDER = Struct("<IIQQ")
+SHORTAGE = Struct("<QQ")
+KEPT_TENSOR = Struct("<4Q")
+DROPPED = Struct("<4IQQ")
+READ = Struct("<II3Q")
+LISTED_BLOCK = Struct("<4QIhBx")
+ENDED_BLOCK = Struct(LISTED_BLOCK.format + "Q")
+
+# traces/
+HISTORY_SAMPLE = Struct("<4Q")
+HISTORY_BLOCK = Struct("<3Q?7x?15x")
+REPLAY_EVENT = Struct("<QQIHBB")
+
+# replay/runner.c: one structure, in two parts.
+REPLAY_OUTCOME = Struct(f"<7Q{POINT_CAPACITY}Qi508s")
+REPLAY_PEAKS = Struct(f"<Q{REPLAY_SPANS}Q{REPLAY_SPANS}Q")
+
+# conformance/
+CASE_OUTCOME = Struct(f"<16s2032s512s{2 * POINT_CAPACITY}QQ")
+MOVE = Struct("<4Q2I3H2Bb3B4x")
+SEARCH_HEADER = Struct("<12Q")
+
+# profile_agent/settings.h
+PROFILE_SETTINGS = Struct("<4Q4096s4096s")
