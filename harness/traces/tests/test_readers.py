@@ -280,7 +280,7 @@ def test_a_snapshot_without_some_kinds_of_event_or_of_the_old_shape():
 
 def test_a_free_that_a_capture_recorded_after_its_address_was_reused():
     def event(point, size):
-        return struct.pack("<II8QIiHBBhH", 3, 80, 0, 4096, size, *[0] * 8, point, 0, 0, 0)
+        return struct.pack("<II8QIiHBBhH16x", 3, 96, 0, 4096, size, *[0] * 8, point, 0, 0, 0)
 
     names = json.dumps({"calls": [], "points": ["alloc.device", "free.device"]}).encode()
     header = struct.pack("<8sIIQQ", b"VRAMLAB\n", 1, 4096, 32 + len(names), len(names)) + names
