@@ -277,6 +277,7 @@ void vl_session_status(vl_session *session, char *json) {
     json += sprintf(json, "{\"allocations\":%" PRIu64 ",\"processes\":%u,\"errno\":%d,",
                     (uint64_t)session->allocations, (unsigned)session->processes,
                     (int)session->first_errno);
+    json += sprintf(json, "\"contexts\":%" PRIu64 ",", (uint64_t)session->contexts);
     json += sprintf(json, "\"size_queries\":%" PRIu64 ",", (uint64_t)session->size_queries);
     json += sprintf(json, "\"crashes\":%d,\"cuda_crashes\":%d,\"crash_signal\":%d,\"rules\":[",
                     (int)session->crashes, (int)session->cuda_crashes, (int)session->crash_signal);

@@ -71,6 +71,7 @@ typedef struct vl_session {
     _Alignas(64) _Atomic uint64_t allocations; /* apart from what every call reads */
     _Atomic uint64_t capture_bytes;
     _Atomic int64_t memory_events_left; /* to record, where not every call is */
+    _Atomic uint64_t contexts;          /* that were made */
     _Atomic uint64_t size_queries;      /* a program that asks what is free has met the limit too */
     _Atomic uint32_t processes;
     _Atomic int crashes, crash_signal;

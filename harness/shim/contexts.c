@@ -64,6 +64,7 @@ static bool charge_context(vl_event *event, CUcontext context) {
     shim_learn_devices();
     event->handle = resource.key;
     if (vl_ledger_find(VL_KIND_CONTEXT, resource.key, &known)) return true;
+    vl_the_session->contexts++;
     event->bytes = resource.bytes;
     if (!vl_ledger_prepare(event, &resource)) return false;
     /* Of threads that retain a new primary context together, one pays. */

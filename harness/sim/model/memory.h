@@ -47,6 +47,9 @@ typedef struct block {
 
 extern vl_placement placement;
 
+/* virtual_memory.c */
+unsigned handle_types_of(const struct physical *of);
+
 /* blocks.c */
 block *add_block(block made);
 void remove_block(block *removed);

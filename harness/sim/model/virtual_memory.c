@@ -20,6 +20,8 @@ typedef struct physical {
 
 static void *reservations;
 
+unsigned handle_types_of(const physical *of) { return of->properties.requestedHandleTypes; }
+
 static bool is_paged(uint64_t value) { return value % VL_PAGE_BYTES == 0; }
 
 static reservation *reservation_holding(uint64_t address, uint64_t bytes) {

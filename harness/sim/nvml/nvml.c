@@ -131,6 +131,13 @@ nvml_result nvmlDeviceGetCudaComputeCapability(nvml_device device, int *major, i
     return NVML_SUCCESS;
 }
 
+/* A simulated card is never divided. */
+nvml_result nvmlDeviceGetMigMode(nvml_device device, unsigned *current, unsigned *pending) {
+    REQUIRE_CARD(device, current && pending);
+    *current = *pending = 0;
+    return NVML_SUCCESS;
+}
+
 nvml_result nvmlDeviceGetMemoryInfo(nvml_device device, nvml_memory *memory) {
     REQUIRE_CARD(device, memory);
     *memory = (nvml_memory){.total = machine()->memory_bytes + machine()->reserved_bytes,

@@ -1,7 +1,9 @@
 """Simulated cards have their real sizes, and lose what real ones do to contexts and code."""
 
 import json
+import os
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -100,3 +102,50 @@ def test_under_a_limit_nvmls_processes_add_up_to_what_it_shows_in_use(vramlab):
     )
     assert alone == {"own": GIB}
     assert (memory, detailed) == ([3 * GIB, 2 * GIB, GIB], [3 * GIB, 0, 2 * GIB, GIB])
+
+
+@pytest.mark.parametrize("flags", ["", "--limit 1G"])
+def test_a_program_that_only_looks_at_the_card_has_tested_nothing(vramlab, program, flags):
+    looks = "struct cudaDeviceProp p; cudaGetDeviceProperties(&p, 0);"
+    run = vramlab.run(flags, program(looks))
+    assert (run.code, "falls back to the CPU" in run.stderr) == (3, True)
+    assert vramlab.run(flags, program(f"{looks} return cudaMalloc(&a, 1);")).code == 0
+
+
+def test_nvml_shows_cards_on_pci_express_with_no_nvlink(sim, program):
+    body = """unsigned lanes, generation, state, peers, mig, fields[10] = {91};
+        cudaMalloc(&a, 1), nvmlInit_v2();
+        nvmlDeviceGetHandleByIndex_v2(0, &a), nvmlDeviceGetHandleByIndex_v2(1, &b);
+        if (nvmlDeviceGetMaxPcieLinkWidth(a, &lanes) || nvmlDeviceGetMigMode(a, &mig, &mig) ||
+            nvmlDeviceGetMaxPcieLinkGeneration(a, &generation) ||
+            nvmlDeviceGetP2PStatus(a, b, 0, &peers) || nvmlDeviceGetFieldValues(a, 1, fields))
+            return 1;
+        printf("%u %u %u %u %u %d", generation, lanes, peers, mig, fields[7] | fields[8],
+               nvmlDeviceGetNvLinkState(a, 0, &state));"""
+    folder = f"{os.environ['VRAMLAB_NATIVE']}/sim"
+    built = program(body, "", f"{folder}/libvramlab_nvml_driver.so", f"-Wl,-rpath,{folder}")
+    run = sim.run("--devices 2", built)
+    assert (run.code, run.stdout) == (0, "4 16 0 0 0 3"), run.stderr
+
+
+def test_tensor_maps_are_checked_and_need_a_card_that_has_them(sim, program):
+    body = """CUtensorMap map; cudaMalloc(&a, MIB);
+        #define MAP(at, pitch, box) printf("%d ", cuTensorMapEncodeTiled(&map, 7, 2, at, \\
+            (cuuint64_t[]){64, 64}, (cuuint64_t[]){pitch}, (unsigned[]){box, 8}, \\
+            (unsigned[]){1, 1}, 0, CU_TENSOR_MAP_SWIZZLE_128B, 0, 0))
+        MAP(a, 256, 32); MAP(a + 8, 256, 32); MAP(a, 260, 32); MAP(a, 256, 64);"""
+    built = program(body, "#include <cuda.h>")
+    assert sim.run("", built).stdout == "0 1 1 1 "
+    assert sim.run("--card A100", built).stdout == "801 " * 4
+
+
+def test_compilers_can_link_the_driver_and_keep_out_of_the_users_caches(sim):
+    script = """echo 'int cuInit(int); int main() { return cuInit(0); }' > a.c
+        cc a.c -lcuda -Wl,--allow-shlib-undefined 2> /dev/null && ./a.out && steps take=1
+        ls $TRITON_LIBCUDA_PATH | grep -cx libcuda.so.1
+        mkdir -p $TORCHINDUCTOR_CACHE_DIR/tuned $TRITON_CACHE_DIR; echo $TORCHINDUCTOR_CACHE_DIR"""
+    own = dict.fromkeys(("TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR"), str(sim.folder / "own"))
+    run = sim.run("", "sh", "-c", script, env=own)
+    assert run.lines[:2] == ["0", "1"], run.stderr
+    assert not (sim.folder / "own").exists()
+    assert not Path(run.lines[2]).exists()

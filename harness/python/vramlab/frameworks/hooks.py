@@ -322,6 +322,20 @@ class _Snapshots:
             _warn(f"--torch-snapshot could not be written: {error}")
 
 
+def _show_card_to_jax() -> bool:
+    """In place of a look for /dev/nvidia0, which JAX takes just before it starts XLA.
+
+    XLA would build its graphs node by node, which the simulator lacks. Launching the same work
+    directly takes the same buffers.
+    """
+    import os
+
+    flag, given = "--xla_gpu_enable_command_buffer=", os.environ.get("XLA_FLAGS", "--")
+    if flag not in given and given.strip()[:1] in ("-", ""):  # anything else names a file of flags
+        os.environ["XLA_FLAGS"] = f"{flag} {os.environ.get('XLA_FLAGS', '')}"
+    return True
+
+
 def _import_hooked(name: str, load: "Callable[[], None]", session: bytes) -> None:
     import json
     import os
@@ -345,7 +359,7 @@ def _import_hooked(name: str, load: "Callable[[], None]", session: bytes) -> Non
         if name in ("torch", "cupy", "jax") and settings["tensors"]:
             _watch_exceptions()
         if name == _JAX_HARDWARE and settings["backend"] == "sim":
-            vars(module)["has_visible_nvidia_gpu"] = lambda: True  # it looks for /dev/nvidia0
+            vars(module)["has_visible_nvidia_gpu"] = _show_card_to_jax
         if name == "cupy" and settings["tensors"]:
             follow_cupy(module)
             _watch_errors(module.cuda.memory.OutOfMemoryError)

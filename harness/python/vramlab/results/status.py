@@ -12,6 +12,7 @@ class RuleStatus(RuleCounts):
 
 class SessionStatus(TypedDict):
     allocations: int
+    contexts: int
     size_queries: int  # of a device's free memory
     processes: int
     errno: int

@@ -64,6 +64,11 @@ def _absorbed(rule: str) -> str:
 def _idle_limits(plan: Plan, result: RunResult, status: SessionStatus) -> list[str]:
     if not status["processes"]:
         return []
+    if not (status["contexts"] or status["allocations"] or result["refusal_count"]):
+        return [
+            "the program looked for a GPU but never used one; a framework that falls back to the "
+            "CPU does that, and its own messages say why"
+        ]
     was_met = status["allocations"] or status["size_queries"] or result["refusal_count"]
     if (plan.limit is not None or plan.device_limits) and not was_met:
         return ["the program asked for no device memory, so the limit was not put to the test"]
