@@ -39,7 +39,7 @@ if(VRAMLAB_COVERAGE)
   # Counters go in before any inlining, so that each line is counted where it was written.
   add_compile_options(--coverage -fprofile-update=atomic $<$<C_COMPILER_ID:GNU>:-fno-early-inlining>)
   # Every process saves every counter as it ends, so there are none for what is not reported.
-  add_compile_options("-fprofile-exclude-files=/(generated|cjson|lz4|zstd|fixtures/[a-z]+)/[^/]*$|^/usr/")
+  add_compile_options("-fprofile-exclude-files=/(generated|cjson|kissfft|lz4|zstd|fixtures/[a-z]+)/[^/]*$|^/usr/")
   add_link_options(-fprofile-arcs) # with --coverage, LTO would leave notes beside the libraries
 endif()
 

@@ -1,10 +1,14 @@
 # Stand-ins for NVIDIA's libraries, one to a folder. Each needs rows in interfaces/stand_ins.def.
-set(generator ${Python_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/generate.py)
-set(generator_files ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${CMAKE_CURRENT_SOURCE_DIR}/list_names.py)
+set(generator ${Python_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/generate_entries.py)
+set(generator_files generate_entries.py list_names.py size_queries.py size_queries.txt)
+list(TRANSFORM generator_files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 add_library(library_common STATIC)
 add_sources(library_common common/*.c)
 target_link_libraries(library_common PUBLIC base cuda_headers shim model m)
+# NVIDIA fixes the parameters. Complex products need not look for infinities.
+target_compile_options(library_common PUBLIC -Wno-unused-parameter -Wno-missing-field-initializers
+  $<$<C_COMPILER_ID:GNU>:-fcx-fortran-rules>)
 set_target_properties(library_common PROPERTIES C_VISIBILITY_PRESET hidden)
 
 # Links `file`, which exports the folder's names.txt. Further arguments go to vramlab_stand_in().

@@ -2,11 +2,29 @@
 
 #include "interfaces/model_host.h"
 
+#include <pthread.h>
+#include <search.h>
 #include <stdalign.h>
+#include <stdio.h>
 
 int vl_library_lacks(const char *name) {
     vl_model_unimplemented(name);
     return vl_library_not_supported;
+}
+
+static int compare_texts(const void *a, const void *b) { return strcmp(a, b); }
+
+int vl_library_lacks_use(const char *name, const char *use) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static void *reported; /* the model keeps each text, and tells them apart by address */
+    char *text = NULL;
+    if (asprintf(&text, "%s with %s", name, use) < 0) vl_model_out_of_memory();
+    pthread_mutex_lock(&lock);
+    char **found = (char **)tsearch(text, &reported, compare_texts);
+    const char *kept = found ? *found : text;
+    pthread_mutex_unlock(&lock);
+    if (kept != text) free(text);
+    return vl_library_lacks(kept);
 }
 
 typedef struct object_header {
@@ -38,6 +56,14 @@ CUresult vl_library_bind_context(void) {
     if (result == CUDA_ERROR_NOT_INITIALIZED) result = cuInit(0);
     if (!result) result = cuDevicePrimaryCtxRetain(&context, 0);
     return result ? result : cuCtxSetCurrent(context);
+}
+
+int vl_library_compute_capability(void) {
+    int device = 0, major = 0, minor = 0;
+    if (!vl_library_bind_context()) cuCtxGetDevice(&device);
+    vl_model_attribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+    vl_model_attribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+    return major * 10 + minor;
 }
 
 static CUresult hold(vl_holdings *held, CUresult result, int kind, uint64_t handle) {
@@ -99,12 +125,8 @@ CUresult vl_release_held(vl_holdings *held) {
     return first;
 }
 
-#pragma weak vl_model_submit_call
-
 CUresult vl_library_submit(CUstream stream, const vl_library_call *call) {
     const CUresult result = vl_library_bind_context();
     if (result) return result;
-    if (!vl_model_submit_call)
-        return cuLaunchKernel((CUfunction)call->name, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL);
     return (CUresult)vl_model_submit_call(stream, call);
 }

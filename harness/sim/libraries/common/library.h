@@ -16,6 +16,8 @@ extern const int vl_library_major, vl_library_not_supported;
 /* Reports a function, or a use of one, that the stand-in lacks, so that the run exits 3. Returns
  * vl_library_not_supported. `name` must last. */
 int vl_library_lacks(const char *name);
+/* The same for "`name` with `use`". */
+int vl_library_lacks_use(const char *name, const char *use);
 
 /* Versions */
 
@@ -41,6 +43,9 @@ void vl_object_free(void *object);
 
 /* Makes the first device's primary context current unless some context is, as a runtime does. */
 CUresult vl_library_bind_context(void);
+
+/* Of the current context's device, as 90 for 9.0. */
+int vl_library_compute_capability(void);
 
 /* What a handle or a plan has taken from CUDA. Start with zeros. */
 enum { VL_MOST_HELD = 48 };

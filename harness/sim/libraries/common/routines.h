@@ -4,8 +4,8 @@
  *     EXPORTS("cublas{S,D,C,Z}copy_v2{,_64}")
  *     int blas_copy(const routine *r, blas_handle *h, count n, const void *x, ...)
  *
- * generate.py expands the braces, and writes a function for each name that calls this one. Any
- * other parameter must be a pointer with a visible star, or of a standard type. */
+ * generate_entries.py expands the braces, and writes a function for each name that calls this one.
+ * Any other parameter must be a pointer with a visible star, or of a standard type. */
 #ifndef VL_ROUTINES_H
 #define VL_ROUTINES_H
 

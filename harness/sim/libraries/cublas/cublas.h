@@ -21,6 +21,16 @@ enum { CUBLAS_FILL_MODE_LOWER = 0, CUBLAS_FILL_MODE_UPPER = 1, CUBLAS_FILL_MODE_
 enum { CUBLAS_DIAG_NON_UNIT = 0, CUBLAS_DIAG_UNIT = 1 };
 enum { CUBLAS_SIDE_LEFT = 0, CUBLAS_SIDE_RIGHT = 1 };
 enum { CUBLAS_POINTER_MODE_HOST = 0, CUBLAS_POINTER_MODE_DEVICE = 1 };
+enum {
+    CUBLAS_COMPUTE_16F = 64,
+    CUBLAS_COMPUTE_16F_PEDANTIC = 65,
+    CUBLAS_COMPUTE_32I = 72,
+    CUBLAS_COMPUTE_32I_PEDANTIC = 73,
+};
+
+static inline bool is_op(int op) { return op >= CUBLAS_OP_N && op <= CUBLAS_OP_C; }
+/* A side, a triangle or a kind of diagonal. */
+static inline bool is_flag(int flag) { return flag == 0 || flag == 1; }
 
 #define REQUIRE(condition, status)                                                                 \
     do {                                                                                           \

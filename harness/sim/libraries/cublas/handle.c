@@ -1,20 +1,34 @@
 /* cuBLAS's handle, its settings, and what the library says of itself. */
 #include "handle.h"
 
+#include "sim/libraries/common/blas_resources.h"
 #include <library_types.h>
 
 static const char handle_kind;
 
 bool is_blas_handle(const blas_handle *h) { return vl_object_is(h, &handle_kind); }
 
+int run(const blas_handle *h, const job *work) {
+    const job_status status = run_job(h->stream, work);
+    REQUIRE(status != JOB_RESULT_NOT_COPIED, MAPPING_ERROR);
+    REQUIRE(!status, EXECUTION_FAILED);
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+operand blas_scalar(const blas_handle *h, const void *address, int type) {
+    return scalar_at(address, type, h->pointer_mode == CUBLAS_POINTER_MODE_DEVICE);
+}
+
+operand blas_result(const blas_handle *h, void *address, int type) {
+    return result_at(address, type, h->pointer_mode == CUBLAS_POINTER_MODE_DEVICE);
+}
+
 int cublasCreate_v2(blas_handle **made) {
     REQUIRE(made, INVALID_VALUE);
     REQUIRE(!vl_library_bind_context(), NOT_INITIALIZED);
     blas_handle *h = vl_object_new(&handle_kind, sizeof *h);
     h->special_values = 0xffff;
-    if (vl_hold_device_memory(&h->held, VL_KIB, &h->results) ||
-        vl_hold_device_memory(&h->held, 128 * VL_KIB, NULL) ||
-        vl_hold_device_memory(&h->held, 64 * VL_MIB, NULL)) {
+    if (hold_blas_resources(&h->held)) {
         vl_release_held(&h->held);
         vl_object_free(h);
         return CUBLAS_STATUS_ALLOC_FAILED;

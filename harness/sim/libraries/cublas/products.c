@@ -1,41 +1,60 @@
-/* Products of general matrices. */
-#include "handle.h"
+#include "products.h"
 
-static int product(const routine *r, blas_handle *h, const void *a, const void *b, void *c) {
-    ENTER(h);
-    REQUIRE(!VL_SKIP(h->stream, r->name, VL_ACCESS(VL_READS, a, 0), VL_ACCESS(VL_READS, b, 0),
-                     VL_ACCESS(VL_UPDATES, c, 0)),
-            EXECUTION_FAILED);
-    return CUBLAS_STATUS_SUCCESS;
+#include <string.h>
+
+structure symmetry_of(const routine *r) {
+    return r->name[strlen("cublasC")] == 'h' ? HERMITIAN : SYMMETRIC;
 }
 
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
-EXPORTS("cublas{S,D,C,Z}gemm_v2{,_64} cublas{H}gemm{,_64}")
-int blas_gemm(const routine *r, blas_handle *h, int op_a, int op_b, count m, count n, count k,
-              const void *alpha, const void *a, count lda, const void *b, count ldb,
-              const void *beta, void *c, count ldc) {
-    return product(r, h, a, b, c);
+operand mirrored(structure symmetry, operand x) {
+    return operated(symmetry == HERMITIAN ? CUBLAS_OP_C : CUBLAS_OP_T, x);
 }
 
-EXPORTS("cublas{S,D,C,Z,H}gemmStridedBatched{,_64}")
-int blas_gemm_strided(const routine *r, blas_handle *h, int op_a, int op_b, count m, count n,
-                      count k, const void *alpha, const void *a, count lda, int64_t stride_a,
-                      const void *b, count ldb, int64_t stride_b, const void *beta, void *c) {
-    return product(r, h, a, b, c);
+operand square_at(structure kind, int uplo, const void *address, int type, int64_t n,
+                  int64_t leading) {
+    return triangle(kind, uplo == CUBLAS_FILL_MODE_UPPER, matrix_at(address, type, n, n, leading));
 }
 
-EXPORTS("cublasSgemmEx cublasGemmEx")
-int blas_gemm_ex(const routine *r, blas_handle *h, int op_a, int op_b, count m, count n, count k,
-                 const void *alpha, const void *a, int type_a, count lda, const void *b, int type_b,
-                 count ldb, const void *beta, void *c) {
-    return product(r, h, a, b, c);
+static double product_cost(operand a, operand c) {
+    const int64_t depth = a.transposed ? a.rows : a.columns;
+    return multiply_add_cost(c.type) * (double)c.rows * (double)c.columns * (double)depth;
 }
 
-EXPORTS("cublasGemmStridedBatchedEx")
-int blas_gemm_strided_ex(const routine *r, blas_handle *h, int op_a, int op_b, count m, count n,
-                         count k, const void *alpha, const void *a, int type_a, count lda,
-                         int64_t stride_a, const void *b, int type_b, count ldb, int64_t stride_b,
-                         const void *beta, void *c) {
-    return product(r, h, a, b, c);
+static void compute_product(const job *self, matrix *m) {
+    multiply(m[0].at[0], m[1], m[2], m[3].at[0], m[4]);
+}
+
+int run_product(const routine *r, const blas_handle *h, operand alpha, operand a, operand b,
+                operand beta, operand c, int64_t batch) {
+    if (!c.rows || !c.columns || !batch) return CUBLAS_STATUS_SUCCESS;
+    return run(h, &(job){r->name, compute_product, product_cost(a, c), .batch = batch,
+                         .operands = {alpha, unless_zero(alpha, a), unless_zero(alpha, b), beta,
+                                      scaled_by(beta, c)}});
+}
+
+static void compute_rank_2_update(const job *self, matrix *m) {
+    multiply(m[0].at[0], m[1], m[2], m[6].at[0], m[7]);
+    multiply(m[3].at[0], m[4], m[5], 1, m[7]);
+}
+
+int run_rank_2_update(const routine *r, const blas_handle *h, operand alpha, operand a, operand b,
+                      operand beta, operand c) {
+    if (!c.rows) return CUBLAS_STATUS_SUCCESS;
+    return run(h,
+               &(job){r->name, compute_rank_2_update, 2 * product_cost(a, c),
+                      .operands = {alpha, a, mirrored(c.structure, b), mirrored(c.structure, alpha),
+                                   b, mirrored(c.structure, a), beta, scaled_by(beta, c)}});
+}
+
+static void compute_solve(const job *self, matrix *m) {
+    const operand *a = &self->operands[1];
+    scale(m[0].at[0], m[2]);
+    if (m[0].at[0] != 0) solve_triangular(m[1], (a->below == 0) != a->transposed, false, m[2]);
+}
+
+int run_solve(const routine *r, const blas_handle *h, operand alpha, operand a, operand b,
+              int64_t batch) {
+    if (!b.rows || !b.columns || !batch) return CUBLAS_STATUS_SUCCESS;
+    return run(h, &(job){r->name, compute_solve, cubic_cost(a.rows, b.rows, b.columns),
+                         .batch = batch, .operands = {alpha, a, updated(b)}});
 }

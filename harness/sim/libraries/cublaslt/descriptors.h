@@ -33,7 +33,7 @@ typedef struct lt_preference {
 typedef struct lt_algorithm {
     int32_t id, tile, split, reduction, swizzling, option, stages;
     uint16_t inner_shape, cluster_shape;
-    uint64_t unused[4];
+    uint64_t workspace_bytes, unused[3];
 } lt_algorithm;
 
 typedef struct lt_heuristic {

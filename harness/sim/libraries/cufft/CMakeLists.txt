@@ -1,1 +1,6 @@
-add_library_stand_in(cufft MAJORS 11 12 NOT_SUPPORTED 16)
+set(kissfft ${PROJECT_SOURCE_DIR}/third_party/kissfft)
+add_library_stand_in(cufft MAJORS 11 12 NOT_SUPPORTED 16 SOURCES ${kissfft}/kiss_fft.c)
+target_include_directories(cufft_objects SYSTEM PRIVATE ${kissfft})
+target_compile_definitions(cufft_objects PRIVATE kiss_fft_scalar=double)
+set_source_files_properties(${kissfft}/kiss_fft.c PROPERTIES COMPILE_OPTIONS -w)
+install(FILES ${kissfft}/LICENSE DESTINATION ${VRAMLAB_INSTALL_DIR}/licenses RENAME KissFFT.txt)

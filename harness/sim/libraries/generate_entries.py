@@ -1,12 +1,11 @@
 """Writes the exported functions of a stand-in that no one writes by hand.
 
-Usage: generate.py entries OUTPUT NAMES NOT_SUPPORTED SOURCE...
-       generate.py forwarders OUTPUT NAMES VERSION
+Usage: generate_entries.py entries OUTPUT NAMES NOT_SUPPORTED SOURCE...
+       generate_entries.py forwarders OUTPUT NAMES VERSION
 
 The stubs and forwarders are assembly, since thousands of C functions would take seconds to compile.
 """
 
-import itertools
 import re
 import sys
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from list_names import read_names
+from size_queries import DIMENSIONS, SizeQuery, expand, size_queries
 
 # common/routines.h describes this form.
 _FAMILY = re.compile(
@@ -26,13 +26,6 @@ class Entry(NamedTuple):
     variant: str  # what the first braces of its pattern gave
     function: str  # that serves its family
     parameters: list[str]  # their types
-
-
-def expand(pattern: str) -> Iterator[tuple[str, str]]:
-    """Each name that the braces give, as a shell's would, and the first choice that it made."""
-    parts = re.split(r"\{(.*?)\}", pattern)
-    for chosen in itertools.product(*(part.split(",") for part in parts)):
-        yield "".join(chosen), "".join(chosen[1:2])
 
 
 def _type_of(parameter: str) -> str:
@@ -63,6 +56,35 @@ def _wrapper(entry: Entry) -> str:
     )
 
 
+def _query_type(query: SizeQuery, word: str) -> str:
+    if word == "f":
+        return "double" if query.variant[0] in "DZ" else "float"
+    if word[0] in "hpo$>":
+        return "void *"
+    return "int64_t" if word.isupper() else "int"
+
+
+def _size_query(query: SizeQuery) -> str:
+    words = [
+        part for word in query.parameters for part in {">zz": (">z", ">host")}.get(word, [word])
+    ]
+    declared = ", ".join(f"{_query_type(query, word)} p{i}" for i, word in enumerate(words))
+    fields = {"h": "handle", "t": "type", ">i": "as_int", ">z": "as_size", ">host": "for_host"}
+    fields |= {letter: f"shape[{i}]" for i, letter in enumerate(DIMENSIONS)}
+    given: dict[str, str] = {}
+    for i, word in enumerate(words):
+        if field := fields.get(word.lower()):
+            given.setdefault(field, f"p{i}")
+    given.setdefault("type", "NO_TYPE")
+    options = [f"p{i}" for i, word in enumerate(words) if "|" in word]
+    given |= {f"options[{i}]": option for i, option in enumerate(options)}
+    listed = "".join(f", .{field} = {value}" for field, value in given.items())
+    return (
+        f"int {query.name}({declared}) {{\n"
+        f'    return answer_size_query(&(size_query){{.name = "{query.name}"{listed}}});\n}}\n'
+    )
+
+
 def _assembly(body: str, names: list[str]) -> str:
     """Defines each name as `body`, which has it as \\name. A definition in C takes its place."""
     lines = [".pushsection .text", ".macro define name", r".weak \name", r".type \name, @function"]
@@ -81,11 +103,15 @@ jmp vl_library_lacks
 
 def entries(names: str, not_supported: str, *sources: str) -> str:
     found = [entry for source in sources for entry in entries_in(Path(source).read_text())]
-    lacking = set(read_names(Path(names))) - {entry.name for entry in found}
+    exported = set(read_names(Path(names)))
+    queries = [query for query in size_queries() if query.name in exported]
+    lacking = exported - {entry.name for entry in found} - {query.name for query in queries}
     return (
         '#include "sim/libraries/common/routines.h"\n'
+        '#include "sim/libraries/common/sizes.h"\n'
         f"const int vl_library_not_supported = {not_supported};\n"
         + "".join(map(_wrapper, found))
+        + "".join(map(_size_query, queries))
         + _assembly(_STUB, sorted(lacking))
     )
 
