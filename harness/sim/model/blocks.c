@@ -7,6 +7,7 @@
 
 /* Host address space is reserved this much at a time, or less where the host limits it. */
 #define ARENA_BYTES (256 * VL_GIB)
+#define MAPPING_STEP_BYTES (32 * VL_MIB)
 
 vl_placement placement;
 
@@ -19,7 +20,7 @@ typedef struct region {
 
 static void *regions, *arenas;
 static region *recent;
-static heap address_space;
+static heap address_space, mapped;
 
 int compare_ranges(const void *left, const void *right) {
     const uint64_t *a = left, *b = right;
@@ -174,6 +175,24 @@ span *take_addresses(uint64_t bytes) {
     return taken;
 }
 
-void give_addresses(span *used) { heap_give(&address_space, used); }
+/* The driver maps addresses from the system in steps of 32 MiB, each below the last, and fills them
+ * from their low ends. PyTorch prefers the lower of two equal blocks, so its peak follows this. */
+span *take_mapped_addresses(uint64_t bytes) {
+    if (bytes > (uint64_t)1 << 46) return NULL;
+    bytes = vl_round_up(bytes, VL_PAGE_BYTES);
+    span *taken = heap_take(&mapped, bytes);
+    if (taken) return taken;
+    const uint64_t steps = vl_round_up(bytes, MAPPING_STEP_BYTES);
+    span *mapping = heap_take_high(&address_space, steps);
+    if (!mapping && add_arena(steps)) mapping = heap_take_high(&address_space, steps);
+    if (!mapping) return take_addresses(bytes);
+    heap_add(&mapped, mapping->start, steps, mapping);
+    return heap_take(&mapped, bytes);
+}
+
+void give_addresses(span *used) {
+    span *mapping = used->range;
+    if (!mapping || heap_give(&mapped, used)) heap_give(&address_space, mapping ? mapping : used);
+}
 
 bool is_device_address(uint64_t address) { return find_range(&arenas, address, 1) != NULL; }

@@ -14,7 +14,7 @@ CUresult take_physical(device *from, uint64_t bytes) {
 
 static CUresult take_pages(device *from, uint64_t physical, uint64_t addresses, span **taken) {
     TRY(take_physical(from, physical));
-    *taken = take_addresses(addresses);
+    *taken = take_mapped_addresses(addresses);
     if (*taken) return CUDA_SUCCESS;
     from->used -= physical;
     return CUDA_ERROR_OUT_OF_MEMORY;

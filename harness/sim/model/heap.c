@@ -45,23 +45,38 @@ void heap_add(heap *into, uint64_t start, uint64_t bytes, void *range) {
     list_hole(into, hole);
 }
 
-span *heap_take(heap *from, uint64_t bytes) {
-    search wanted = {.bytes = bytes}, *key = &wanted;
+static span *take_hole(heap *from, uint64_t least) {
+    search wanted = {.bytes = least}, *key = &wanted;
     tfind((void *)&key, &from->holes, towards_best_fit);
-    span *taken = (span *)wanted.best;
-    if (!taken) return NULL;
-    unlist_hole(from, taken);
-    if (taken->bytes == bytes) return taken;
+    if (wanted.best) unlist_hole(from, (span *)wanted.best);
+    return (span *)wanted.best;
+}
+
+/* Leaves `bytes` in `lower`, and returns the rest. */
+static span *split(span *lower, uint64_t bytes) {
     span *rest = NEW(span);
-    *rest = (span){.start = taken->start + bytes,
-                   .bytes = taken->bytes - bytes,
-                   .below = taken,
-                   .above = taken->above,
-                   .range = taken->range};
+    *rest = (span){.start = lower->start + bytes,
+                   .bytes = lower->bytes - bytes,
+                   .below = lower,
+                   .above = lower->above,
+                   .range = lower->range};
     if (rest->above) rest->above->below = rest;
-    taken->above = rest;
-    taken->bytes = bytes;
-    list_hole(from, rest);
+    lower->above = rest;
+    lower->bytes = bytes;
+    return rest;
+}
+
+span *heap_take(heap *from, uint64_t bytes) {
+    span *taken = take_hole(from, bytes);
+    if (taken && taken->bytes > bytes) list_hole(from, split(taken, bytes));
+    return taken;
+}
+
+span *heap_take_high(heap *from, uint64_t bytes) {
+    span *hole = take_hole(from, bytes);
+    if (!hole || hole->bytes == bytes) return hole;
+    span *taken = split(hole, hole->bytes - bytes);
+    list_hole(from, hole);
     return taken;
 }
 

@@ -21,6 +21,8 @@ typedef struct heap {
 void heap_add(heap *into, uint64_t start, uint64_t bytes, void *range);
 /* NULL if no hole fits. */
 span *heap_take(heap *from, uint64_t bytes);
+/* The same, from the hole's high end. */
+span *heap_take_high(heap *from, uint64_t bytes);
 /* If that leaves its whole range free, and `range` was not NULL, the range leaves the heap and this
  * returns true. */
 bool heap_give(heap *to, span *used);

@@ -64,6 +64,7 @@ int compare_ranges(const void *left, const void *right);
 
 /* Takes whole pages of address space. NULL if the host has none left. */
 span *take_addresses(uint64_t bytes);
+span *take_mapped_addresses(uint64_t bytes); /* in the order that cuMemAlloc gives them */
 void give_addresses(span *used);
 /* Whether it is in the device's address space, in a live block or not. */
 bool is_device_address(uint64_t address);

@@ -102,7 +102,7 @@ int cudnnGetConvolution2dForwardOutputDim(const window *w, const tensor *x, cons
 
 /* Algorithms */
 
-typedef enum method { NONE, IMPLICIT, BEST, UNFOLDED, FFT, TILED_FFT, WINOGRAD } method;
+typedef enum method { NONE, IMPLICIT, BEST, UNFOLDED, FFT, TILED_FFT, FUSED, WINOGRAD } method;
 
 enum { MOST_ALGORITHMS = 8 };
 
@@ -113,9 +113,12 @@ static const struct algorithms {
     int count;
     method methods[MOST_ALGORITHMS];
 } passes[] = {
-    {"Forward", FORWARD, 8, {IMPLICIT, BEST, UNFOLDED, NONE, FFT, TILED_FFT, WINOGRAD, WINOGRAD}},
-    {"BackwardData", BACKWARD_DATA, 6, {IMPLICIT, BEST, FFT, TILED_FFT, WINOGRAD, WINOGRAD}},
-    {"BackwardFilter", BACKWARD_FILTER, 7, {IMPLICIT, BEST, FFT, IMPLICIT, NONE, WINOGRAD, NONE}},
+    {"Forward", FORWARD, 8, {IMPLICIT, BEST, UNFOLDED, NONE, FFT, TILED_FFT, FUSED, WINOGRAD}},
+    {"BackwardData", BACKWARD_DATA, 6, {IMPLICIT, BEST, FFT, TILED_FFT, FUSED, WINOGRAD}},
+    {"BackwardFilter",
+     BACKWARD_FILTER,
+     7,
+     {IMPLICIT, BEST, FFT, IMPLICIT, NONE, WINOGRAD, TILED_FFT}},
 };
 
 typedef struct problem {
@@ -191,6 +194,7 @@ static int workspace_for(const problem *p, int algorithm, size_t *bytes) {
     REQUIRE(m != NONE && (m <= BEST || is_dense), NOT_SUPPORTED);
     for (int i = 0; i < c->axes; i++) is_dense &= c->stride[i] == 1 && c->dilation[i] == 1;
     REQUIRE(m <= UNFOLDED || is_dense, NOT_SUPPORTED);
+    REQUIRE(m != TILED_FFT || c->pass != BACKWARD_FILTER || c->x.dims[2] == 1, NOT_SUPPORTED);
     const uint64_t copies = tensor_bytes(&c->x) + tensor_bytes(&c->y);
     switch (m) {
     case BEST: *bytes = best_workspace(p); break;
@@ -200,6 +204,13 @@ static int workspace_for(const problem *p, int algorithm, size_t *bytes) {
         break;
     case FFT:
     case TILED_FFT: *bytes = spectra_bytes(c, m == TILED_FFT); break;
+    case FUSED: /* Winograd's method in one kernel, which Hopper lacks */
+        REQUIRE(c->w.dims[2] == 3 && c->w.dims[3] == 3 &&
+                    device_attribute(p->handle->device,
+                                     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) < 9,
+                NOT_SUPPORTED);
+        *bytes = 3 * tensor_bytes(&c->w);
+        break;
     case WINOGRAD: /* a tile of 4 by 4 pixels becomes one of 6 by 6 */
         REQUIRE(c->w.dims[2] == c->w.dims[3] && (c->w.dims[2] == 3 || c->w.dims[2] == 5),
                 NOT_SUPPORTED);
@@ -234,6 +245,13 @@ typedef struct performance {
     int is_deterministic, math, reserved[3];
 } performance;
 
+static bool can_allocate(size_t bytes) {
+    CUdeviceptr address = 0;
+    return !bytes || (!cuMemAlloc(&address, bytes) && !cuMemFree(address));
+}
+
+#define ALLOCATE_EACH (SIZE_MAX - 1) /* as the room for a workspace */
+
 /* Lists the algorithms that fit in `room`, the tuned one first, and then those that failed. Nothing
  * runs, so their times only give the order. */
 static int list_algorithms(const problem *p, size_t room, int most, int *given, performance *list) {
@@ -243,12 +261,14 @@ static int list_algorithms(const problem *p, size_t room, int most, int *given, 
         const int algorithm = i < 2 ? 1 - i : i;
         const bool adds_atomically =
             p->c.pass != FORWARD && p->algorithms->methods[algorithm] == IMPLICIT;
-        all[i] = (performance){
+        performance *row = &all[i];
+        *row = (performance){
             .algorithm = algorithm, .is_deterministic = !adds_atomically, .math = p->window->math};
-        all[i].status = workspace_for(p, algorithm, &all[i].workspace);
-        if (!all[i].status && all[i].workspace > room)
-            all[i].status = CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED;
-        all[i].milliseconds = all[i].status ? -1 : (float)(i + 1);
+        row->status = workspace_for(p, algorithm, &row->workspace);
+        const bool fits =
+            room == ALLOCATE_EACH ? can_allocate(row->workspace) : row->workspace <= room;
+        if (!fits) row->status = CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED;
+        row->milliseconds = row->status ? -1 : (float)(i + 1);
     }
     *given = 0;
     for (int failed = 0; failed < 2; failed++) {
@@ -267,7 +287,7 @@ int get_algorithms(const routine *r, dnn_handle *h, const tensor *a, const tenso
     return status ? status : list_algorithms(&p, SIZE_MAX, most, given, list);
 }
 
-/* This search allocates its own tensors, and then the largest workspace that it can get. */
+/* This search allocates one block for its tensors, and then each workspace in turn. */
 EXPORTS("cudnnFindConvolution{Forward,BackwardData,BackwardFilter}Algorithm")
 int find_algorithms(const routine *r, dnn_handle *h, const tensor *a, const tensor *b,
                     const window *w, const tensor *result, int most, int *given,
@@ -275,21 +295,12 @@ int find_algorithms(const routine *r, dnn_handle *h, const tensor *a, const tens
     problem p;
     int status = read_problem(r, h, a, b, w, result, &p);
     if (status) return status;
-    vl_holdings held = {0};
-    if (vl_hold_device_memory(&held, tensor_bytes(a), NULL) ||
-        vl_hold_device_memory(&held, tensor_bytes(b), NULL) ||
-        vl_hold_device_memory(&held, tensor_bytes(result), NULL))
-        status = CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED;
-    size_t room = 0, total = 0, largest = 0;
-    cuMemGetInfo(&room, &total);
-    for (int algorithm = 0; algorithm < p.algorithms->count; algorithm++) {
-        size_t bytes = 0;
-        if (!workspace_for(&p, algorithm, &bytes) && bytes <= room)
-            largest = vl_max(largest, bytes);
-    }
-    if (!status && largest && vl_hold_device_memory(&held, largest, NULL)) largest = 0;
-    vl_release_held(&held);
-    return status ? status : list_algorithms(&p, largest, most, given, list);
+    CUdeviceptr tensors = 0;
+    REQUIRE(!cuMemAlloc(&tensors, tensor_bytes(a) + tensor_bytes(b) + tensor_bytes(result)),
+            INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED);
+    status = list_algorithms(&p, ALLOCATE_EACH, most, given, list);
+    cuMemFree(tensors);
+    return status;
 }
 
 EXPORTS("cudnnFindConvolution{Forward,BackwardData,BackwardFilter}AlgorithmEx")
@@ -307,12 +318,10 @@ int find_algorithms_in(const routine *r, dnn_handle *h, const tensor *at, const 
     return submit(h, r->name, accesses, VL_COUNT(accesses));
 }
 
-/* The tuned algorithm takes any workspace, since cuDNN then picks an engine that fits. */
 static int check_workspace(const problem *p, int algorithm, const void *workspace, size_t room) {
     size_t needed = 0;
-    const int status = algorithm == 1 ? 0 : workspace_for(p, algorithm, &needed);
-    REQUIRE(workspace || !room, BAD_PARAM);
-    REQUIRE(status || !needed || room, BAD_PARAM_SIZE_INSUFFICIENT);
+    const int status = workspace_for(p, algorithm, &needed);
+    REQUIRE(status || !needed || (workspace && room >= needed), BAD_PARAM);
     return status;
 }
 

@@ -16,8 +16,9 @@ static int take_resources(vl_holdings *held) {
     REQUIRE(!vl_hold_device_memory(held, TABLE_BYTES, NULL) &&
                 !vl_hold_device_memory(held, FLAG_BYTES, NULL),
             INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED);
-    REQUIRE(!vl_hold_events(held, 1), INTERNAL_ERROR);
-    REQUIRE(!vl_hold_pinned_memory(held, FLAG_BYTES, NULL), INTERNAL_ERROR_HOST_ALLOCATION_FAILED);
+    REQUIRE(!vl_hold_events(held, 1) && !vl_hold_pinned_memory(held, FLAG_BYTES, NULL),
+            INTERNAL_ERROR);
+
     return CUDNN_STATUS_SUCCESS;
 }
 
@@ -103,7 +104,6 @@ const char *cudnnGetErrorString(int status) {
         NAME(BAD_PARAM);
         NAME(BAD_PARAM_NULL_POINTER);
         NAME(BAD_PARAM_NOT_FINALIZED);
-        NAME(BAD_PARAM_SIZE_INSUFFICIENT);
         NAME(BAD_PARAM_ATTRIBUTE_TYPE);
         NAME(NOT_SUPPORTED);
         NAME(INTERNAL_ERROR);
