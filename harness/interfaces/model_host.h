@@ -47,6 +47,8 @@ VL_API const char *vl_model_registered_name(const void *kernel); /* NULL if it i
 /* These two use the current context, and return a CUresult. The first sets each managed_pointer. */
 VL_API int vl_model_place_managed(void *binary);
 VL_API int vl_model_variable(const void *key, uint64_t *address, size_t *bytes);
+/* A stand-in's own small variable in the current context, made at first use. Returns a CUresult. */
+VL_API int vl_model_library_variable(const void *key, size_t bytes, uint64_t *address);
 
 /* UUIDs and PCI addresses follow a card's place in the machine, whatever CUDA calls it. */
 static inline void vl_model_uuid(int card, uint8_t *uuid) {

@@ -124,6 +124,20 @@ CUresult address_of_unknown_variable(context *owner, const entity *variable, uin
     return CUDA_SUCCESS;
 }
 
+static CUresult find_library_variable(const void *key, size_t bytes, uint64_t *address) {
+    ENTER_CONTEXT();
+    const instance *known = find_instance(context, key);
+    block *made = NULL;
+    if (!known) TRY(allocate_variable(context, bytes, false, &made));
+    if (!known) known = add_instance((instance){context, key, .block = made});
+    *address = known->block->address;
+    return CUDA_SUCCESS;
+}
+
+int vl_model_library_variable(const void *key, size_t bytes, uint64_t *address) {
+    return (int)find_library_variable(key, bytes, address);
+}
+
 /* One of the two is NULL. A context's blocks go with its others. */
 static void forget_instances(const context *owner, const module *of) {
     for (instance **link = &instances; *link;) {

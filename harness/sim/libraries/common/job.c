@@ -253,7 +253,7 @@ static bool plan_call(planned_job *plan, vl_library_call *call) {
 static CUresult find_result_slot(operand *x, size_t index) {
     static _Thread_local char slots[MOST_OPERANDS][sizeof(number)];
     uint64_t address = 0;
-    const int result = vl_model_variable(slots, sizeof slots, &address);
+    const int result = vl_model_library_variable(slots, sizeof slots, &address);
     x->address = (void *)(address + index * sizeof *slots);
     return (CUresult)result;
 }
