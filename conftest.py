@@ -25,9 +25,8 @@ from vramlab.machine.backend import choose_backend, find_runtime  # noqa: E402
 
 LAUNCH = [sys.executable, str(ROOT / "scripts/launch.py")]
 TIMEOUT_SECONDS = 500
-# Conformance tests of subjects that they build themselves are taken as marked `uncounted`. Counting
-# lines would double their cost, so ci/test gives them the wheel's libraries, which that tests too.
-UNCOUNTED = re.compile(r"/conformance/.*::\w*(planted_defect|no_alarm|other_options|but_pinned)")
+# The program's own tracebacks pass through `run`. These frames are only ever vramlab's.
+OUR_TRACEBACK = re.compile(r'File ".*/vramlab/(cli|workflows|trials|reports)/')
 
 
 @functools.cache
@@ -95,9 +94,9 @@ class Vramlab:
         saved = self.folder / "result.json"
         result = json.loads(saved.read_text()) if saved.exists() else {}
         saved.unlink(missing_ok=True)
-        assert (
-            "Traceback" not in done.stderr or words[0] == "run" or "said: Traceback" in done.stderr
-        ), done.stderr
+        assert not OUR_TRACEBACK.search(done.stderr), done.stderr
+        if words[:1] not in (("run",), ("profile",)):
+            assert "Traceback" not in done.stderr.replace("said: Traceback", ""), done.stderr
         return Outcome(done.returncode, done.stdout, done.stderr, result)
 
     def run(self, flags, *command, **options):
@@ -134,8 +133,7 @@ class Vramlab:
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and choose_backend("auto").simulated:
         pytest.skip("needs a GPU")
-    is_uncounted = item.get_closest_marker("uncounted") or UNCOUNTED.search(item.nodeid)
-    release = is_uncounted and os.getenv("VRAMLAB_RELEASE_NATIVE")
+    release = item.get_closest_marker("uncounted") and os.getenv("VRAMLAB_RELEASE_NATIVE")
     os.environ["VRAMLAB_NATIVE"] = release or str(BUILD / "native")
 
 

@@ -13,7 +13,7 @@ enum { VL_CAPTURE_IS_CAPPED = 1 << 16 };
 
 typedef enum vl_record_type {
     VL_RECORD_TALLY = 1,         /* a vl_tally; a process's first record */
-    VL_RECORD_COMMAND = 2,       /* text: its arguments, each ended by a zero byte */
+    VL_RECORD_COMMAND = 2,       /* text: its program's name, ended by a zero byte */
     VL_RECORD_EVENT = 3,         /* a vl_event */
     VL_RECORD_UNIMPLEMENTED = 4, /* text: a function that the simulator lacks */
     VL_RECORD_UNINTERCEPTED = 5, /* text: a file whose CUDA calls the simulator cannot reach */

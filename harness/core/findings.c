@@ -7,6 +7,25 @@
 
 enum { MOST_FINDINGS = 1000 };
 
+/* These are under the process's lock. */
+static uint64_t finding_count;
+static char latest[400];
+
+void vl_count_finding(const char *message) {
+    vl_process_lock();
+    finding_count++;
+    snprintf(latest, sizeof latest, "%s", message);
+    vl_process_unlock();
+}
+
+uint64_t vl_read_findings(char *message, size_t size) {
+    vl_process_lock();
+    const uint64_t count = finding_count;
+    snprintf(message, size, "%s", latest);
+    vl_process_unlock();
+    return count;
+}
+
 uint32_t vl_stack_here(void) {
     if (!vl_the_session->takes_stacks) return 0;
     vl_process_join();
@@ -15,6 +34,7 @@ uint32_t vl_stack_here(void) {
 }
 
 void vl_report_finding(const vl_finding *finding) {
+    vl_count_finding(finding->message);
     static _Atomic uint64_t count;
     if (count++ >= MOST_FINDINGS) return;
     struct {

@@ -3,6 +3,7 @@
 #ifndef VL_FINDINGS_H
 #define VL_FINDINGS_H
 
+#include <stddef.h>
 #include <stdint.h>
 #include <vramlab/status.h>
 
@@ -18,5 +19,10 @@ VL_API uint32_t vl_stack_here(void);
 
 /* The texts are copied. A process keeps its first thousand findings. */
 VL_API void vl_report_finding(const vl_finding *finding);
+
+/* Tells the process's own tests of a finding that is recorded in another way. */
+void vl_count_finding(const char *message);
+/* How many findings the process has had, and the latest one's message. */
+VL_API uint64_t vl_read_findings(char *message, size_t size);
 
 #endif

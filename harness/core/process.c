@@ -2,6 +2,7 @@
 
 #include "base/util.h"
 #include "block_list.h"
+#include "findings.h"
 #include "limit.h"
 #include "tensors.h"
 
@@ -69,8 +70,9 @@ static void record_command(void) {
     ssize_t length = file < 0 ? 0 : read(file, command_line, sizeof command_line - 1);
     if (file >= 0) close(file);
     if (length < 0) length = 0;
-    vl_capture_append(&vl_self.writer, VL_RECORD_COMMAND, command_line, (size_t)length);
     command_line[length] = '\0';
+    /* Arguments can hold secrets, and captures get shared. */
+    vl_capture_append(&vl_self.writer, VL_RECORD_COMMAND, command_line, strlen(command_line) + 1);
     for (ssize_t i = 0; i < length - 1; i++) {
         if (!command_line[i]) command_line[i] = ' ';
     }
@@ -144,6 +146,8 @@ static void record_to(vl_writer *writer, vl_record_type type, const vl_event *ev
 void vl_record_event(vl_event *event) {
     if (!thread_id) thread_id = (uint32_t)syscall(SYS_gettid);
     event->thread = thread_id;
+    if (event->cause && !vl_is_refusal(event->cause))
+        vl_count_finding("it made a free that CUDA rejected");
     vl_process_lock();
     event->time_ns = vl_now_ns();
     const uint64_t seen = event->cause ? ++vl_self.tally->causes[event->cause] : 0;

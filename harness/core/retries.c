@@ -20,14 +20,17 @@ static VL_THREAD_LOCAL struct {
 /* An exception may be raised on another thread than the fault's, as after a backward pass. */
 static _Atomic uint64_t seen_count, hidden_rules;
 static const void *_Atomic waiting_code;
-static _Atomic bool watches_exceptions, has_raised;
+static _Atomic uint64_t raised_count;
+static _Atomic bool watches_exceptions;
 
 _Static_assert(VL_MAX_RULES <= 64, "a set of rules must fit one word");
 
 void vl_watch_exceptions(void) { watches_exceptions = true; }
 
+uint64_t vl_out_of_memory_errors(void) { return raised_count; }
+
 void vl_exception_raised(const void *code) {
-    if (!code && vl_self.joined && !atomic_exchange(&has_raised, true))
+    if (!code && vl_self.joined && !raised_count++)
         vl_record_text(VL_RECORD_RAISED, "out of memory");
     if (!hidden_rules || (code && code != waiting_code)) return;
     vl_session_lock(vl_the_session);

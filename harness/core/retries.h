@@ -16,5 +16,7 @@ VL_API void vl_watch_exceptions(void);
 /* An exception has arrived in this Python code object. NULL stands for a framework's own
  * out-of-memory error, wherever that is. */
 VL_API void vl_exception_raised(const void *code);
+/* How many out-of-memory errors this process's frameworks have raised. */
+uint64_t vl_out_of_memory_errors(void);
 
 #endif

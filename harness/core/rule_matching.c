@@ -100,6 +100,7 @@ static bool apply(vl_armed_rule *armed, size_t index, uint16_t which, vl_event *
         event->cause = VL_CAUSE_RULE;
         event->which = which;
     }
+    if (which == VL_SCOPE_RULE) vl_scope_note_fault(armed, event, *error);
     if (rule->sticky) vl_self.sticky_error = *error;
     return true;
 }

@@ -5,6 +5,7 @@
 #include "ledger.h"
 #include "process.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 static bool is_on_host(unsigned kind) {
@@ -28,6 +29,30 @@ void vl_ledger_sum(vl_ledger_totals *totals) {
     for (size_t i = 0; vl_self.share && i < VL_MAX_DEVICES; i++)
         totals->charged_bytes += vl_self.share->usage[i].held;
     vl_session_unlock(vl_the_session);
+    vl_process_unlock();
+}
+
+static bool is_a_frameworks_own(const vl_origin *origin) {
+    for (size_t i = 0; origin->in_framework && i < origin->frame_count; i++) {
+        const char *file = vl_origin_text(origin->tally->frames[i].file);
+        if (!fnmatch("*/lib@(cublas|cudnn|cufft|curand|cusolver|cusparse|nccl)*", file,
+                     FNM_EXTMATCH))
+            return true;
+    }
+    return origin->tally->for_cache;
+}
+
+void vl_ledger_sum_frameworks(vl_ledger_totals *totals) {
+    *totals = (vl_ledger_totals){0};
+    vl_process_lock();
+    const bool has_tensors = vl_self.tally->tensors;
+    for (const vl_resource *one = NULL;
+         has_tensors && (one = vl_table_next(&vl_self.ledger, one));) {
+        if (!vl_kind_is_memory(one->kind) || !one->origin || !is_a_frameworks_own(one->origin))
+            continue;
+        *(is_on_host(one->kind) ? &totals->host_blocks : &totals->device_blocks) += 1;
+        *(is_on_host(one->kind) ? &totals->host_bytes : &totals->device_bytes) += one->bytes;
+    }
     vl_process_unlock();
 }
 

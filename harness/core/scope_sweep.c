@@ -2,6 +2,7 @@
 #include "scope.h"
 
 #include "base/text.h"
+#include "findings.h"
 #include "process.h"
 #include "session_socket.h"
 
@@ -18,10 +19,14 @@ typedef struct sweep {
     vl_sweep_counts *counts;
 } sweep;
 
-static vl_status judge(vl_scope *scope, int returned, bool fired, vl_error *problem) {
+static vl_status judge(vl_scope *scope, int returned, bool fired, uint64_t findings_before,
+                       vl_error *problem) {
+    char finding[300];
     if (returned == VL_TRIAL_WRONG) return vl_report(problem, VL_ERR_STATE, "misbehaved");
     if (vl_scope_misuses(scope))
         return vl_report(problem, VL_ERR_STATE, "made a free that CUDA rejected");
+    if (vl_read_findings(finding, sizeof finding) > findings_before)
+        return vl_report(problem, VL_ERR_STATE, "misused CUDA: %s", finding);
     if (returned && !fired) return vl_report(problem, VL_ERR_STATE, "returned %d", returned);
     return vl_scope_find_leak(scope, problem);
 }
@@ -37,10 +42,11 @@ static vl_status run_trial(const sweep *plan, const char *key, uint64_t ordinal,
     vl_status status = vl_scope_open(&scope, error);
     if (status != VL_OK) return status;
     status = vl_scope_arm(scope, rule, error);
+    const uint64_t findings = vl_read_findings(NULL, 0);
     const int returned = status == VL_OK ? plan->function(plan->argument) : 0;
     if (status == VL_OK) status = vl_scope_count(scope, &seen, error);
     *fired = status == VL_OK && seen.faults_fired;
-    if (status == VL_OK && (status = judge(scope, returned, *fired, &problem)) != VL_OK) {
+    if (status == VL_OK && (status = judge(scope, returned, *fired, findings, &problem)) != VL_OK) {
         vl_ask_for_site(scope->first_fault, site, sizeof site);
         if (*fired)
             vl_report(error, status, "with %s failing at %s, the function %s", rule, site,
@@ -48,9 +54,10 @@ static vl_status run_trial(const sweep *plan, const char *key, uint64_t ordinal,
         else
             vl_report(error, status, "with no fault, the function %s", problem.message);
     }
+    const bool was_seen = *fired && (returned || !vl_scope_was_absorbed(scope, 0));
     vl_scope_close(scope, false, &problem);
-    plan->counts->trials += *fired;
-    *(returned ? &plan->counts->errors : &plan->counts->recovered) += *fired && status == VL_OK;
+    plan->counts->trials += was_seen;
+    *(returned ? &plan->counts->errors : &plan->counts->recovered) += was_seen && status == VL_OK;
     return status;
 }
 
@@ -85,5 +92,10 @@ vl_status vl_sweep_function(int (*function)(void *argument), void *argument,
     if (status == VL_OK && options->mode != VL_SWEEP_FROM) status = run_trials(&plan, "nth", error);
     if (status == VL_OK && options->mode != VL_SWEEP_ONCE)
         status = run_trials(&plan, "from", error);
+    if (status == VL_OK && !counts->trials)
+        return vl_report(error, VL_ERR_STATE,
+                         "the framework absorbed every fault of %s by trying again, so nothing was "
+                         "tested; sweep the point `memory`",
+                         plan.point);
     return status;
 }

@@ -4,19 +4,23 @@
 #include "block_list.h"
 #include "gate.h"
 #include "process.h"
+#include "scope.h"
 
 #include <errno.h>
 
-enum { MOST_BLAMED = 1000 };
+/* A handler may make a flag or a message while it has the error in hand. A retry takes more. */
+enum { MOST_BLAMED = 1000, KEPT_PER_RETRIED_BYTE = 16 };
 
 /* These are under the process's lock. */
 static vl_table tensors;
 static bool has_stopped;
 static unsigned blamed_count;
 
+static _Atomic uint64_t bytes_on[VL_MAX_DEVICES], kept_errors;
+
 static VL_THREAD_LOCAL vl_event request;
 static VL_THREAD_LOCAL bool is_awaited;
-static VL_THREAD_LOCAL uint64_t thread_bytes;
+static VL_THREAD_LOCAL uint64_t thread_bytes, blamed_bytes;
 static VL_THREAD_LOCAL vl_kept_by_error blamed;
 
 void vl_tensor_forget_all(void) { vl_table_destroy(&tensors); }
@@ -31,17 +35,29 @@ bool vl_tensor_admit(uint64_t bytes, int device, uint64_t stream) {
                          .bytes = bytes,
                          .stream = stream,
                          .device = (int16_t)device};
-    const int error = vl_gate_enter(&request);
+    int error = vl_gate_enter(&request);
+    if (!error && !vl_scopes_admit_tensor(bytes, device)) {
+        error = VL_CUDA_OUT_OF_MEMORY;
+        request.cause = VL_CAUSE_LIMIT;
+    }
     if (error) vl_gate_leave(&request, error);
     is_awaited = !error;
     return is_awaited;
 }
 
+static void count_held(const vl_resource *tensor, int direction) {
+    vl_count_held(tensor, direction);
+    if (tensor->device >= 0 && tensor->device < VL_MAX_DEVICES)
+        bytes_on[tensor->device] += (uint64_t)direction * tensor->bytes;
+}
+
+uint64_t vl_tensor_bytes_on(int device) { return bytes_on[device]; }
+
 static void enter(vl_resource *tensor) {
     vl_tally *tally = vl_self.tally;
     tensor->serial = ++vl_self.serial;
     if (!vl_table_insert(&tensors, tensor)) vl_session_fail(vl_the_session, ENOMEM);
-    vl_count_held(tensor, 1);
+    count_held(tensor, 1);
     if (vl_self.lists_blocks) vl_block_list_add(tensor, request.stream);
     tally->tensors++;
     tally->peak_tensor_bytes = vl_max(tally->peak_tensor_bytes, tally->held[VL_KIND_TENSOR].bytes);
@@ -76,6 +92,7 @@ void vl_tensor_abandoned(void) { is_awaited = false; }
 
 static void blame(const vl_resource *tensor) {
     blamed.bytes = tensor->bytes;
+    blamed_bytes += tensor->bytes;
     blamed.origin = tensor->origin ? tensor->origin->tally->number : 0;
     if (blamed_count++ < MOST_BLAMED)
         vl_capture_append(&vl_self.writer, VL_RECORD_KEPT_BY_ERROR, &blamed, sizeof blamed);
@@ -92,7 +109,7 @@ void vl_tensor_freed(uint64_t address) {
         event.bytes = tensor->bytes;
         event.stream = tensor->parent;
         event.device = tensor->device;
-        vl_count_held(tensor, -1);
+        count_held(tensor, -1);
         if (vl_self.lists_blocks) vl_block_list_remove(tensor);
     }
     if (tensor) vl_table_remove(&tensors, tensor);
@@ -111,8 +128,12 @@ uint64_t vl_tensor_mark(void) {
 uint64_t vl_tensor_thread_bytes(void) { return thread_bytes; }
 
 void vl_tensor_blame_error(uint64_t mark, uint64_t bytes_since) {
+    if (blamed_bytes && blamed.bytes_since >= blamed_bytes / KEPT_PER_RETRIED_BYTE) kept_errors++;
+    blamed_bytes = 0;
     blamed = (vl_kept_by_error){.mark = mark, .bytes_since = bytes_since};
 }
+
+uint64_t vl_tensor_kept_errors(void) { return kept_errors; }
 
 void vl_tensor_stop_counting(void) {
     if (!vl_self.joined) return;

@@ -29,6 +29,10 @@ VL_API uint64_t vl_tensor_thread_bytes(void);
 /* Until it is called with 0, the tensors from before the mark that this thread frees are recorded
  * as having been kept alive by an error, while `bytes_since` were granted. */
 VL_API void vl_tensor_blame_error(uint64_t mark, uint64_t bytes_since);
+/* How many errors have kept tensors alive through a retry. */
+VL_API uint64_t vl_tensor_kept_errors(void);
+/* The live bytes on a device below VL_MAX_DEVICES. */
+uint64_t vl_tensor_bytes_on(int device);
 /* The program has ended. What the interpreter's teardown frees still counts as held at exit. */
 VL_API void vl_tensor_stop_counting(void);
 

@@ -36,7 +36,10 @@ static void count_skipped_launch(void) {
 
 static void note_unimplemented(const char *name) { vl_record_text(VL_RECORD_UNIMPLEMENTED, name); }
 static void note_unintercepted(const char *path) { vl_record_text(VL_RECORD_UNINTERCEPTED, path); }
-static void note_race(const char *message) { vl_record_text(VL_RECORD_RACE, message); }
+static void note_race(const char *message) {
+    vl_record_text(VL_RECORD_RACE, message);
+    vl_count_finding(message);
+}
 static void note_out_of_memory(void) { vl_session_fail(vl_the_session, ENOMEM); }
 
 static void break_device(int error) { vl_self.sticky_error = error; }

@@ -93,6 +93,7 @@ def interfaces(defect):
 @pytest.mark.parametrize(
     ("defect", "symbols"), [row for defect in DEFECTS for row in interfaces(defect)]
 )
+@pytest.mark.uncounted
 def test_a_planted_defect_is_caught_for_its_own_reason(sim, build, defect, symbols):
     unrelated = defect.unrelated or (
         "alloc.free.null" if defect.case != "alloc.free.null" else "alloc.align.base"
@@ -161,6 +162,7 @@ def test_our_own_allocators_pass_and_every_case_has_a_defect(sim):
         ),
     ],
 )
+@pytest.mark.uncounted
 def test_our_own_allocators_pass_with_other_options(vramlab, subject, flags):
     run = vramlab.check("allocator", subject, *SLOW_PATHS, "-j", "4", *flags.split())
     assert (run.code, verdicts_other_than_pass(run).keys() - NEED_THE_SIMULATOR) == (0, set()), (
@@ -177,6 +179,7 @@ def test_a_sound_cache_passes(vramlab, build):
 
 
 @pytest.mark.parametrize("design", ["DEVICE_ONLY", "WAITS", "CALLBACKS", "SPINS_WHEN_FULL", "MAPS"])
+@pytest.mark.uncounted
 def test_sound_designs_with_every_capability_raise_no_alarm(vramlab, build, design):
     cases = (
         []
@@ -190,6 +193,7 @@ def test_sound_designs_with_every_capability_raise_no_alarm(vramlab, build, desi
     assert (run.code, verdicts_other_than_pass(run).keys() - allowed) == (0, set()), run.stdout
 
 
+@pytest.mark.uncounted
 def test_cudas_own_pool_raises_no_alarm_in_a_capture(vramlab, build):
     subject = f"{build(SIMPLE)}:capturable_alloc,capturable_free"
     run = vramlab.check(
@@ -205,6 +209,7 @@ def test_every_rule_has_a_variant_for_pinned_memory(vramlab, build):
     assert verdicts_other_than_pass(run).keys() <= {"alloc.device.preserved/pinned"}, run.stdout
 
 
+@pytest.mark.uncounted
 def test_a_subject_may_serve_nothing_but_pinned_memory(sim, build):
     run = sim.check("allocator", build(STREAMS, designs.REGISTERS), *FEW)
     assert run.cases["alloc.stats.reserved/pinned"]["verdict"] == "pass"
@@ -244,6 +249,7 @@ def test_a_subject_may_serve_nothing_but_pinned_memory(sim, build):
         (SIMPLE, "managed_alloc,managed_free", "", {"alloc.basic.no_host_touch"}),
     ],
 )
+@pytest.mark.uncounted
 def test_sound_bare_allocators_raise_no_alarm(sim, build, source, symbols, declared, unsupported):
     run = sim.check("allocator", f"{build(source)}:{symbols}", "--declare", declared, *FEW)
     assert run.code == 0, run.stdout
@@ -286,6 +292,7 @@ def test_a_bare_allocator_with_a_static_runtime_is_judged_through_that_runtime(
         ),
     ],
 )
+@pytest.mark.uncounted
 def test_sound_variations_raise_no_alarm(sim, build, patch, symbols):
     run = sim.check("allocator", build(CACHE, patch) + symbols, *FEW)
     assert (run.code, set(verdicts_other_than_pass(run).values()) - {"unsupported"}) == (
@@ -315,12 +322,14 @@ def expect_no_alarm_with(sim, words, seeds, sequences):
         assert {"alloc.search.faults", "alloc.overlap.none"} <= run.cases.keys()
 
 
+@pytest.mark.uncounted
 def test_other_seeds_raise_no_alarm(sim, build):
     expect_no_alarm_with(sim, [build(CACHE)], range(1, 6), 8)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("design", [*SOUND_TABLES, *SOUND_PAIRS, "pool", "facade"])
+@pytest.mark.uncounted
 def test_a_hundred_seeds_raise_no_alarm(sim, build, design):
     words = [design]
     if design in SOUND_TABLES:

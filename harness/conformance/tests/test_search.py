@@ -62,6 +62,7 @@ def shown(name, case, most_events, said, symbols="", slow=True):
         shown("limit checked before the request", "plain", 4, "past the limit"),
     ],
 )
+@pytest.mark.uncounted
 def test_a_planted_defect_is_cut_to_a_trace_and_a_c_file_that_show_it(
     sim, build_allocator, name, case, most_events, said, symbols
 ):

@@ -1,7 +1,7 @@
 """Faults, limits and leak checks for your own tests. The process must be under `vramlab run`.
 
-A framework's cache would serve requests before CUDA saw them, so those of PyTorch and CuPy are
-emptied whenever a scope begins or looks for leaks.
+PyTorch's and CuPy's tensors are followed. Their caches are emptied whenever a scope begins or looks
+for leaks.
 """
 
 import contextlib
@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from vramlab.errors import VramlabError
 from vramlab.frameworks import hooks
+from vramlab.frameworks.card_properties import show_current_card
 from vramlab.machine import native
 
 __all__ = [
@@ -41,6 +42,16 @@ __all__ = [
 _INVALID = 2  # VL_ERR_INVALID
 _TRIAL_OK, _TRIAL_ERROR, _TRIAL_WRONG = 0, 1, -0x5EEB
 _MODES = ("once", "from", "both")
+# No handler means to raise these. They are slips in one that has never run.
+_SLIPS = (
+    ArithmeticError,
+    AttributeError,
+    ImportError,
+    LookupError,
+    NameError,
+    RecursionError,
+    TypeError,
+)
 
 
 class NotInterceptedError(VramlabError):
@@ -48,7 +59,7 @@ class NotInterceptedError(VramlabError):
 
 
 class UnfiredError(AssertionError):
-    """A scope ended with a rule that never fired, so its test proved nothing."""
+    """A scope's test never met its faults, and so proved nothing."""
 
 
 class LeakError(AssertionError):
@@ -143,14 +154,19 @@ def _empty_caches() -> None:
             cupy.get_default_memory_pool().free_all_blocks()
 
 
-def _follow_tensors(rule: str) -> None:
-    """Only on demand, so that other tests' frameworks are left as they are."""
-    if "tensor" not in map(str.strip, rule.partition(":")[0].split("+")):
-        return
+def _follow_tensors() -> None:
+    """A run does this as each framework is imported, unless it has --no-tensors."""
     if torch := sys.modules.get("torch"):
         hooks.follow_torch(torch, str(native.directory() / native.TORCH_HOOKS))
+        _watch_errors(torch.cuda.OutOfMemoryError)
     if cupy := sys.modules.get("cupy"):
         hooks.follow_cupy(cupy)
+        _watch_errors(cupy.cuda.memory.OutOfMemoryError)
+
+
+def _watch_errors(kind: type) -> None:
+    if not hasattr(kind, "__del__"):
+        hooks._watch_errors(kind)
 
 
 def kernels_run() -> bool:
@@ -194,7 +210,8 @@ class Scope:
         self._settings = [("vl_scope_fail", rule) for rule in rules]
         self._settings += [("vl_scope_limit", str(limit))] if limit is not None else []
         self._settings += [("vl_scope_leave_room", str(room))] if room is not None else []
-        self._rules, self._check_leaks = rules, check_leaks
+        self._check_leaks = check_leaks
+        self._has_limit = limit is not None or room is not None
         self._handle = ctypes.c_void_p()
         self._counts = _numbers(Counts)
 
@@ -208,8 +225,9 @@ class Scope:
         if self._handle:
             raise ValueError("this scope is open already; make another")
         _library()
-        for rule in self._rules:
-            _follow_tensors(rule)
+        _follow_tensors()
+        if self._has_limit:
+            show_current_card()
         _empty_caches()
         _call("vl_scope_begin", ctypes.byref(self._handle))
         try:
@@ -224,6 +242,8 @@ class Scope:
     def _end(self) -> None:
         _call("vl_scope_read", self._handle, self._counts)
         handle, self._handle = self._handle, ctypes.c_void_p()
+        if self._has_limit:  # PyTorch may have been imported meanwhile
+            show_current_card()
         _call("vl_scope_end", handle, raises=UnfiredError)
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
@@ -272,14 +292,15 @@ def _long_lived_objects_frozen() -> Iterator[None]:
 def sweep(
     function: Callable[[], object],
     *,
-    point: str = "alloc",
+    point: str = "memory",
     mode: str = "once",
-    raises: type[BaseException] | tuple[type[BaseException], ...] = Exception,
+    raises: type[BaseException] | tuple[type[BaseException], ...] | None = None,
     warm_up: bool = True,
 ) -> SweepCounts:
     """Calls `function` again and again, failing each of its calls in turn.
 
-    A trial may return, or raise one of `raises` that is no AssertionError; it may not leak. With
+    A trial may return, or raise one of `raises` that is no AssertionError; it may not leak. By
+    default it may raise any error but those of a slip in its code, such as AttributeError. With
     `warm_up`, a first call has no faults and may keep what it sets up.
     """
     __tracebackhide__ = True
@@ -293,7 +314,10 @@ def sweep(
             function()
         except BaseException as error:  # noqa: BLE001 (none can pass through C)
             raised.append(error)
-            if not isinstance(error, raises) or isinstance(error, AssertionError):
+            refused = (AssertionError, *(_SLIPS if raises is None else ()))
+            if not isinstance(error, Exception if raises is None else raises) or isinstance(
+                error, refused
+            ):
                 return _TRIAL_WRONG
             _release_locals(error)
         _empty_caches()
@@ -309,7 +333,7 @@ def sweep(
     options = _SweepOptions(os.fsencode(point), _MODES.index(mode), not warm_up)
     callback, counts = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(trial), _numbers(SweepCounts)
     _library()
-    _follow_tensors(point)
+    _follow_tensors()
     _empty_caches()
     try:
         with _long_lived_objects_frozen():

@@ -51,6 +51,7 @@ def test_ours_passes_and_every_case_has_a_defect(vramlab):
 
 
 @pytest.mark.parametrize("defect", DEFECTS, ids=lambda defect: defect.name)
+@pytest.mark.uncounted
 def test_a_planted_defect_is_caught_for_its_own_reason(expect_caught, defect):
     expect_caught("adapter", defect, "adapter.allocators/device/alloc.free.null")
 

@@ -15,6 +15,7 @@ def test_ours_passes_and_every_rule_has_a_defect(vramlab):
 
 
 @pytest.mark.parametrize("defect", DEFECTS, ids=lambda defect: defect.name)
+@pytest.mark.uncounted
 def test_a_planted_defect_is_caught_for_its_own_reason(expect_caught, defect):
     unrelated = "dispatch.pool.reuse" if ".load." in defect.case else "dispatch.load.bad_file"
     expect_caught("dispatcher", defect, unrelated)

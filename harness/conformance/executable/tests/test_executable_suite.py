@@ -45,6 +45,7 @@ def test_ours_passes_and_every_case_has_a_defect(vramlab):
 
 
 @pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.uncounted
 def test_other_sound_designs_raise_no_alarm(sim, build, design):
     expect_all_to_pass(sim, sim.check("executable", build(DESIGNS[design])))
 
@@ -61,6 +62,7 @@ def expect_to_be_caught(vramlab, build, defect):
 
 
 @pytest.mark.parametrize("defect", DEFECTS, ids=lambda defect: defect.name)
+@pytest.mark.uncounted
 def test_a_planted_defect_is_caught_for_its_own_reason(sim, build, defect):
     expect_to_be_caught(sim, build, defect)
 

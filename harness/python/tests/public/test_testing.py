@@ -10,7 +10,7 @@ import pytest
 from vramlab import testing
 
 TESTS = """
-import unittest, pytest, buffers
+import ctypes, unittest, pytest, buffers
 from vramlab import testing
 
 kept = []
@@ -65,6 +65,38 @@ class TestOldStyle(unittest.TestCase):
 def test_skip():
     pytest.skip("not today")
 
+@pytest.mark.vramlab_fail("alloc:nth=1")
+@pytest.mark.vramlab_fail("alloc:nth=99")
+def test_stacked_markers():
+    buffers.largest_batch(1)
+
+@pytest.mark.vramlab_sweep
+def test_slip_in_a_handler():
+    try:
+        with buffers.buffer(1):
+            pass
+    except MemoryError:
+        buffers.free_evreything()
+
+@pytest.fixture
+def model():
+    with buffers.buffer(300):
+        yield
+
+@pytest.mark.vramlab_limit("256M")
+def test_fixture_over_the_limit(model):
+    pass
+
+@pytest.mark.vramlab_limit("256M")
+def test_no_cuda_call():
+    pass
+
+@pytest.mark.vramlab_no_leaks
+def test_double_free():
+    with buffers.buffer(1) as address:
+        pass
+    ctypes.CDLL("libcuda.so.1").cuMemFree_v2(ctypes.c_uint64(address))
+
 def test_ledger():
     before = testing.ledger()
     with testing.Scope(room="10M") as scope, buffers.buffer(6) as address:
@@ -80,13 +112,18 @@ FAILURES = {
     "the largest from buffers.py:",
     "test_unfired": "the rule alloc:nth=5 never fired",
     "test_unfired_under_raises": "the rule alloc:nth=5 never fired",
-    "test_sweep_leak": "with alloc:nth=2 failing at buffers.py:",
+    "test_sweep_leak": "with memory:nth=2 failing at buffers.py:",
     "test_sweep_assertion": "it raised AssertionError",
     "test_sweep_other_exception": "it raised MemoryError",
     "test_sweep_of_nothing": "nothing was tested",
     "test_sweep_of_a_broken_test": "with no fault",
     "test_bad_size": "is not a size",
     "test_unittest": "takes a plain test",
+    "test_stacked_markers": "the rule alloc:nth=99 never fired",
+    "test_slip_in_a_handler": "it raised AttributeError",
+    "test_fixture_over_the_limit": "MiB more than its limit",
+    "test_no_cuda_call": "made no CUDA call",
+    "test_double_free": "a free that CUDA rejected",
 }
 
 
@@ -165,5 +202,49 @@ def test_a_frameworks_cache_hides_neither_faults_nor_leaks(vramlab, framework):
         except testing.SweepError as error:
             print(error)"""
     run = vramlab.run("", sys.executable, "-c", script)
-    assert run.lines[0] == "4 2 2", run.stderr
-    assert "with alloc:from=2 failing at <string>:4 (<lambda>), the function leaked" in run.lines[1]
+    assert run.lines[0] == "4 0 4", run.stderr
+    assert (
+        "with memory:from=2 failing at <string>:4 (<lambda>), the function leaked" in run.lines[1]
+    )
+
+
+SUBTESTS = """
+import pytest, buffers
+
+@pytest.mark.vramlab_sweep
+def test_sound(subtests):
+    with subtests.test("one"), buffers.buffer(1):
+        pass
+
+@pytest.mark.vramlab_sweep
+def test_broken(subtests):
+    with subtests.test("one"):
+        assert buffers.largest_batch(1) == 256
+"""
+
+
+@pytest.mark.skipif(pytest.version_tuple < (9,), reason="needs pytest 9")
+def test_a_subtest_is_swept_like_the_rest_of_its_test(sim, root):
+    shutil.copy(root / "examples/pytest/buffers.py", sim.folder)
+    (sim.folder / "test_sub.py").write_text(SUBTESTS)
+    results = run_pytest(sim, "--vramlab-backend", "sim")
+    assert (results["test_sound"], "AssertionError" in results["test_broken"]) == (None, True)
+
+
+def test_pytorchs_tests_get_the_verdicts_of_the_command_line(vramlab, root):
+    pytest.importorskip("torch")
+    shutil.copy(root / "fixtures/frameworks/marked_torch_tests.py", vramlab.folder / "test_t.py")
+    results = run_pytest(vramlab, "--vramlab-backend", vramlab.backend)
+    assert {
+        name: text for name, text in results.items() if name.startswith("test_sound") and text
+    } == {}
+    expected = {
+        "test_absorbed": "absorbed",
+        "test_absorbed_sweep": "absorbed every fault",
+        "test_retry_inside_except": "retry outside",
+        "test_fixture_over_the_limit": "more than its limit",
+        "test_small_leak": "524288 bytes of tensors",
+        "test_cached_memory_is_no_room": "OutOfMemoryError",
+    }
+    for name, words in expected.items():
+        assert words in (results[name] or ""), name

@@ -155,3 +155,29 @@ def test_a_site_that_never_failed_is_an_untaken_branch_on_its_line(sim, root):
         for name, line in at.items()
     }
     assert untaken == {"leak": True, "error": False}
+
+
+def test_lcov_shows_a_line_as_covered_only_once_its_call_has_failed(sim, program):
+    sim.run("--fail alloc:nth=2 --lcov c.info", program("cudaMalloc(&a, 9);\ncudaMalloc(&b, 9);"))
+    lines = (sim.folder / "c.info").read_text().splitlines()
+    assert [line[-2:] for line in lines if line.startswith(("DA:", "LH:"))] == [",0", ",1", ":1"]
+
+
+def test_shards_of_different_builds_do_not_merge(sim, compile_source):
+    subject = """#include <cuda_runtime_api.h>
+        void *take(size_t n) { void *p = 0; cudaMalloc(&p, n); return p; }
+        void give(void *p) { cudaFree(p); }"""
+    helper = compile_source("helper.so", "int version = 1;")
+    compile_source("mine.so", subject, "-Wl,--no-as-needed", helper)
+
+    def shard(index):
+        words = ["--case=alloc.free.null/", "--case=alloc.basic.usable/", f"--shard={index}/2"]
+        result = sim.check("allocator", "mine.so:take,give", *words).result
+        (sim.folder / f"{index}.json").write_text(json.dumps(result))
+
+    shard(1), shard(2)
+    assert sim("report", "1.json", "2.json").code == 0
+    compile_source("helper.so", "int version = 2;")
+    shard(2)
+    run = sim("report", "1.json", "2.json")
+    assert (run.code, "different builds" in run.stderr) == (3, True)

@@ -46,11 +46,41 @@ def test_each_process_on_the_card_has_a_context(sim):
     assert given["card_bytes"] == given["limit_bytes"] == 14 * MIB
 
 
-def test_passing_with_other_output_or_no_memory_is_pointed_out(sim):
-    run = sim.fit("", "steps", "take=5")
-    assert run.result["limit_bytes"] == 0
-    assert "no device memory at all" in run.stdout
-    assert "it printed '2' where a clean run printed '0'" in run.stdout
+WEIGHTS = "if (cudaMalloc(&a, 10 * MIB)) return 1;"
+BATCHES = (
+    "for (int i = 1; i < 4; i++) { if (cudaMalloc(&b, i * 8 * MIB)) continue; %s cudaFree(b); }"
+)
+
+
+@pytest.mark.parametrize(
+    ("body", "why"),
+    [
+        ("cudaMalloc(&a, 9);", "no device memory at all"),
+        (WEIGHTS + "if (cudaMalloc(&b, 50 * MIB)) return 0;", "made 0 allocations, and makes 1"),
+        (WEIGHTS + BATCHES % "cudaMemset(b, 0, 9);", "made 0 operations, and makes 3"),
+        (
+            WEIGHTS
+            + "size_t n, all; cudaMemGetInfo(&n, &all); if (n > 99 * MIB) cudaMalloc(&b, 9);",
+            "made 0 allocations",
+        ),
+        (
+            WEIGHTS + 'puts(cudaMalloc(&b, 9 * MIB) ? "skipped" : "done"); cudaMemset(a, 0, 9);',
+            "it printed 'skipped' where a clean run printed 'done'",
+        ),
+    ],
+)
+def test_a_limit_under_which_the_work_is_left_out_is_no_answer(sim, program, body, why):
+    run = sim.fit("--probes 0 --junit j.xml", program(body))
+    assert (run.code, why in run.result["obstacles"][0]) == (3, True), run.stdout
+    assert 'errors="1"' in (sim.folder / "j.xml").read_text()
+
+
+def test_a_program_that_divides_its_work_fits_in_less(sim, program):
+    body = """size_t n = 32; while (cudaMalloc(&a, n * MIB)) if ((n /= 2) < 8) return 1;
+        for (size_t done = 0; done < 32; done += n) cudaMemset(a, 0, 9);
+        printf("batch %zu\\n", n);"""
+    run = sim.fit("--probes 0 --ignore-output ^batch", program(body))
+    assert (run.code, run.result["limit_bytes"]) == (0, 8 * MIB)
 
 
 @pytest.mark.parametrize("command", ["false", "true", "outcomes needs-texture"])

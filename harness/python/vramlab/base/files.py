@@ -1,8 +1,12 @@
 """Writes files so that a kill or a full disk loses nothing."""
 
+import binascii
 import contextlib
 import errno
+import fcntl
+import itertools
 import os
+import struct
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -69,3 +73,39 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_atomically(path: Path, text: str) -> None:
     with replacing(path) as file:
         file.write(text.encode(errors="surrogateescape"))
+
+
+def _lock_name(folder: int, path: Path, command: int, kind: int) -> int:
+    """A file that gets replaced cannot hold a lock, so its name stands for a byte of its folder."""
+    offset = binascii.crc32(os.fsencode(path.resolve().name)) >> 1
+    layout = "hhqqi4x"  # struct flock
+    answer = fcntl.fcntl(folder, command, struct.pack(layout, kind, os.SEEK_SET, offset, 1, 0))
+    return int(struct.unpack(layout, answer)[0])
+
+
+@contextlib.contextmanager
+def claim(path: Path, hold: bool = True) -> Iterator[bool]:
+    """Tells other processes that this one is writing the file. False if one of them is."""
+    is_free = True
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):  # where there are no locks, nobody else has one
+            stack.callback(os.close, folder := os.open(path.resolve().parent, os.O_RDONLY))
+            if hold:
+                _lock_name(folder, path, fcntl.F_OFD_SETLK, fcntl.F_RDLCK)
+            is_free = _lock_name(folder, path, fcntl.F_OFD_GETLK, fcntl.F_WRLCK) == fcntl.F_UNLCK
+        yield is_free
+
+
+def is_claimed(path: Path) -> bool:
+    with claim(path, hold=False) as is_free:
+        return not is_free
+
+
+def unused_name(path: Path, *suffixes: str) -> Path:
+    """The path with the first number that no file has, under any of these suffixes either."""
+    names = (path.with_name(f"{path.stem}-{n}{path.suffix}") for n in itertools.count(2))
+    return next(
+        name
+        for name in itertools.chain([path], names)
+        if not any(name.with_suffix(suffix).exists() for suffix in (path.suffix, *suffixes))
+    )

@@ -16,6 +16,12 @@ _PREFIX = f"vramlab-scratch-{binascii.crc32(os.fsencode(os.uname().nodename)):08
 _AS_DIRECTORY = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
+@functools.cache
+def own_prefix() -> str:
+    """Begins the name of each directory of this vramlab and of its workers."""
+    return _PREFIX + os.urandom(4).hex()
+
+
 def _remove_if_abandoned(path: str) -> None:
     """Its owner locks the directory, and each process of a run the `session` file in it."""
     with contextlib.ExitStack() as stack, contextlib.suppress(OSError):
@@ -38,7 +44,7 @@ def _tidy(parent: str) -> None:
 
 def _claim(parent: str) -> tuple[Path, int]:
     while True:  # another vramlab may remove it in the moment before it is locked
-        path = Path(parent, _PREFIX + os.urandom(6).hex())  # tempfile is slow to import
+        path = Path(parent, own_prefix() + os.urandom(4).hex())  # tempfile is slow to import
         path.mkdir(mode=0o700)
         try:
             lock = os.open(path, _AS_DIRECTORY)

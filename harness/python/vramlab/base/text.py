@@ -8,6 +8,8 @@ import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
+from vramlab.base.secrets import mask
+
 # Control codes, those that turn the text around them about, bytes that were not UTF-8, and what
 # else XML forbids. Compiling it takes milliseconds, so ordinary text is let through first.
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -50,6 +52,8 @@ def _escape_bytes(text: str) -> str:
 
 
 def printable(text: str) -> str:
+    """With secrets masked, and control codes as escapes."""
+    text = mask(text)
     if text.isprintable():
         return text
     return re.sub(_UNPRINTABLE, lambda match: _escape_bytes(match[0]), text)

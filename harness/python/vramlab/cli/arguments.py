@@ -250,3 +250,12 @@ def program_plan(given: argparse.Namespace) -> tuple[Plan, list[str]]:
     warnings = ["the limit is the one in HAMi's CUDA_DEVICE_MEMORY_LIMIT variables"]
     plan = plan._replace(limit=limit, device_limits=device_limits)
     return plan, warnings if limit or device_limits else []
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise argparse.ArgumentTypeError(
+            f"'{text}' is not a regular expression: {error}"
+        ) from error

@@ -4,15 +4,17 @@ import io
 import os
 import signal
 import sys
-from argparse import Namespace
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from vramlab import __version__, reports
-from vramlab.base.files import check_writable, write_atomically
+from vramlab.base.files import write_atomically
 from vramlab.base.text import printable
-from vramlab.cli import commands, project_flags
+from vramlab.capture.length import record_length
+from vramlab.cli import commands, outputs, project_flags
 from vramlab.errors import BAD_USAGE, OK, VramlabError, did_you_mean
 from vramlab.machine import native
+from vramlab.trials.guardian import guarded
 
 
 def _overview() -> str:
@@ -40,19 +42,6 @@ def _answer(flag: str, words: list[str]) -> str | None:
     return answers[flag]() if flag in answers else None
 
 
-def _check_outputs(given: Namespace) -> None:
-    seen: dict[str, str] = {}
-    for name in (*reports.FORMATS, "capture", "torch-snapshot", "trace", "snapshot"):
-        if name == "trace" and "command" not in given:
-            continue  # replay's is its input
-        if path := getattr(given, name.replace("-", "_"), None):
-            check_writable(f"--{name}", path)
-            if seen.setdefault(os.path.realpath(path), name) != name:
-                raise VramlabError(
-                    f"--{name} {path}: another output goes there; give each its own file"
-                )
-
-
 def _execute(words: list[str]) -> int:
     if not words:
         raise VramlabError(f"a command is needed\n{_overview()}")
@@ -66,8 +55,10 @@ def _execute(words: list[str]) -> int:
         raise VramlabError(f"unknown command '{name}'{hint}\n{_overview()}")
     command = commands.module(name)
     given = project_flags.parse(name, words[1:])
-    _check_outputs(given)
-    result = command.execute(given)
+    with outputs.reserved(given), guarded() if getattr(given, "command", None) else nullcontext():
+        result = command.execute(given)
+        if capture := getattr(given, "capture", None):
+            record_length(capture)
     render = getattr(command, "render", reports.render)
     paths = {form: path for form in reports.FORMATS if (path := getattr(given, form, None))}
     # A result that one format refuses leaves no file at all.

@@ -1,15 +1,18 @@
-"""Failure-path coverage as lcov data: a site is a line, whose branches are success and failure."""
+"""Failure-path coverage as lcov data. A site is a line, whose branches are success and failure.
+
+Many tools show lines alone, so a line counts its failures, and is covered only if it has any.
+"""
 
 import itertools
 from collections.abc import Iterator
 
 from vramlab.base.text import printable
 from vramlab.results.coverage import SiteCoverage
-from vramlab.results.kinds import Result, coverage_of
+from vramlab.results.kinds import Result, coverage_of, parts_of
 
 
-def _calls(rows: list[SiteCoverage]) -> int:
-    return sum(row["succeeded"] + row["failed"] for row in rows)
+def _failures(rows: list[SiteCoverage]) -> int:
+    return sum(row["failed"] for row in rows)
 
 
 def _records(file: str, rows: list[SiteCoverage]) -> Iterator[str]:
@@ -27,13 +30,13 @@ def _records(file: str, rows: list[SiteCoverage]) -> Iterator[str]:
             (sum(row["succeeded"] for row in of_point), sum(row["failed"] for row in of_point))
         )
     ]
-    line_counts = {line: sum(map(_calls, points.values())) for line, points in lines.items()}
+    line_counts = {line: min(map(_failures, points.values())) for line, points in lines.items()}
     yield from ("TN:vramlab", f"SF:{file}")
     yield from (f"FN:{sites[0]['line']},{name}" for name, sites in functions.items())
-    yield from (f"FNDA:{_calls(sites)},{name}" for name, sites in functions.items())
+    yield from (f"FNDA:{_failures(sites)},{name}" for name, sites in functions.items())
     yield from (
         f"FNF:{len(functions)}",
-        f"FNH:{sum(_calls(sites) > 0 for sites in functions.values())}",
+        f"FNH:{sum(_failures(sites) > 0 for sites in functions.values())}",
     )
     yield from ("BRDA:{},{},{},{}".format(*branch) for branch in branches)
     yield from (f"BRF:{len(branches)}", f"BRH:{sum(branch[3] > 0 for branch in branches)}")
@@ -41,11 +44,18 @@ def _records(file: str, rows: list[SiteCoverage]) -> Iterator[str]:
     yield from (f"LF:{len(lines)}", f"LH:{sum(map(bool, line_counts.values()))}", "end_of_record")
 
 
+def _tested(result: Result) -> Iterator[SiteCoverage]:
+    """A run that proves nothing has tested no failure path."""
+    for part in parts_of(result):
+        is_void = "program_exit_code" in part and part["obstacles"]
+        yield from (row | {"failed": 0} if is_void else row for row in coverage_of(part))
+
+
 def render(result: Result) -> str:
     """Code that has no file, such as `python -c`, is left out; genhtml would stop at it."""
     rows = [
         row
-        for row in coverage_of(result)
+        for row in _tested(result)
         if row["line"] and row["file"] and row["file"][0] != "<" and "\n" not in row["file"]
     ]
     rows.sort(key=lambda row: (row["file"], row["line"], row["point"]))

@@ -115,6 +115,7 @@ class _CheckOptional(TypedDict, total=False):
     cases_listed: int
     waivers: list[WaiverRow]
     baseline: str | None
+    build: str  # of a shard: a digest of the subjects' libraries
     missing_shards: list[int]
     coverage: list[SiteCoverage]
     notes: list[str]

@@ -25,6 +25,7 @@ class RunBelow(TypedDict):
 
 
 class _FitOptional(TypedDict, total=False):
+    obstacles: list[str]
     smallest_card: SmallestCard | None
 
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from vramlab import errors
 from vramlab.base.text import plural
-from vramlab.errors import VramlabError
+from vramlab.errors import UnexercisedError, VramlabError
 from vramlab.machine.backend import Backend
 from vramlab.results import check, waivers
 from vramlab.results.check import CheckResult, PointCoverage, SubjectRow
@@ -108,6 +108,11 @@ def _first_with_gaps(shards: list[_Sharded]) -> _Sharded:
             f"shard {doubled[0]}/{shard['count']} of one {merged['kind']} is given twice; give "
             "each once"
         )
+    if len({(one["versions"]["vramlab"], one.get("build")) for one in shards}) > 1:
+        raise UnexercisedError(
+            f"the shards of this {merged['kind']} ran different builds, of the code under test or "
+            "of vramlab, so together they show nothing of either; run every shard on one build"
+        )
     obstacles = [text for one in shards for text in own_obstacles(one["obstacles"], one["shard"])]
     shard = shard | {"merged": sorted(present)}
     if missing := missing_shards(shard):
@@ -116,6 +121,8 @@ def _first_with_gaps(shards: list[_Sharded]) -> _Sharded:
     else:
         merged["shard"] = None
         merged.pop("missing_shards", None)
+        if merged["kind"] == "check":  # a whole one has none
+            merged.pop("build", None)
     merged["obstacles"] = list(dict.fromkeys(obstacles))
     return merged
 

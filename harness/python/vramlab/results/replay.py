@@ -73,8 +73,12 @@ class RetriedRequest(TypedDict):
     notes: list[str]
 
 
+class _ReplayOptional(TypedDict, total=False):
+    obstacles: list[str]
+
+
 @final
-class ReplayResult(CommandResult):
+class ReplayResult(CommandResult, _ReplayOptional):
     kind: Literal["replay"]
     trace: str
     format: str
@@ -92,7 +96,8 @@ class ReplayResult(CommandResult):
     summary: str
 
 
-def verdict(rows: list[AllocatorRow]) -> tuple[int, str]:
+def verdict(result: ReplayResult) -> tuple[int, str]:
+    rows = result["allocators"]
     causes = [row["failure"]["cause"] for row in rows if not row["completed"]]
     untested = causes.count("unexercised")
     of_all = f"of {plural(len(rows), 'allocator')}"
@@ -100,4 +105,6 @@ def verdict(rows: list[AllocatorRow]) -> tuple[int, str]:
         return errors.FINDINGS, f"{len(causes) - untested} {of_all} did not complete"
     if untested:
         return errors.UNEXERCISED, f"{untested} {of_all} could not be tested"
+    if obstacles := result.get("obstacles"):
+        return errors.UNEXERCISED, obstacles[0]
     return errors.OK, f"{plural(len(rows), 'allocator')} completed"

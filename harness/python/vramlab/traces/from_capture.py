@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vramlab.base.text import plural
+from vramlab.capture.length import has_lost_bytes
 from vramlab.capture.reader import Block, Capture, Event, RawStack, Shortage
 from vramlab.frameworks.caches import caches_in
 from vramlab.traces.builder import (
@@ -20,7 +21,7 @@ from vramlab.traces.builder import (
     library,
     raise_for,
 )
-from vramlab.traces.recording import LARGEST_REQUEST, STACK_BITS, Failure, Recording, Row
+from vramlab.traces.recording import LARGEST_REQUEST, STACK_BITS, TRUNCATED, Failure, Recording, Row
 
 MAGIC = b"VRAMLAB\n"
 
@@ -118,6 +119,9 @@ class _Whole(Recording):
 
     def __init__(self, capture: Capture, wanted: Selection, at_failure: bool) -> None:
         self.capture = capture
+        written = sum(process.events for process in capture.processes.values())
+        lacks_events = written > capture.event_count and not capture.is_capped
+        self.is_truncated = lacks_events or has_lost_bytes(capture.path)
         self.backend = "sim" if capture.description.get("backend") == "sim" else "gpu"
         self.own_code = tuple(map(str, capture.description.get("own_code") or ()))
         shortfalls = [event for event in _shortfalls(capture) if self._is_wanted(event, wanted)]
@@ -224,4 +228,7 @@ class _Capped(_Whole):
 
 def read(path: Path, wanted: Selection, at_failure: bool) -> Recording:
     capture = Capture(path)
-    return (_Capped if capture.is_capped else _Whole)(capture, wanted, at_failure)
+    recording = (_Capped if capture.is_capped else _Whole)(capture, wanted, at_failure)
+    if recording.is_truncated:
+        recording.cut = TRUNCATED
+    return recording

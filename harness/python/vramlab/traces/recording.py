@@ -11,6 +11,7 @@ from vramlab.traces.builder import ALLOCATE, Builder, Forgive, Selection, Trace
 
 STACK_BITS = 24  # mirrored in harness/traces/from_capture.c
 LARGEST_REQUEST = 1 << 62  # a larger one is made as this, which fits no better
+TRUNCATED = "the file is cut short, as by a broken copy or a full disk, so its last events are lost"
 _REQUEST_KEY = (1 << 63) - 1
 
 Row = tuple[int, int, int, int, int, int]  # as Builder.add_rows() takes them
@@ -44,6 +45,7 @@ class Recording(abc.ABC):
     own_code: tuple[str, ...] = ()
     level: Level = "tensors"  # or "blocks", as CUDA gave them; or "segments", of a cache
     caches: tuple[str, ...] = ()
+    is_truncated: bool = False  # its end is lost, so it cannot show that nothing failed
     cut: str | None = None  # why the history is not whole
     failure: Failure | None = None
 

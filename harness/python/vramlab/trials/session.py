@@ -17,6 +17,7 @@ from pathlib import Path
 
 from vramlab import __version__
 from vramlab.base.scratch import Scratch
+from vramlab.base.secrets import mask_json
 from vramlab.capture.reader import Capture
 from vramlab.errors import VramlabError
 from vramlab.frameworks.compilers import compiler_environment
@@ -123,7 +124,7 @@ class Session:
         }
         capture = os.fsencode(plan.capture.absolute()) if plan.capture else None
         self._handle = self._core.vl_session_create(
-            os.fsencode(self.directory), capture, json.dumps(description).encode(), error
+            os.fsencode(self.directory), capture, json.dumps(mask_json(description)).encode(), error
         )
         if not self._handle:
             raise VramlabError(str(error))

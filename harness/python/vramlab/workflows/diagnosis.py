@@ -97,7 +97,7 @@ def _warnings(recording: Recording) -> list[str]:
     return warnings
 
 
-def _verdict(result: DiagnosisResult) -> tuple[int, str]:
+def _verdict(result: DiagnosisResult, is_truncated: bool) -> tuple[int, str]:
     failure = result["failure"]
     if failure and not failure["retry_succeeded"]:
         how = {"injected": "by an injected fault", "unknown": "in a framework's cache"}
@@ -106,6 +106,8 @@ def _verdict(result: DiagnosisResult) -> tuple[int, str]:
         return errors.FINDINGS, f"ran out of memory {how.get(cause, f'through {cause}')}{growing}"
     if result["findings"]:
         return errors.FINDINGS, plural(len(result["findings"]), "finding")
+    if is_truncated:
+        return errors.UNEXERCISED, "the file is cut short, so it cannot show that nothing failed"
     if failure:
         return errors.OK, "a request was refused, and granted when it was made again"
     if not result["history"]["events"]:
@@ -245,5 +247,5 @@ def diagnose(
             _add_capture_fields(result, recording, own_code, with_memory_views)
         elif with_memory_views:
             _add_snapshot_views(result, recording, resolver(own_code))
-    result["exit_code"], result["summary"] = _verdict(result)
+    result["exit_code"], result["summary"] = _verdict(result, recording.is_truncated)
     return result

@@ -2,16 +2,19 @@
 
 import contextlib
 import itertools
+import re
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from vramlab import errors
 from vramlab.analysis.card import smallest_card
 from vramlab.analysis.explanations import PAGE_BYTES, Explainer, needed_limit
 from vramlab.analysis.simulator import simulator_figures
+from vramlab.analysis.work import COUNTING_RULE, measure_work, skipped_work
 from vramlab.base.text import size
+from vramlab.capture.stacks import resolver
 from vramlab.errors import UnexercisedError, VramlabError
 from vramlab.machine.cards import find_card
 from vramlab.machine.context_cost import context_cost
@@ -25,6 +28,7 @@ from vramlab.trials.observation import FOR_EVER, Observation
 from vramlab.trials.workers import Workers
 
 _QUICK_SECONDS = 2
+_MORE_CLEAN_RUNS = 2
 _PROBES_IF_QUICK, _PROBES_IF_SLOW = 32, 6
 
 
@@ -164,13 +168,28 @@ class _Fit:
         charged = self._run(self._plan._replace(context_cost=str(cost)), self._deadline)
         return max(round((charged.peak_bytes - self.clean.peak_bytes) / cost), 1) * cost
 
-    def output_warnings(self, pages: int) -> list[str]:
-        expected, seen = ExpectedOutput(), self.seen[pages]
+    def doubts(self, pages: int, ignore_output: Sequence[re.Pattern[str]]) -> list[str]:
+        """Why the run that passed under this limit may not have done the program's work."""
+        if not pages:
+            return ["it passes with no device memory at all; make it exit non-zero if it gets none"]
+        seen, stacks = self.seen[pages], resolver(self._plan.own_code)
+        expected, done = (
+            ExpectedOutput(ignore_output),
+            measure_work(seen.capture, seen.status),
+        )
         expected.learn(self.clean.stdout)
-        if expected.difference(seen.stdout):
-            expected.learn(self._run(self._plan, self._deadline).stdout)
-        difference = expected.difference(seen.stdout)
-        return [f"under that limit it exits 0, but {difference}"] if difference else []
+        whole = measure_work(self.clean.capture, self.clean.status)
+        for _ in range(_MORE_CLEAN_RUNS):  # what differs between these is no sign of anything
+            if expected.difference(seen.stdout) or skipped_work(whole, done, stacks):
+                again = self._run(self._plan, self._deadline)
+                expected.learn(again.stdout)
+                whole = whole.common_with(measure_work(again.capture, again.status))
+        under = f"under {size(pages * PAGE_BYTES)} it exits 0, but"
+        if skipped := skipped_work(whole, done, stacks):
+            return [f"{under} {skipped}; make it exit non-zero when it leaves work out"]
+        if difference := expected.difference(seen.stdout):
+            return [f"{under} {difference}; if that is as it should be, use --ignore-output"]
+        return []
 
 
 def _pages(amount: int) -> int:
@@ -194,12 +213,21 @@ def _below(fitting: _Fit, pages: int, command: list[str]) -> tuple[RunBelow, Sta
     return below, explainer.stacks.describe(explainer.mentioned, in_full=False)
 
 
-def fit(command: list[str], plan: Plan, timeout: float | None, probes: int | None) -> FitResult:
+def fit(
+    command: list[str],
+    plan: Plan,
+    timeout: float | None,
+    probes: int | None,
+    ignore_output: Sequence[re.Pattern[str]] = (),
+) -> FitResult:
     started, plan = time.monotonic(), plan._replace(stacks=True)
     header = new_header(plan.backend)
 
     def observe(job: tuple[Plan, float]) -> Observation:
-        return observation.observe(command, *job)
+        asked, seconds = job
+        return observation.observe(
+            command, asked._replace(rules=(COUNTING_RULE,), tensors=True), seconds
+        )
 
     with Workers(1, lambda: contextlib.nullcontext(observe)) as workers:
         fitting = _Fit(plan, lambda *job: workers.alone(job), timeout)
@@ -212,7 +240,8 @@ def fit(command: list[str], plan: Plan, timeout: float | None, probes: int | Non
             raise UnexercisedError("the program passed once, and then under no limit at all")
         contexts = fitting.context_bytes(least)
         below, stacks = _below(fitting, least - 1, command) if least else (None, {})
-        warnings += fitting.warnings + fitting.output_warnings(least)
+        warnings += fitting.warnings
+        obstacles = fitting.doubts(least, ignore_output)
 
     if above := [pages * PAGE_BYTES for pages in search.failures_above]:
         warnings.append(
@@ -220,8 +249,6 @@ def fit(command: list[str], plan: Plan, timeout: float | None, probes: int | Non
             f"{', '.join(map(size, above[:5]))}{' and others' if len(above) > 5 else ''}, and a "
             "smaller limit that passes may have been missed"
         )
-    if not least:
-        warnings.append("it passes with no device memory at all; does it check its allocations?")
     return {
         "kind": "fit",
         **header,
@@ -236,8 +263,11 @@ def fit(command: list[str], plan: Plan, timeout: float | None, probes: int | Non
         "below": below,
         "stacks": stacks,
         "repro": _repro(fitting, least, command),
-        "exit_code": errors.OK,
-        "summary": f"it fits in {least * PAGE_BYTES >> 20} MiB",
+        "exit_code": errors.UNEXERCISED if obstacles else errors.OK,
+        "summary": "this fit proves nothing"
+        if obstacles
+        else f"it fits in {least * PAGE_BYTES >> 20} MiB",
+        "obstacles": obstacles,
         "peak_bytes": clean.peak_bytes,
         "monotonic": not above,
         "runs": fitting.runs,

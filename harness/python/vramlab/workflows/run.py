@@ -43,7 +43,7 @@ def _unexercised(rules: list[Rule], capture: Capture, status: SessionStatus) -> 
     if not status["processes"]:
         return [
             "no CUDA call was seen; a program that does use CUDA is missed only if it is fully "
-            "static or setuid, or is started with LD_PRELOAD and LD_AUDIT cleared; "
+            "static or setuid, or is started through another machine or a container; "
             "`vramlab doctor COMMAND` tells which"
         ]
     return [

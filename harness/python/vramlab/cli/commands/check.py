@@ -8,6 +8,7 @@ from pathlib import Path
 from vramlab.base.files import check_writable
 from vramlab.cli.arguments import Parser, add_common, common_plan, count, seconds, shard
 from vramlab.errors import VramlabError, did_you_mean
+from vramlab.machine import native
 from vramlab.reports import FORMATS
 from vramlab.reports.text.check import CheckPrinter
 from vramlab.results import waivers
@@ -19,8 +20,6 @@ from vramlab.workflows.check.baseline import Baseline
 from vramlab.workflows.check.case_runner import CheckSettings
 from vramlab.workflows.check.driver import check
 from vramlab.workflows.check.search_record import USUAL_SEQUENCES, Search
-
-_REPRODUCERS = "vramlab-reproducers"
 
 
 def parser() -> Parser:
@@ -77,7 +76,7 @@ def parser() -> Parser:
         "--reproducers",
         type=Path,
         metavar="DIR",
-        help=f"for the short trace and C file of what a search finds (default {_REPRODUCERS})",
+        help="for the short trace and C file of what a search finds (default: in ~/.cache/vramlab)",
     )
     add("--shard", type=shard, metavar="I/N", help="run part I of N, from 1")
     add(
@@ -154,7 +153,7 @@ def _search(given: Namespace, subjects: list[Subject]) -> Search:
     search = Search(
         given.budget,
         given.sequences,
-        reproducers=Path(given.reproducers or _REPRODUCERS).absolute(),
+        reproducers=Path(given.reproducers or native.cache_directory() / "reproducers").absolute(),
     )
     if not given.trace:
         return search

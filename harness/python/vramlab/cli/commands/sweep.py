@@ -13,6 +13,7 @@ from vramlab.cli.arguments import (
     count,
     one_of,
     ordinal,
+    pattern,
     program_plan,
     seconds,
     shard,
@@ -64,13 +65,6 @@ def _trial(text: str) -> tuple[int, tuple[Fault, ...]]:
         raise ArgumentTypeError(f"'{text}' names no trial; copy it from a repro command") from None
 
 
-def _pattern(text: str) -> re.Pattern[str]:
-    try:
-        return re.compile(text)
-    except (re.error, RecursionError, OverflowError) as error:
-        raise ArgumentTypeError(f"'{text}' is not a regular expression: {error}") from error
-
-
 def parser() -> Parser:
     parser = Parser(
         "sweep",
@@ -118,7 +112,7 @@ def parser() -> Parser:
     add(
         "--ignore-output",
         action="append",
-        type=_pattern,
+        type=pattern,
         default=[],
         metavar="REGEX",
         help="lines of stdout that are never wrong",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from vramlab import errors
 from vramlab.base.text import plural, size
 from vramlab.reports.overview.holders import holder_table
 from vramlab.reports.overview.parts import (
@@ -38,7 +39,9 @@ def _diagnosis_steps(result: DiagnosisResult) -> Iterator[Step]:
             yield Step(what)
     findings = (Step(f"Fix the {finding_text(row)}.") for row in result["findings"])
     yield from first_few(findings, "finding")
-    if not result["history"]["events"] and not failure:
+    if result["exit_code"] == errors.UNEXERCISED and result["history"]["cut_off"]:
+        yield Step("Copy the file again, or record it again with room on the disk.")
+    elif not result["history"]["events"] and not failure:
         yield Step("Record it again, from a run that takes device memory.")
 
 

@@ -6,6 +6,7 @@ from vramlab.reports.overview.parts import (
     Figure,
     Overview,
     Step,
+    sentence,
 )
 from vramlab.results.fit import FitResult
 
@@ -28,7 +29,9 @@ def overview(result: FitResult, plain: Overview) -> Overview:
     if card := result.get("smallest_card"):
         figures.append(Figure("Smallest card", card["name"], size(card["total_bytes"])))
     steps, tables = [Step("Hold it to that limit in CI:", result["repro"])], []
-    if (below := result["below"]) and (refusal := below["refusal"]):
+    if obstacles := result.get("obstacles"):
+        steps = [Step(sentence(text), result["repro"]) for text in obstacles]
+    elif (below := result["below"]) and (refusal := below["refusal"]):
         text = f"To need less, see what stops it at 2 MiB lower. {refusal_advice(refusal)}"
         steps.append(Step(text, below["repro"]))
         tables = holder_table(result["stacks"], "Holders at 2 MiB lower", refusal["holders"])

@@ -116,7 +116,7 @@ def overview(result: ReplayResult, plain: Overview) -> Overview:
     ]
     return plain._replace(
         subject=result["trace"],
-        headline=verdict(rows)[1],
+        headline=verdict(result)[1],
         figures=figures,
         steps=list(_replay_steps(result)),
         notes=["Its times are not a GPU's."] if result["backend"] == "sim" else [],

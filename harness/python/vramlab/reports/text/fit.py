@@ -33,6 +33,7 @@ def _rows(result: FitResult) -> Iterator[Row]:
     if result["backend"] == "sim":
         yield from figure_rows(result)
     yield from (("warning", message) for message in result["warnings"])
+    yield from (("not tested", message) for message in result.get("obstacles", []))
     yield "repro", result["repro"]
 
 
@@ -42,9 +43,7 @@ def print_result(result: FitResult, backend: str, stream: TextIO) -> None:
 
 def suites(result: FitResult) -> list[Suite]:
     output = "\n".join([result["summary"], *result["warnings"]])
-    return [
-        Suite(
-            "vramlab.fit",
-            [JUnitCase(shell_command(result["command"]), result["seconds"], output=output)],
-        )
-    ]
+    case = JUnitCase(shell_command(result["command"]), result["seconds"], output=output)
+    if obstacles := result.get("obstacles"):
+        case = case._replace(status="error", kind="unexercised", lines=tuple(obstacles))
+    return [Suite("vramlab.fit", [case])]

@@ -101,4 +101,7 @@ def _case(row: AllocatorRow) -> JUnitCase:
 
 
 def suites(result: ReplayResult) -> list[Suite]:
-    return [Suite(f"vramlab.replay.{result['trace']}", list(map(_case, result["allocators"])))]
+    cases = list(map(_case, result["allocators"]))
+    if obstacles := result.get("obstacles"):
+        cases.append(JUnitCase("the whole trace", 0, "error", "unexercised", tuple(obstacles)))
+    return [Suite(f"vramlab.replay.{result['trace']}", cases)]

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from vramlab.base.scratch import Scratch
 from vramlab.errors import VramlabError, did_you_mean
 from vramlab.machine import native
 from vramlab.results import waivers
@@ -120,6 +121,19 @@ def _identity(cases: list[Case], settings: CheckSettings) -> str:
     return hashlib.sha256(ascii((*parts, *waived)).encode()).hexdigest()[:16]
 
 
+def _build(subjects: list[Subject], settings: CheckSettings) -> str:
+    """A digest of the libraries that the subjects load. vramlab's version stands for its own."""
+    parts: list[object] = []
+    for subject in subjects:
+        if subject.built_in:
+            parts.append(subject.package)
+            continue
+        with Scratch() as folder:
+            loaded = describe(subject, settings._replace(counts=folder)).trail.libraries
+        parts.append(sorted({hash_file(subject.library), *loaded.values()}, key=str))
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+
+
 def _share(cases: list[Case], shard: tuple[int, int] | None) -> list[Case]:
     """Cases that cannot run are dealt last, so that every shard gets as many real ones."""
     index, count = shard or (1, 1)
@@ -194,6 +208,7 @@ def check(
     rows, answers = [], []
     try:
         described = list(pool.map(lambda subject: describe(subject, settings), subjects))
+        build = _build(subjects, settings) if settings.shard else None
         listed = [case for description in described for case in description.cases]
         waivers.expect_known(settings.waived, {case.id for case in listed})
         chosen = _select(listed, settings.globs)
@@ -244,6 +259,8 @@ def check(
         **sum_figures(answer.figures for answer in answers),
         "exit_code": exit_code(rows),
     }
+    if build:
+        result["build"] = build
     if notes := waivers.encoding_notes(settings.waived):
         result["notes"] = notes
     if settings.counts:

@@ -4,6 +4,7 @@ import math
 import re
 from pathlib import Path
 
+from vramlab.base.files import unused_name
 from vramlab.errors import VramlabError
 from vramlab.results.check import BROKEN
 from vramlab.results.rows import Reproducer
@@ -110,9 +111,8 @@ class _Search:
         stem = re.sub(r"[^\w.-]+", "-", f"{name}-{case.id}", flags=re.ASCII)
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            saved = reproducer.save(
-                shrunk, events, scene, folder / f"{stem}.csv", folder / f"{stem}.c"
-            )
+            trace_file = unused_name(folder / f"{stem}.csv", ".c")
+            saved = reproducer.save(shrunk, events, scene, trace_file, trace_file.with_suffix(".c"))
         except (OSError, VramlabError) as error:
             note = f"its files were not written ({error}); name another folder with --reproducers"
             return reproducer.summary(shrunk, events, message) | {"note": note}

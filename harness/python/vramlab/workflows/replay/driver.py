@@ -231,7 +231,7 @@ def _fit(
 
 
 def with_verdict(result: ReplayResult) -> ReplayResult:
-    code, words = verdict(result["allocators"])
+    code, words = verdict(result)
     heading = errors.HEADINGS.get(code, "")
     return result | {"exit_code": code, "summary": heading + words}
 

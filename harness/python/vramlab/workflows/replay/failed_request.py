@@ -3,9 +3,9 @@
 from vramlab.base.text import size
 from vramlab.results.replay import SHORTAGES, ReplayResult, RetriedRequest, Retry
 from vramlab.traces.builder import Trace
-from vramlab.traces.recording import Failure, Recording
+from vramlab.traces.recording import TRUNCATED, Failure, Recording
 from vramlab.workflows.replay.contenders import Contender, with_torch_setting
-from vramlab.workflows.replay.driver import ReplaySettings, replay
+from vramlab.workflows.replay.driver import ReplaySettings, replay, with_verdict
 
 _TORCH_SETTINGS = (
     "expandable_segments:True",
@@ -97,7 +97,9 @@ def replay_recording(
     if not recording:
         return result
     result["warnings"] = _warnings(recording)
-    if recording.cut and recording.format == "capture":
+    if recording.is_truncated:
+        result = with_verdict(result | {"obstacles": [TRUNCATED]})
+    elif recording.cut and recording.format == "capture":
         result["notes"].append(f"{recording.cut}; older blocks that were still live came first")
     failure = recording.failure
     if failure and failure.bytes and failure.refused_by != "rule" and failure.is_in_history:

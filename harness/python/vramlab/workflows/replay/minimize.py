@@ -6,6 +6,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from vramlab import errors
+from vramlab.base.files import unused_name
 from vramlab.base.text import size
 from vramlab.machine import layouts
 from vramlab.results.replay import AllocatorRow, ReplayFailure, ReplayResult
@@ -117,6 +118,10 @@ def _cut(
     shrunk = shrink(moves, failure.attempt, _SECONDS)
     trace_file, c_file = (file.absolute() for file in files_for(path))
     scene = _scene(failure.row, contender, settings)
+    if c_file.is_file() and trace_file.is_file():  # an earlier reproducer moves aside
+        earlier = unused_name(trace_file, ".c")
+        trace_file.rename(earlier)
+        c_file.rename(earlier.with_suffix(".c"))
     saved = reproducer.save(shrunk, count, scene, trace_file, c_file)
     careful = trace_file.with_name(f"{trace_file.stem}-again.csv") if settings.careful else None
     again = settings._replace(path=trace_file, careful=careful, wanted=Selection())

@@ -1,18 +1,16 @@
 """Markers that limit, fail, sweep and leak-check a test. pytest loads this by its entry point."""
 
-import contextlib
 import functools
 import os
 import sys
 from collections.abc import Generator
-from typing import Any
 
 import pytest
 
 _MARKERS = {
     "vramlab_limit": "(size): run the test on a device of this size, such as '256M'",
     "vramlab_fail": "(rule, ...): fail the calls that the rules pick, such as 'alloc:nth=2'",
-    "vramlab_sweep": "(point='alloc', mode='once', raises=Exception, warm_up=True): run the test "
+    "vramlab_sweep": "(point='memory', mode='once', raises=None, warm_up=True): run the test "
     "again and again, failing each of its calls in turn",
     "vramlab_no_leaks": ": fail the test if it ends holding more than it began with",
 }
@@ -52,49 +50,11 @@ def pytest_cmdline_main(config: pytest.Config) -> None:
     os.execve(sys.executable, words, os.environ | {_RESTARTED: str(os.getpid())})
 
 
-def _scopes(item: pytest.Item) -> list[contextlib.AbstractContextManager[object]]:
-    from vramlab import testing
-
-    makers: dict[str, Any] = {
-        "vramlab_no_leaks": testing.no_leaks,
-        "vramlab_limit": testing.limit,
-        "vramlab_fail": testing.fail,
-    }
-    markers = filter(None, map(item.get_closest_marker, makers))
-    return [makers[marker.name](*marker.args, **marker.kwargs) for marker in markers]
-
-
-def _run_marked(item: pytest.Item, run: Any) -> None:
-    __tracebackhide__ = True
-    from vramlab import testing
-
-    with contextlib.ExitStack() as scopes:
-        for scope in _scopes(item):
-            scopes.enter_context(scope)
-        if not (marker := item.get_closest_marker("vramlab_sweep")):
-            run()
-            return
-        if item.get_closest_marker("vramlab_fail") or _is_unittest(item):
-            pytest.fail(
-                "vramlab_sweep takes a plain test with no vramlab_fail; call vramlab.testing.sweep",
-                pytrace=False,
-            )
-        counts = testing.sweep(
-            run, **dict(zip(["point"], marker.args, strict=False)), **marker.kwargs
-        )
-        item.user_properties.append(("vramlab_trials", counts.trials))
-
-
-def _is_unittest(item: pytest.Item) -> bool:
-    """These report their exceptions and do not raise them, so a sweep would see none."""
-    import unittest
-
-    return issubclass(getattr(item, "cls", None) or object, unittest.TestCase)
-
-
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     with pytest.MonkeyPatch.context() as patch:
         if any(map(item.get_closest_marker, _MARKERS)):
-            patch.setattr(item, "runtest", functools.partial(_run_marked, item, item.runtest))
+            from vramlab.pytest_plugin.marked_tests import run_marked
+
+            patch.setattr(item, "runtest", functools.partial(run_marked, item, item.runtest))
         yield

@@ -1,0 +1,35 @@
+"""A finished capture records its own length, so that a copy that was cut short can be told."""
+
+import contextlib
+import os
+import struct
+from pathlib import Path
+from typing import BinaryIO
+
+_HEADER = struct.Struct(
+    "<12xIQQ"
+)  # the sizes of a chunk, of all before the first, and of the description
+_LENGTH = struct.Struct("<Q")
+
+
+def _seek_length(file: BinaryIO) -> bool:
+    """It lies just before the first chunk, unless the description reaches that far."""
+    _, first_chunk, description_bytes = _HEADER.unpack(file.read(_HEADER.size))
+    file.seek(max(first_chunk - _LENGTH.size, 0))
+    return bool(_HEADER.size + description_bytes <= file.tell())
+
+
+def record_length(path: Path) -> None:
+    with contextlib.suppress(OSError, struct.error), path.open("r+b") as file:
+        length = os.fstat(file.fileno()).st_size
+        if _seek_length(file) and file.tell() < length:
+            file.write(_LENGTH.pack(length))
+
+
+def has_lost_bytes(path: Path) -> bool:
+    with path.open("rb") as file:
+        length = os.fstat(file.fileno()).st_size
+        chunk_bytes, first_chunk, _ = _HEADER.unpack(file.read(_HEADER.size))
+        file.seek(0)
+        recorded = int.from_bytes(file.read(_LENGTH.size), "little") if _seek_length(file) else 0
+    return length < recorded or bool(max(length - first_chunk, 0) % chunk_bytes)
