@@ -16,6 +16,7 @@ typedef struct step {
     vl_interned entry;
     const uintptr_t *_Atomic next_slot; /* NULL at the end of the stack */
     struct step *_Atomic last_next;     /* spares the look-up while the same path is taken */
+    const struct step *previous;
     uintptr_t address;
     uint64_t hash; /* of the addresses up to this one */
 } step;
@@ -27,6 +28,7 @@ typedef struct walk {
 
 _Atomic uint64_t vl_unload_count;
 static vl_intern_set steps;
+static VL_THREAD_LOCAL const step *last_end; /* of the stack that was last hashed, if it is kept */
 static VL_THREAD_LOCAL bool crosses_signals;
 
 void vl_native_stack_cross_signals(void) { crosses_signals = true; }
@@ -49,29 +51,34 @@ static _Unwind_Reason_Code note_slot(struct _Unwind_Context *context, void *argu
     return found->count < VL_MOST_NATIVE_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-static void remember(uint64_t key, uintptr_t address, uint64_t hash, const uintptr_t *next_slot) {
+static const step *remember(uint64_t key, const step *previous, uintptr_t address, uint64_t hash,
+                            const uintptr_t *next_slot) {
     step *known = vl_intern_find(&steps, key);
     if (known) {
         known->next_slot = next_slot; /* a frame whose size varies has moved it */
-    } else if (steps.count < MOST_STEPS && (known = malloc(sizeof *known))) {
-        *known = (step){.next_slot = next_slot, .address = address, .hash = hash};
+    } else if ((previous || !address) && steps.count < MOST_STEPS &&
+               (known = malloc(sizeof *known))) {
+        *known =
+            (step){.next_slot = next_slot, .previous = previous, .address = address, .hash = hash};
         vl_intern_add(&steps, &known->entry, key);
     }
+    return known;
 }
 
 __attribute__((noinline)) static uint64_t learn(const uintptr_t *floor, uint64_t key,
                                                 uint64_t hash) {
     walk found = {.floor = floor};
+    const step *at = NULL;
     uintptr_t address = 0;
     _Unwind_Backtrace(note_slot, &found);
     vl_process_lock();
     for (size_t i = 0; i < found.count; i++) {
-        remember(key, address, hash, found.slots[i]);
+        at = remember(key, at, address, hash, found.slots[i]);
         address = *found.slots[i];
         key = vl_hash_step(key, address);
         hash = vl_hash_step(hash, address);
     }
-    remember(key, address, hash, NULL);
+    last_end = remember(key, at, address, hash, NULL);
     vl_process_unlock();
     return hash;
 }
@@ -83,7 +90,7 @@ __attribute__((noinline, no_sanitize("address"))) uint64_t vl_native_stack_hash(
     const uint64_t key = vl_hash_step(hash, (uintptr_t)floor);
     for (step *known = vl_intern_find(&steps, key), *next = NULL; known; known = next) {
         const uintptr_t *slot = known->next_slot;
-        if (!slot) return known->hash;
+        if (!slot) return (last_end = known)->hash;
         next = known->last_next;
         if (next && next->address == *slot) continue;
         next = vl_intern_find(&steps, vl_hash_step(known->entry.key, *slot));
@@ -95,6 +102,13 @@ __attribute__((noinline, no_sanitize("address"))) uint64_t vl_native_stack_hash(
 }
 
 size_t vl_native_stack(uintptr_t addresses[VL_MOST_NATIVE_FRAMES]) {
+    if (last_end) {
+        size_t count = 0;
+        for (const step *at = last_end; at->previous; at = at->previous) count++;
+        uintptr_t *place = addresses + count;
+        for (const step *at = last_end; at->previous; at = at->previous) *--place = at->address;
+        return count;
+    }
     walk found = {.floor = __builtin_frame_address(0)};
     _Unwind_Backtrace(note_slot, &found);
     for (size_t i = 0; i < found.count; i++) addresses[i] = *found.slots[i];
