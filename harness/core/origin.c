@@ -146,7 +146,7 @@ static uint64_t address_of(const vl_origin *origin) {
             vl_hash_text(vl_hash_text(1, file_name(frame)), vl_origin_text(frame->function));
         hash = vl_hash_step(hash, vl_hash_step(names, frame->position));
     }
-    return hash >> 16;
+    return hash >> 16 | 1; /* never 0, which a rule takes for any */
 }
 
 static bool is_in_framework(const vl_origin *origin) {

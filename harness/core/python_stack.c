@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -47,7 +48,8 @@ static const layout free_threaded_layouts[] = {
 };
 
 static const layout *_Atomic known;
-static const char *_Atomic last_caller; /* the state of a thread, which may since have ended */
+static const char *_Atomic recent_callers[8]; /* states of threads, which may since have ended */
+static _Atomic size_t newest_caller;
 static int (*_Atomic is_initialized)(void);
 static void *(*_Atomic this_thread)(void);
 static int (*_Atomic line_at)(const void *code, int offset);
@@ -139,19 +141,31 @@ static bool waits_for_backward(const char *frame) {
 }
 
 /* PyTorch runs a backward pass on a thread of its own, while the thread that asked for it waits. */
-static size_t frames_of_waiting_thread(vl_python_frame *frames) {
-    const char *thread = last_caller, *top = top_frame(thread, true);
-    const size_t count =
-        waits_for_backward(top) ? walk(top, frames, VL_MOST_PYTHON_FRAMES, true) : 0;
-    return count && top_frame(thread, true) == top && waits_for_backward(top) ? count : 0;
+static size_t frames_of_waiting_thread(vl_python_frame *frames, size_t capacity) {
+    for (size_t age = 0; age < VL_COUNT(recent_callers); age++) {
+        const char *thread = recent_callers[(newest_caller - age) % VL_COUNT(recent_callers)];
+        const char *top = top_frame(thread, true);
+        const size_t count = waits_for_backward(top) ? walk(top, frames, capacity, true) : 0;
+        if (count && top_frame(thread, true) == top && waits_for_backward(top)) return count;
+    }
+    return 0;
+}
+
+/* It has Python frames of its own in a hook, or when it computes a checkpoint again. */
+static bool runs_backward_passes(void) {
+    static VL_THREAD_LOCAL char name[16];
+    if (!*name) prctl(PR_GET_NAME, name);
+    return !strncmp(name, "pt_autograd", strlen("pt_autograd"));
 }
 
 size_t vl_python_stack(vl_python_frame frames[VL_MOST_PYTHON_FRAMES]) {
     const char *thread = known && is_initialized() ? this_thread() : NULL;
     if (!thread) return 0;
     const size_t count = walk(top_frame(thread, false), frames, VL_MOST_PYTHON_FRAMES, false);
-    if (!count) return frames_of_waiting_thread(frames);
-    if (last_caller != thread) last_caller = thread;
+    if (!count || runs_backward_passes())
+        return count + frames_of_waiting_thread(frames + count, VL_MOST_PYTHON_FRAMES - count);
+    if (recent_callers[newest_caller % VL_COUNT(recent_callers)] != thread)
+        recent_callers[++newest_caller % VL_COUNT(recent_callers)] = thread;
     return count;
 }
 

@@ -113,3 +113,12 @@ except {}: sys.exit("try a smaller batch")"""
             "--expect-exit 1 --expect-stderr ^try", *job("torch", text.format(caught))
         )
         assert run.code == code, run.stdout
+
+
+def test_a_checkpoint_that_is_computed_again_has_the_line_of_the_backward_pass(vramlab, job):
+    text = """from torch.utils.checkpoint import checkpoint
+x = make(128).requires_grad_()
+loss = checkpoint(torch.nn.Sequential(*[torch.nn.Tanh()] * 6), x, use_reentrant=False).sum()
+loss.backward()"""
+    run = vramlab.run("--limit 700M", *job("torch", text))
+    assert {row["site"] for row in run.result["refusals"]} == {"job.py:7 (<module>)"}

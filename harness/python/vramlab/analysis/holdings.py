@@ -151,7 +151,7 @@ NOTHING = Holdings(0, Counter(), Counter())
 
 def place_of(stack: RawStack, point: str, stacks: Resolver) -> Place:
     """Any line may be the one that makes a cache grow, so a cache is one place."""
-    cache = point != "tensor" and cache_of(stack)
+    cache = point in ("alloc.device", "alloc.vmm") and cache_of(stack)
     return (f"the cache of {cache}", "") if cache else (stacks.site(stack).name, point)
 
 

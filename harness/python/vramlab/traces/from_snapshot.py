@@ -100,11 +100,11 @@ def _earlier_blocks(rows: list[Row], live_at_end: list[Row]) -> list[Row]:
 def _stack(record: _Record) -> RawStack:
     """Its Python frames. Native ones stand in where there are none, unless they are PyTorch's."""
     frames = record.get("frames")
-    rows = (
+    rows = [
         (frame.get("filename"), frame.get("name"), frame.get("line"))
         for frame in (frames[:_MOST_FRAMES] if isinstance(frames, list | tuple) else ())
         if isinstance(frame, dict)
-    )
+    ]
     located = tuple(
         (file, name or "?", line)
         for file, name, line in rows
@@ -112,7 +112,8 @@ def _stack(record: _Record) -> RawStack:
         if 0 < line < 1 << 32
     )
     python = tuple(frame for frame in located if not _NATIVE_FILE.search(frame[0][-40:]))
-    return python if python or any("c10::" in name for _, name, _ in located) else located
+    is_pytorchs = any(isinstance(name, str) and "c10::" in name for _, name, _ in rows)
+    return python if python or is_pytorchs else located
 
 
 def _segment_for(asked: int) -> int:

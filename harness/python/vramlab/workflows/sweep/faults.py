@@ -56,4 +56,4 @@ def _frame_hash(frame: RawFrame) -> int:
 
 def address_of(stack: RawStack) -> str:
     """core/origin.c computes the same."""
-    return f"{functools.reduce(_step, map(_frame_hash, stack), 1) >> 16:012x}"
+    return f"{functools.reduce(_step, map(_frame_hash, stack), 1) >> 16 | 1:012x}"

@@ -67,7 +67,7 @@ class Judge:
         self._held = NOTHING
         self._usual_places: set[Place] = set()
         self.kept_when_clean: str | None = None  # a retry under an exception, with no fault
-        self._crashes = self._kernels = 0
+        self._crashes = 0
         self._seconds = 0.0
 
     def learn(self, clean: Observation) -> None:
@@ -83,7 +83,6 @@ class Judge:
         explainer = Explainer(clean.capture, self.settings.plan)
         self.kept_when_clean = self.kept_when_clean or explainer.kept_by_error()
         self._crashes = max(self._crashes, clean.status["crashes"])
-        self._kernels = max(self._kernels, clean.capture.launches_skipped)
         self._seconds = max(self._seconds, clean.ending.seconds)
 
     @property
@@ -105,10 +104,7 @@ class Judge:
         )
 
     def _wrong_output(self, seen: Observation) -> str | None:
-        difference = self.output.difference(seen.stdout)
-        if difference and self._kernels:
-            difference += " (kernels were skipped, so check this on a GPU)"
-        return difference
+        return self.output.difference(seen.stdout)
 
     def _unexpected(self, seen: Observation) -> str | None:
         codes, text = self.settings.expect_exit, self.settings.expect_stderr

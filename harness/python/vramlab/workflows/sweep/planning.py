@@ -104,7 +104,7 @@ class Planner:
         """Among the calls of one point from one place. Those that only some runs make are left out
         if others can stand for them."""
         group = [call for call in group if self._is_steady(call)] or group[:1]
-        if not self._tells_lines_apart:
+        if not self._tells_lines_apart or not group[0].stack:
             return group
         if self._settings.per_site:
             return group[:1]
