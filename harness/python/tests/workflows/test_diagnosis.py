@@ -156,6 +156,18 @@ def test_an_optimisers_first_step_is_not_growth(explain):
     assert lines(explain(history.snapshot())["growing"]) == [20]
 
 
+def test_gradients_are_neither_growth_nor_the_c_librarys(explain):
+    history = History(200 * MIB)
+    history.take(MIB, 10)
+    for _ in range(8):
+        history.live[history.take(MIB, 0)]["frames"] = [
+            {"filename": "??", "name": "c10::cuda::CUDACachingAllocator::malloc", "line": 0},
+            {"filename": "./nptl/pthread_create.c", "name": "start_thread", "line": 442},
+        ]
+    result = explain(history.snapshot())
+    assert (result["growing"], result["holders"][0]["site"]) == ([], None)
+
+
 def test_a_snapshot_with_no_history_gives_its_holders(explain):
     result = explain(with_holes().snapshot()["segments"])
     assert (result["exit_code"], result["failure"], lines(result["holders"])) == (0, None, [7])

@@ -179,6 +179,8 @@ def _explain(path: Path, recording: Recording, folder: Path, stacks: Resolver) -
     mentioned += [failure.stack] if failure else []
     stacks.prefetch(mentioned)
     least = live * _LEAST_GROWTH if failure else 0
+    # Beside blocks that have stacks, those with none are many lines' work, such as all gradients.
+    has_stacks = any(mentioned)
     growing: list[GrowingHolder] = [
         {
             **stacks.locate(recording.stack(one.stack)),
@@ -187,7 +189,7 @@ def _explain(path: Path, recording: Recording, folder: Path, stacks: Resolver) -
             "history_share": round(one.growing_for, 3),
         }
         for one in held
-        if one.growing_for and one.bytes >= least
+        if one.growing_for and one.bytes >= least and (recording.stack(one.stack) or not has_stacks)
     ]
     holders = _by_line(held, recording, stacks)[:_MOST_ROWS]
     request = _failed_request(recording, trace, folder, stacks)
