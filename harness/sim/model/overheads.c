@@ -1,5 +1,7 @@
 #include "overheads.h"
 
+#include "values.h"
+
 /* Measured on an H200 with driver 580.178, by fixtures/hardware/overheads. */
 enum {
     DEFAULT_STACK_BYTES = 1024, /* part of machine.context_thread_bytes */
@@ -9,6 +11,7 @@ enum {
     HEAP_THREAD_BYTES = 535,
     STREAM_BYTES = 560 << 10,
     GRAPH_NODE_BYTES = 2240,
+    OPERATOR_CODE_BYTES = 4 << 20,
     FREE_CODE_BYTES = 64 << 10 /* fits in what a new context has */
 };
 
@@ -66,6 +69,8 @@ void refund_context(context *ended) { settle(ended, &(overhead_causes){0}, (vl_o
 CUresult charge_module(context *owner, unsigned services) {
     overhead_causes causes = owner->overhead_causes;
     causes.services |= services;
+    /* The kernels of a framework's operators are not read one by one. Jobs took 2 to 6 MiB. */
+    if (current_operator) causes.code_bytes = vl_max(causes.code_bytes, OPERATOR_CODE_BYTES);
     return change(owner, &causes);
 }
 

@@ -65,6 +65,19 @@ def test_a_context_that_does_not_fit_is_refused_until_another_goes(sim):
     assert sim.run("--card T4", "sh", "-c", script).lines == ["0", "2", "0"]
 
 
+@pytest.mark.parametrize("number", range(6))
+def test_each_cause_takes_what_it_took_on_an_h200(sim, root, compile_source, number):
+    folder = root / "fixtures/hardware"
+    record = (folder / "recorded/overheads-probes.txt").read_text().split("\n\n")[number]
+    recorded = [line.split() for line in record.splitlines()]
+    probes = compile_source("probes", (folder / "overheads/probes.c").read_text())
+    run = sim.run("--card H200", probes, *(row[0] for row in recorded))
+    for real, seen in zip(recorded, map(str.split, run.lines), strict=True):
+        assert seen[:2] + seen[4:] == real[:2] + real[4:]  # the status, and two limits
+        assert 0 <= int(seen[3]) - int(real[3]) <= 16  # a frame is judged from PTX
+        assert abs(int(seen[2]) - int(real[2])) <= 4 * MIB, real[0]
+
+
 def test_a_card_has_its_own_attributes(sim, program):
     body = """struct cudaDeviceProp p; cudaGetDeviceProperties(&p, 0);
         printf("%d %d %zu %zu %d", p.multiProcessorCount, p.maxThreadsPerMultiProcessor,
