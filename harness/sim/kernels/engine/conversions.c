@@ -43,8 +43,12 @@ static uint64_t convert(const instruction *in, uint64_t bits, data_type source, 
     if (!is_floating(target)) return extended(whole_from_float(real, source, target), target);
     if (HAS(in, sat)) real = real > 0 ? fmin(real, 1) : 0;
     if (HAS(in, relu) && signbit(real) && !isnan(real)) real = 0;
-    if (source == F64 && target == F32 && isnan(real))
-        return (number){.narrow = (float)real}.bits & UINT32_MAX;
+    if (source == F64 && target != F64 && isnan(real)) { /* it keeps its sign and leading digits */
+        const number narrow = {.narrow = (float)real};
+        return target == F16 ? _cvtss_sh(narrow.narrow, 0)
+                             : (uint32_t)narrow.bits >> (32 - bits_of(target));
+    }
+    if (HAS(in, rna) && isnan(real)) return (uint32_t)bits & ~0x1fffU;
     bits = encode_float(real, target, rounding_of(in), HAS(in, satfinite));
     return HAS(in, ftz) && target == F32 ? flushed(bits, F32) : bits;
 }

@@ -22,9 +22,9 @@ static double sum_rounded_to_odd(double a, double b) {
     return sum.wide;
 }
 
-static double multiply_add(data_type type, double a, double b, double c) {
+static double multiply_add(data_type type, rounding mode, double a, double b, double c) {
     if (type == F64) return fma(a, b, c);
-    return type == F32 ? fmaf((float)a, (float)b, (float)c) : sum_rounded_to_odd(a * b, c);
+    return mode == ROUND_NEAREST ? sum_rounded_to_odd(a * b, c) : fma(a, b, c);
 }
 
 /* A double has over twice the digits of the narrower formats, so rounding their sums, products,
@@ -35,12 +35,12 @@ static bool compute(const instruction *in, data_type type, const double *x, doub
     case OP_SUB: *result = x[0] - x[1]; break;
     case OP_MUL: *result = x[0] * x[1]; break;
     case OP_MAD:
-    case OP_FMA: *result = multiply_add(type, x[0], x[1], x[2]); break;
+    case OP_FMA: *result = multiply_add(type, rounding_of(in), x[0], x[1], x[2]); break;
     case OP_DIV:
         *result = HAS(in, approx) && fabs(x[1]) > 0x1p126 ? x[0] * copysign(0, x[1]) : x[0] / x[1];
         break;
-    case OP_ABS: *result = fabs(x[0]); break;
-    case OP_NEG: *result = -x[0]; break;
+    case OP_ABS: *result = isnan(x[0]) ? x[0] : fabs(x[0]); break;
+    case OP_NEG: *result = isnan(x[0]) ? x[0] : -x[0]; break;
     case OP_MIN:
     case OP_MAX: *result = extreme(in, x[0], x[1]); break;
     case OP_RCP: *result = 1 / x[0]; break;
@@ -69,6 +69,13 @@ static double operand_of(const instruction *in, uint64_t bits, data_type type) {
     return decode_float(HAS(in, ftz) ? flushed(bits, type) : bits, type);
 }
 
+/* Flushing judges a result as if the format had room for all its digits. */
+static bool is_tiny(double real, data_type type, rounding mode) {
+    const double doubled = decode_float(encode_float(2 * real, type, mode, false), type);
+    return is_subnormal(encode_float(doubled / 2, type, ROUND_ZERO, false), type) ||
+           is_subnormal(encode_float(real, type, mode, false), type);
+}
+
 static bool evaluate_element(const instruction *in, data_type type, const uint64_t *x,
                              uint64_t *result) {
     const uint64_t sign = (uint64_t)1 << (bits_of(type) - 1);
@@ -87,7 +94,8 @@ static bool evaluate_element(const instruction *in, data_type type, const uint64
     if (HAS(in, sat)) real = real > 0 ? fmin(real, 1) : 0;
     if (HAS(in, relu) && signbit(real) && !isnan(real)) real = 0;
     *result = encode_float(real, type, rounding_of(in), false) & kept;
-    if (HAS(in, ftz)) *result = flushed(*result, type);
+    if (kept != UINT64_MAX && isnan(real)) *result = kept >> 1 & kept;
+    if (HAS(in, ftz)) *result = is_tiny(real, type, rounding_of(in)) ? *result & sign : *result;
     return true;
 }
 

@@ -30,7 +30,9 @@ static sampler open_sampler(warp *on, const instruction *in, unsigned group, uns
     }
     if (self->texture->is_beyond_us)
         stop_for_lack(on, "sRGB, anisotropy, views of resources and seamless cube maps");
-    const unsigned dimensions = HAS(in, 3d) ? 3 : HAS(in, 1d) || HAS(in, a1d) ? 1 : 2;
+    /* A texture of one dimension is sampled as one row of two, at a height of 0. */
+    const bool is_line = (HAS(in, 1d) || HAS(in, a1d)) && in->types[1] != F32;
+    const unsigned dimensions = HAS(in, 3d) ? 3 : is_line ? 1 : 2;
     return (sampler){
         on, in, lane, dimensions, self->texture, .is_cube = HAS(in, cube) || HAS(in, acube)};
 }
@@ -123,44 +125,66 @@ static double position_of(const sampler *of, unsigned axis, float coordinate) {
 }
 
 static void find_corner(const sampler *of, const float *coordinates, int64_t *corner,
-                        double *weights) {
+                        int64_t *fractions) {
     for (unsigned axis = 0; axis < of->dimensions; axis++) {
         const int64_t fixed =
             (int64_t)floor((position_of(of, axis, coordinates[axis]) - 0.5) * 256 + 0.5);
         corner[axis] = fixed >> 8;
-        weights[axis] = (double)(fixed & 255) / 256;
+        fractions[axis] = fixed & 255;
     }
 }
 
+/* Shares a weight, in 256ths, between the texels on each side. The shares stay whole. */
+static int64_t weight_of(const sampler *of, const int64_t *fractions, unsigned corner) {
+    int64_t weight = 256;
+    for (unsigned step = 0; step < 3; step++) {
+        const unsigned axis = (ORDER >> 4 * step) & 3;
+        if (axis >= of->dimensions) continue;
+        const bool is_far = corner >> axis & 1;
+        int64_t far = (weight * fractions[axis] + 128) / 256;
+        if (step == 2 && !(corner >> (ORDER >> 4 & 3) & 1))
+            far = (weight * fractions[axis] + TIE) / 256;
+        weight = is_far ? far : weight - far;
+    }
+    return weight;
+}
+
+/* A blend has no more digits than a texel of 16 bits, unless the texels are floats. */
+static uint32_t rounded_blend(const vl_texture *texture, double sum) {
+    const double steps = texture->kind == VL_TEXEL_SIGNED ? INT16_MAX : UINT16_MAX;
+    if (texture->kind != VL_TEXEL_FLOAT) sum = (float)(round(sum * steps) / steps);
+    if (texture->kind == VL_TEXEL_FLOAT && texture->channel_bytes == 2)
+        sum = decode_float(encode_float(sum, F16, ROUND_AWAY, false), F16);
+    return (uint32_t)encode_float(sum, F32, ROUND_AWAY, false);
+}
+
 static void sample(const sampler *of, const float *coordinates, uint32_t *texel) {
-    int64_t corner[3] = {0}, at[3] = {0};
-    double weights[3] = {0}, sums[4] = {0};
+    int64_t corner[3] = {0}, at[3] = {0}, fractions[3] = {0};
+    double sums[4] = {0};
     if (!of->texture->interpolates || !gives_floats(of->texture)) {
         for (unsigned axis = 0; axis < of->dimensions; axis++)
             at[axis] = (int64_t)floor(position_of(of, axis, coordinates[axis]));
         fetch(of, at, texel);
         return;
     }
-    find_corner(of, coordinates, corner, weights);
+    find_corner(of, coordinates, corner, fractions);
     for (unsigned which = 0; which < 1U << of->dimensions; which++) {
-        double weight = 1;
-        for (unsigned axis = 0; axis < of->dimensions; axis++) {
-            at[axis] = corner[axis] + (which >> axis & 1);
-            weight *= which >> axis & 1 ? weights[axis] : 1 - weights[axis];
-        }
+        const double weight = (double)weight_of(of, fractions, which) / 256;
         if (weight == 0) continue;
+        for (unsigned axis = 0; axis < of->dimensions; axis++)
+            at[axis] = corner[axis] + (which >> axis & 1);
         fetch(of, at, texel);
         for (int i = 0; i < 4; i++) sums[i] += weight * (number){texel[i]}.narrow;
     }
-    for (int i = 0; i < 4; i++) texel[i] = (uint32_t)(number){.narrow = (float)sums[i]}.bits;
+    for (int i = 0; i < 4; i++) texel[i] = rounded_blend(of->texture, sums[i]);
 }
 
 static void gather(const sampler *of, const float *coordinates, uint32_t *texels) {
     const int channel = HAS(of->in, g) ? 1 : HAS(of->in, b) ? 2 : HAS(of->in, a) ? 3 : 0;
     int64_t corner[3] = {0};
-    double weights[3];
+    int64_t fractions[3];
     uint32_t texel[4];
-    find_corner(of, coordinates, corner, weights);
+    find_corner(of, coordinates, corner, fractions);
     for (int i = 0; i < 4; i++) {
         fetch(of, (const int64_t[]){corner[0] + (i == 1 || i == 2), corner[1] + (i < 2), 0}, texel);
         texels[i] = texel[channel];
@@ -229,6 +253,7 @@ void run_texture(warp *on, const instruction *in, uint32_t lanes) {
             coordinates[axis] = float_input(&from, 1, first + axis);
             at[axis] = (int32_t)input(on, in, 1, first + axis, lane);
         }
+        if (HAS(in, 1d) || HAS(in, a1d)) coordinates[1] = 0;
         const int64_t faces = from.is_cube ? 6 : 1,
                       layer = first > 1 ? (uint32_t)input(on, in, 1, 1, lane) : 0;
         from.layer = within(layer, (int64_t)vl_max((uint64_t)(from.size[2] / faces), 1)) * faces;

@@ -33,6 +33,13 @@ INLINED f32 flush(f32 x) {
     return to_real(to_bits(x) & (to_bits(x) & 0x7f800000 ? UINT32_MAX : 0x80000000));
 }
 INLINED f32 keep(f32 x) { return x; }
+/* Rounding may lift a result to the least normal number, and it is flushed all the same. */
+INLINED f32 flush_result(f32 x, f32 doubled) {
+    return flush(to_real(to_bits(x) & (fabsf(doubled) < 0x1p-125F ? 0x80000000 : UINT32_MAX)));
+}
+INLINED f64 keep_widened(f32 x) { return x; }
+INLINED f64 flush_widened(f32 x) { return to_real(tidy(flush(x))); }
+INLINED f32 keep_result(f32 x, f32 doubled) { return (void)doubled, x; }
 INLINED u32 least(f32 a, f32 b) {
     return a == b ? to_bits(a) | to_bits(b) : tidy((a < b) | (b != b) ? a : b);
 }
@@ -76,9 +83,9 @@ INLINED u32 pick_byte(u32 a, u32 b, u32 selector) {
 #define SINGLES(X, name, s, f) \
     X(add_##name, "add" s ".f32", 2, u32, f32, f32, f32, tidy(f(f(a) + f(b)))) \
     X(sub_##name, "sub" s ".f32", 2, u32, f32, f32, f32, tidy(f(f(a) - f(b)))) \
-    X(mul_##name, "mul" s ".f32", 2, u32, f32, f32, f32, tidy(f(f(a) * f(b)))) \
-    X(fma_##name, "fma" s ".f32", 3, u32, f32, f32, f32, tidy(f(fmaf(f(a), f(b), f(c))))) \
-    X(div_##name, "div" s ".f32 div.full" s ".f32", 2, u32, f32, f32, f32, tidy(f(f(a) / f(b)))) \
+    X(mul_##name, "mul" s ".f32", 2, u32, f32, f32, f32, tidy(f##_result(f(a) * f(b), 2 * f(a) * f(b)))) \
+    X(fma_##name, "fma" s ".f32", 3, u32, f32, f32, f32, tidy(f##_result(fmaf(f(a), f(b), f(c)), fmaf(2 * f(a), f(b), 2 * f(c))))) \
+    X(div_##name, "div" s ".f32 div.full" s ".f32", 2, u32, f32, f32, f32, tidy(f##_result(f(a) / f(b), 2 * f(a) / f(b)))) \
     X(rcp_##name, "rcp" s ".f32 rcp.approx" s ".f32", 1, u32, f32, f32, f32, tidy(f(1 / f(a)))) \
     X(sqrt_##name, "sqrt" s ".f32 sqrt.approx" s ".f32", 1, u32, f32, f32, f32, tidy(sqrtf(f(a)))) \
     X(rsqrt_##name, "rsqrt.approx" s ".f32", 1, u32, f32, f32, f32, tidy((f32)(1 / sqrt((f64)f(a))))) \
@@ -86,7 +93,7 @@ INLINED u32 pick_byte(u32 a, u32 b, u32 selector) {
     X(neg_##name, "neg" s ".f32", 1, u32, f32, f32, f32, tidy(-f(a))) \
     X(min_##name, "min" s ".f32", 2, u32, f32, f32, f32, least(f(a), f(b))) \
     X(max_##name, "max" s ".f32", 2, u32, f32, f32, f32, most(f(a), f(b))) \
-    X(widen_##name, "cvt" s ".f64.f32", 1, f64, f32, f32, f32, f(a)) \
+    X(widen_##name, "cvt" s ".f64.f32", 1, f64, f32, f32, f32, f##_widened(a)) \
     FLOAT_COMPARISONS(X, f32, name, s, f)
 
 #define WHOLES(X, U, S, n, more) \
@@ -133,8 +140,8 @@ INLINED u32 pick_byte(u32 a, u32 b, u32 selector) {
     X(fma_f64, "fma.f64", 3, f64, f64, f64, f64, fma(a, b, c)) \
     X(div_f64, "div.f64", 2, f64, f64, f64, f64, a / b) \
     X(sqrt_f64, "sqrt.f64", 1, f64, f64, f64, f64, sqrt(a)) \
-    X(abs_f64, "abs.f64", 1, f64, f64, f64, f64, fabs(a)) \
-    X(neg_f64, "neg.f64", 1, f64, f64, f64, f64, -a) \
+    X(abs_f64, "abs.f64", 1, f64, f64, f64, f64, a == a ? fabs(a) : a) \
+    X(neg_f64, "neg.f64", 1, f64, f64, f64, f64, a == a ? -a : a) \
     X(narrow, "cvt.f32.f64", 1, f32, f64, f64, f64, (f32)a) \
     X(truncate, "cvt.rzi.s32.f32 cvt.rzi.ftz.s32.f32", 1, s32, f32, f32, f32, to_whole(a)) \
     X(nearest, "cvt.rni.s32.f32 cvt.rni.ftz.s32.f32", 1, s32, f32, f32, f32, to_whole(nearbyintf(a))) \
