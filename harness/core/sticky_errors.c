@@ -9,9 +9,12 @@
 
 static _Atomic pid_t broken_process; /* a forked child has not met its parent's error */
 static vl_event first;
+static _Atomic bool has_met_failure; /* an injected one, or a refusal */
+
+enum { ASSERT = 710 };
 
 static bool breaks_the_context(int result) {
-    enum { CONTAINED = 226, ILLEGAL_ADDRESS = 700, TIMEOUT = 702, ASSERT = 710 };
+    enum { CONTAINED = 226, ILLEGAL_ADDRESS = 700, TIMEOUT = 702 };
     enum { HARDWARE_STACK = 714, LAUNCH_FAILED = 719, TENSOR_MEMORY_LEAK = 721 };
     return result == CONTAINED || result == ILLEGAL_ADDRESS || result == TIMEOUT ||
            result == ASSERT || (result >= HARDWARE_STACK && result <= LAUNCH_FAILED) ||
@@ -21,6 +24,9 @@ static bool breaks_the_context(int result) {
 void vl_sticky_note(const vl_event *event) {
     const bool is_sticky =
         event->cause ? event->result == vl_self.sticky_error : breaks_the_context(event->result);
+    if (event->cause && event->cause != VL_CAUSE_STICKY) has_met_failure = true;
+    /* A program may fail an assert on purpose, to see that it does. It is printed either way. */
+    if (event->result == ASSERT && !has_met_failure) return;
     if (!is_sticky || atomic_exchange(&broken_process, getpid()) == getpid()) return;
     first = *event;
     first.origin_number = vl_stack_here();

@@ -1,5 +1,6 @@
 /* An auditor for the dynamic loader (see rtld-audit(7)). It sends every request for a CUDA library,
  * by name or by full path, to the session's stand-in, and has static runtimes redirected. */
+#include "compilers.h"
 #include "static_runtime.h"
 
 #include "base/elf_file.h"
@@ -98,6 +99,7 @@ VL_API unsigned la_objopen(struct link_map *map, Lmid_t name_space, uintptr_t *c
     if (!strncmp(map->l_name, directory, length) && map->l_name[length] == '/')
         note_stand_in(map, map->l_name + length + 1);
     redirect_static_runtime(map);
+    if (is_simulated) keep_ptx_in_cubins(map);
     return 0; /* no interest in symbol bindings, so they run at full speed */
 }
 

@@ -11,9 +11,11 @@
 typedef enum vl_image_status {
     VL_IMAGE_READ = 0,
     VL_IMAGE_INVALID = 200,
+    VL_IMAGE_EMPTY = 209,
     VL_IMAGE_INVALID_PTX = 218,
     VL_IMAGE_PTX_TOO_NEW = 222,
-    VL_IMAGE_BEYOND_US = 801 /* it may be sound, but we cannot read it */
+    VL_IMAGE_BEYOND_US = 801, /* it may be sound, but we cannot read it */
+    VL_IMAGE_CANNOT_UNPACK = 999
 } vl_image_status;
 
 enum { VL_KERNEL_TEXT_BYTES = 240, VL_MOST_PARAMETER_BYTES = 32764 };

@@ -18,7 +18,8 @@ def compiler_environment(session: Path) -> dict[str, str]:
     """Autotuning times nothing real here, so its choices must never reach the user's caches.
 
     Tuning also takes memory, so each run starts with none done. Triton's machine code is slow to
-    make and changes no allocation; it is kept in a cache of our own.
+    make and changes no allocation; it is kept in a cache of our own, as is CuPy's. Both compilers
+    are told to leave PTX in what they load, since that is what the simulator runs.
     """
     cache = cache_directory()
     is_writable = os.access(
@@ -28,6 +29,9 @@ def compiler_environment(session: Path) -> dict[str, str]:
         **dict.fromkeys(_SHARED_CACHES, "0"),
         "TORCHINDUCTOR_CACHE_DIR": str(session / "inductor"),
         "TRITON_CACHE_DIR": str((cache if is_writable else session) / "triton"),
+        "CUPY_CACHE_DIR": str((cache if is_writable else session) / "cupy"),
+        "CUPY_COMPILE_WITH_PTX": "1",
+        "TRITON_DISABLE_LINE_INFO": "0",
         "TRITON_LIBCUDA_PATH": str(session),
         "LIBRARY_PATH": ":".join(filter(None, (os.environ.get("LIBRARY_PATH"), str(session)))),
     }

@@ -31,9 +31,10 @@ uint64_t evaluate_with_carry(const instruction *in, const uint64_t *x, bool *car
     const bool subtracts = in->op == OP_SUB || in->op == OP_SUBC;
     const u128 a =
         low_bits(multiplies ? product(in, extended(x[0], type), extended(x[1], type)) : x[0], bits);
-    const u128 b = (u128)low_bits(x[1 + multiplies], bits) + (in->op >= OP_ADDC && *carry);
+    const u128 b =
+        (u128)low_bits(x[1 + multiplies], bits) + (in->op >= OP_ADDC && *carry != subtracts);
     const u128 total = subtracts ? a - b : a + b;
-    if (HAS(in, cc)) *carry = total >> bits & 1;
+    if (HAS(in, cc)) *carry = (total >> bits & 1) != subtracts; /* clear for a borrow */
     return (uint64_t)total;
 }
 

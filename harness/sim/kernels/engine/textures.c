@@ -56,15 +56,21 @@ static int64_t within(int64_t index, int64_t size) {
     return index < 0 ? 0 : index >= size ? size - 1 : index;
 }
 
+static vl_edge_mode edge_of(const sampler *of, unsigned axis) {
+    const vl_edge_mode asked = of->texture->edges[axis];
+    if (of->texture->is_linear_memory) return VL_EDGE_BORDER;
+    return of->is_cube || (asked != VL_EDGE_BORDER && !of->texture->normalized_coordinates)
+               ? VL_EDGE_CLAMP
+               : asked;
+}
+
 /* -1 for the border. */
 static int64_t apply_edge(const sampler *of, unsigned axis, int64_t index) {
     const int64_t size = of->size[axis];
-    vl_edge_mode mode = of->texture->is_linear_memory ? VL_EDGE_BORDER
-                        : of->is_cube                 ? VL_EDGE_CLAMP
-                                                      : of->texture->edges[axis];
     if (index >= 0 && index < size) return index;
+    const vl_edge_mode mode = edge_of(of, axis);
     if (mode == VL_EDGE_BORDER) return -1;
-    if (mode == VL_EDGE_CLAMP || !of->texture->normalized_coordinates) return within(index, size);
+    if (mode == VL_EDGE_CLAMP) return within(index, size);
     const int64_t period = mode == VL_EDGE_WRAP ? size : 2 * size,
                   place = (index % period + period) % period;
     return place < size ? place : period - 1 - place;
@@ -127,8 +133,10 @@ static double position_of(const sampler *of, unsigned axis, float coordinate) {
 static void find_corner(const sampler *of, const float *coordinates, int64_t *corner,
                         int64_t *fractions) {
     for (unsigned axis = 0; axis < of->dimensions; axis++) {
-        const int64_t fixed =
+        int64_t fixed =
             (int64_t)floor((position_of(of, axis, coordinates[axis]) - 0.5) * 256 + 0.5);
+        if (of->in->op == OP_TEX && edge_of(of, axis) == VL_EDGE_CLAMP)
+            fixed = within(fixed, (of->size[axis] - 1) * 256 + 1);
         corner[axis] = fixed >> 8;
         fractions[axis] = fixed & 255;
     }
@@ -137,14 +145,9 @@ static void find_corner(const sampler *of, const float *coordinates, int64_t *co
 /* Shares a weight, in 256ths, between the texels on each side. The shares stay whole. */
 static int64_t weight_of(const sampler *of, const int64_t *fractions, unsigned corner) {
     int64_t weight = 256;
-    for (unsigned step = 0; step < 3; step++) {
-        const unsigned axis = (ORDER >> 4 * step) & 3;
-        if (axis >= of->dimensions) continue;
-        const bool is_far = corner >> axis & 1;
-        int64_t far = (weight * fractions[axis] + 128) / 256;
-        if (step == 2 && !(corner >> (ORDER >> 4 & 3) & 1))
-            far = (weight * fractions[axis] + TIE) / 256;
-        weight = is_far ? far : weight - far;
+    for (unsigned axis = of->dimensions; axis-- > 0;) {
+        const int64_t far = (weight * fractions[axis] + (axis || corner & 2 ? 128 : 127)) / 256;
+        weight = corner >> axis & 1 ? far : weight - far;
     }
     return weight;
 }

@@ -109,7 +109,10 @@ static vl_image_status add_entry(vl_image *image, const void *data, size_t size,
     *found = chosen.payload;
     if (!*found) return VL_IMAGE_READ;
     char *bytes = unpack(&chosen, &size);
-    if (!bytes) return refuse_image(image, "part of the fat binary cannot be decompressed");
+    if (!bytes) {
+        refuse_image(image, "part of the fat binary cannot be decompressed");
+        return VL_IMAGE_CANNOT_UNPACK;
+    }
     if (kind == ENTRY_PTX) return add_ptx(image, arena_keep(&image->memory, bytes), false);
     const vl_image_status status = add_cubin(image, bytes, size, (int)chosen.entry.architecture);
     free(bytes);
@@ -119,7 +122,11 @@ static vl_image_status add_entry(vl_image *image, const void *data, size_t size,
 vl_image_status add_fat_binary(vl_image *image, const void *data, size_t size) {
     bool found = false;
     const vl_image_status status = add_entry(image, data, size, ENTRY_PTX, &found);
-    return status || found ? status : add_entry(image, data, size, ENTRY_CUBIN, &found);
+    if (status || found) return status;
+    const vl_image_status second = add_entry(image, data, size, ENTRY_CUBIN, &found);
+    if (second || found) return second;
+    refuse_image(image, "the fat binary holds neither PTX nor a cubin");
+    return VL_IMAGE_EMPTY;
 }
 
 /* The device linker makes only a cubin, but the objects that it linked still hold their PTX. */
