@@ -26,6 +26,7 @@ _HARNESS = {
     "sim": (*_COMMON, "core/cuda_errors.h"),
     "sim/kernels": _COMMON,
     "sim/libraries": _COMMON,
+    "sim/pytorch": _COMMON,
     "replay": ("base", "core", "subjects", "traces/events.h"),
     "conformance/framework": _SUITES,
     "conformance/allocator": _SUITES,

@@ -4,8 +4,9 @@
 #include <string.h>
 
 static vl_status check_support(int ordinal, vl_error *error) {
-    const CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                            .location = {CU_MEM_LOCATION_TYPE_DEVICE, ordinal}};
+    const CUmemAllocationProp properties = {
+        .type = CU_MEM_ALLOCATION_TYPE_PINNED,
+        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = ordinal}};
     int supported = 0;
     size_t granule = 0;
     vl_status status = CHECKED(cuDeviceGetAttribute, &supported,
@@ -27,8 +28,9 @@ static vl_status list_access(device *to, int device_count, vl_error *error) {
                                      : CHECKED(cuDeviceCanAccessPeer, &reaches, from, to->ordinal);
         if (status != VL_OK) return status;
         if (reaches)
-            to->access[to->access_count++] = (CUmemAccessDesc){{CU_MEM_LOCATION_TYPE_DEVICE, from},
-                                                               CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+            to->access[to->access_count++] =
+                (CUmemAccessDesc){{.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = from},
+                                  CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
     }
     return VL_OK;
 }

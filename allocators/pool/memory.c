@@ -8,8 +8,9 @@
 
 vl_status pool_create_page(heap *owner, uint64_t bytes, page **made, vl_error *error) {
     device *on = owner->device;
-    const CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                            .location = {CU_MEM_LOCATION_TYPE_DEVICE, on->ordinal}};
+    const CUmemAllocationProp properties = {
+        .type = CU_MEM_ALLOCATION_TYPE_PINNED,
+        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = on->ordinal}};
     page *created = pool_new(on->pool, sizeof *created);
     if (!created) return pool_host_is_full(error);
     *created = (page){.next = on->pages, .bytes = bytes, .owner = owner};

@@ -79,8 +79,9 @@ static vl_status find_readers(address_range *self, vl_error *error) {
         int reaches = peer == device;
         if (!reaches) native = cudaDeviceCanAccessPeer(&reaches, peer, device);
         if (reaches)
-            self->readers[self->reader_count++] = (CUmemAccessDesc){
-                {CU_MEM_LOCATION_TYPE_DEVICE, peer}, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+            self->readers[self->reader_count++] =
+                (CUmemAccessDesc){{.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = peer},
+                                  CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
     }
     return native == cudaSuccess ? VL_OK : vl_report_cuda(error, native, "finding the peers");
 }
@@ -189,7 +190,7 @@ vl_status vl_use_mappings(vl_base *base, bool waits, vl_error *error) {
     address_range probed = {
         .host = base->setup.host,
         .properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                       .location = {CU_MEM_LOCATION_TYPE_DEVICE, base->setup.device}},
+                       .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = base->setup.device}},
         .waits = waits,
         .lock = PTHREAD_MUTEX_INITIALIZER};
     VL_TRY(probe(&probed, error));

@@ -227,7 +227,8 @@ static void peers_are_given_access_only_when_asked(void **state) {
         unsigned long long access = 0;
         start_model(&of, 1, 0, asked ? "peers=1" : "peers=0");
         const CUdeviceptr address = (CUdeviceptr)take(&of, 1, 256, NULL)->block.pointer;
-        cuMemGetAccess(&access, &(CUmemLocation){CU_MEM_LOCATION_TYPE_DEVICE, 1}, address);
+        cuMemGetAccess(&access, &(CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = 1},
+                       address);
         assert_int_equal(access, asked * CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
         end_model(&of);
     }

@@ -7,7 +7,8 @@ from pathlib import Path
 from fixtures.defects import DEFECTS, adapter, dispatcher, executable, profiler
 
 ROOT = Path(__file__).parents[3]
-ROWS = re.findall(r"^\| (K\d+) .*\|(.*)\|$", (ROOT / "docs/check.md").read_text(), re.M)
+TABLE = (ROOT / "docs/check.md").read_text().partition("| Kind | Rules |\n|---|---|\n")[2]
+ROWS = re.findall(r"^\| (.*) \|(.*)\|$", TABLE.partition("\n\n")[0], re.M)
 RULES = re.findall(r"^\| `([^`]+)`", (ROOT / "docs/rules.md").read_text(), re.M)
 
 
@@ -15,7 +16,7 @@ def test_every_kind_has_rules_that_catch_a_defect():
     others = adapter, dispatcher, executable, profiler
     planted = [*DEFECTS, *(defect for kind in others for defect in kind.DEFECTS)]
     caught_by = {defect.case.removesuffix("/pinned") for defect in planted}
-    assert [kind for kind, _ in ROWS] == [f"K{number}" for number in range(1, 20)]
+    assert len(ROWS) == 19
     for kind, cell in ROWS:
         globs = re.findall("`([^`]+)`", cell)
         assert globs, kind

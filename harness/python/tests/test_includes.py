@@ -1,5 +1,6 @@
 """ci/check_includes.py, on this checkout and on planted faults."""
 
+import runpy
 import subprocess
 import sys
 
@@ -13,6 +14,12 @@ def check(root, tree):
 
 def test_this_checkout_keeps_the_directions(root):
     assert check(root, root).stderr == ""
+
+
+def test_the_manual_has_a_row_for_each_folder(root):
+    page = (root / "docs/architecture.md").read_text()
+    folders = runpy.run_path(root / "ci/check_includes.py")["MAY_INCLUDE"]
+    assert [name for name in folders if f"`{name.removeprefix('harness/')}/`" not in page] == []
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,8 @@ static void extends(void) {
     for (int peer = 1; peer < device_count(); peer++) {
         int capable = 0;
         MUST_WORK(cuDeviceCanAccessPeer(&capable, peer, 0));
-        MUST_WORK(cuMemGetAccess(&access, &(CUmemLocation){CU_MEM_LOCATION_TYPE_DEVICE, peer},
+        MUST_WORK(cuMemGetAccess(&access,
+                                 &(CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = peer},
                                  range().key));
         EXPECT(!capable || access == CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
                "device %d, a peer, was given no access", peer);

@@ -53,8 +53,9 @@ static int count_channels(const communicator *comm) {
 
 /* As NCCL's own, these are freed without waiting for the device, which an abort could not do. */
 static CUresult take_buffer(communicator *comm, uint64_t bytes) {
-    const CUmemAllocationProp kind = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                      .location = {CU_MEM_LOCATION_TYPE_DEVICE, comm->device}};
+    const CUmemAllocationProp kind = {
+        .type = CU_MEM_ALLOCATION_TYPE_PINNED,
+        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = comm->device}};
     const CUresult result = cuMemCreate(&comm->buffers[comm->buffer_count], bytes, &kind, 0);
     comm->buffer_count += !result;
     return result;
