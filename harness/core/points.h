@@ -76,7 +76,7 @@ typedef enum vl_point {
 
 typedef uint64_t vl_point_set;
 enum { VL_POINT_CAPACITY = 64 }; /* the length of a table by point in a file that Python reads */
-_Static_assert((int)VL_POINT_NONE < VL_POINT_CAPACITY, "a set of points must fit one word");
+_Static_assert(VL_POINT_CAPACITY - VL_POINT_NONE > 0, "a set of points must fit one word");
 
 #define VL_POINT_BIT(point) ((vl_point_set)1 << (point))
 #define VL_ONLY(id) VL_POINT_BIT(VL_POINT_##id)

@@ -75,8 +75,10 @@ static bool is_still_mapped(const binding *bound, const struct link_map *beside)
 static void overwrite(const binding *bound, Elf64_Sym symbol) {
     const uintptr_t start = (uintptr_t)bound->symbol & -(uintptr_t)getpagesize();
     const size_t bytes = (uintptr_t)(bound->symbol + 1) - start;
+    // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): code on its page may be running.
     if (mprotect((void *)start, bytes, bound->protection | PROT_WRITE) != 0) return;
     *bound->symbol = symbol;
+    // NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): it is what the file asked for.
     mprotect((void *)start, bytes, bound->protection);
 }
 

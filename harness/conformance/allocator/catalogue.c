@@ -170,18 +170,21 @@ static void go_elsewhere(void) {
     }
 }
 
+static void expect_supported(unsigned needs) {
+    if (needs & GIVEN_ORDINAL && subject.current_device)
+        UNSUPPORTED("excluded: it serves the current device, so it is never told an ordinal");
+    if (needs & COUNTED_RELEASE && subject.uncounted_release)
+        UNSUPPORTED("its release gives no count");
+    if (*obstacle(needs)) UNSUPPORTED("%s", obstacle(needs));
+}
+
 void run_allocator_case(const char *id) {
     for (size_t i = 0; i < VL_COUNT(families); i++) {
         for (const test_case *next = families[i].cases; binds(i) && next->id; next++) {
             const bool pinned = !strcmp(id, text_of("%s" PINNED_SUFFIX, next->id));
             const bool elsewhere = !strcmp(id, text_of("%s" ELSEWHERE_SUFFIX, next->id));
             if (!pinned && !elsewhere && strcmp(id, next->id) != 0) continue;
-            if (next->needs & GIVEN_ORDINAL && subject.current_device)
-                UNSUPPORTED(
-                    "excluded: it serves the current device, so it is never told an ordinal");
-            if (next->needs & COUNTED_RELEASE && subject.uncounted_release)
-                UNSUPPORTED("its release gives no count");
-            if (*obstacle(next->needs)) UNSUPPORTED("%s", obstacle(next->needs));
+            expect_supported(next->needs);
             watch_calls();
             if (pinned || next->needs & PINNED_ONLY) test_pinned_memory();
             if (elsewhere) go_elsewhere();

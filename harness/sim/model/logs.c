@@ -11,7 +11,8 @@ struct CUlogsCallbackEntry_st {
 static CUlogsCallbackHandle callbacks;
 
 CUresult cuLogsRegisterCallback(CUlogsCallback callback, void *data, CUlogsCallbackHandle *handle) {
-    __attribute__((cleanup(model_unlock))) CUresult ignored = model_lock();
+    __attribute__((cleanup(model_unlock))) CUresult state = model_lock();
+    (void)state;
     (void)data;
     REQUIRE(callback, INVALID_VALUE);
     CUlogsCallbackHandle added = NEW(struct CUlogsCallbackEntry_st);
@@ -22,7 +23,8 @@ CUresult cuLogsRegisterCallback(CUlogsCallback callback, void *data, CUlogsCallb
 }
 
 CUresult cuLogsUnregisterCallback(CUlogsCallbackHandle handle) {
-    __attribute__((cleanup(model_unlock))) CUresult ignored = model_lock();
+    __attribute__((cleanup(model_unlock))) CUresult state = model_lock();
+    (void)state;
     CUlogsCallbackHandle *link = &callbacks;
     while (*link && *link != handle) link = &(*link)->next;
     REQUIRE(*link, INVALID_VALUE);
