@@ -121,6 +121,13 @@ def test_undefined_behaviour_that_a_sanitizer_reports_is_a_finding(sim, program)
     assert (run.code, run.result["trials"][0]["findings"][0]["kind"]) == (1, "sanitizer")
 
 
+def test_an_uncaught_exception_is_shown_by_its_message(sim, compile_source):
+    source = """#include <cuda_runtime_api.h>\n#include <stdexcept>
+        int main() { void *a; if (cudaMalloc(&a, 9)) throw std::range_error("full\\nframe #0"); }"""
+    run = sim.sweep("", compile_source("thrower", source, language="cpp"))
+    assert (run.outcomes, run.result["trials"][0]["exception"]) == (["crash"], "full")
+
+
 def test_a_shells_report_of_a_crash_is_one(sim):
     script = "outcomes error || exit 139"
     assert sim.sweep("", "sh", "-c", script).outcomes == ["crash", "crash"]

@@ -15,6 +15,7 @@ from vramlab.workflows.sweep.settings import SweepSettings
 
 _EXCEPTION = re.compile(r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)*(.+)", re.MULTILINE)
 
+_UNCAUGHT_IN_CXX = re.compile(r"^terminate called after .*\n +what\(\): +(.+)", re.MULTILINE)
 # A Python program's last frame and exception, if that is one which only a mistake raises.
 _MISTAKE = re.compile(
     r'^  File "(.*)", line (\d+), in (.*)\n(?:    .*\n)*'
@@ -43,10 +44,12 @@ class Verdict(NamedTuple):
 
 
 def final_error_line(stderr: str, usual: set[str]) -> str | None:
-    """The exception that ended a Python program, or else the last line that is not a usual one."""
-    lines = _EXCEPTION.findall(stderr) or [
-        line for line in stderr.splitlines() if line.strip() and line not in usual
-    ]
+    """The exception that ended the program, or else the last line that is not a usual one."""
+    lines = (
+        _UNCAUGHT_IN_CXX.findall(stderr)
+        or _EXCEPTION.findall(stderr)
+        or [line for line in stderr.splitlines() if line.strip() and line not in usual]
+    )
     return lines[-1].strip()[:500] if lines else None
 
 
