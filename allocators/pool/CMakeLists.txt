@@ -31,5 +31,5 @@ if(VRAMLAB_TESTS AND CMOCKA_LIBRARY)
   set_target_properties(test_pool PROPERTIES INSTALL_RPATH ${VRAMLAB_NATIVE_DIR}/lib)
   # The run fails on any race that the simulator sees.
   cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL add_session_test pool.properties
-    run --backend sim --devices 2 --fail-on leak -- $<TARGET_FILE:test_pool>)
+    run --backend sim --devices 2 --context-cost 0 --fail-on leak -- $<TARGET_FILE:test_pool>)
 endif()
