@@ -29,7 +29,7 @@ if(VRAMLAB_TESTS AND CMOCKA_LIBRARY)
   add_executable(test_pool tests/test_pool.c tests/model.c)
   target_link_libraries(test_pool PRIVATE pool internal_headers shim model vramlab ${CMOCKA_LIBRARY})
   set_target_properties(test_pool PROPERTIES INSTALL_RPATH ${VRAMLAB_NATIVE_DIR}/lib)
-  # The run fails on any race that the simulator sees.
+  # The run fails on any race. Under a limit, the free memory leaves out what contexts cost.
   cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL add_session_test pool.properties
-    run --backend sim --devices 2 --context-cost 0 --fail-on leak -- $<TARGET_FILE:test_pool>)
+    run --backend sim --devices 2 --limit 72G --fail-on leak -- $<TARGET_FILE:test_pool>)
 endif()
