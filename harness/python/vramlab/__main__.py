@@ -1,5 +1,3 @@
-import sys
+from vramlab.cli import main_and_exit
 
-from vramlab.cli import main
-
-sys.exit(main())
+main_and_exit()

@@ -172,7 +172,7 @@ def test_an_ops_table_of_the_users(sim, trace, root, compile_source):
         ("t --allocator pool --option pages=tiny", "not 'pages=tiny'"),
         ("t --option pages=small", "needs an --allocator"),
         ("t --limit lots", "--limit: "),
-        ("t --json t", "is the trace"),
+        ("t --json t", "that is an input"),
         ("t --device 1", "no allocation for --device 1"),
         ("bad", "bad, line 2: bytes is 'x'"),
     ],

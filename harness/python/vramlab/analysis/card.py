@@ -1,9 +1,15 @@
 """What a run took of its card, and the smallest card that would hold it."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from vramlab.machine.cards import CARDS, Card, find_card
 from vramlab.machine.plan import Plan
 from vramlab.results.card import CardStatus, SmallestCard, WholeCard
-from vramlab.results.status import SessionStatus
+
+if TYPE_CHECKING:  # every run would pay for making these types
+    from vramlab.results.status import SessionStatus
 
 
 def whole_card(plan: Plan, status: SessionStatus) -> WholeCard:

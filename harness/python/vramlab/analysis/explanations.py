@@ -1,5 +1,7 @@
 """A capture's refusals, misuse and leaks as rows of a result: what happened, where, and why."""
 
+from __future__ import annotations
+
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -8,10 +10,10 @@ from vramlab.capture import reader
 from vramlab.capture.reader import KINDS, REFUSALS, Capture, Event, KeptTensor, RawStack
 from vramlab.machine import native
 from vramlab.machine.plan import Plan
-from vramlab.results.rows import Finding, Holder, Place, Refusal
 
 if TYPE_CHECKING:
     from vramlab.capture.stacks import Resolver
+    from vramlab.results.rows import Finding, Holder, Place, Refusal
 
 PAGE_BYTES = 2 << 20
 # A handler may make a flag or a message while it has the error in hand. A retry takes more.
@@ -61,7 +63,7 @@ class Explainer:
         self.mentioned: dict[RawStack, Place] = {}
 
     @property
-    def stacks(self) -> "Resolver":
+    def stacks(self) -> Resolver:
         from vramlab.capture.stacks import resolver
 
         return resolver(self._plan.own_code)

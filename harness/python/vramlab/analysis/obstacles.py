@@ -1,12 +1,17 @@
 """Finds in a capture why a trial proves nothing."""
 
+from __future__ import annotations
+
 import errno
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vramlab.analysis.reads import uncomputed_reads
 from vramlab.capture.reader import Capture
-from vramlab.results.status import SessionStatus
+
+if TYPE_CHECKING:  # every run would pay for making these types
+    from vramlab.results.status import SessionStatus
 
 NVIDIA_LIBRARIES = ("libcu", "libnv", "libnpp", "libnccl")
 RELINK = (

@@ -1,15 +1,20 @@
 """What fails a run that exited 0, beside what its processes reported themselves."""
 
+from __future__ import annotations
+
 import signal
 from collections import Counter
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from vramlab.analysis.explanations import Explainer
 from vramlab.analysis.refusals import seen_refusals
 from vramlab.base.text import plural, size
 from vramlab.capture.reader import REFUSALS, Capture, RawStack
-from vramlab.results.rows import Finding, Holder
-from vramlab.results.status import SessionStatus
+
+if TYPE_CHECKING:  # every run would pay for making these types
+    from vramlab.results.rows import Finding, Holder
+    from vramlab.results.status import SessionStatus
 
 _SCOPE_RULE = 0xFFFF
 

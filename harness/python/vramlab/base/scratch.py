@@ -5,8 +5,6 @@ import contextlib
 import fcntl
 import functools
 import os
-import re
-import shutil
 from pathlib import Path
 
 from vramlab.errors import VramlabError
@@ -22,6 +20,19 @@ def own_prefix() -> str:
     return _PREFIX + os.urandom(4).hex()
 
 
+def _remove(path: str | Path) -> None:
+    """Most of these have only files and links in them, and shutil is slow to import."""
+    try:
+        with os.scandir(path) as entries:
+            for entry in entries:
+                os.unlink(entry)  # noqa: PTH108
+        os.rmdir(path)  # noqa: PTH106
+    except OSError:
+        import shutil
+
+        shutil.rmtree(path, ignore_errors=True)
+
+
 def _remove_if_abandoned(path: str) -> None:
     """Its owner locks the directory, and each process of a run the `session` file in it."""
     with contextlib.ExitStack() as stack, contextlib.suppress(OSError):
@@ -32,7 +43,7 @@ def _remove_if_abandoned(path: str) -> None:
         with contextlib.suppress(FileNotFoundError):
             stack.callback(os.close, session := os.open("session", os.O_RDWR, dir_fd=folder))
             fcntl.flock(session, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        shutil.rmtree(path, ignore_errors=True)
+        _remove(path)
 
 
 @functools.cache
@@ -63,7 +74,7 @@ class Scratch:
     def __init__(self, for_loader: bool = False) -> None:
         for parent in filter(None, (os.environ.get("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm")):
             # The loader splits its variables at spaces and colons, and expands `$`.
-            if for_loader and (not parent.startswith("/") or re.search(r"[\s:;$]", parent)):
+            if for_loader and (not parent.startswith("/") or any(map(parent.count, " \t\n:;$"))):
                 continue
             _tidy(parent)
             with contextlib.suppress(OSError):
@@ -80,7 +91,7 @@ class Scratch:
         self.remove()
 
     def remove(self) -> None:
-        shutil.rmtree(self.path, ignore_errors=True)
+        _remove(self.path)
         if self._lock >= 0:
             os.close(self._lock)
         self._lock = -1

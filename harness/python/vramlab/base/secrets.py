@@ -36,7 +36,7 @@ def _is_a_setting(value: str) -> bool:
 
 def _has_hint(text: str, hints: tuple[str, ...]) -> bool:
     lowered = text.lower()
-    return any(hint in lowered for hint in hints)
+    return any(map(lowered.__contains__, hints))
 
 
 def _is_secret_name(name: str) -> bool:

@@ -1,6 +1,5 @@
 """Reads a capture file. docs/formats.md gives the layout."""
 
-import copy
 import json
 import os
 import struct
@@ -248,6 +247,8 @@ class Capture:
 
     def since(self, earlier: "Capture") -> "Capture":
         """With only the events, races and kept tensors that an earlier reading of it lacked."""
+        import copy
+
         view = copy.copy(self)
         view._skipped = Counter({n: process.events for n, process in earlier.processes.items()})
         known = set(earlier.failures)

@@ -1,7 +1,7 @@
 """The parts of the command line's grammar that commands share."""
 
 import argparse
-import math
+import functools
 import os
 import re
 from collections.abc import Collection
@@ -14,6 +14,10 @@ from vramlab.machine.backend import choose_backend
 from vramlab.machine.plan import Plan
 
 NO_SETTINGS = "--no-settings"
+_WIDTH = 98  # as wide as the descriptions, which are not wrapped
+
+# Our messages have no translations, and looking for those of argparse takes milliseconds.
+vars(argparse)["_"] = lambda text: text
 
 
 class Parser(argparse.ArgumentParser):
@@ -23,7 +27,7 @@ class Parser(argparse.ArgumentParser):
             usage and f"%(prog)s {usage}",
             description,
             epilog,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
+            formatter_class=functools.partial(argparse.RawDescriptionHelpFormatter, width=_WIDTH),
             allow_abbrev=False,
         )
         self.takes_command = self._needs_command = False
@@ -110,7 +114,7 @@ def seconds(text: str) -> float:
     try:
         value = float(text)
     except ValueError:
-        value = math.nan
+        value = 0
     if not 0 < value < 1e9:
         raise argparse.ArgumentTypeError(f"'{text}' is not a number of seconds above 0, such as 30")
     return value

@@ -3,7 +3,7 @@
 import json
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from vramlab.errors import VramlabError, did_you_mean
 from vramlab.machine import native
@@ -21,7 +21,7 @@ class Faults(NamedTuple):
     warnings: list[str]
 
 
-def _object(value: object, where: str, keys: tuple[str, ...] = ()) -> dict[str, Any]:
+def _object(value: object, where: str, keys: tuple[str, ...] = ()) -> dict[str, object]:
     if not isinstance(value, dict):
         raise VramlabError(f"{where} must be an object, in braces")
     for key in value if keys else ():
@@ -87,7 +87,7 @@ def _everything_but(names: list[str], of_driver: bool) -> tuple[str, list[str]]:
     ) if shielded else "*", []
 
 
-def _section(name: str, selectors: dict[str, Any], warnings: list[str]) -> list[str]:
+def _section(name: str, selectors: dict[str, object], warnings: list[str]) -> list[str]:
     rules, of_driver = [], name == "cudaDriverFaults"
     for selector, rule in selectors.items():
         where = f"{name}.{selector[:80]}"

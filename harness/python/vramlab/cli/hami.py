@@ -12,7 +12,7 @@ _SHIFTS = {"": 0, "k": 10, "m": 20, "g": 30}
 
 def _read(environment: Mapping[str, str], name: str) -> str | None:
     text = environment.get(name, "")
-    if re.fullmatch("(0+[kmgKMG]?)?", text):
+    if not text or re.fullmatch("0+[kmgKMG]?", text):
         return None
     clean = re.fullmatch("([1-9][0-9]{0,19})([kmgKMG]?)", text)
     if not clean or int(clean[1]) << _SHIFTS[clean[2].lower()] >> 63:

@@ -3,13 +3,13 @@
 import contextlib
 import os
 import re
-import shutil
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
 from vramlab import reports
 from vramlab.base.files import check_writable, claim, is_claimed
+from vramlab.base.programs import find_program
 from vramlab.errors import VramlabError
 
 _OF_A_PROGRAM = ("capture", "torch-snapshot", "trace", "snapshot")
@@ -36,9 +36,19 @@ def _files_of_the_command(given: Namespace) -> set[str]:
     ]
     names = {*command, *(word for line in lines for word in re.split(r"""[\s=,;<|&()'"]+""", line))}
     if command:
-        names |= {shutil.which(command[0]) or "", "/proc/self/fd/0"}
-    names.add(str(getattr(given, "faultinj", None) or ""))
+        names |= {str(find_program(command[0]) or ""), "/proc/self/fd/0"}
     return {os.path.realpath(name) for name in names if os.path.isfile(name)}  # noqa: PTH113
+
+
+def _inputs(given: Namespace, flag: str) -> set[str]:
+    """`report --json` may merge into one of its own results."""
+    names = [getattr(given, name, None) for name in ("faultinj", "baseline", "verify")]
+    names += [] if "command" in given else [getattr(given, "trace", None)]
+    names += [
+        *getattr(given, "waivers", []),
+        *(getattr(given, "files", []) if flag != "--json" else []),
+    ]
+    return {os.path.realpath(name) for name in names if name}
 
 
 def _why_kept(flag: str, path: Path, given: Namespace) -> str | None:
@@ -48,6 +58,8 @@ def _why_kept(flag: str, path: Path, given: Namespace) -> str | None:
         return None
     if os.path.realpath(path) in _files_of_the_command(given):
         return "the command uses that file"
+    if os.path.realpath(path) in _inputs(given, flag):
+        return "that is an input"
     start = b""
     with contextlib.suppress(OSError), path.open("rb") as file:
         start = file.read(len(_CAPTURE))

@@ -27,6 +27,11 @@ class Header(TypedDict):
     started: str
 
 
+class Summarised(TypedDict):
+    summary: str
+    exit_code: int
+
+
 class CommandResult(Header, SimulatorFigures):
     seed: int | None
     exit_code: int

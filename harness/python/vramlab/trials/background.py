@@ -2,7 +2,6 @@
 
 import contextlib
 import errno
-import hashlib
 import os
 import select
 import time
@@ -23,6 +22,8 @@ class Output:
     def __init__(self) -> None:
         self._start = bytearray()
         self._end = b""
+        import hashlib  # it is slow to load, and `run` keeps no output
+
         self._rest = hashlib.sha256()
         self._overflow = 0
 

@@ -4,18 +4,20 @@ It holds the shared settings and counters, and a link for each library that stan
 NVIDIA's. The libraries find each other, and the settings, by lying in the same directory.
 """
 
+from __future__ import annotations
+
 import contextlib
 import ctypes
 import fcntl
 import functools
 import json
 import os
-import re
-import shutil
 from collections.abc import Collection
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vramlab import __version__
+from vramlab.base.programs import find_program
 from vramlab.base.scratch import Scratch
 from vramlab.base.secrets import mask_json
 from vramlab.capture.reader import Capture
@@ -26,9 +28,11 @@ from vramlab.machine.backend import find_library, find_runtime
 from vramlab.machine.cards import find_card, overhead_settings
 from vramlab.machine.plan import Plan
 from vramlab.machine.stand_ins import SIMULATED_MARK, preloaded
-from vramlab.results.rows import Rule
-from vramlab.results.status import RuleStatus, SessionStatus
 from vramlab.trials.session_socket import Questions
+
+if TYPE_CHECKING:  # every run would pay for making these types
+    from vramlab.results.rows import Rule
+    from vramlab.results.status import RuleStatus, SessionStatus
 
 _PREFIX = "vramlab-"
 
@@ -58,7 +62,7 @@ def _spare_tls_bytes(program: str) -> int:
     so the great deal that two of the sanitizers need is added only for them.
     """
     names = os.fsencode(os.environ.get("LD_PRELOAD", ""))
-    with contextlib.suppress(OSError), Path(shutil.which(program) or "").open("rb") as file:
+    with contextlib.suppress(OSError), (find_program(program) or Path()).open("rb") as file:
         names += file.read(1 << 20)  # an executable names its libraries near its start
     return 2 << 20 if b"libtsan.so" in names else 128 << 10 if b"liblsan.so" in names else 8 << 10
 
@@ -89,7 +93,7 @@ class Session:
             self.close()
             raise
 
-    def __enter__(self) -> "Session":
+    def __enter__(self) -> Session:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -113,7 +117,7 @@ class Session:
         description = {
             "vramlab": __version__,
             "backend": plan.backend.name,
-            "command": command,
+            "command": mask_json(command),
             "limit": plan.limit,
             "rules": plan.rules,
             "seed": plan.seed,
@@ -124,7 +128,7 @@ class Session:
         }
         capture = os.fsencode(plan.capture.absolute()) if plan.capture else None
         self._handle = self._core.vl_session_create(
-            os.fsencode(self.directory), capture, json.dumps(mask_json(description)).encode(), error
+            os.fsencode(self.directory), capture, json.dumps(description).encode(), error
         )
         if not self._handle:
             raise VramlabError(str(error))
@@ -236,11 +240,12 @@ class Session:
 
         def append(variable: str, *names: str) -> None:
             # The user's own come first, and so sit above us. Those of an enclosing run are dropped.
-            present = re.split(
-                "[: ]" if variable == "LD_PRELOAD" else ":", environment.get(variable, "")
-            )
+            present = environment.get(variable, "")
+            present = present.replace(" ", ":") if variable == "LD_PRELOAD" else present
             kept = [
-                path for path in present if path and not Path(path).parent.name.startswith(_PREFIX)
+                path
+                for path in present.split(":")
+                if path and not Path(path).parent.name.startswith(_PREFIX)
             ]
             environment[variable] = ":".join(kept + [str(self.directory / name) for name in names])
 
@@ -286,7 +291,8 @@ class Session:
     def live_processes(self) -> set[int]:
         """The numbers of those that have used CUDA: each holds a lock until it ends."""
         numbers = set()
-        for path in self.directory.glob("process-*"):
+        names = os.listdir(self.directory)  # noqa: PTH208 (a glob would compile a pattern)
+        for path in [self.directory / name for name in names if name.startswith("process-")]:
             with path.open("rb") as file:
                 try:
                     fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

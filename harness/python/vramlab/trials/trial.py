@@ -3,12 +3,12 @@
 import contextlib
 import errno
 import os
-import shutil
 import signal
 import time
 from pathlib import Path
 from typing import NamedTuple
 
+from vramlab.base.programs import find_program
 from vramlab.trials import process_tree
 from vramlab.trials.background import cannot_start
 from vramlab.trials.session import Session
@@ -46,7 +46,7 @@ class Ending(NamedTuple):
 
 
 def check_startable(program: str) -> None:
-    if not shutil.which(program):
+    if not find_program(program):
         number = errno.EACCES if "/" in program and Path(program).exists() else errno.ENOENT
         raise cannot_start(program, OSError(number, os.strerror(number)))
 

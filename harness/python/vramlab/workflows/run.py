@@ -1,9 +1,12 @@
 """`vramlab run`: one run under limits and faults, and the verdict on it."""
 
+from __future__ import annotations
+
 import contextlib
-import shutil
+import os
 from collections import Counter
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from vramlab import errors
 from vramlab.analysis.card import smallest_card, whole_card
@@ -17,12 +20,14 @@ from vramlab.capture.reader import HANDLE_KINDS, MEMORY_KINDS, REFUSALS, Capture
 from vramlab.frameworks.caches import why_unfired
 from vramlab.machine.plan import Plan
 from vramlab.results.common import new_header, repro_here
-from vramlab.results.memory import MemoryView
-from vramlab.results.rows import Rule
-from vramlab.results.run import HeldKind, Measurements, RunResult
-from vramlab.results.status import SessionStatus
 from vramlab.trials.session import Session, validate
 from vramlab.trials.trial import Ending, check_startable, run_attached
+
+if TYPE_CHECKING:  # every run would pay for making these types
+    from vramlab.results.memory import MemoryView
+    from vramlab.results.rows import Rule
+    from vramlab.results.run import HeldKind, Measurements, RunResult
+    from vramlab.results.status import SessionStatus
 
 FAIL_ON = ("leak", "refusal")
 
@@ -201,7 +206,8 @@ def run(
         if name is not None:
             orders = live_control.Controller(name_file, session, command).orders
         if with_memory_views and not plan.capture and not session.most_memory_events:
-            room = shutil.disk_usage(session.directory).free // _ROOM_FOR_AN_EVENT
+            disk = os.statvfs(session.directory)
+            room = disk.f_bavail * disk.f_frsize // _ROOM_FOR_AN_EVENT
             session.record_memory(max(min(_MOST_MEMORY_EVENTS, room), 1))
         ending = run_attached(command, session, timeout)
         capture, status = session.read_capture(), session.status()

@@ -20,7 +20,11 @@ QUERIES = {
 
 
 def names() -> list[str]:
-    return sorted(path.stem for path in Path(__file__).parent.glob("[!_]*.py"))
+    return sorted(
+        path.stem
+        for path in Path(__file__).parent.iterdir()
+        if path.suffix == ".py" and path.stem != "__init__"
+    )
 
 
 def module(name: str) -> ModuleType:

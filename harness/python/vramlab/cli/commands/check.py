@@ -1,11 +1,9 @@
 """Put an allocator, dispatcher, adapter or executable through its conformance suite."""
 
-import os
 import sys
 from argparse import Namespace
 from pathlib import Path
 
-from vramlab.base.files import check_writable
 from vramlab.cli.arguments import Parser, add_common, common_plan, count, seconds, shard
 from vramlab.errors import VramlabError, did_you_mean
 from vramlab.machine import native
@@ -120,32 +118,6 @@ def _subjects(given: Namespace) -> list[Subject]:
     return [subject for name in ([kind] if kind else KINDS) for subject in own_subjects(name)]
 
 
-def _check_files(given: Namespace) -> None:
-    """Before a long run, and so that no output takes the place of an input."""
-    inputs = [*given.waivers, given.trace, given.baseline, given.verify]
-    inputs += [
-        given.subject and Path(given.subject),
-        given.subject and Path(given.subject.rpartition(":")[0]),
-    ]
-    taken = {os.path.realpath(path) for path in inputs if path and path.is_file()}
-    outputs = {
-        "--json": given.json,
-        "--junit": given.junit,
-        "--html": given.html,
-        "--markdown": given.markdown,
-        "--certificate": given.certificate,
-        "--lcov": given.lcov_file,
-    }
-    for flag, path in outputs.items():
-        if path:
-            check_writable(flag, path)
-            if os.path.realpath(path) in taken:
-                raise VramlabError(
-                    f"{flag} {path}: that is an input, or another output; give each its own file"
-                )
-            taken.add(os.path.realpath(path))
-
-
 def _search(given: Namespace, subjects: list[Subject]) -> Search:
     asked = [flag for flag in ("trace", "budget", "sequences") if getattr(given, flag)]
     if asked and all(subject.kind != "allocator" for subject in subjects):
@@ -211,7 +183,6 @@ def _expect_only_verification(given: Namespace) -> None:
 
 def execute(given: Namespace) -> CheckResult:
     """What only one path needs is imported there, to keep start-up short."""
-    _check_files(given)
     process_tree.exit_on_termination()
     if given.verify:
         from vramlab.workflows.check.certificate.issue import Request, verify

@@ -98,9 +98,6 @@ def _check_minimized(given: argparse.Namespace) -> None:
 def execute(given: argparse.Namespace) -> ReplayResult:
     if given.option and not given.allocator:
         raise VramlabError("--option needs an --allocator to take it")
-    for output in filter(None, (given.json, given.junit, given.html, given.markdown)):
-        if os.path.realpath(output) == os.path.realpath(given.trace):
-            raise VramlabError(f"{output} is the trace; write the result to another file")
     if given.minimize:
         _check_minimized(given)
     plan = common_plan(given)._replace(limit=given.limit)

@@ -43,10 +43,6 @@ def parser() -> Parser:
 
 
 def execute(given: Namespace) -> Result:
-    inputs = {path.resolve() for path in given.files}
-    for path in (given.junit, given.lcov, given.html, given.markdown):
-        if path and path.resolve() in inputs:
-            raise VramlabError(f"{path} is one of the results; write the report to another file")
     wanted, parts = Selection(given.process, given.device), []
     for path in given.files:
         parts += load.load(path, wanted, tuple(given.own_code), bool(given.json or given.html))

@@ -1,9 +1,12 @@
 """Run a CUDA program under a memory limit and injected failures."""
 
+from __future__ import annotations
+
 import os
 import sys
 from argparse import BooleanOptionalAction, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vramlab.cli.arguments import (
     Parser,
@@ -17,8 +20,10 @@ from vramlab.cli.arguments import (
 from vramlab.errors import VramlabError
 from vramlab.machine.native import points_of
 from vramlab.reports.text.run import print_result
-from vramlab.results.run import RunResult
 from vramlab.workflows.run import FAIL_ON, run
+
+if TYPE_CHECKING:  # every run would pay for making these types
+    from vramlab.results.run import RunResult
 
 _FAULTINJ_VARIABLE = "FAULT_INJECTOR_CONFIG_PATH"
 _RULE_HELP = """\

@@ -1,7 +1,9 @@
 """The result of `run`."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from vramlab.base.text import plural, shell_command, size
 from vramlab.reports import JUnitCase, Suite
@@ -14,8 +16,10 @@ from vramlab.reports.text.terminal import (
     refusal_rows,
 )
 from vramlab.results.card import describe_smallest
-from vramlab.results.run import RunFields
 from vramlab.results.simulator import figure_rows
+
+if TYPE_CHECKING:  # every run would pay for making these types
+    from vramlab.results.run import RunFields
 
 _HELD_NOUNS = {
     "physical": "virtual-memory allocation",

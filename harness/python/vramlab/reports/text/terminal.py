@@ -1,14 +1,19 @@
 """What plain-text reports share. Colour only repeats what the words say."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import TextIO, TypedDict
+from typing import TYPE_CHECKING, TextIO
 
 from vramlab.base.text import plural, printable, size
-from vramlab.results.coverage import SiteCoverage
-from vramlab.results.rows import Finding, Holder, Place, Refusal, StackTable
+from vramlab.results.common import Summarised
+
+if TYPE_CHECKING:  # every run would pay for making these types
+    from vramlab.results.coverage import SiteCoverage
+    from vramlab.results.rows import Finding, Holder, Place, Refusal, StackTable
 
 GREEN, RED, YELLOW = "32", "31", "33"
 
@@ -17,11 +22,6 @@ _SHOWN_HOLDERS = 5
 _SHOWN_CALLERS = 2
 
 Row = tuple[str, str]  # a label and its text
-
-
-class Summarised(TypedDict):
-    summary: str
-    exit_code: int
 
 
 def paint(text: str, colour: str, stream: TextIO) -> str:

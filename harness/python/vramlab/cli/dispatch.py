@@ -1,5 +1,6 @@
 """The `vramlab` command. What only one path needs is imported there, to keep start-up short."""
 
+import gc
 import io
 import os
 import signal
@@ -10,7 +11,6 @@ from contextlib import nullcontext
 from vramlab import __version__, reports
 from vramlab.base.files import write_atomically
 from vramlab.base.text import printable
-from vramlab.capture.length import record_length
 from vramlab.cli import commands, outputs, project_flags
 from vramlab.errors import BAD_USAGE, OK, VramlabError, did_you_mean
 from vramlab.machine import native
@@ -55,9 +55,13 @@ def _execute(words: list[str]) -> int:
         raise VramlabError(f"unknown command '{name}'{hint}\n{_overview()}")
     command = commands.module(name)
     given = project_flags.parse(name, words[1:])
+    gc.freeze()
+    gc.enable()
     with outputs.reserved(given), guarded() if getattr(given, "command", None) else nullcontext():
         result = command.execute(given)
         if capture := getattr(given, "capture", None):
+            from vramlab.capture.length import record_length
+
             record_length(capture)
     render = getattr(command, "render", reports.render)
     paths = {form: path for form in reports.FORMATS if (path := getattr(given, form, None))}
@@ -70,7 +74,7 @@ def _execute(words: list[str]) -> int:
     return exit_code
 
 
-def main(words: list[str] | None = None) -> int:
+def dispatch(words: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding != "utf-8":
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit it
     try:
