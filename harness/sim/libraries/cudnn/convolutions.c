@@ -155,21 +155,27 @@ static int read_problem(const routine *r, const dnn_handle *h, const tensor *a, 
     return CUDNN_STATUS_SUCCESS;
 }
 
-static const engine *first_engine(const ranking *ranked, unsigned wanted, unsigned unwanted) {
-    for (const engine *e = ranked->engines; e < ranked->engines + ranked->count; e++) {
-        if ((e->notes & wanted) == wanted && !(e->notes & unwanted)) return e;
-    }
-    return NULL;
-}
-
+/* The tuned algorithm is the best engine that is deterministic and works on the pixels themselves.
+ * Types of 16 bits use tensor cores only on request, and are otherwise converted or copied. */
 static uint64_t best_workspace(const problem *p) {
-    enum { TRANSFORMS = 1 << CUDNN_NUMERICAL_NOTE_FFT | 1 << CUDNN_NUMERICAL_NOTE_WINOGRAD };
-    const bool is_plain = p->window->math == CUDNN_FMA_MATH;
+    const convolution *c = &p->c;
+    const bool is_narrow = type_bytes(c->x.type) == 2;
+    const bool is_plain =
+        p->window->math == CUDNN_FMA_MATH || (is_narrow && p->window->math == CUDNN_DEFAULT_MATH);
+    if (is_plain && is_narrow && c->w.dims[1] * c->w.dims[0] > group_count(c)) {
+        const uint64_t copies = tensor_bytes(&c->x) + tensor_bytes(&c->w) + tensor_bytes(&c->y);
+        if (c->pass == FORWARD) return 2 * copies + 16;
+        if (c->pass == BACKWARD_DATA && has_channels_last(&c->x)) return copies + 16;
+    }
+    const unsigned unwanted = 1U << CUDNN_NUMERICAL_NOTE_FFT | 1U << CUDNN_NUMERICAL_NOTE_WINOGRAD |
+                              1U << CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC |
+                              (unsigned)is_plain << CUDNN_NUMERICAL_NOTE_TENSOR_CORE;
     ranking ranked;
-    rank_convolution(&p->c, p->window->type, p->handle->device, &ranked);
-    const engine *e = first_engine(
-        &ranked, 0, TRANSFORMS | (unsigned)is_plain << CUDNN_NUMERICAL_NOTE_TENSOR_CORE);
-    return e ? e->workspace : 0;
+    rank_convolution(c, p->window->type, p->handle->device, &ranked);
+    for (const engine *e = ranked.engines; e < ranked.engines + ranked.count; e++) {
+        if (!(e->notes & unwanted)) return e->workspace;
+    }
+    return 0;
 }
 
 /* The spectra of every plane of the three tensors, twice over. Tiles are at most 32 a side. */
@@ -186,15 +192,33 @@ static uint64_t spectra_bytes(const convolution *c, bool tiled) {
     return 2 * (uint64_t)planes * points * 2 * sizeof(float);
 }
 
+static bool is_supported(const problem *p, method m) {
+    const convolution *c = &p->c;
+    if (m <= BEST) return m != NONE;
+    if (has_channels_last(&c->x)) return false;
+    if (m == UNFOLDED) return c->axes == 2;
+    bool is_strided = false;
+    for (int i = 0; i < c->axes; i++) {
+        if (c->dilation[i] > 1) return false;
+        is_strided |= c->stride[i] > 1;
+    }
+    const bool is_dense = c->axes == 2 && !is_strided, has_fft = c->x.type != CUDNN_DATA_BFLOAT16;
+    const int64_t side = c->w.dims[2] == c->w.dims[3] ? c->w.dims[2] : 0;
+    const int major =
+        device_attribute(p->handle->device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+    switch (m) {
+    case FFT: return has_fft && is_dense;
+    case TILED_FFT: return has_fft && (c->pass != BACKWARD_FILTER || c->x.dims[2] == 1);
+    case FUSED: return is_dense && side == 3 && major < 9; /* Winograd's method in one kernel */
+    default: return is_dense && (side == 3 || side == 5);
+    }
+}
+
 static int workspace_for(const problem *p, int algorithm, size_t *bytes) {
     const convolution *c = &p->c;
     REQUIRE(algorithm >= 0 && algorithm < p->algorithms->count, BAD_PARAM);
     const method m = p->algorithms->methods[algorithm];
-    bool is_dense = c->axes == 2 && c->x.type != CUDNN_DATA_BFLOAT16 && !has_channels_last(&c->x);
-    REQUIRE(m != NONE && (m <= BEST || is_dense), NOT_SUPPORTED);
-    for (int i = 0; i < c->axes; i++) is_dense &= c->stride[i] == 1 && c->dilation[i] == 1;
-    REQUIRE(m <= UNFOLDED || is_dense, NOT_SUPPORTED);
-    REQUIRE(m != TILED_FFT || c->pass != BACKWARD_FILTER || c->x.dims[2] == 1, NOT_SUPPORTED);
+    REQUIRE(is_supported(p, m), NOT_SUPPORTED);
     const uint64_t copies = tensor_bytes(&c->x) + tensor_bytes(&c->y);
     switch (m) {
     case BEST: *bytes = best_workspace(p); break;
@@ -204,18 +228,9 @@ static int workspace_for(const problem *p, int algorithm, size_t *bytes) {
         break;
     case FFT:
     case TILED_FFT: *bytes = spectra_bytes(c, m == TILED_FFT); break;
-    case FUSED: /* Winograd's method in one kernel, which Hopper lacks */
-        REQUIRE(c->w.dims[2] == 3 && c->w.dims[3] == 3 &&
-                    device_attribute(p->handle->device,
-                                     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) < 9,
-                NOT_SUPPORTED);
-        *bytes = 3 * tensor_bytes(&c->w);
-        break;
-    case WINOGRAD: /* a tile of 4 by 4 pixels becomes one of 6 by 6 */
-        REQUIRE(c->w.dims[2] == c->w.dims[3] && (c->w.dims[2] == 3 || c->w.dims[2] == 5),
-                NOT_SUPPORTED);
-        *bytes = 3 * copies + 4 * tensor_bytes(&c->w);
-        break;
+    case FUSED: *bytes = 3 * tensor_bytes(&c->w); break;
+    /* A tile of 4 by 4 pixels becomes one of 6 by 6, and the edges are padded. */
+    case WINOGRAD: *bytes = 3 * copies + 4 * tensor_bytes(&c->w); break;
     default: *bytes = 0;
     }
     return CUDNN_STATUS_SUCCESS;
