@@ -33,7 +33,7 @@ static void *create(int kind) {
 }
 
 static void receive(void *data, size_t bytes) {
-    if (fread(data, 1, bytes, requests) != bytes) _exit(0);
+    if (fread(data, 1, bytes, requests) != bytes) exit(0);
 }
 
 static void *receive_new(size_t bytes) {
@@ -134,7 +134,7 @@ static void serve_request(FILE *replies) {
     for (uint32_t i = 0; i < header.descriptor_count; i++) accepted &= receive_descriptor();
     ranking ranked = {0};
     if (accepted) rank(made[made_count - 1], properties, header.heuristic_mode, &ranked);
-    if (fwrite(&ranked, sizeof ranked, 1, replies) != 1 || fflush(replies) != 0) _exit(0);
+    if (fwrite(&ranked, sizeof ranked, 1, replies) != 1 || fflush(replies) != 0) exit(0);
     free(properties);
     while (made_count) {
         if (made[--made_count]) cudnn.destroy(made[made_count]);
