@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <gnu/lib-names.h>
 #include <limits.h>
 #include <pthread.h>
 #include <spawn.h>
@@ -40,6 +41,12 @@ static char *search_path(const char *library) {
     return setting;
 }
 
+/* The shim's posix_spawn() would put the helper under interception, so this finds glibc's own. */
+static __typeof__(&posix_spawn) plain_spawn(void) {
+    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+    return libc ? (__typeof__(&posix_spawn))dlsym(libc, "posix_spawn") : posix_spawn;
+}
+
 /* The helper forks at once, so the program never has a child that it did not make. */
 static int start_helper(void) {
     char helper[PATH_MAX + 32];
@@ -55,7 +62,7 @@ static int start_helper(void) {
     char *const arguments[] = {helper, (char *)library, NULL};
     char *const environment[] = {search_path(library), NULL};
     pid_t child = 0;
-    const bool started = !posix_spawn(&child, helper, &actions, NULL, arguments, environment);
+    const bool started = !plain_spawn()(&child, helper, &actions, NULL, arguments, environment);
     posix_spawn_file_actions_destroy(&actions);
     free(environment[0]);
     close(ends[1]);

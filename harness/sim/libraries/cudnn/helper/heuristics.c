@@ -143,6 +143,7 @@ static void serve_request(FILE *replies) {
 
 static bool load(const char *path) {
     void *library = dlopen(path, RTLD_NOW);
+    if (library && dlsym(library, "vl_library_request")) return false; /* it would start another */
 #define FIND(field, name) (*(void **)&cudnn.field = dlsym(library, "cudnnBackend" name))
     return library && FIND(create, "CreateDescriptor") && FIND(destroy, "DestroyDescriptor") &&
            FIND(set, "SetAttribute") && FIND(get, "GetAttribute") && FIND(finalize, "Finalize");

@@ -53,8 +53,8 @@ def share(differences, within):
 @pytest.mark.parametrize(
     "name", ["layers", "descriptors", "legacy_convolutions", "recurrence", "plans"]
 )
-def test_calls(call, name):
-    done = call(name)
+def test_calls(call, name, tmp_path):
+    done = call(name, **own_cudnn(tmp_path, 1))
     assert done.code == 0, done.stderr
 
 
@@ -73,7 +73,7 @@ def test_a_handle_fails_with_the_real_status(vramlab, root, rule, status):
     folders = {"PYTHONPATH": f"{root}/fixtures/hardware/cudnn:{root}/harness/python"}
     done = vramlab.run(f"--fail {rule}", sys.executable, "-c", script, env=folders)
     assert f"cudnnCreate gave {status}" in done.stderr
-    assert "held at exit" not in done.stderr
+    assert "held at exit nothing" in done.stderr
 
 
 @pytest.mark.parametrize("kind", ["ctc", "dropout", "reduction"])
