@@ -1,5 +1,5 @@
-/* Errors, host memory, and making a device's context current. The pool does without common.c, which
- * needs the CUDA 13 runtime, so that it loads into a framework built for any other. */
+/* Errors, host memory, and making a device's context current. The pool does without cuda_calls.c,
+ * which needs the CUDA 13 runtime, so that it loads into a framework built for any other. */
 #include "state.h"
 
 #include <stdarg.h>
