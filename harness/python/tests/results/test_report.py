@@ -136,7 +136,7 @@ def test_a_site_that_never_failed_is_an_untaken_branch_on_its_line(sim, root):
     records = (sim.folder / "paths.info").read_text().splitlines()
     expected = [
         f"SF:{source}",
-        f"DA:{at['leak']},2",
+        f"DA:{at['leak']},0",
         f"BRDA:{at['leak']},0,0,2",
         f"BRDA:{at['leak']},0,1,0",
     ]
