@@ -53,9 +53,9 @@ def test_an_exception_is_a_failure_status(check_with):
         ("return malloc(bytes)", "fail", "not in any device memory", 1),
         ("return nullptr", "fail", "failed with nothing in its way", 1),
         (
-            "cudaDestroyTextureObject(0)",
+            "cudaGraphicsUnregisterResource(0)",
             "unexercised",
-            "does not implement cudaDestroyTextureObject",
+            "does not implement cudaGraphicsUnregisterResource",
             3,
         ),
     ],

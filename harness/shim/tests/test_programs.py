@@ -111,15 +111,15 @@ def test_a_library_that_the_simulator_cannot_run_is_named(sim, compile_source):
 
 
 def test_an_unimplemented_call_fails_and_is_named(sim):
-    run = sim.steps("--allow-unexercised", "texture last-error")
+    run = sim.steps("--allow-unexercised", "graphics last-error")
     assert (run.code, run.lines) == (3, ["801", "801"])
-    assert run.result["unimplemented"] == ["cudaDestroyTextureObject"]
+    assert run.result["unimplemented"] == ["cudaGraphicsUnregisterResource"]
 
 
 def test_a_call_that_is_not_intercepted_passes_through(gpu):
-    run = gpu.steps("", "texture")
+    run = gpu.steps("", "graphics")
     assert run.code == 0
-    assert run.lines in (["0"], ["1"])  # the driver's own answer, not "not supported"
+    assert run.lines != ["801"]  # the driver's own answer, not "not supported"
 
 
 def test_the_users_own_preload_sits_above_ours(vramlab, compile_source):

@@ -20,3 +20,8 @@ def test_a_cut_capture_is_exit_3(sim, line, kept_bytes):
     for words in (["report"], ["replay", "--backend=sim", "--allocator=direct"]):
         run = sim(*words, "cut.vl")
         assert (run.code, "cut short" in run.stdout) == (3, True), run.stdout + run.stderr
+
+
+def test_the_capture_of_a_run_that_proved_nothing_is_exit_3(sim):
+    assert sim.steps("--capture c.vl", "take=9 graphics give").code == 3
+    assert sim("report", "c.vl").code == 3

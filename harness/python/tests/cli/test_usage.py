@@ -117,11 +117,18 @@ def test_bad_usage_leaves_an_earlier_capture_alone(sim):
 
 
 @pytest.mark.parametrize(
-    "size", ["1073741824", "1G", "1g", "1GB", "1GiB", "1Gi", "1024 MiB", " 1.0 gb ", "1.25%"]
+    "size", ["1073741824", "1G", "1g", "1GB", "1GiB", "1Gi", "1024 MiB", " 1.0 gb "]
 )
 def test_sizes_as_people_write_them(sim, programs, size):
     run = sim("run", "--backend", "sim", "--limit", size, programs / "steps", "memory")
     assert run.lines == [f"{1 << 30} free of {1 << 30}"]
+
+
+def test_a_percentage_is_of_the_card(sim):
+    whole, part = (
+        sim.steps(flags, "memory").lines[0].split()[-1] for flags in ("", "--limit 1.25%")
+    )
+    assert 0 <= int(whole) / 80 - int(part) < 2 << 20
 
 
 @pytest.mark.parametrize("words", ["--help", "--version", "run --help", "check --help"])

@@ -40,3 +40,8 @@ def test_two_devices_are_never_replayed_as_one(tmp_path):
         (2, 100),
         (3, 20),
     ]
+
+
+def test_a_spreadsheets_error_is_no_comment(tmp_path):
+    with pytest.raises(VramlabError, match="line 2: lower is '#DIV/0!'"):
+        read(tmp_path, "lower,upper,size\n#DIV/0!,3,4096\n0,3,1\n")

@@ -97,9 +97,9 @@ def test_a_run_with_no_cuda_call_is_a_no(sim):
 def test_calls_that_the_simulator_lacks_are_named(sim, program):
     plain = program("cudaMemcpy(a, b, 0, 0);", "", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM")
     assert doctor(sim, plain).result["intercepted"]["sim"] == "yes"
-    run = doctor(sim, program("cudaMalloc(&a, 1); cudaDestroyTextureObject(0);"))
+    run = doctor(sim, program("cudaMalloc(&a, 1); cudaGraphicsUnregisterResource(0);"))
     assert run.result["intercepted"]["sim"] == "unknown"
-    assert "imports cudaDestroyTextureObject, which the simulator lacks" in run.stdout
+    assert "imports cudaGraphicsUnregisterResource, which the simulator lacks" in run.stdout
 
 
 def test_what_the_loader_would_refuse_has_a_cure(sim, program, compile_source):

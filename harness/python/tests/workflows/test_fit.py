@@ -83,7 +83,7 @@ def test_a_program_that_divides_its_work_fits_in_less(sim, program):
     assert (run.code, run.result["limit_bytes"]) == (0, 8 * MIB)
 
 
-@pytest.mark.parametrize("command", ["false", "true", "outcomes needs-texture"])
+@pytest.mark.parametrize("command", ["false", "true", "outcomes needs-graphics"])
 def test_nothing_to_fit_is_exit_3(sim, command):
     assert sim.fit("", *command.split()).code == 3
 
@@ -103,3 +103,9 @@ def test_the_search_ends_on_a_pass_just_above_a_failure(peak, need, exceptions):
     if not exceptions:
         assert (least, search.failures_above) == (need, [])
         assert len(search.tried) < 45
+
+
+def test_a_program_that_passes_by_chance_has_no_fit(sim, program):
+    once = 'if (cudaMalloc(&b, 2 * MIB) && open("was", O_CREAT | O_EXCL, 0600) < 0) return 1;'
+    run = sim.fit("--probes 0", program(WEIGHTS + once))
+    assert (run.code, "both passed and failed" in run.stdout) == (3, True)

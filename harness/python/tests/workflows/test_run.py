@@ -53,10 +53,10 @@ def test_the_program_starts_with_default_signals_and_our_open_descriptors(sim):
         ("--fail alloc", "start exit=5", 5),
         ("", "take=1 give give-again exit=5", 5),
         ("--fail alloc:nth=9", "take=1 give give-again", 1),
-        ("", "texture exit=5", 3),
+        ("", "graphics exit=5", 3),
         ("", "start raise=11", 139),
         ("--timeout 0.3", "start sleep=60000", 124),
-        ("--timeout 0.3", "texture sleep=60000", 3),
+        ("--timeout 0.3", "graphics sleep=60000", 3),
     ],
 )
 def test_exit_codes_follow_their_order(sim, flags, steps, code):

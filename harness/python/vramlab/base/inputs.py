@@ -90,7 +90,7 @@ def parse_json(text: bytes, **options: Any) -> Any:
     """Raises ValueError also for what could not be written out again."""
     too_deep = ValueError(f"it is nested more than {DEEPEST_JSON} deep")
     try:
-        document = json.loads(text, **options)
+        document = json.loads(text, parse_float=whole_if_possible, **options)
     except RecursionError:
         raise too_deep from None
     level = [document]
@@ -107,3 +107,8 @@ def parse_json(text: bytes, **options: Any) -> Any:
         if not (level := inner):
             return document
     raise too_deep
+
+
+def whole_if_possible(text: str) -> float:
+    """Other tools rewrite 1.0 as 1, and 1 as 1.0."""
+    return int(value) if (value := float(text)).is_integer() else value

@@ -89,7 +89,7 @@ def _everything_but(names: list[str], of_driver: bool) -> tuple[str, list[str]]:
 
 def _section(name: str, selectors: dict[str, object], warnings: list[str]) -> list[str]:
     rules, of_driver = [], name == "cudaDriverFaults"
-    for selector, rule in selectors.items():
+    for selector, rule in sorted(selectors.items()):  # a rule's place decides its random choices
         where = f"{name}.{selector[:80]}"
         if selector.strip().isdecimal():
             raise VramlabError(

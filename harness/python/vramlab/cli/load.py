@@ -34,7 +34,9 @@ def _expect_known(path: Path, result: object, is_part: bool = False) -> None:
         or (is_part and result["kind"] == "report")
     ):
         raise VramlabError(f"{path} is not a result of vramlab's; report takes what --json wrote")
-    if result["schema"] > SCHEMA or str(result["kind"]) not in TYPES:
+    if (kind := str(result["kind"])) not in TYPES:
+        raise VramlabError(f"{path} is of the kind '{kind[:40]}'; a later vramlab may read it")
+    if result["schema"] > SCHEMA:
         raise VramlabError(f"{path} is a result of a later vramlab; upgrade to read it")
 
 

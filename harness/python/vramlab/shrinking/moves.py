@@ -1,5 +1,6 @@
 """A sequence of moves: as allocator/search/sequence.h has it, and as a CSV file."""
 
+import contextlib
 import csv
 import enum
 import io
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from vramlab.base.text import read_text
 from vramlab.errors import VramlabError, did_you_mean
 from vramlab.machine import layouts, native
+from vramlab.traces.table import whole_number
 
 MOST_MOVES = 1 << 18
 PER_THREAD = -1
@@ -19,6 +21,8 @@ PER_THREAD = -1
 _LARGEST_FILE = 64 << 20
 _COLUMNS = ("op", "id", "bytes", "stream", "thread", "device", "current", "alignment")
 _INJECTIONS = ("fail", "error", "then", "pause")
+# Any other column is refused, since it may be a fault under another name.
+_REMARKS = ("", "comment", "comments", "note", "notes", "remark", "remarks")
 _MOST_CELLS = MOST_MOVES * len(_COLUMNS + _INJECTIONS)
 _MOST = {"id": MOST_MOVES - 1, "bytes": (1 << 64) - 1, "stream": 4, "thread": 3, "device": 1}
 _MOST |= {"current": 1, "alignment": 1 << 31, "error": 999}
@@ -110,9 +114,10 @@ def _number(row: dict[str, str], name: str) -> int:
     text = row.get(name) or "0"
     if name == "stream" and text == "per-thread":
         return PER_THREAD
-    if not re.fullmatch("[0-9]{1,20}", text) or int(text) > _MOST[name]:
-        raise VramlabError(f"the {name} '{text[:40]}' is not a whole number up to {_MOST[name]}")
-    return int(text)
+    with contextlib.suppress(ValueError):
+        if 0 <= (number := whole_number(text)) <= _MOST[name]:
+            return number
+    raise VramlabError(f"the {name} '{text[:40]}' is not a whole number up to {_MOST[name]}")
 
 
 def _call(text: str, sides: str, example: str) -> tuple[str, int, int]:
@@ -158,12 +163,14 @@ def _rows(path: Path) -> list[tuple[int, list[str]]]:
         if text.count(separator) > _MOST_CELLS:
             raise VramlabError(f"{path} has more columns than a move has; remove the others")
         reader = csv.reader(io.StringIO(text), delimiter=separator)
-        rows = [(reader.line_num, [cell.strip().lower() for cell in row]) for row in reader]
+        rows = [
+            (reader.line_num, [" ".join(cell.lower().split()) for cell in row]) for row in reader
+        ]
     except OSError as error:
         raise VramlabError(f"cannot read the trace {path}: {error.strerror}") from error
     except csv.Error as error:
         raise VramlabError(f"{path} is not CSV text; give a trace that a search wrote") from error
-    rows = [(line, row) for line, row in rows if any(row) and not row[0].startswith("#")]
+    rows = [(line, row) for line, row in rows if any(row) and not row[0].startswith(("#", "```"))]
     return list(itertools.dropwhile(lambda row: "op" not in row[1], rows))
 
 
@@ -174,7 +181,7 @@ def read(path: Path) -> Sequence[Move]:
     if len(rows) > MOST_MOVES:
         raise VramlabError(f"{path} has over {MOST_MOVES - 1} moves; use `vramlab replay`")
     header = rows[0][1]
-    for name in {*header} - {*_COLUMNS, *_INJECTIONS, ""}:
+    for name in {*header} - {*_COLUMNS, *_INJECTIONS, *_REMARKS}:
         hint = did_you_mean(name, (*_COLUMNS, *_INJECTIONS)) or "; remove it"
         raise VramlabError(f"{path} has the unknown column '{name[:40]}'{hint}")
     moves = []

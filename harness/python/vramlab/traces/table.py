@@ -21,10 +21,11 @@ _MOST_SPARE_LINES = 1 << 20  # as many as a spreadsheet can export
 _DELIMITERS = ",;\t| "
 _GROUPED = re.compile("-?[0-9]{1,3}([,' \xa0\u202f\u2019][0-9]{3})+|-?[0-9]{1,3}([.][0-9]{3}){2,}")
 _POWER = re.compile(r"(-?[0-9])(?:[.,]([0-9]+))?[eE]\+?([0-9]{1,2})")
+_ERROR_CELL = re.compile(r"#(N/A|[A-Z/0]+[!?])")  # a spreadsheet's, and no comment
 _ZERO_FRACTION = re.compile("(-?[0-9]+)[.,](0{1,2}|0{4,})")  # 1.000 may be a thousand
 
 
-def _whole_number(text: str) -> int:
+def whole_number(text: str) -> int:
     if _GROUPED.fullmatch(text):
         return int(re.sub("[^-0-9]", "", text))
     # A spreadsheet's 1.3E+10 has lost digits, so only one that still has them all is taken.
@@ -57,9 +58,9 @@ class Kind(enum.IntEnum):
 _READINGS: dict[Kind, tuple[Callable[[str], int], str]] = {
     Kind.RARE: (bool, ""),
     Kind.NAME: (_hash, "a name for the block"),
-    Kind.SIZE: (lambda text: _whole_number(text) if text else NO_SIZE, "a whole number of bytes"),
-    Kind.SIGNED: (_whole_number, "a whole number"),
-    Kind.HANDLE: (lambda t: 0 if t in ("", "(nil)") else _whole_number(t), "a whole number"),
+    Kind.SIZE: (lambda text: whole_number(text) if text else NO_SIZE, "a whole number of bytes"),
+    Kind.SIGNED: (whole_number, "a whole number"),
+    Kind.HANDLE: (lambda t: 0 if t in ("", "(nil)") else whole_number(t), "a whole number"),
     Kind.ADDRESS: (lambda text: 0 if text.lower() == "(nil)" else int(text, 16), "hexadecimal"),
 }
 
@@ -198,7 +199,7 @@ class Table:
             fields = [field.strip() for field in self._split(line.strip("\x1a\ufeff"))]
             if not any(fields):
                 self._blank = self._blank or self.line
-            elif fields[0].startswith(("#", "```")):
+            elif fields[0].startswith(("#", "```")) and not _ERROR_CELL.fullmatch(fields[0]):
                 if len(fields) == width:
                     self.commented_row = self.commented_row or self.line
             elif fields[0].lower() == self.names[0] and [*map(str.lower, fields)] == self.names:

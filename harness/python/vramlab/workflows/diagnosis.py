@@ -106,6 +106,8 @@ def _verdict(result: DiagnosisResult, is_truncated: bool) -> tuple[int, str]:
         return errors.FINDINGS, f"ran out of memory {how.get(cause, f'through {cause}')}{growing}"
     if result["findings"]:
         return errors.FINDINGS, plural(len(result["findings"]), "finding")
+    if missing := ", ".join(result["unimplemented"]):
+        return errors.UNEXERCISED, f"its run proves nothing, since the simulator lacks {missing}"
     if is_truncated:
         return errors.UNEXERCISED, "the file is cut short, so it cannot show that nothing failed"
     if failure:

@@ -235,13 +235,18 @@ def fit(
         search = Search(fitting.attempt, _pages(clean.peak_bytes), _pages(fitting.card))
         quick = clean.ending.seconds < _QUICK_SECONDS
         search.run((_PROBES_IF_QUICK if quick else _PROBES_IF_SLOW) if probes is None else probes)
-        warnings = [] if search.confirm() else ["it both passed and failed under one limit"]
+        is_steady = search.confirm()
         if (least := search.least) is None:
             raise UnexercisedError("the program passed once, and then under no limit at all")
         contexts = fitting.context_bytes(least)
         below, stacks = _below(fitting, least - 1, command) if least else (None, {})
-        warnings += fitting.warnings
+        warnings = fitting.warnings
         obstacles = fitting.doubts(least, ignore_output)
+    if not is_steady:
+        obstacles.append(
+            "it both passed and failed under one limit, so one pass shows nothing; "
+            "make its use of memory the same in every run"
+        )
 
     if above := [pages * PAGE_BYTES for pages in search.failures_above]:
         warnings.append(

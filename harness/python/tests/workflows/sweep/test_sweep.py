@@ -84,8 +84,8 @@ def test_from_fails_the_retries_too(sim):
         ("--trial 2 --expect-stderr 'bad_alloc ('", "error", "error", 1),
         ("--ignore-output 'sum is'", "wrong-output", "recovered", 0),
         ("--fail-on crash", "double-free", "recovered", 1),
-        ("", "needs-texture", "unexercised", 3),
-        ("--allow-unexercised", "needs-texture", "unexercised", 0),
+        ("", "needs-graphics", "unexercised", 3),
+        ("--allow-unexercised", "needs-graphics", "unexercised", 0),
     ],
 )
 def test_what_counts(sim, flags, path, outcome, code):
@@ -143,7 +143,7 @@ def test_a_clean_run_that_fails_is_exit_3_and_names_skipped_kernels(sim, program
             assert words in run.stderr
 
 
-@pytest.mark.parametrize("command", ["false", "steps take=5 give give-again", "steps texture"])
+@pytest.mark.parametrize("command", ["false", "steps take=5 give give-again", "steps graphics"])
 def test_any_kind_of_failed_clean_run_is_exit_3(sim, command):
     run = sim.sweep("", *command.split())
     assert run.code == 3

@@ -10,6 +10,7 @@ from typing import cast
 
 from vramlab import __version__
 from vramlab.base import inputs
+from vramlab.base.inputs import whole_if_possible
 from vramlab.base.text import plural
 from vramlab.errors import VramlabError
 from vramlab.machine import native
@@ -101,10 +102,6 @@ def _headline(subject: Subject, backend: str, counts: CaseCounts) -> str:
     )
 
 
-def _whole_if_possible(text: str) -> float:
-    return int(value) if (value := float(text)).is_integer() else value
-
-
 def _kept_of(case: CaseResult) -> CaseVerdict:
     kept = {name: value for name, value in case.items() if name in CaseVerdict.__annotations__}
     return cast(CaseVerdict, kept)
@@ -159,7 +156,7 @@ def draw_up(
         "digest": "",
     }
     # Other tools rewrite 1.0 as 1, which would change the digest.
-    certificate = json.loads(json.dumps(certificate), parse_float=_whole_if_possible)
+    certificate = json.loads(json.dumps(certificate), parse_float=whole_if_possible)
     return certificate | {"digest": digest(certificate)}
 
 
