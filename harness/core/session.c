@@ -225,7 +225,7 @@ vl_status vl_session_set(vl_session *session, const char *name, const char *valu
         session->simulated = !strcmp(value, "sim");
     } else if (!strcmp(name, "context-cost")) {
         status = set_bytes(&session->context_cost, value, error);
-    } else if (!strncmp(name, "card-", strlen("card-"))) {
+    } else if (!strncmp(name, "card-", strlen("card-")) || !strcmp(name, "compute-budget")) {
         status = vl_machine_set(&session->machine, name, value, error);
     } else {
         status = set_number(session, name, value, error);

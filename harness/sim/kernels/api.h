@@ -151,7 +151,7 @@ typedef struct vl_launch {
     const uint8_t *arguments;
     const uint64_t *variable_addresses; /* in the order of code->variables */
     uint32_t grid[3], block[3], shared_bytes, multiprocessors;
-    bool cooperative;
+    bool cooperative, may_wait;
     uint64_t budget;       /* in steps; one is about a simple instruction for one warp */
     uint64_t block_budget; /* after this many, a block is taken never to end */
     uint64_t clock;        /* the device's, at the start */
@@ -165,7 +165,8 @@ typedef enum vl_ending {
     VL_KERNEL_OVER_BUDGET, /* this and those below were given up part-way */
     VL_KERNEL_READ_UNKNOWN,
     VL_KERNEL_UNSUPPORTED,
-    VL_KERNEL_ENDLESS
+    VL_KERNEL_ENDLESS,
+    VL_KERNEL_WAITS /* it has only polled memory, so it can be run again from its start */
 } vl_ending;
 
 typedef enum vl_misuse_kind {

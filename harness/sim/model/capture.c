@@ -1,16 +1,24 @@
 /* Stream capture, and the calls that it forbids. */
 #include "graphs.h"
 
+typedef struct node_list {
+    node **nodes;
+    size_t count;
+} node_list;
+
 typedef struct capture {
     struct capture *next;
     uint64_t id, thread;
     CUstreamCaptureMode mode;
     bool invalidated;
     graph *graph;
-    CUgraph handle;
+    bool owns_graph;
     unsigned stream_count;
     stream *streams[MOST_CAPTURED_STREAMS]; /* the first began it */
     capture_clock clocks[MOST_CAPTURED_STREAMS];
+    node_list added[MOST_CAPTURED_STREAMS];  /* by each stream, as its clock counts them */
+    node_list latest[MOST_CAPTURED_STREAMS]; /* what each stream's next node comes after */
+    CUgraphNode *told;                       /* the last such list that the program asked for */
 } capture;
 
 static capture *captures;
@@ -70,12 +78,40 @@ CUresult forbid_if_capturing(stream *asked) {
 }
 
 bool has_captures(void) { return captures; }
-uint64_t capture_id(const stream *capturing) { return capturing->capture->id; }
+graph *captured_graph(const stream *capturing) { return capturing->capture->graph; }
+
+bool is_being_captured(const graph *checked) {
+    const capture *next = captures;
+    while (next && next->graph != checked) next = next->next;
+    return next;
+}
+
+static void append(node_list *to, node *added) {
+    if (!(to->count & (to->count - 1))) /* full at each power of two */
+        to->nodes = (node **)model_resize((void *)to->nodes, 2 * to->count, sizeof(node *));
+    to->nodes[to->count++] = added;
+}
+
+static void come_after(const stream *on, node *earlier) {
+    node_list *latest = &on->capture->latest[on->capture_index];
+    for (size_t i = 0; i < latest->count; i++) {
+        if (latest->nodes[i] == earlier) return;
+    }
+    append(latest, earlier);
+}
+
+static void continue_from(const stream *on, node *last) {
+    come_after(on, last);
+    append(&on->capture->added[on->capture_index], last);
+    on->capture->clocks[on->capture_index].seen[on->capture_index]++;
+}
 
 CUresult capture_work(stream *on, const work *asked) {
     REQUIRE(!on->capture->invalidated, STREAM_CAPTURE_INVALIDATED);
-    add_node(on->capture->graph, asked);
-    on->capture->clocks[on->capture_index].seen[on->capture_index]++;
+    node_list *latest = &on->capture->latest[on->capture_index];
+    node *added = add_node(on->capture->graph, asked, latest->nodes, latest->count);
+    latest->count = 0;
+    continue_from(on, added);
     return CUDA_SUCCESS;
 }
 
@@ -111,8 +147,11 @@ CUresult capture_wait(stream *on, const capture_clock *recorded) {
         return (CUresult)vl_model_unimplemented("a capture of more than 64 streams");
     if (!on->capture) enrol(source, on);
     uint32_t *seen = source->clocks[on->capture_index].seen;
-    for (unsigned i = 0; i < source->stream_count; i++)
-        seen[i] = (uint32_t)vl_max(seen[i], recorded->seen[i]);
+    for (unsigned i = 0; i < source->stream_count; i++) {
+        if (recorded->seen[i] <= seen[i]) continue;
+        seen[i] = recorded->seen[i];
+        come_after(on, source->added[i].nodes[seen[i] - 1]);
+    }
     return CUDA_SUCCESS;
 }
 
@@ -121,17 +160,45 @@ CUresult refuse_captured_event(const capture_clock *recorded) {
     return source ? invalidate(source, CUDA_ERROR_CAPTURED_EVENT) : CUDA_ERROR_INVALID_VALUE;
 }
 
-CUresult cuStreamBeginCapture_v2(CUstream handle, CUstreamCaptureMode mode) {
+static CUresult begin_capture(stream *on, CUstreamCaptureMode mode, graph *into) {
     static uint64_t ids;
-    ENTER_STREAM(handle);
     REQUIRE(mode <= CU_STREAM_CAPTURE_MODE_RELAXED, INVALID_VALUE);
-    REQUIRE(stream != stream->context->legacy_stream, STREAM_CAPTURE_UNSUPPORTED);
-    REQUIRE(!stream->capture, ILLEGAL_STATE);
+    REQUIRE(on != on->context->legacy_stream, STREAM_CAPTURE_UNSUPPORTED);
+    REQUIRE(!on->capture, ILLEGAL_STATE);
     capture *begun = NEW(capture);
-    *begun = (capture){
-        .next = captures, .id = ++ids, .thread = this_thread(), .mode = mode, .graph = NEW(graph)};
-    begun->handle = open_handle(HANDLE_GRAPH, begun->graph);
-    enrol(captures = begun, stream);
+    *begun = (capture){.next = captures, .id = ++ids, .thread = this_thread(), .mode = mode, .graph = into ? into : new_graph(true), .owns_graph = !into};
+    enrol(captures = begun, on);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture_v2(CUstream handle, CUstreamCaptureMode mode) {
+    ENTER_STREAM(handle);
+    return begin_capture(stream, mode, NULL);
+}
+
+CUresult cuStreamBeginCaptureToGraph(CUstream handle, CUgraph into, const CUgraphNode *after, const CUgraphEdgeData *edges, size_t count, CUstreamCaptureMode mode) {
+    ENTER_STREAM(handle);
+    graph *found = object_of(HANDLE_GRAPH, into);
+    node **earlier = NULL;
+    (void)edges;
+    REQUIRE(found, INVALID_VALUE);
+    TRY(find_nodes(found, after, count, &earlier));
+    const CUresult result = begin_capture(stream, mode, found);
+    for (size_t i = 0; !result && i < count; i++) continue_from(stream, earlier[i]);
+    free((void *)earlier);
+    return result;
+}
+
+CUresult cuStreamUpdateCaptureDependencies_v2(CUstream handle, CUgraphNode *after, const CUgraphEdgeData *edges, size_t count, unsigned flags) {
+    ENTER_STREAM(handle);
+    node **earlier = NULL;
+    (void)edges;
+    REQUIRE(flags <= CU_STREAM_SET_CAPTURE_DEPENDENCIES, INVALID_VALUE);
+    REQUIRE(stream->capture, ILLEGAL_STATE);
+    TRY(find_nodes(stream->capture->graph, after, count, &earlier));
+    if (flags) stream->capture->latest[stream->capture_index].count = 0;
+    for (size_t i = 0; i < count; i++) continue_from(stream, earlier[i]);
+    free((void *)earlier);
     return CUDA_SUCCESS;
 }
 
@@ -148,11 +215,11 @@ static void end_capture(capture *ended, bool keep_graph) {
     *link = ended->next;
     for (unsigned i = 0; i < ended->stream_count; i++) {
         if (ended->streams[i]) ended->streams[i]->capture = NULL;
+        free((void *)ended->added[i].nodes);
+        free((void *)ended->latest[i].nodes);
     }
-    if (!keep_graph) {
-        close_handle(ended->handle, false);
-        destroy_graph(ended->graph);
-    }
+    if (!keep_graph && ended->owns_graph) destroy_graph(ended->graph);
+    free((void *)ended->told);
     free(ended);
 }
 
@@ -177,7 +244,7 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph *made) {
                       : ending->invalidated ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED
                       : !is_joined(ending)  ? CUDA_ERROR_STREAM_CAPTURE_UNJOINED
                                             : CUDA_SUCCESS;
-    if (made && result == CUDA_SUCCESS) *made = ending->handle;
+    if (made && result == CUDA_SUCCESS) *made = ending->graph->handle;
     end_capture(ending, made && result == CUDA_SUCCESS);
     run_due_destructors(true);
     return result;
@@ -187,7 +254,7 @@ CUresult cuStreamGetCaptureInfo_v3(CUstream handle, CUstreamCaptureStatus *statu
                                    CUgraph *captured, const CUgraphNode **after,
                                    const CUgraphEdgeData **edges, size_t *after_count) {
     ENTER_STREAM(handle);
-    const capture *active = stream->capture;
+    capture *active = stream->capture;
     REQUIRE(status, INVALID_VALUE);
     REQUIRE(!capture_blocking(stream), STREAM_CAPTURE_IMPLICIT);
     *status = !active               ? CU_STREAM_CAPTURE_STATUS_NONE
@@ -195,9 +262,14 @@ CUresult cuStreamGetCaptureInfo_v3(CUstream handle, CUstreamCaptureStatus *statu
                                     : CU_STREAM_CAPTURE_STATUS_ACTIVE;
     if (*status != CU_STREAM_CAPTURE_STATUS_ACTIVE) return CUDA_SUCCESS;
     if (id) *id = active->id;
-    if (captured) *captured = active->handle;
-    if (after || edges || after_count)
-        return (CUresult)vl_model_unimplemented("the nodes of a capture");
+    if (captured) *captured = active->graph->handle;
+    const node_list *latest = &active->latest[stream->capture_index];
+    if (after_count) *after_count = latest->count;
+    if (!after) return CUDA_SUCCESS;
+    active->told = (CUgraphNode *)model_resize((void *)active->told, latest->count, sizeof(CUgraphNode) + sizeof **edges);
+    for (size_t i = 0; i < latest->count; i++) active->told[i] = handle_of_node(latest->nodes[i]);
+    *after = active->told;
+    if (edges) *edges = memset((void *)(active->told + latest->count), 0, latest->count * sizeof **edges);
     return CUDA_SUCCESS;
 }
 

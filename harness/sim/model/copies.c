@@ -1,5 +1,6 @@
 /* Copies and memsets, in all the driver's spellings. */
 #include "arrays.h"
+#include "graphs.h"
 
 #define ON_DEVICE(value) ((operand){.address = (value), .side = SIDE_DEVICE})
 #define ON_HOST(value) ((operand){.address = (uintptr_t)(value), .side = SIDE_HOST})
@@ -82,6 +83,13 @@ static CUresult copy_box(end to, end from, size_t width, size_t height, size_t d
         copy->side##MemoryType, copy->side##Host, copy->side##Device, copy->side##Array,           \
             copy->side##XInBytes, copy->side##Y, z, copy->side##Pitch, height                      \
     }
+
+CUresult describe_copy(const CUDA_MEMCPY3D *copy, work *made) {
+    *made = (work){WORK_COPY, .width = copy->WidthInBytes, .height = copy->Height, .depth = copy->Depth};
+    REQUIRE(!is_empty(made), INVALID_VALUE);
+    TRY(resolve(&END(dst, copy->dstZ, copy->dstHeight), made, &made->to));
+    return resolve(&END(src, copy->srcZ, copy->srcHeight), made, &made->from);
+}
 
 BOTH(cuMemcpy2D_v2, cuMemcpy2DAsync_v2, (const CUDA_MEMCPY2D *copy),
      copy ? copy_box(END(dst, 0, 0), END(src, 0, 0), copy->WidthInBytes, copy->Height, 1, on,

@@ -36,18 +36,25 @@ void release_graph_block(uint64_t address) {
     remove_if_unused(released);
 }
 
-CUresult capture_allocation(stream *on, device *from, uint64_t bytes, CUdeviceptr *address) {
+CUresult place_graph_block(graph *in, device *from, uint64_t bytes, uint64_t *address) {
     span *addresses = bytes <= machine.memory_bytes ? take_addresses(bytes) : NULL;
     REQUIRE(addresses, OUT_OF_MEMORY);
-    block *made = add_block((block){.address = addresses->start,
-                                    .bytes = bytes,
-                                    .kind = BLOCK_GRAPH,
-                                    .device = from,
-                                    .capture_id = capture_id(on),
-                                    .span = addresses});
-    CUresult result = capture_work(on, &(work){.kind = WORK_ALLOCATE, .to.address = made->address});
-    if (result == CUDA_SUCCESS) *address = made->address;
-    remove_if_unused(made);
+    add_block((block){.address = *address = addresses->start,
+                      .bytes = bytes,
+                      .kind = BLOCK_GRAPH,
+                      .device = from,
+                      .capture_id = in->memory_id,
+                      .graph_references = 1,
+                      .span = addresses});
+    return CUDA_SUCCESS;
+}
+
+CUresult capture_allocation(stream *on, device *from, uint64_t bytes, CUdeviceptr *address) {
+    work allocation = {.kind = WORK_ALLOCATE};
+    TRY(place_graph_block(captured_graph(on), from, bytes, &allocation.to.address));
+    const CUresult result = capture_work(on, &allocation);
+    if (result == CUDA_SUCCESS) *address = allocation.to.address;
+    release_graph_block(allocation.to.address);
     return result;
 }
 
@@ -92,7 +99,7 @@ void run_memory_node(stream *on, const work *node) {
 
 bool has_unfreed_allocation(const graph *executable) {
     for (size_t i = 0; i < executable->count; i++) {
-        const work *node = &executable->nodes[i];
+        const work *node = &executable->nodes[i]->work;
         if (node->kind == WORK_ALLOCATE && block_at(node->to.address)->launched) return true;
     }
     return false;
@@ -101,7 +108,7 @@ bool has_unfreed_allocation(const graph *executable) {
 static uint64_t peak_during(const graph *executable, const device *on) {
     uint64_t used = on->graph_used, peak = used;
     for (size_t i = 0; i < executable->count; i++) {
-        const work *node = &executable->nodes[i];
+        const work *node = &executable->nodes[i]->work;
         const block *changed = node->kind >= WORK_ALLOCATE ? block_at(node->to.address) : NULL;
         if (!changed || changed->device != on) continue;
         if (node->kind == WORK_FREE)

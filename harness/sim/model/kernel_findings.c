@@ -52,11 +52,14 @@ static void describe_global(description *made, const kernel_run *run, const vl_m
     const block *holder = block_for(now, address),
                 *meant = found->origin ? block_for(now, found->origin) : NULL;
     const block *freed = block_freed_at(found->origin && !meant ? found->origin : address);
+    const block *idle = holder ? NULL : block_at(address); /* a graph's, between its launches */
     block in_heap = run->overrun;
     if (holder && found->kind == VL_MISUSE_GLOBAL &&
         address + found->bytes <= holder->address + holder->bytes)
         describe(made, "no-access", address,
                  "in memory that its device has not been given that access to");
+    else if (idle && !meant)
+        describe(made, "freed-pointer", address, "in memory that its graph has freed, or has not yet allocated");
     else if (meant || holder)
         describe_overrun(made, found, meant ? meant : holder);
     else if (freed)

@@ -83,9 +83,11 @@ bool run_launch(payload *ready, const occasion *now) {
     given.budget = budget_for_launch();
     given.block_budget = vl_max(whole_budget(), DEFAULT_BUDGET) / BLOCKS_IN_THE_BUDGET;
     given.clock = device_clock;
+    given.may_wait = now->waits;
     given.services = &device_services;
     given.state = &state;
     kernels->run(&given, &outcome);
+    if (now->waits && outcome.ending == VL_KERNEL_WAITS) return *now->waits = true;
     spent = vl_add(spent, outcome.steps);
     device_clock += outcome.clock + 1000;
 

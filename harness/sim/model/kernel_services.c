@@ -17,6 +17,7 @@ const block *block_for(const occasion *now, uint64_t address) {
     const block *departed = now->is_late ? block_departed_since(now->departures, address) : NULL;
     if (departed) return departed;
     block *found = block_at(address);
+    if (found && found->kind == BLOCK_GRAPH && !found->launched && !now->is_late) return NULL;
     if (found) storage_of(found);
     return found;
 }
@@ -122,7 +123,8 @@ static void touched(void *state, const vl_window *window, const vl_stripes *wher
     storage *of = window->token;
     const uint64_t offset = window->token_offset + (where->address - window->address);
     const bool has_ended = run->outcome->ending == VL_KERNEL_ENDED;
-    if (has_ended) note_race_of(run, window, where, written);
+    /* What it waited for has ordered it, in a way that we cannot follow. */
+    if (has_ended && !run->occasion->tries) note_race_of(run, window, where, written);
     if (written && (!has_ended || (!of->states && run->inputs.state == VL_COMPUTED))) return;
     for (uint64_t row = 0; (written || of->states) && row < where->rows; row++) {
         const uint64_t start = offset + row * where->pitch;
@@ -169,12 +171,6 @@ void flush_device_output(void) {
     printed.stream = NULL;
     fwrite(printed.text, 1, printed.bytes, stdout);
     free(printed.text);
-}
-
-__attribute__((weak)) bool set_condition(uint64_t handle, unsigned value) {
-    (void)handle;
-    (void)value;
-    return false;
 }
 
 const vl_device_services device_services = {open_window, allocation_of, touched, find_texture,

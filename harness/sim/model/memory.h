@@ -92,6 +92,10 @@ void note_block_change(block *changed, const char *what, moment when, const cloc
 /* host_memory.c */
 void free_host_block(block *freed);
 
+/* sharing.c. A handle has 64 bytes. A block of an imported pool has no `times_opened`. */
+CUresult export_block(block *shared, void *handle);
+CUresult import_block(context *owner, const void *handle, block **opened);
+
 /* pools.c */
 void trim_pools(device *on);
 CUmemoryPool pool_handle(const struct pool *of);

@@ -111,6 +111,8 @@ typedef enum handle_type {
     HANDLE_LINKER,
     HANDLE_TEXTURE,
     HANDLE_GRAPH,
+    HANDLE_NODE,
+    HANDLE_CONDITION,
     HANDLE_EXECUTABLE,
     HANDLE_USER_OBJECT
 } handle_type;

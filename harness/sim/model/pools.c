@@ -2,6 +2,9 @@
 #include "memory.h"
 #include "streams.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #define CHUNK_BYTES (32 * VL_MIB)
 
 typedef struct chunk {
@@ -22,6 +25,7 @@ typedef struct pool {
     uint64_t freed_without_stream; /* counts as used until the next synchronisation */
     int reuse_policies[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD];
     uint32_t peers;
+    bool is_exportable, is_imported;
 } pool;
 
 static pool *pools;
@@ -127,7 +131,7 @@ static CUresult back_span(pool *from, span *taken) {
 }
 
 static CUresult allocate(CUdeviceptr *address, size_t bytes, pool *from, stream *on) {
-    REQUIRE(address, INVALID_VALUE);
+    REQUIRE(address && !from->is_imported, INVALID_VALUE);
     *address = 0;
     if (!bytes) return CUDA_SUCCESS;
     if (on->capture) return capture_allocation(on, from->device, bytes, address);
@@ -191,7 +195,7 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle) {
     if (stream->capture) return capture_free(stream, freed);
     TRY(forbid_if_capturing(stream));
     REQUIRE(freed->kind == BLOCK_POOLED || freed->kind == BLOCK_DEVICE ||
-                freed->kind == BLOCK_GRAPH,
+                freed->kind == BLOCK_GRAPH || (freed->kind == BLOCK_IMPORTED && !freed->times_opened),
             INVALID_VALUE);
     moment when = mark_stream(stream);
     note_block_change(freed, "a stream-ordered free", when, &stream->after);
@@ -219,8 +223,51 @@ CUresult cuMemPoolCreate(CUmemoryPool *handle, const CUmemPoolProps *properties)
         return (CUresult)vl_model_unimplemented("pools of host or managed memory");
     REQUIRE(properties->location.type && find_device(properties->location.id, &on) == CUDA_SUCCESS,
             INVALID_VALUE);
-    REQUIRE(!properties->handleTypes, NOT_SUPPORTED); /* as the device's attributes say */
-    *handle = new_pool(on, properties->maxSize)->handle;
+    REQUIRE(properties->handleTypes <= CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, NOT_SUPPORTED);
+    pool *made = new_pool(on, properties->maxSize);
+    made->is_exportable = properties->handleTypes;
+    *handle = made->handle;
+    return CUDA_SUCCESS;
+}
+
+/* The file names only the card, since each block is shared by itself. */
+CUresult cuMemPoolExportToShareableHandle(void *shared, CUmemoryPool handle, CUmemAllocationHandleType type, unsigned long long flags) {
+    ENTER_POOL(handle);
+    REQUIRE(shared && found->is_exportable && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && !flags, INVALID_VALUE);
+    const int file = memfd_create("vramlab-pool", MFD_CLOEXEC), card = found->device->card;
+    REQUIRE(file >= 0 && write(file, &card, sizeof card) == sizeof card, OUT_OF_MEMORY);
+    *(int *)shared = file;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolImportFromShareableHandle(CUmemoryPool *handle, void *shared, CUmemAllocationHandleType type, unsigned long long flags) {
+    ENTER();
+    int card = -1;
+    REQUIRE(handle && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && !flags && pread((int)(intptr_t)shared, &card, sizeof card, 0) == sizeof card, INVALID_VALUE);
+    for (device *on = devices; on < devices + device_count; on++) {
+        if (on->card != card) continue;
+        pool *made = new_pool(on, 0);
+        made->is_imported = true;
+        *handle = made->handle;
+        return CUDA_SUCCESS;
+    }
+    return CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemPoolExportPointer(CUmemPoolPtrExportData *shared, CUdeviceptr address) {
+    ENTER();
+    block *found = block_starting_at(address, BLOCK_POOLED);
+    REQUIRE(shared && found && found->pool->is_exportable, INVALID_VALUE);
+    return export_block(found, shared);
+}
+
+CUresult cuMemPoolImportPointer(CUdeviceptr *address, CUmemoryPool handle, CUmemPoolPtrExportData *shared) {
+    ENTER_CONTEXT();
+    const pool *found = object_of(HANDLE_POOL, handle);
+    block *opened = NULL;
+    REQUIRE(address && shared && found && found->is_imported, INVALID_VALUE);
+    TRY(import_block(context, shared, &opened));
+    *address = opened->address;
     return CUDA_SUCCESS;
 }
 

@@ -17,6 +17,8 @@ typedef struct job {
 /* In the order of submission, so whatever a job comes after is ahead of it. */
 static job *waiting, **waiting_end = &waiting;
 
+uint64_t skipped_launches;
+
 bool has_pending_work(void) { return waiting; }
 
 void retain_payload(payload *kept) {
@@ -65,14 +67,37 @@ static void start_callback(job *ready) {
     ready->running = true;
 }
 
-static void run_kernel(const job *ready) {
+/* Returns whether it has ended. */
+static bool run_kernel(job *ready) {
+    enum { MOST_TRIES = 3000 };
     payload *kept = ready->work.payload;
-    if (kept && !ready->work.in_operator && kept->run(kept, &ready->occasion)) return;
+    bool waits = false;
+    occasion now = ready->occasion;
+    now.waits = ready->occasion.tries++ < MOST_TRIES ? &waits : NULL;
+    if (kept && !ready->work.in_operator && kept->run(kept, &now)) return !waits;
     if (!kept && !ready->work.in_operator)
-        mark_device_uncomputed(
-            ready->occasion.context->device,
-            "a kernel that the simulator skipped, since it found none of its code");
+        mark_device_uncomputed(now.context->device, "a kernel that the simulator skipped, since it found none of its code");
+    skipped_launches++;
     host->skipped_launch();
+    return true;
+}
+
+static void *try_again_soon(void *argument) {
+    job *polling = argument;
+    for (bool has_ended = false; !has_ended; model_unlock(NULL)) {
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+        if (model_lock() != CUDA_SUCCESS) has_ended = true; /* the process is ending */
+        if (has_ended || !(has_ended = run_kernel(polling))) continue;
+        polling->work.kind = WORK_NOTHING;
+        polling->running = false;
+        run_ready_work();
+    }
+    return NULL;
+}
+
+static void keep_trying(job *polling) {
+    polling->occasion.is_late = polling->running = true;
+    pthread_detach(start_model_thread(try_again_soon, polling));
 }
 
 /* Returns whether the job has ended. */
@@ -87,7 +112,10 @@ static bool try_to_run(job *ready) {
     if (ready->work.kind == WORK_COPY && !ready->work.skips_bytes)
         copy_views(&ready->to, &ready->from, &ready->work);
     if (ready->work.kind == WORK_FILL) fill_view(&ready->to, &ready->work);
-    if (ready->work.kind == WORK_KERNEL) run_kernel(ready);
+    if (ready->work.kind == WORK_KERNEL && !run_kernel(ready)) {
+        if (ready->occasion.is_late) keep_trying(ready);
+        return false;
+    }
     finish(ready);
     return true;
 }
@@ -120,8 +148,8 @@ static void enqueue(stream *on, job *new_job) {
     retain_payload(new_job->work.payload);
     bool must_wait = new_job->work.kind == WORK_CALLBACK || new_job->work.kind == WORK_HOLD ||
                      !clock_is_done(&on->after);
-    new_job->occasion = (occasion){on->context, new_job->when, &on->after, must_wait, departures};
-    if (must_wait) {
+    new_job->occasion = (occasion){on->context, new_job->when, &on->after, must_wait, .departures = departures};
+    if (must_wait || !try_to_run(new_job)) {
         job *kept = NEW(job);
         *kept = *new_job;
         clock_join(&kept->after, &on->after);
@@ -130,8 +158,7 @@ static void enqueue(stream *on, job *new_job) {
         *waiting_end = kept;
         waiting_end = &kept->next;
         if (kept->work.kind == WORK_CALLBACK) try_to_run(kept);
-    } else {
-        try_to_run(new_job);
+        if (!must_wait) keep_trying(kept);
     }
     clock_add(&on->after, new_job->when);
 }

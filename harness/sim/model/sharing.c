@@ -23,17 +23,21 @@ typedef struct import {
 
 static import *imports;
 
-CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address) {
-    ENTER_CONTEXT();
+CUresult export_block(block *shared, void *handle) {
     struct stat status;
-    block *shared = block_at(address);
-    REQUIRE(handle && shared && shared->kind == BLOCK_DEVICE, INVALID_VALUE);
     int file = storage_share(storage_of(shared));
     REQUIRE(file >= 0 && fstat(file, &status) == 0, OUT_OF_MEMORY);
-    memset(handle, 0, sizeof *handle);
+    memset(handle, 0, sizeof(CUipcMemHandle));
     const ticket issued = {status.st_ino, getpid(), file, shared->device->card};
     memcpy(handle, &issued, sizeof issued);
     return CUDA_SUCCESS;
+}
+
+CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address) {
+    ENTER_CONTEXT();
+    block *shared = block_at(address);
+    REQUIRE(handle && shared && shared->kind == BLOCK_DEVICE, INVALID_VALUE);
+    return export_block(shared, handle);
 }
 
 static storage *open_ticket(const ticket *shown) {
@@ -61,7 +65,9 @@ static block *already_open(ino_t inode) {
     return NULL;
 }
 
-static CUresult import_block(context *owner, const ticket *shown, block **opened) {
+CUresult import_block(context *owner, const void *handle, block **opened) {
+    ticket copy;
+    const ticket *shown = memcpy(&copy, handle, sizeof copy);
     device *on = owner->device;
     for (int i = 0; i < device_count; i++) on = devices[i].card == shown->card ? &devices[i] : on;
     storage *shared = open_ticket(shown);

@@ -18,6 +18,7 @@ typedef struct stream {
     uint64_t id, thread; /* `thread` is 0 unless it is a per-thread stream */
     struct capture *capture;
     unsigned capture_index;
+    CUaccessPolicyWindow cache_window;
 } stream;
 
 /* Holds the lock, and declares `stream`. */
@@ -52,6 +53,10 @@ typedef struct occasion {
     const clock_set *after;
     bool is_late;        /* it has waited, so later work has been issued */
     uint64_t departures; /* of blocks, when it was issued */
+    /* A kernel that polls memory, for the host or another stream, is tried again. It sets this to
+     * ask for that, unless this is NULL. */
+    bool *waits;
+    unsigned tries;
 } occasion;
 
 /* What work keeps beside its fields. Graphs' nodes and pending jobs share it. It is the first
@@ -98,6 +103,7 @@ CUresult submit(stream *on, const work *asked, bool blocking);
 moment mark_stream(stream *on);
 void run_ready_work(void);
 bool has_pending_work(void);
+extern uint64_t skipped_launches;
 /* Both accept NULL. */
 void retain_payload(payload *kept);
 void release_payload(payload *dropped);
@@ -134,7 +140,6 @@ CUresult forbid_if_capturing(stream *asked);
 /* The default stream may not be used while a stream that it waits for is capturing. */
 CUresult check_implicit_capture(const stream *on);
 bool has_captures(void);
-uint64_t capture_id(const stream *capturing);
 CUresult capture_work(stream *on, const work *asked);
 CUresult capture_record(stream *on, capture_clock *recorded);
 CUresult capture_wait(stream *on, const capture_clock *recorded);

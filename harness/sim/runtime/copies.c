@@ -75,7 +75,7 @@ static CUmemorytype memory_type(cudaArray_const_t array, enum cudaMemcpyKind kin
 }
 
 /* Widths and x positions count `element` bytes in an array, and bytes elsewhere. */
-static int copy_box(const struct cudaMemcpy3DParms *asked, size_t element, const CUstream *on) {
+static int describe_box(const struct cudaMemcpy3DParms *asked, size_t element, CUDA_MEMCPY3D *made) {
     const struct cudaPitchedPtr *to = &asked->dstPtr, *from = &asked->srcPtr;
     const size_t width = asked->extent.width * element;
     REQUIRE((unsigned)asked->kind <= cudaMemcpyDefault, InvalidMemcpyDirection);
@@ -86,7 +86,7 @@ static int copy_box(const struct cudaMemcpy3DParms *asked, size_t element, const
     REQUIRE(one_row || ((asked->dstArray || to->pitch >= width) &&
                         (asked->srcArray || from->pitch >= width)),
             InvalidPitchValue);
-    const CUDA_MEMCPY3D copy = {
+    *made = (CUDA_MEMCPY3D){
         .srcXInBytes = asked->srcPos.x * (asked->srcArray ? element : 1),
         .srcY = asked->srcPos.y,
         .srcZ = asked->srcPos.z,
@@ -108,15 +108,27 @@ static int copy_box(const struct cudaMemcpy3DParms *asked, size_t element, const
         .WidthInBytes = width,
         .Height = asked->extent.height,
         .Depth = asked->extent.depth};
-    return EITHER(cuMemcpy3D_v2, cuMemcpy3DAsync, &copy);
+    return 0;
 }
 
-static int copy_3d(const struct cudaMemcpy3DParms *asked, const CUstream *on) {
+static int copy_box(const struct cudaMemcpy3DParms *asked, size_t element, const CUstream *on) {
+    CUDA_MEMCPY3D copy = {0};
+    TRY(describe_box(asked, element, &copy));
+    return copy.Depth ? EITHER(cuMemcpy3D_v2, cuMemcpy3DAsync, &copy) : 0;
+}
+
+int describe_copy(const struct cudaMemcpy3DParms *asked, CUDA_MEMCPY3D *made) {
     struct cudaChannelFormatDesc channels = {.x = 8};
     REQUIRE(asked, InvalidValue);
     cudaArray_t array = asked->dstArray ? asked->dstArray : asked->srcArray;
     if (array) TRY(cudaGetChannelDesc(&channels, array));
-    return copy_box(asked, (size_t)(channels.x + channels.y + channels.z + channels.w) / 8, on);
+    return describe_box(asked, (size_t)(channels.x + channels.y + channels.z + channels.w) / 8, made);
+}
+
+static int copy_3d(const struct cudaMemcpy3DParms *asked, const CUstream *on) {
+    CUDA_MEMCPY3D copy = {0};
+    TRY(describe_copy(asked, &copy));
+    return copy.Depth ? EITHER(cuMemcpy3D_v2, cuMemcpy3DAsync, &copy) : 0;
 }
 
 #define COPY_RECTANGLE(...)                                                                        \
@@ -124,6 +136,28 @@ static int copy_3d(const struct cudaMemcpy3DParms *asked, const CUstream *on) {
              1, on)
 #define PITCHED(pointer, row_bytes) {.ptr = (void *)(pointer), .pitch = (row_bytes)}
 
+/* The old calls take an array's rows as one line. */
+static int copy_along_array(cudaArray_const_t array, size_t x, size_t y, void *other, size_t bytes, enum cudaMemcpyKind kind, bool writes_array, const CUstream *on) {
+    struct cudaChannelFormatDesc channels;
+    struct cudaExtent extent;
+    TRY(cudaArrayGetInfo(&channels, &extent, NULL, (cudaArray_t)array));
+    const size_t row = extent.width * (size_t)(channels.x + channels.y + channels.z + channels.w) / 8;
+    REQUIRE(x < row && vl_add(vl_multiply(y, row), vl_add(x, bytes)) <= row * vl_max(extent.height, 1), InvalidValue);
+    for (size_t done = 0; done < bytes; x = 0) {
+        const size_t width = vl_min(row - x, bytes - done), height = width == row ? (bytes - done) / row : 1;
+        const struct cudaPitchedPtr line = PITCHED((char *)other + done, row);
+        TRY(writes_array ? COPY_RECTANGLE(.dstArray = (cudaArray_t)array, .dstPos = {x, y, 0}, .srcPtr = line)
+                         : COPY_RECTANGLE(.srcArray = (cudaArray_t)array, .srcPos = {x, y, 0}, .dstPtr = line));
+        done += width * height;
+        y += height;
+    }
+    return 0;
+}
+
+BOTH(cudaMemcpyToArray, (cudaArray_t to, size_t x, size_t y, const void *from, size_t bytes, enum cudaMemcpyKind kind),
+     copy_along_array(to, x, y, (void *)from, bytes, kind, true, on))
+BOTH(cudaMemcpyFromArray, (void *to, cudaArray_const_t from, size_t x, size_t y, size_t bytes, enum cudaMemcpyKind kind),
+     copy_along_array(from, x, y, to, bytes, kind, false, on))
 BOTH(cudaMemcpy, (void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind),
      copy_line(to, from, bytes, kind, on))
 BOTH(cudaMemcpyPeer, (void *to, int to_device, const void *from, int from_device, size_t bytes),

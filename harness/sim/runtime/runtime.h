@@ -52,12 +52,26 @@ bool uses_per_thread_stream(void);
 #define WITH_CONTEXT(...) DEFINE_AFTER(bind_context, __VA_ARGS__)
 #define WITH_DRIVER(...) DEFINE_AFTER(start_runtime, __VA_ARGS__)
 
+/* For a function whose arguments changed between CUDA 12 and 13. */
+#if RUNTIME_MAJOR == 12
+#define LATEST(name, suffix_in_12) #name suffix_in_12
+#else
+#define LATEST(name, suffix_in_12) #name
+#endif
+
+#define EXPORT(symbol, c_name, parameters, body)                                                   \
+    cudaError_t c_name parameters __asm__(symbol);                                                 \
+    WITH_CONTEXT(c_name, parameters, body)
+
 static inline CUdeviceptr address_of(const void *pointer) { return (uintptr_t)pointer; }
 
 /* arrays.c */
 int describe_array(const struct cudaChannelFormatDesc *channels, struct cudaExtent extent,
                    unsigned flags, CUDA_ARRAY3D_DESCRIPTOR *shape);
 struct cudaChannelFormatDesc describe_channels(CUarray_format format, unsigned count);
+
+/* copies.c */
+int describe_copy(const struct cudaMemcpy3DParms *asked, CUDA_MEMCPY3D *made);
 
 /* kernels.c */
 int find_symbol(const void *symbol, CUdeviceptr *address, size_t *bytes);

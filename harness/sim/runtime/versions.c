@@ -2,16 +2,6 @@
  * are named here and not by the C names. */
 #include "runtime.h"
 
-#if RUNTIME_MAJOR == 12
-#define LATEST(name, suffix_in_12) #name suffix_in_12
-#else
-#define LATEST(name, suffix_in_12) #name
-#endif
-
-#define EXPORT(symbol, c_name, parameters, body)                                                   \
-    cudaError_t c_name parameters __asm__(symbol);                                                 \
-    WITH_CONTEXT(c_name, parameters, body)
-
 EXPORT(LATEST(cudaMemAdvise, "_v2"), advise,
        (const void *pointer, size_t bytes, CUmem_advise advice, CUmemLocation location),
        cuMemAdvise(address_of(pointer), bytes, advice, location))

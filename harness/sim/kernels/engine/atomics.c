@@ -85,6 +85,7 @@ void run_atomic(warp *on, const instruction *in, uint32_t lanes) {
                    update(in, memory + (size_t)i * bytes, input(on, in, at + 1, i, lane),
                           input(on, in, at + 2, i, lane), is_global, &on->has_written));
     }
+    on->worker->has_lasting_effects |= on->has_written;
     charge_lanes(on, lanes, 4);
 }
 

@@ -2,7 +2,7 @@
 #include "engine.h"
 
 enum { MOST_RESIDENT_THREADS = 2048, MOST_RESIDENT_BLOCKS = 32 }; /* on one multiprocessor */
-enum { ROUNDS_IN_A_TURN = 64 };
+enum { ROUNDS_IN_A_TURN = 64, STEPS_BEFORE_WAITING = 1 << 14 };
 
 static void fill(const warp *on, slot at, uint32_t bits) {
     uint32_t *values = vector_at(on, at);
@@ -103,6 +103,15 @@ static bool take_turn(worker *self, thread_block *running) {
     return !running->live_warps;
 }
 
+static bool can_start_again(const worker *self) {
+    const vl_launch *launch = self->grid->launch;
+    if (!launch->may_wait || launch->cooperative || self->has_lasting_effects || self->outcome.misuse.kind) return false;
+    EACH(each, self->windows) {
+        if ((*each)->marks[true]) return false;
+    }
+    return self->grid->program->needs_order;
+}
+
 void run_blocks(worker *self, uint64_t first, uint64_t end) {
     grid *all = self->grid;
     const bool may_wait = all->program->needs_order || all->launch->cooperative;
@@ -124,6 +133,7 @@ void run_blocks(worker *self, uint64_t first, uint64_t end) {
             start_block(self, resident++, first++);
             all->blocks_started = vl_max(all->blocks_started, first);
         }
+        if (self->idle_steps > STEPS_BEFORE_WAITING && can_start_again(self)) stop(self, VL_KERNEL_WAITS, 0, "");
         if (self->idle_steps > all->launch->block_budget / 16)
             stop(self, VL_KERNEL_ENDLESS, 0,
                  "its threads kept waiting for memory that nothing changes");

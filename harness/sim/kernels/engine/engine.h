@@ -112,6 +112,7 @@ typedef struct worker {
     const vl_texture *texture; /* the last that was used */
     uint64_t texture_handle;
     uint64_t ending_block, misuse_block, idle_steps;
+    bool has_lasting_effects; /* beside stores: atomics, printing and the heap */
     vl_outcome outcome;
     LIST(char) last_words; /* what an assert has printed, or a printf is printing */
     arena scratch;         /* for one instruction, which may stop at any access */

@@ -182,5 +182,5 @@ void run_system_call(warp *on, const instruction *in, const char *name, uint32_t
     }
     if (!strcmp(name, "__assertfail")) stop(on->worker, VL_KERNEL_FAILED, ERROR_ASSERT, "");
     charge_lanes(on, lanes, 64);
-    on->has_written = true;
+    on->has_written = on->worker->has_lasting_effects = true;
 }
