@@ -14,8 +14,8 @@
 extern "C" {
 #endif
 
-/* False on the simulator, which skips kernels: a test should then skip its checks of computed
- * values, and only those. */
+/* Whether every kernel is sure to run. It is false on the simulator, which skips those that have no
+ * PTX or are very large, so a test can leave out its checks of their results. */
 VL_API bool vl_kernels_run(void);
 
 typedef struct vl_hold vl_hold;

@@ -170,7 +170,7 @@ def _watch_errors(kind: type) -> None:
 
 
 def kernels_run() -> bool:
-    """False on the simulator, where a test should skip its checks of computed values."""
+    """Whether every kernel is sure to run: false on the simulator, which may skip one."""
     return not is_intercepted() or bool(_library().vl_kernels_run() & 0xFF)
 
 

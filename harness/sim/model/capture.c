@@ -166,7 +166,12 @@ static CUresult begin_capture(stream *on, CUstreamCaptureMode mode, graph *into)
     REQUIRE(on != on->context->legacy_stream, STREAM_CAPTURE_UNSUPPORTED);
     REQUIRE(!on->capture, ILLEGAL_STATE);
     capture *begun = NEW(capture);
-    *begun = (capture){.next = captures, .id = ++ids, .thread = this_thread(), .mode = mode, .graph = into ? into : new_graph(true), .owns_graph = !into};
+    *begun = (capture){.next = captures,
+                       .id = ++ids,
+                       .thread = this_thread(),
+                       .mode = mode,
+                       .graph = into ? into : new_graph(true),
+                       .owns_graph = !into};
     enrol(captures = begun, on);
     return CUDA_SUCCESS;
 }
@@ -176,7 +181,9 @@ CUresult cuStreamBeginCapture_v2(CUstream handle, CUstreamCaptureMode mode) {
     return begin_capture(stream, mode, NULL);
 }
 
-CUresult cuStreamBeginCaptureToGraph(CUstream handle, CUgraph into, const CUgraphNode *after, const CUgraphEdgeData *edges, size_t count, CUstreamCaptureMode mode) {
+CUresult cuStreamBeginCaptureToGraph(CUstream handle, CUgraph into, const CUgraphNode *after,
+                                     const CUgraphEdgeData *edges, size_t count,
+                                     CUstreamCaptureMode mode) {
     ENTER_STREAM(handle);
     graph *found = object_of(HANDLE_GRAPH, into);
     node **earlier = NULL;
@@ -189,7 +196,9 @@ CUresult cuStreamBeginCaptureToGraph(CUstream handle, CUgraph into, const CUgrap
     return result;
 }
 
-CUresult cuStreamUpdateCaptureDependencies_v2(CUstream handle, CUgraphNode *after, const CUgraphEdgeData *edges, size_t count, unsigned flags) {
+CUresult cuStreamUpdateCaptureDependencies_v2(CUstream handle, CUgraphNode *after,
+                                              const CUgraphEdgeData *edges, size_t count,
+                                              unsigned flags) {
     ENTER_STREAM(handle);
     node **earlier = NULL;
     (void)edges;
@@ -266,10 +275,12 @@ CUresult cuStreamGetCaptureInfo_v3(CUstream handle, CUstreamCaptureStatus *statu
     const node_list *latest = &active->latest[stream->capture_index];
     if (after_count) *after_count = latest->count;
     if (!after) return CUDA_SUCCESS;
-    active->told = (CUgraphNode *)model_resize((void *)active->told, latest->count, sizeof(CUgraphNode) + sizeof **edges);
+    active->told = (CUgraphNode *)model_resize((void *)active->told, latest->count,
+                                               sizeof(CUgraphNode) + sizeof **edges);
     for (size_t i = 0; i < latest->count; i++) active->told[i] = handle_of_node(latest->nodes[i]);
     *after = active->told;
-    if (edges) *edges = memset((void *)(active->told + latest->count), 0, latest->count * sizeof **edges);
+    if (edges)
+        *edges = memset((void *)(active->told + latest->count), 0, latest->count * sizeof **edges);
     return CUDA_SUCCESS;
 }
 

@@ -85,7 +85,8 @@ static CUresult copy_box(end to, end from, size_t width, size_t height, size_t d
     }
 
 CUresult describe_copy(const CUDA_MEMCPY3D *copy, work *made) {
-    *made = (work){WORK_COPY, .width = copy->WidthInBytes, .height = copy->Height, .depth = copy->Depth};
+    *made = (work){WORK_COPY, .width = copy->WidthInBytes, .height = copy->Height,
+                   .depth = copy->Depth};
     REQUIRE(!is_empty(made), INVALID_VALUE);
     TRY(resolve(&END(dst, copy->dstZ, copy->dstHeight), made, &made->to));
     return resolve(&END(src, copy->srcZ, copy->srcHeight), made, &made->from);

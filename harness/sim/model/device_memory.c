@@ -108,7 +108,9 @@ CUresult cuMemFree_v2(CUdeviceptr address) {
         free_pooled_block_now(freed);
         return CUDA_SUCCESS;
     }
-    REQUIRE(freed->kind == BLOCK_DEVICE || freed->kind == BLOCK_MANAGED || (freed->kind == BLOCK_IMPORTED && !freed->times_opened), INVALID_VALUE);
+    REQUIRE(freed->kind == BLOCK_DEVICE || freed->kind == BLOCK_MANAGED ||
+                (freed->kind == BLOCK_IMPORTED && !freed->times_opened),
+            INVALID_VALUE);
     return free_after_synchronizing(freed);
 }
 

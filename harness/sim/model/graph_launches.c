@@ -13,7 +13,8 @@ enum { MOST_ITERATIONS = 1 << 22 }; /* of one loop in one launch */
     graph *found = object_of(HANDLE_EXECUTABLE, handle);                                           \
     REQUIRE(found, INVALID_VALUE)
 
-CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph handle, unsigned long long flags) {
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph handle,
+                                     unsigned long long flags) {
     ENTER_CONTEXT();
     const graph *found = object_of(HANDLE_GRAPH, handle);
     REQUIRE(executable && found, INVALID_VALUE);
@@ -30,7 +31,8 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph handle, un
     return CUDA_SUCCESS;
 }
 
-CUresult cuGraphInstantiateWithParams(CUgraphExec *executable, CUgraph handle, CUDA_GRAPH_INSTANTIATE_PARAMS *settings) {
+CUresult cuGraphInstantiateWithParams(CUgraphExec *executable, CUgraph handle,
+                                      CUDA_GRAPH_INSTANTIATE_PARAMS *settings) {
     REQUIRE(settings, INVALID_VALUE);
     const CUresult result = cuGraphInstantiateWithFlags(executable, handle, settings->flags);
     settings->hErrNode_out = NULL;
@@ -59,8 +61,10 @@ static CUgraphExecUpdateResult compare_shapes(const graph *old, const graph *giv
         const node *a = old->nodes[i], *b = given->nodes[i];
         if (a->type != b->type) return CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
         bool is_same = a->after_count == b->after_count && a->child_count == b->child_count;
-        for (size_t edge = 0; is_same && edge < a->after_count; edge++) is_same = a->after[edge]->index == b->after[edge]->index;
-        for (unsigned child = 0; is_same && child < a->child_count; child++) is_same = !compare_shapes(a->children[child], b->children[child]);
+        for (size_t edge = 0; is_same && edge < a->after_count; edge++)
+            is_same = a->after[edge]->index == b->after[edge]->index;
+        for (unsigned child = 0; is_same && child < a->child_count; child++)
+            is_same = !compare_shapes(a->children[child], b->children[child]);
         if (!is_same) return CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
     }
     return CU_GRAPH_EXEC_UPDATE_SUCCESS;
@@ -74,17 +78,20 @@ static void take_parameters(graph *old, graph *given) {
         a->event = b->event;
         a->condition = b->condition;
         b->condition = replaced;
-        for (unsigned child = 0; child < a->child_count; child++) take_parameters(a->children[child], b->children[child]);
+        for (unsigned child = 0; child < a->child_count; child++)
+            take_parameters(a->children[child], b->children[child]);
     }
 }
 // NOLINTEND(misc-no-recursion)
 
-CUresult cuGraphExecUpdate_v2(CUgraphExec executable, CUgraph handle, CUgraphExecUpdateResultInfo *outcome) {
+CUresult cuGraphExecUpdate_v2(CUgraphExec executable, CUgraph handle,
+                              CUgraphExecUpdateResultInfo *outcome) {
     ENTER_EXECUTABLE(executable);
     const graph *source = object_of(HANDLE_GRAPH, handle);
     REQUIRE(source && outcome, INVALID_VALUE);
     graph *given = copy_graph(source, true);
-    *outcome = (CUgraphExecUpdateResultInfo){.result = given ? compare_shapes(found, given) : CU_GRAPH_EXEC_UPDATE_ERROR};
+    *outcome = (CUgraphExecUpdateResultInfo){.result = given ? compare_shapes(found, given)
+                                                             : CU_GRAPH_EXEC_UPDATE_ERROR};
     if (given && !outcome->result) {
         take_parameters(found, given);
         copy_user_objects(found, given);
@@ -100,11 +107,13 @@ CUresult cuGraphUpload(CUgraphExec executable, CUstream handle) {
     return reserve_graph_memory(found);
 }
 
-CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle *made, CUgraph handle, CUcontext owner, unsigned initial, unsigned flags) {
+CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle *made, CUgraph handle,
+                                        CUcontext owner, unsigned initial, unsigned flags) {
     ENTER_GRAPH(handle);
     REQUIRE(made && owner && flags <= CU_GRAPH_COND_ASSIGN_DEFAULT, INVALID_VALUE);
     condition *added = NEW(condition);
-    *added = (condition){found->conditions, open_handle(HANDLE_CONDITION, added), 1, initial, initial, flags};
+    *added = (condition){
+        found->conditions, open_handle(HANDLE_CONDITION, added), 1, initial, initial, flags};
     found->conditions = added;
     *made = (uintptr_t)added->handle;
     return CUDA_SUCCESS;
@@ -134,7 +143,8 @@ typedef struct graph_run {
 /* The host decides, so the kernels before the node must have run. UINT_MAX chooses no body. */
 static unsigned decide(const graph_run *run, const node *conditional) {
     if (!make_ready(run->stream) || skipped_launches != run->skipped_before) {
-        host->read(VL_READ_UNCOMPUTED, "a graph's condition, after a kernel that may set it was skipped or held");
+        host->read(VL_READ_UNCOMPUTED,
+                   "a graph's condition, after a kernel that may set it was skipped or held");
         return UINT_MAX;
     }
     const unsigned value = conditional->condition->value;
@@ -142,7 +152,9 @@ static unsigned decide(const graph_run *run, const node *conditional) {
 }
 
 static void use_event(const graph_run *run, const node *user) {
-    CUstream handle = run->stream == run->stream->context->legacy_stream ? CU_STREAM_LEGACY : run->stream->thread ? CU_STREAM_PER_THREAD : run->stream->handle;
+    CUstream handle = run->stream == run->stream->context->legacy_stream ? CU_STREAM_LEGACY
+                      : run->stream->thread                              ? CU_STREAM_PER_THREAD
+                                                                         : run->stream->handle;
     model_unlock(NULL);
     if (user->type == CU_GRAPH_NODE_TYPE_EVENT_RECORD)
         cuEventRecord(user->event, handle);
@@ -156,14 +168,16 @@ static void reset_conditions(const graph *in) {
     for (size_t i = 0; i < in->count; i++) {
         condition *used = in->nodes[i]->condition;
         if (used && used->is_reset) used->value = used->initial;
-        for (unsigned child = 0; child < in->nodes[i]->child_count; child++) reset_conditions(in->nodes[i]->children[child]);
+        for (unsigned child = 0; child < in->nodes[i]->child_count; child++)
+            reset_conditions(in->nodes[i]->children[child]);
     }
 }
 
 static void run_nodes(const graph_run *run, const graph *executable);
 
 static void run_conditional(const graph_run *run, const node *conditional) {
-    for (unsigned body = 0, count = 0; (body = decide(run, conditional)) < conditional->child_count;) {
+    for (unsigned body = 0, count = 0;
+         (body = decide(run, conditional)) < conditional->child_count;) {
         run_nodes(run, conditional->children[body]);
         if (conditional->conditional_type != CU_GRAPH_COND_TYPE_WHILE) return;
         if (++count < MOST_ITERATIONS) continue;
@@ -184,7 +198,8 @@ static void run_nodes(const graph_run *run, const graph *executable) {
             use_event(run, next);
         else if (next->work.kind >= WORK_ALLOCATE)
             run_memory_node(run->stream, &next->work);
-        else if (next->work.kind != WORK_NOTHING && submit(run->stream, &next->work, false) != CUDA_SUCCESS)
+        else if (next->work.kind != WORK_NOTHING &&
+                 submit(run->stream, &next->work, false) != CUDA_SUCCESS)
             report_dangling(&next->work);
     }
 }
@@ -196,7 +211,9 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream handle) {
     REQUIRE(found, INVALID_VALUE);
     if (stream->capture) return forbid_if_capturing(stream);
     TRY(check_implicit_capture(stream));
-    REQUIRE(found->flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH || !has_unfreed_allocation(found), INVALID_VALUE);
+    REQUIRE(found->flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH ||
+                !has_unfreed_allocation(found),
+            INVALID_VALUE);
     TRY(reserve_graph_memory(found));
     reset_conditions(found);
     run_nodes(&(graph_run){stream, skipped_launches}, found);

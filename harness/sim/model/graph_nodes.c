@@ -1,4 +1,5 @@
-/* The parameters of each type of node. Every call that gives them goes through CUgraphNodeParams. */
+/* The parameters of each type of node. Every call that gives them goes through CUgraphNodeParams.
+ */
 #include "graphs.h"
 #include "launches.h"
 
@@ -7,16 +8,29 @@ enum { MOST_BODIES = 1 << 16 };
 static CUresult describe_kernel(const CUDA_KERNEL_NODE_PARAMS_v3 *given, work *made) {
     context *owner = NULL;
     TRY(current_context(&owner));
-    return make_launch(owner, &(launch_request){given->func ? given->func : (CUfunction)given->kern, {given->gridDimX, given->gridDimY, given->gridDimZ},
-                       {given->blockDimX, given->blockDimY, given->blockDimZ}, given->sharedMemBytes, given->kernelParams, given->extra, false}, made);
+    return make_launch(owner,
+                       &(launch_request){given->func ? given->func : (CUfunction)given->kern,
+                                         {given->gridDimX, given->gridDimY, given->gridDimZ},
+                                         {given->blockDimX, given->blockDimY, given->blockDimZ},
+                                         given->sharedMemBytes,
+                                         given->kernelParams,
+                                         given->extra,
+                                         false},
+                       made);
 }
 
 static CUresult describe_fill(const CUDA_MEMSET_NODE_PARAMS_v2 *given, work *made) {
     const unsigned bytes = given->elementSize;
-    REQUIRE((bytes == 1 || bytes == 2 || bytes == 4) && given->width && given->height, INVALID_VALUE);
+    REQUIRE((bytes == 1 || bytes == 2 || bytes == 4) && given->width && given->height,
+            INVALID_VALUE);
     REQUIRE(given->height == 1 || given->pitch >= given->width * bytes, INVALID_VALUE);
-    *made = (work){WORK_FILL, .to = {given->dst, given->pitch, 0, SIDE_DEVICE}, .width = vl_multiply(given->width, bytes),
-                   .height = given->height, .depth = 1, .value = given->value, .element_bytes = bytes};
+    *made = (work){WORK_FILL,
+                   .to = {given->dst, given->pitch, 0, SIDE_DEVICE},
+                   .width = vl_multiply(given->width, bytes),
+                   .height = given->height,
+                   .depth = 1,
+                   .value = given->value,
+                   .element_bytes = bytes};
     return CUDA_SUCCESS;
 }
 
@@ -25,8 +39,11 @@ static CUresult describe_memory(graph *in, CUgraphNodeParams *given, work *made)
     device *from = NULL;
     REQUIRE(!in->is_child, NOT_SUPPORTED);
     *made = (work){.kind = allocates ? WORK_ALLOCATE : WORK_FREE, .to.address = given->free.dptr};
-    if (!allocates) return block_starting_at(given->free.dptr, BLOCK_GRAPH) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-    REQUIRE(given->alloc.bytesize && !find_device(given->alloc.poolProps.location.id, &from), INVALID_VALUE);
+    if (!allocates)
+        return block_starting_at(given->free.dptr, BLOCK_GRAPH) ? CUDA_SUCCESS
+                                                                : CUDA_ERROR_INVALID_VALUE;
+    REQUIRE(given->alloc.bytesize && !find_device(given->alloc.poolProps.location.id, &from),
+            INVALID_VALUE);
     TRY(place_graph_block(in, from, given->alloc.bytesize, &made->to.address));
     given->alloc.dptr = made->to.address;
     return CUDA_SUCCESS;
@@ -38,20 +55,26 @@ static CUresult check_access(const work *asked) {
     TRY(current_context(&owner));
     CUresult result = open_view(&used, &asked->to, asked, owner->device, true);
     close_view(&used);
-    if (!result && asked->kind == WORK_COPY) result = open_view(&used, &asked->from, asked, owner->device, false);
+    if (!result && asked->kind == WORK_COPY)
+        result = open_view(&used, &asked->from, asked, owner->device, false);
     close_view(&used);
     return result;
 }
 
 /* The caller releases the payload. */
 static CUresult describe(graph *in, CUgraphNodeParams *given, work *made) {
-    const condition *named = object_of(HANDLE_CONDITION, (const void *)(uintptr_t)given->conditional.handle);
+    const condition *named =
+        object_of(HANDLE_CONDITION, (const void *)(uintptr_t)given->conditional.handle);
     const graph *child = object_of(HANDLE_GRAPH, given->graph.graph);
     *made = (work){WORK_NOTHING};
     switch (given->type) {
     case CU_GRAPH_NODE_TYPE_KERNEL: return describe_kernel(&given->kernel, made);
-    case CU_GRAPH_NODE_TYPE_MEMCPY: TRY(describe_copy(&given->memcpy.copyParams, made)); return check_access(made);
-    case CU_GRAPH_NODE_TYPE_MEMSET: TRY(describe_fill(&given->memset, made)); return check_access(made);
+    case CU_GRAPH_NODE_TYPE_MEMCPY:
+        TRY(describe_copy(&given->memcpy.copyParams, made));
+        return check_access(made);
+    case CU_GRAPH_NODE_TYPE_MEMSET:
+        TRY(describe_fill(&given->memset, made));
+        return check_access(made);
     case CU_GRAPH_NODE_TYPE_HOST:
         *made = (work){WORK_CALLBACK, .callback = given->host.fn, .argument = given->host.userData};
         return made->callback ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
@@ -59,16 +82,27 @@ static CUresult describe(graph *in, CUgraphNodeParams *given, work *made) {
     case CU_GRAPH_NODE_TYPE_MEM_FREE: return describe_memory(in, given, made);
     case CU_GRAPH_NODE_TYPE_EMPTY: return CUDA_SUCCESS;
     case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
-    case CU_GRAPH_NODE_TYPE_EVENT_RECORD: return object_of(HANDLE_EVENT, given->eventWait.event) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
+        return object_of(HANDLE_EVENT, given->eventWait.event) ? CUDA_SUCCESS
+                                                               : CUDA_ERROR_INVALID_VALUE;
     case CU_GRAPH_NODE_TYPE_GRAPH:
         REQUIRE(child && child != in, INVALID_VALUE);
-        if (given->graph.ownership) return (CUresult)vl_model_unimplemented("moving a graph into a node");
-        return has_memory_nodes(child) || child->conditions ? CUDA_ERROR_NOT_SUPPORTED : CUDA_SUCCESS;
+        if (given->graph.ownership)
+            return (CUresult)vl_model_unimplemented("moving a graph into a node");
+        return has_memory_nodes(child) || child->conditions ? CUDA_ERROR_NOT_SUPPORTED
+                                                            : CUDA_SUCCESS;
     case CU_GRAPH_NODE_TYPE_CONDITIONAL: {
-        const unsigned type = given->conditional.type, most = type == CU_GRAPH_COND_TYPE_IF ? 2 : type == CU_GRAPH_COND_TYPE_WHILE ? 1 : MOST_BODIES;
-        return named && type <= CU_GRAPH_COND_TYPE_SWITCH && given->conditional.size - 1 < most ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+        const unsigned type = given->conditional.type, most = type == CU_GRAPH_COND_TYPE_IF ? 2
+                                                              : type == CU_GRAPH_COND_TYPE_WHILE
+                                                                  ? 1
+                                                                  : MOST_BODIES;
+        return named && type <= CU_GRAPH_COND_TYPE_SWITCH && given->conditional.size - 1 < most
+                   ? CUDA_SUCCESS
+                   : CUDA_ERROR_INVALID_VALUE;
     }
-    default: return (CUresult)vl_model_unimplemented("graph nodes for semaphores and batches of memory operations");
+    default:
+        return (CUresult)vl_model_unimplemented(
+            "graph nodes for semaphores and batches of memory operations");
     }
 }
 
@@ -76,15 +110,19 @@ static void give_children(node *to, unsigned count, const graph *like) {
     to->children = (graph **)model_resize(NULL, count, sizeof(graph *));
     to->child_handles = (CUgraph *)model_resize(NULL, count, sizeof(CUgraph));
     for (; to->child_count < count; to->child_count++) {
-        graph *child = to->children[to->child_count] = like ? copy_graph(like, false) : new_graph(false);
+        graph *child = to->children[to->child_count] =
+            like ? copy_graph(like, false) : new_graph(false);
         child->is_child = true;
         to->child_handles[to->child_count] = child->handle = open_handle(HANDLE_GRAPH, child);
     }
 }
 
-static bool has_event(CUgraphNodeType type) { return type == CU_GRAPH_NODE_TYPE_WAIT_EVENT || type == CU_GRAPH_NODE_TYPE_EVENT_RECORD; }
+static bool has_event(CUgraphNodeType type) {
+    return type == CU_GRAPH_NODE_TYPE_WAIT_EVENT || type == CU_GRAPH_NODE_TYPE_EVENT_RECORD;
+}
 
-CUresult cuGraphAddNode_v2(CUgraphNode *handle, CUgraph to, const CUgraphNode *after, const CUgraphEdgeData *edges, size_t count, CUgraphNodeParams *given) {
+CUresult cuGraphAddNode_v2(CUgraphNode *handle, CUgraph to, const CUgraphNode *after,
+                           const CUgraphEdgeData *edges, size_t count, CUgraphNodeParams *given) {
     load_kernels_library();
     ENTER_GRAPH(to);
     node **earlier = NULL;
@@ -100,9 +138,11 @@ CUresult cuGraphAddNode_v2(CUgraphNode *handle, CUgraph to, const CUgraphNode *a
     added->type = given->type;
     if (asked.kind == WORK_ALLOCATE) release_graph_block(asked.to.address);
     if (has_event(given->type)) added->event = given->eventWait.event;
-    if (given->type == CU_GRAPH_NODE_TYPE_GRAPH) give_children(added, 1, object_of(HANDLE_GRAPH, given->graph.graph));
+    if (given->type == CU_GRAPH_NODE_TYPE_GRAPH)
+        give_children(added, 1, object_of(HANDLE_GRAPH, given->graph.graph));
     if (given->type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
-        added->condition = object_of(HANDLE_CONDITION, (const void *)(uintptr_t)given->conditional.handle);
+        added->condition =
+            object_of(HANDLE_CONDITION, (const void *)(uintptr_t)given->conditional.handle);
         added->condition->references++;
         added->conditional_type = given->conditional.type;
         give_children(added, given->conditional.size, NULL);
@@ -115,7 +155,8 @@ CUresult cuGraphAddNode_v2(CUgraphNode *handle, CUgraph to, const CUgraphNode *a
 static CUresult change(node *changed, CUgraphNodeParams *given) {
     work asked;
     REQUIRE(changed && given && given->type == changed->type, INVALID_VALUE);
-    if (changed->child_count) return (CUresult)vl_model_unimplemented("changing a node that holds a graph");
+    if (changed->child_count)
+        return (CUresult)vl_model_unimplemented("changing a node that holds a graph");
     REQUIRE(changed->work.kind < WORK_ALLOCATE, NOT_SUPPORTED);
     TRY(describe(changed->owner, given, &asked));
     set_work(changed, &asked);
@@ -135,7 +176,8 @@ CUresult cuGraphNodeSetParams(CUgraphNode handle, CUgraphNodeParams *given) {
     return change(found, given);
 }
 
-CUresult cuGraphExecNodeSetParams(CUgraphExec executable, CUgraphNode handle, CUgraphNodeParams *given) {
+CUresult cuGraphExecNodeSetParams(CUgraphExec executable, CUgraphNode handle,
+                                  CUgraphNodeParams *given) {
     load_kernels_library();
     ENTER_NODE(handle);
     return change(node_in(executable, found), given);
@@ -158,14 +200,17 @@ CUresult cuGraphNodeGetEnabled(CUgraphExec executable, CUgraphNode handle, unsig
 }
 
 /* Each type's older structure is the start of its part of CUgraphNodeParams. */
-static CUgraphNodeParams *wrapped(CUgraphNodeParams *into, CUgraphNodeType type, const void *given, size_t bytes) {
+static CUgraphNodeParams *wrapped(CUgraphNodeParams *into, CUgraphNodeType type, const void *given,
+                                  size_t bytes) {
     if (!given) return NULL;
     into->type = type;
-    memcpy(type == CU_GRAPH_NODE_TYPE_MEMCPY ? (void *)&into->memcpy.copyParams : into->reserved1, given, bytes);
+    memcpy(type == CU_GRAPH_NODE_TYPE_MEMCPY ? (void *)&into->memcpy.copyParams : into->reserved1,
+           given, bytes);
     return into;
 }
 
-#define WRAPPED(type, given) wrapped(&(CUgraphNodeParams){0}, CU_GRAPH_NODE_TYPE_##type, given, sizeof(__typeof__(*(given))))
+#define WRAPPED(type, given)                                                                       \
+    wrapped(&(CUgraphNodeParams){0}, CU_GRAPH_NODE_TYPE_##type, given, sizeof(__typeof__(*(given))))
 #define ADDING CUgraphNode *made, CUgraph to, const CUgraphNode *after, size_t count
 #define ADD(type, given) cuGraphAddNode_v2(made, to, after, NULL, count, WRAPPED(type, given))
 #define IN_CONTEXT , __attribute__((unused)) CUcontext owner
@@ -174,7 +219,8 @@ static CUgraphNodeParams *wrapped(CUgraphNodeParams *into, CUgraphNodeType type,
     CUresult cuGraph##Name##NodeSetParams(CUgraphNode handle, parameter) {                         \
         return cuGraphNodeSetParams(handle, WRAPPED(TYPE, given));                                 \
     }                                                                                              \
-    CUresult cuGraphExec##Name##NodeSetParams(CUgraphExec executable, CUgraphNode handle, parameter more) { \
+    CUresult cuGraphExec##Name##NodeSetParams(CUgraphExec executable, CUgraphNode handle,          \
+                                              parameter more) {                                    \
         return cuGraphExecNodeSetParams(executable, handle, WRAPPED(TYPE, given));                 \
     }
 
@@ -203,18 +249,33 @@ CUresult cuGraphAddMemAllocNode(ADDING, CUDA_MEM_ALLOC_NODE_PARAMS *given) {
 
 CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode handle, CUDA_KERNEL_NODE_PARAMS *result) {
     ENTER_NODE_OF(handle, KERNEL, result);
-    const launch *kept = own->payload && own->payload->run == run_launch ? (const launch *)own->payload : NULL;
+    const launch *kept =
+        own->payload && own->payload->run == run_launch ? (const launch *)own->payload : NULL;
     const size_t count = kept ? kept->kernel->symbol->parameter_count : 0;
     found->arguments = (void **)model_resize((void *)found->arguments, count, sizeof(void *));
-    for (size_t i = 0; i < count; i++) found->arguments[i] = (void *)(kept->given.arguments + kept->kernel->symbol->parameters[i].offset);
-    *result = (CUDA_KERNEL_NODE_PARAMS){(CUfunction)own->kernel, own->grid[0], own->grid[1], own->grid[2], own->block[0], own->block[1], own->block[2],
-                                        own->shared_bytes, .kernelParams = kept ? found->arguments : NULL};
+    for (size_t i = 0; i < count; i++)
+        found->arguments[i] =
+            (void *)(kept->given.arguments + kept->kernel->symbol->parameters[i].offset);
+    *result = (CUDA_KERNEL_NODE_PARAMS){(CUfunction)own->kernel,
+                                        own->grid[0],
+                                        own->grid[1],
+                                        own->grid[2],
+                                        own->block[0],
+                                        own->block[1],
+                                        own->block[2],
+                                        own->shared_bytes,
+                                        .kernelParams = kept ? found->arguments : NULL};
     return CUDA_SUCCESS;
 }
 
 CUresult cuGraphMemsetNodeGetParams(CUgraphNode handle, CUDA_MEMSET_NODE_PARAMS *result) {
     ENTER_NODE_OF(handle, MEMSET, result);
-    *result = (CUDA_MEMSET_NODE_PARAMS){own->to.address, own->to.pitch, own->value, own->element_bytes, own->width / own->element_bytes, own->height};
+    *result = (CUDA_MEMSET_NODE_PARAMS){own->to.address,
+                                        own->to.pitch,
+                                        own->value,
+                                        own->element_bytes,
+                                        own->width / own->element_bytes,
+                                        own->height};
     return CUDA_SUCCESS;
 }
 
@@ -227,7 +288,11 @@ CUresult cuGraphHostNodeGetParams(CUgraphNode handle, CUDA_HOST_NODE_PARAMS *res
 CUresult cuGraphMemAllocNodeGetParams(CUgraphNode handle, CUDA_MEM_ALLOC_NODE_PARAMS *result) {
     ENTER_NODE_OF(handle, MEM_ALLOC, result);
     const block *made = block_at(own->to.address);
-    *result = (CUDA_MEM_ALLOC_NODE_PARAMS){{CU_MEM_ALLOCATION_TYPE_PINNED, .location = {CU_MEM_LOCATION_TYPE_DEVICE, made->device->ordinal}}, .bytesize = made->bytes, .dptr = made->address};
+    *result = (CUDA_MEM_ALLOC_NODE_PARAMS){
+        {CU_MEM_ALLOCATION_TYPE_PINNED,
+         .location = {CU_MEM_LOCATION_TYPE_DEVICE, made->device->ordinal}},
+        .bytesize = made->bytes,
+        .dptr = made->address};
     return CUDA_SUCCESS;
 }
 

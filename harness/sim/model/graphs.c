@@ -6,7 +6,9 @@
 
 // NOLINTBEGIN(misc-no-recursion): graphs nest only as deeply as the program has nested them.
 
-static bool is_memory_work(const work *of) { return of->kind == WORK_ALLOCATE || of->kind == WORK_FREE; }
+static bool is_memory_work(const work *of) {
+    return of->kind == WORK_ALLOCATE || of->kind == WORK_FREE;
+}
 
 graph *new_graph(bool has_handle) {
     static uint64_t ids;
@@ -33,14 +35,17 @@ void add_dependency(node *of, node *earlier) {
 
 node *add_node(graph *to, const work *asked, node *const *after, size_t after_count) {
     static const CUgraphNodeType types[] = {
-        [WORK_NOTHING] = CU_GRAPH_NODE_TYPE_EMPTY, [WORK_COPY] = CU_GRAPH_NODE_TYPE_MEMCPY, [WORK_FILL] = CU_GRAPH_NODE_TYPE_MEMSET,
-        [WORK_KERNEL] = CU_GRAPH_NODE_TYPE_KERNEL, [WORK_CALLBACK] = CU_GRAPH_NODE_TYPE_HOST,
-        [WORK_ALLOCATE] = CU_GRAPH_NODE_TYPE_MEM_ALLOC, [WORK_FREE] = CU_GRAPH_NODE_TYPE_MEM_FREE};
+        [WORK_NOTHING] = CU_GRAPH_NODE_TYPE_EMPTY, [WORK_COPY] = CU_GRAPH_NODE_TYPE_MEMCPY,
+        [WORK_FILL] = CU_GRAPH_NODE_TYPE_MEMSET,   [WORK_KERNEL] = CU_GRAPH_NODE_TYPE_KERNEL,
+        [WORK_CALLBACK] = CU_GRAPH_NODE_TYPE_HOST, [WORK_ALLOCATE] = CU_GRAPH_NODE_TYPE_MEM_ALLOC,
+        [WORK_FREE] = CU_GRAPH_NODE_TYPE_MEM_FREE};
     static uint64_t serials;
     node *added = NEW(node);
-    *added = (node){.type = types[asked->kind], .owner = to, .serial = ++serials, .index = to->count};
+    *added =
+        (node){.type = types[asked->kind], .owner = to, .serial = ++serials, .index = to->count};
     if (to->count == to->capacity)
-        to->nodes = (node **)model_resize((void *)to->nodes, to->capacity = 2 * to->count + 4, sizeof(node *));
+        to->nodes = (node **)model_resize((void *)to->nodes, to->capacity = 2 * to->count + 4,
+                                          sizeof(node *));
     to->nodes[to->count++] = added;
     set_work(added, asked);
     trace_node(&added->work);
@@ -102,9 +107,11 @@ static node *copy_node(graph *to, const node *original, bool in_order) {
     copy->event = original->event;
     copy->conditional_type = original->conditional_type;
     if ((copy->condition = original->condition)) copy->condition->references++;
-    if (original->child_count) copy->children = (graph **)model_resize(NULL, original->child_count, sizeof(graph *));
+    if (original->child_count)
+        copy->children = (graph **)model_resize(NULL, original->child_count, sizeof(graph *));
     for (; copy->child_count < original->child_count; copy->child_count++) {
-        graph *child = copy->children[copy->child_count] = copy_graph(original->children[copy->child_count], in_order);
+        graph *child = copy->children[copy->child_count] =
+            copy_graph(original->children[copy->child_count], in_order);
         if (!child) return NULL;
         child->is_child = true;
     }
@@ -136,7 +143,8 @@ graph *copy_graph(const graph *original, bool in_order) {
     graph *copy = new_graph(false);
     node **copies = (node **)model_allocate(original->count * sizeof(node *));
     const bool is_sound = !in_order || copy_in_order(copy, original, copies);
-    for (size_t i = 0; !in_order && i < original->count; i++) copies[i] = copy_node(copy, original->nodes[i], false);
+    for (size_t i = 0; !in_order && i < original->count; i++)
+        copies[i] = copy_node(copy, original->nodes[i], false);
     for (size_t i = 0; is_sound && i < original->count; i++) {
         for (size_t edge = 0; edge < original->nodes[i]->after_count; edge++)
             add_dependency(copies[i], copies[original->nodes[i]->after[edge]->index]);
@@ -226,7 +234,8 @@ CUresult cuGraphNodeGetType(CUgraphNode handle, CUgraphNodeType *type) {
     return CUDA_SUCCESS;
 }
 
-/* With no array, these only count. With one, *count is its length, and its spare entries get NULL. */
+/* With no array, these only count. With one, *count is its length, and its spare entries get NULL.
+ */
 typedef struct listing {
     CUgraphNode *first, *second;
     size_t room, count;
@@ -259,10 +268,15 @@ static CUresult list_nodes(CUgraph handle, CUgraphNode *nodes, size_t *count, bo
     return end_listing(&made, NULL, count);
 }
 
-CUresult cuGraphGetNodes(CUgraph handle, CUgraphNode *nodes, size_t *count) { return list_nodes(handle, nodes, count, false); }
-CUresult cuGraphGetRootNodes(CUgraph handle, CUgraphNode *nodes, size_t *count) { return list_nodes(handle, nodes, count, true); }
+CUresult cuGraphGetNodes(CUgraph handle, CUgraphNode *nodes, size_t *count) {
+    return list_nodes(handle, nodes, count, false);
+}
+CUresult cuGraphGetRootNodes(CUgraph handle, CUgraphNode *nodes, size_t *count) {
+    return list_nodes(handle, nodes, count, true);
+}
 
-CUresult cuGraphGetEdges_v2(CUgraph handle, CUgraphNode *from, CUgraphNode *to, CUgraphEdgeData *edges, size_t *count) {
+CUresult cuGraphGetEdges_v2(CUgraph handle, CUgraphNode *from, CUgraphNode *to,
+                            CUgraphEdgeData *edges, size_t *count) {
     ENTER_GRAPH(handle);
     REQUIRE(count && !from == !to, INVALID_VALUE);
     listing made = {from, to, .room = *count};
@@ -272,7 +286,8 @@ CUresult cuGraphGetEdges_v2(CUgraph handle, CUgraphNode *from, CUgraphNode *to, 
     return end_listing(&made, edges, count);
 }
 
-CUresult cuGraphNodeGetDependencies_v2(CUgraphNode handle, CUgraphNode *nodes, CUgraphEdgeData *edges, size_t *count) {
+CUresult cuGraphNodeGetDependencies_v2(CUgraphNode handle, CUgraphNode *nodes,
+                                       CUgraphEdgeData *edges, size_t *count) {
     ENTER_NODE(handle);
     REQUIRE(count, INVALID_VALUE);
     listing made = {nodes, .room = *count};
@@ -287,7 +302,8 @@ static node **edge_between(const node *earlier, const node *later) {
     return NULL;
 }
 
-CUresult cuGraphNodeGetDependentNodes_v2(CUgraphNode handle, CUgraphNode *nodes, CUgraphEdgeData *edges, size_t *count) {
+CUresult cuGraphNodeGetDependentNodes_v2(CUgraphNode handle, CUgraphNode *nodes,
+                                         CUgraphEdgeData *edges, size_t *count) {
     ENTER_NODE(handle);
     REQUIRE(count, INVALID_VALUE);
     listing made = {nodes, .room = *count};
@@ -297,12 +313,15 @@ CUresult cuGraphNodeGetDependentNodes_v2(CUgraphNode handle, CUgraphNode *nodes,
     return end_listing(&made, edges, count);
 }
 
-static CUresult change_edges(CUgraph handle, const CUgraphNode *from, const CUgraphNode *to, size_t count, bool adds) {
+static CUresult change_edges(CUgraph handle, const CUgraphNode *from, const CUgraphNode *to,
+                             size_t count, bool adds) {
     ENTER_GRAPH(handle);
     REQUIRE((from && to) || !count, INVALID_VALUE);
     for (size_t i = 0; i < count; i++) {
         node *earlier = object_of(HANDLE_NODE, from[i]), *later = object_of(HANDLE_NODE, to[i]);
-        REQUIRE(earlier && later && earlier != later && earlier->owner == found && later->owner == found, INVALID_VALUE);
+        REQUIRE(earlier && later && earlier != later && earlier->owner == found &&
+                    later->owner == found,
+                INVALID_VALUE);
         node **edge = edge_between(earlier, later);
         REQUIRE(adds == !edge, INVALID_VALUE);
         if (edge)
@@ -314,12 +333,15 @@ static CUresult change_edges(CUgraph handle, const CUgraphNode *from, const CUgr
 }
 
 /* An edge's data only lets work start sooner. */
-CUresult cuGraphAddDependencies_v2(CUgraph handle, const CUgraphNode *from, const CUgraphNode *to, const CUgraphEdgeData *edges, size_t count) {
+CUresult cuGraphAddDependencies_v2(CUgraph handle, const CUgraphNode *from, const CUgraphNode *to,
+                                   const CUgraphEdgeData *edges, size_t count) {
     (void)edges;
     return change_edges(handle, from, to, count, true);
 }
 
-CUresult cuGraphRemoveDependencies_v2(CUgraph handle, const CUgraphNode *from, const CUgraphNode *to, const CUgraphEdgeData *edges, size_t count) {
+CUresult cuGraphRemoveDependencies_v2(CUgraph handle, const CUgraphNode *from,
+                                      const CUgraphNode *to, const CUgraphEdgeData *edges,
+                                      size_t count) {
     (void)edges;
     return change_edges(handle, from, to, count, false);
 }

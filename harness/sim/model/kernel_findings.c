@@ -59,7 +59,8 @@ static void describe_global(description *made, const kernel_run *run, const vl_m
         describe(made, "no-access", address,
                  "in memory that its device has not been given that access to");
     else if (idle && !meant)
-        describe(made, "freed-pointer", address, "in memory that its graph has freed, or has not yet allocated");
+        describe(made, "freed-pointer", address,
+                 "in memory that its graph has freed, or has not yet allocated");
     else if (meant || holder)
         describe_overrun(made, found, meant ? meant : holder);
     else if (freed)

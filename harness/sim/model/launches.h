@@ -69,7 +69,8 @@ void destroy_device_heap_of(context *owner);
 /* textures.c. NULL unless the handle names a texture or a surface. */
 const vl_texture *texture_of(uint64_t handle, bool *is_surface);
 
-/* graph_launches.c. For a kernel's cudaGraphSetConditional. False if the handle names no condition. */
+/* graph_launches.c. For a kernel's cudaGraphSetConditional. False if the handle names no condition.
+ */
 bool set_condition(uint64_t handle, unsigned value);
 
 #endif

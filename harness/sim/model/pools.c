@@ -195,7 +195,8 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle) {
     if (stream->capture) return capture_free(stream, freed);
     TRY(forbid_if_capturing(stream));
     REQUIRE(freed->kind == BLOCK_POOLED || freed->kind == BLOCK_DEVICE ||
-                freed->kind == BLOCK_GRAPH || (freed->kind == BLOCK_IMPORTED && !freed->times_opened),
+                freed->kind == BLOCK_GRAPH ||
+                (freed->kind == BLOCK_IMPORTED && !freed->times_opened),
             INVALID_VALUE);
     moment when = mark_stream(stream);
     note_block_change(freed, "a stream-ordered free", when, &stream->after);
@@ -231,19 +232,27 @@ CUresult cuMemPoolCreate(CUmemoryPool *handle, const CUmemPoolProps *properties)
 }
 
 /* The file names only the card, since each block is shared by itself. */
-CUresult cuMemPoolExportToShareableHandle(void *shared, CUmemoryPool handle, CUmemAllocationHandleType type, unsigned long long flags) {
+CUresult cuMemPoolExportToShareableHandle(void *shared, CUmemoryPool handle,
+                                          CUmemAllocationHandleType type,
+                                          unsigned long long flags) {
     ENTER_POOL(handle);
-    REQUIRE(shared && found->is_exportable && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && !flags, INVALID_VALUE);
+    REQUIRE(shared && found->is_exportable && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR &&
+                !flags,
+            INVALID_VALUE);
     const int file = memfd_create("vramlab-pool", MFD_CLOEXEC), card = found->device->card;
     REQUIRE(file >= 0 && write(file, &card, sizeof card) == sizeof card, OUT_OF_MEMORY);
     *(int *)shared = file;
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemPoolImportFromShareableHandle(CUmemoryPool *handle, void *shared, CUmemAllocationHandleType type, unsigned long long flags) {
+CUresult cuMemPoolImportFromShareableHandle(CUmemoryPool *handle, void *shared,
+                                            CUmemAllocationHandleType type,
+                                            unsigned long long flags) {
     ENTER();
     int card = -1;
-    REQUIRE(handle && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && !flags && pread((int)(intptr_t)shared, &card, sizeof card, 0) == sizeof card, INVALID_VALUE);
+    REQUIRE(handle && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && !flags &&
+                pread((int)(intptr_t)shared, &card, sizeof card, 0) == sizeof card,
+            INVALID_VALUE);
     for (device *on = devices; on < devices + device_count; on++) {
         if (on->card != card) continue;
         pool *made = new_pool(on, 0);
@@ -261,7 +270,8 @@ CUresult cuMemPoolExportPointer(CUmemPoolPtrExportData *shared, CUdeviceptr addr
     return export_block(found, shared);
 }
 
-CUresult cuMemPoolImportPointer(CUdeviceptr *address, CUmemoryPool handle, CUmemPoolPtrExportData *shared) {
+CUresult cuMemPoolImportPointer(CUdeviceptr *address, CUmemoryPool handle,
+                                CUmemPoolPtrExportData *shared) {
     ENTER_CONTEXT();
     const pool *found = object_of(HANDLE_POOL, handle);
     block *opened = NULL;

@@ -76,7 +76,9 @@ static bool run_kernel(job *ready) {
     now.waits = ready->occasion.tries++ < MOST_TRIES ? &waits : NULL;
     if (kept && !ready->work.in_operator && kept->run(kept, &now)) return !waits;
     if (!kept && !ready->work.in_operator)
-        mark_device_uncomputed(now.context->device, "a kernel that the simulator skipped, since it found none of its code");
+        mark_device_uncomputed(
+            now.context->device,
+            "a kernel that the simulator skipped, since it found none of its code");
     skipped_launches++;
     host->skipped_launch();
     return true;
@@ -148,7 +150,8 @@ static void enqueue(stream *on, job *new_job) {
     retain_payload(new_job->work.payload);
     bool must_wait = new_job->work.kind == WORK_CALLBACK || new_job->work.kind == WORK_HOLD ||
                      !clock_is_done(&on->after);
-    new_job->occasion = (occasion){on->context, new_job->when, &on->after, must_wait, .departures = departures};
+    new_job->occasion =
+        (occasion){on->context, new_job->when, &on->after, must_wait, .departures = departures};
     if (must_wait || !try_to_run(new_job)) {
         job *kept = NEW(job);
         *kept = *new_job;

@@ -75,7 +75,8 @@ static CUmemorytype memory_type(cudaArray_const_t array, enum cudaMemcpyKind kin
 }
 
 /* Widths and x positions count `element` bytes in an array, and bytes elsewhere. */
-static int describe_box(const struct cudaMemcpy3DParms *asked, size_t element, CUDA_MEMCPY3D *made) {
+static int describe_box(const struct cudaMemcpy3DParms *asked, size_t element,
+                        CUDA_MEMCPY3D *made) {
     const struct cudaPitchedPtr *to = &asked->dstPtr, *from = &asked->srcPtr;
     const size_t width = asked->extent.width * element;
     REQUIRE((unsigned)asked->kind <= cudaMemcpyDefault, InvalidMemcpyDirection);
@@ -122,7 +123,8 @@ int describe_copy(const struct cudaMemcpy3DParms *asked, CUDA_MEMCPY3D *made) {
     REQUIRE(asked, InvalidValue);
     cudaArray_t array = asked->dstArray ? asked->dstArray : asked->srcArray;
     if (array) TRY(cudaGetChannelDesc(&channels, array));
-    return describe_box(asked, (size_t)(channels.x + channels.y + channels.z + channels.w) / 8, made);
+    return describe_box(asked, (size_t)(channels.x + channels.y + channels.z + channels.w) / 8,
+                        made);
 }
 
 static int copy_3d(const struct cudaMemcpy3DParms *asked, const CUstream *on) {
@@ -137,26 +139,35 @@ static int copy_3d(const struct cudaMemcpy3DParms *asked, const CUstream *on) {
 #define PITCHED(pointer, row_bytes) {.ptr = (void *)(pointer), .pitch = (row_bytes)}
 
 /* The old calls take an array's rows as one line. */
-static int copy_along_array(cudaArray_const_t array, size_t x, size_t y, void *other, size_t bytes, enum cudaMemcpyKind kind, bool writes_array, const CUstream *on) {
+static int copy_along_array(cudaArray_const_t array, size_t x, size_t y, void *other, size_t bytes,
+                            enum cudaMemcpyKind kind, bool writes_array, const CUstream *on) {
     struct cudaChannelFormatDesc channels;
     struct cudaExtent extent;
     TRY(cudaArrayGetInfo(&channels, &extent, NULL, (cudaArray_t)array));
-    const size_t row = extent.width * (size_t)(channels.x + channels.y + channels.z + channels.w) / 8;
-    REQUIRE(x < row && vl_add(vl_multiply(y, row), vl_add(x, bytes)) <= row * vl_max(extent.height, 1), InvalidValue);
+    const size_t row =
+        extent.width * (size_t)(channels.x + channels.y + channels.z + channels.w) / 8;
+    REQUIRE(x < row &&
+                vl_add(vl_multiply(y, row), vl_add(x, bytes)) <= row * vl_max(extent.height, 1),
+            InvalidValue);
     for (size_t done = 0; done < bytes; x = 0) {
-        const size_t width = vl_min(row - x, bytes - done), height = width == row ? (bytes - done) / row : 1;
+        const size_t width = vl_min(row - x, bytes - done),
+                     height = width == row ? (bytes - done) / row : 1;
         const struct cudaPitchedPtr line = PITCHED((char *)other + done, row);
-        TRY(writes_array ? COPY_RECTANGLE(.dstArray = (cudaArray_t)array, .dstPos = {x, y, 0}, .srcPtr = line)
-                         : COPY_RECTANGLE(.srcArray = (cudaArray_t)array, .srcPos = {x, y, 0}, .dstPtr = line));
+        TRY(writes_array ? COPY_RECTANGLE(.dstArray = (cudaArray_t)array, .dstPos = {x, y, 0},
+                                          .srcPtr = line)
+                         : COPY_RECTANGLE(.srcArray = (cudaArray_t)array, .srcPos = {x, y, 0},
+                                          .dstPtr = line));
         done += width * height;
         y += height;
     }
     return 0;
 }
 
-BOTH(cudaMemcpyToArray, (cudaArray_t to, size_t x, size_t y, const void *from, size_t bytes, enum cudaMemcpyKind kind),
+BOTH(cudaMemcpyToArray,
+     (cudaArray_t to, size_t x, size_t y, const void *from, size_t bytes, enum cudaMemcpyKind kind),
      copy_along_array(to, x, y, (void *)from, bytes, kind, true, on))
-BOTH(cudaMemcpyFromArray, (void *to, cudaArray_const_t from, size_t x, size_t y, size_t bytes, enum cudaMemcpyKind kind),
+BOTH(cudaMemcpyFromArray,
+     (void *to, cudaArray_const_t from, size_t x, size_t y, size_t bytes, enum cudaMemcpyKind kind),
      copy_along_array(from, x, y, to, bytes, kind, false, on))
 BOTH(cudaMemcpy, (void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind),
      copy_line(to, from, bytes, kind, on))

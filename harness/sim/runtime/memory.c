@@ -125,7 +125,17 @@ static int get_attributes(struct cudaPointerAttributes *found, const void *point
 
 WITH_DRIVER(cudaPointerGetAttributes, (struct cudaPointerAttributes * found, const void *pointer),
             get_attributes(found, pointer))
-WITH_CONTEXT(cudaMemPoolExportToShareableHandle, (void *shared, cudaMemPool_t pool, enum cudaMemAllocationHandleType type, unsigned flags), cuMemPoolExportToShareableHandle(shared, pool, (CUmemAllocationHandleType)type, flags))
-WITH_CONTEXT(cudaMemPoolImportFromShareableHandle, (cudaMemPool_t * pool, void *shared, enum cudaMemAllocationHandleType type, unsigned flags), cuMemPoolImportFromShareableHandle(pool, shared, (CUmemAllocationHandleType)type, flags))
-WITH_CONTEXT(cudaMemPoolExportPointer, (struct cudaMemPoolPtrExportData * shared, void *pointer), cuMemPoolExportPointer((CUmemPoolPtrExportData *)shared, address_of(pointer)))
-WITH_CONTEXT(cudaMemPoolImportPointer, (void **pointer, cudaMemPool_t pool, struct cudaMemPoolPtrExportData *shared), cuMemPoolImportPointer((CUdeviceptr *)pointer, pool, (CUmemPoolPtrExportData *)shared))
+WITH_CONTEXT(cudaMemPoolExportToShareableHandle,
+             (void *shared, cudaMemPool_t pool, enum cudaMemAllocationHandleType type,
+              unsigned flags),
+             cuMemPoolExportToShareableHandle(shared, pool, (CUmemAllocationHandleType)type, flags))
+WITH_CONTEXT(cudaMemPoolImportFromShareableHandle,
+             (cudaMemPool_t * pool, void *shared, enum cudaMemAllocationHandleType type,
+              unsigned flags),
+             cuMemPoolImportFromShareableHandle(pool, shared, (CUmemAllocationHandleType)type,
+                                                flags))
+WITH_CONTEXT(cudaMemPoolExportPointer, (struct cudaMemPoolPtrExportData * shared, void *pointer),
+             cuMemPoolExportPointer((CUmemPoolPtrExportData *)shared, address_of(pointer)))
+WITH_CONTEXT(cudaMemPoolImportPointer,
+             (void **pointer, cudaMemPool_t pool, struct cudaMemPoolPtrExportData *shared),
+             cuMemPoolImportPointer((CUdeviceptr *)pointer, pool, (CUmemPoolPtrExportData *)shared))

@@ -91,6 +91,11 @@ WITH_DRIVER(cudaDeviceSetGraphMemAttribute,
 WITH_DRIVER(cudaDeviceGetGraphMemAttribute,
             (int device, enum cudaGraphMemAttributeType attribute, void *value),
             cuDeviceGetGraphMemAttribute(device, (CUgraphMem_attribute)attribute, value))
-WITH_CONTEXT(cudaStreamSetAttribute, (cudaStream_t stream, cudaStreamAttrID which, const cudaStreamAttrValue *value), cuStreamSetAttribute(meant(stream), (CUstreamAttrID)which, (const CUstreamAttrValue *)value))
-WITH_CONTEXT(cudaStreamGetAttribute, (cudaStream_t stream, cudaStreamAttrID which, cudaStreamAttrValue *value), cuStreamGetAttribute(meant(stream), (CUstreamAttrID)which, (CUstreamAttrValue *)value))
+WITH_CONTEXT(cudaStreamSetAttribute,
+             (cudaStream_t stream, cudaStreamAttrID which, const cudaStreamAttrValue *value),
+             cuStreamSetAttribute(meant(stream), (CUstreamAttrID)which,
+                                  (const CUstreamAttrValue *)value))
+WITH_CONTEXT(cudaStreamGetAttribute,
+             (cudaStream_t stream, cudaStreamAttrID which, cudaStreamAttrValue *value),
+             cuStreamGetAttribute(meant(stream), (CUstreamAttrID)which, (CUstreamAttrValue *)value))
 WITH_CONTEXT(cudaCtxResetPersistingL2Cache, (void), cuCtxResetPersistingL2Cache())

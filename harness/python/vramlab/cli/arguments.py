@@ -184,6 +184,11 @@ def add_program(parser: Parser) -> None:
         "--context-cost", metavar="SIZE|auto", help="charge each CUDA context this much"
     )
     parser.add_argument(
+        "--compute-budget",
+        metavar="STEPS",
+        help="the simulator's work on kernels, for each process, such as 100G (default 10G)",
+    )
+    parser.add_argument(
         "--allow-uncomputed",
         action="store_true",
         help="give a verdict even if the program reads bytes that the simulator did not compute",
@@ -241,6 +246,7 @@ def program_plan(given: argparse.Namespace) -> tuple[Plan, list[str]]:
         context_cost=given.context_cost,
         own_code=tuple(given.own_code),
         allows_uncomputed=given.allow_uncomputed,
+        compute_budget=given.compute_budget,
     )
     if plan.context_cost == "auto":
         from vramlab.machine.context_cost import context_cost

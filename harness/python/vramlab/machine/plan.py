@@ -30,6 +30,7 @@ class Plan(NamedTuple):
     torch_snapshot: Path | None = None
     card_bytes: int | None = None  # of the simulated card, in place of its own
     allows_uncomputed: bool = False
+    compute_budget: str | None = None
 
     def flags(self) -> list[str]:
         """What asks for this plan again."""
@@ -40,6 +41,7 @@ class Plan(NamedTuple):
             "--devices": self.devices,
             "--card": self.card,
             "--context-cost": self.context_cost,
+            "--compute-budget": self.compute_budget,
         }
         repeated = {
             "--device-limit": self.device_limits,

@@ -142,6 +142,7 @@ class Session:
             "seed": plan.seed,
             "devices": plan.devices,
             "context-cost": plan.context_cost,
+            "compute-budget": plan.compute_budget,
             "capture-max": plan.capture_max,
             "stacks": str(int(plan.stacks)),
             "crashes": str(int(plan.watch_crashes)),

@@ -105,7 +105,9 @@ static bool take_turn(worker *self, thread_block *running) {
 
 static bool can_start_again(const worker *self) {
     const vl_launch *launch = self->grid->launch;
-    if (!launch->may_wait || launch->cooperative || self->has_lasting_effects || self->outcome.misuse.kind) return false;
+    if (!launch->may_wait || launch->cooperative || self->has_lasting_effects ||
+        self->outcome.misuse.kind)
+        return false;
     EACH(each, self->windows) {
         if ((*each)->marks[true]) return false;
     }
@@ -133,7 +135,8 @@ void run_blocks(worker *self, uint64_t first, uint64_t end) {
             start_block(self, resident++, first++);
             all->blocks_started = vl_max(all->blocks_started, first);
         }
-        if (self->idle_steps > STEPS_BEFORE_WAITING && can_start_again(self)) stop(self, VL_KERNEL_WAITS, 0, "");
+        if (self->idle_steps > STEPS_BEFORE_WAITING && can_start_again(self))
+            stop(self, VL_KERNEL_WAITS, 0, "");
         if (self->idle_steps > all->launch->block_budget / 16)
             stop(self, VL_KERNEL_ENDLESS, 0,
                  "its threads kept waiting for memory that nothing changes");

@@ -9,7 +9,11 @@ import pytest
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "package", "lines"),
-    [("cupy", "cupy", ["56 tried"]), ("numba", "numba_cuda", ["True"]), ("triton", "triton", ["True"] * 3)],
+    [
+        ("cupy", "cupy", ["56 tried"]),
+        ("numba", "numba_cuda", ["True"]),
+        ("triton", "triton", ["True"] * 3),
+    ],
 )
 def test_kernels_give_right_values_with_nothing_set(vramlab, root, name, package, lines):
     if not find_spec(package):

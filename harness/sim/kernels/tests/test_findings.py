@@ -25,7 +25,10 @@ MISUSES = {
 @pytest.mark.parametrize("name", MISUSES)
 def test_a_planted_bug_fails_and_its_twin_passes(sim, root, name):
     kind, words, error = MISUSES[name]
-    bug, twin = (sim.run("", sys.executable, root / "fixtures/kernels/misuse.py", name, which) for which in ("bug", "twin"))
+    bug, twin = (
+        sim.run("", sys.executable, root / "fixtures/kernels/misuse.py", name, which)
+        for which in ("bug", "twin")
+    )
     assert (twin.code, twin.lines, twin.result["findings"]) == (0, ["0"], [])
     assert (bug.code, bug.lines) == (1, [str(error)])
     assert bug.result["findings"][0]["kind"] == kind

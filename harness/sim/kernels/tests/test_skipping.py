@@ -1,4 +1,4 @@
-"""What a skipped kernel may have written cannot reach a verdict, and the rest of memory still can."""
+"""What a skipped kernel may have written cannot reach a verdict, and other memory still can."""
 
 import shutil
 
@@ -17,10 +17,15 @@ LACKING = "ld.global.u32 r, [q]; vadd4.u32.u32.u32 r, r, r, r; st.global.u32 [p]
 
 def test_only_what_a_skipped_kernel_stores_through_is_uncomputed(script):
     start = f"{LOAD}launch_status(load({LACKING!r}), [a, b])\n"
-    assert script(start + "download(b, 64); call('cuMemsetD8_v2', a, 0, 8); download(a, 8)").code == 0
+    assert (
+        script(start + "download(b, 64); call('cuMemsetD8_v2', a, 0, 8); download(a, 8)").code == 0
+    )
     run = script(start + "launch('copy', b, a, 4); download(b, 4)")
     assert (run.code, run.result["kernels_skipped"]) == (3, 2)
-    assert "the kernel k, which was skipped because the simulator lacks the instruction 'vadd4" in run.stderr
+    assert (
+        "the kernel k, which was skipped because the simulator lacks the instruction 'vadd4"
+        in run.stderr
+    )
 
 
 def test_a_kernel_makes_computed_just_the_bytes_that_it_writes(script):
@@ -40,11 +45,16 @@ def test_a_skipped_kernels_arguments_are_checked(script):
     run = script(f"{LOAD}call('cuMemFree_v2', a); {skip}")
     assert (run.code, run.result["findings"][0]["kind"]) == (1, "freed-pointer")
     refused = f"{LOAD}a = 0; status('cuMemAlloc_v2', byref(c_uint64()), 1 << 50); {skip}"
-    assert "argument 1 was null or zero just after an allocation had failed" in script(refused).stderr
+    assert (
+        "argument 1 was null or zero just after an allocation had failed" in script(refused).stderr
+    )
 
 
 def test_work_past_the_budget_is_skipped_until_the_budget_is_raised(script):
-    body = "big = allocate(1 << 22); launch('fill', big, 1 << 22, blocks=4096); print(download(big + 99999, 1))"
+    body = """
+        big = allocate(1 << 22)
+        launch("fill", big, 1 << 22, blocks=4096)
+        print(download(big + 99999, 1))"""
     run = script(body, "--compute-budget 100k")
     assert run.code == 3
     assert "raise --compute-budget" in run.stderr
@@ -55,7 +65,10 @@ def test_work_past_the_budget_is_skipped_until_the_budget_is_raised(script):
     ("body", "why"),
     [
         ("mov.u32 r, %tid.x; setp.lt.u32 c, r, 32; @c bar.sync 1; @!c bar.sync 2;", "barriers"),
-        ("st.global.u32 [q], 1; again: ld.volatile.u32 r, [p]; setp.eq.u32 c, r, 0; @c bra again;", "nothing changes"),
+        (
+            "st.u32 [q], 1; again: ld.volatile.u32 r, [p]; setp.eq.u32 c, r, 0; @c bra again;",
+            "nothing changes",
+        ),
     ],
 )
 def test_a_kernel_that_never_ends_is_reported_even_if_nothing_is_read(script, body, why):
@@ -78,8 +91,9 @@ launch_status(kernel(module, "scale"), [3, a])
 
 def test_a_cubin_with_line_information_runs(script, root):
     run = script(f"""
-        library = made_by("cuLibraryLoadFromFile", {bytes(root / "harness/fuzz/inputs/module/cubin-with-lines")!r}, *[0] * 6)
-        function, a = made_by("cuKernelGetFunction", made_by("cuLibraryGetKernel", library, b"scale")), allocate(128)
+        path = {bytes(root / "harness/fuzz/inputs/module/cubin-with-lines")!r}
+        library, a = made_by("cuLibraryLoadFromFile", path, *[0] * 6), allocate(128)
+        function = made_by("cuKernelGetFunction", made_by("cuLibraryGetKernel", library, b"scale"))
         launch_status(function, [3, a])
         print(struct.unpack("2i", download(a, 8)))
         call("cuLibraryUnload", library)""")
@@ -108,5 +122,7 @@ def test_the_linker_joins_modules(script):
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 def test_thrust_and_cub_give_right_results(vramlab, root, nvcc):
-    run = vramlab.run("", nvcc((root / "fixtures/kernels/algorithms.cu").read_text(), "-rdc=true", "-O1"))
+    run = vramlab.run(
+        "", nvcc((root / "fixtures/kernels/algorithms.cu").read_text(), "-rdc=true", "-O1")
+    )
     assert (run.code, run.stdout, run.result["kernels_skipped"]) == (0, "all right\n", 0)
