@@ -132,9 +132,13 @@ static void add_frames(draft *stack) {
     add_python_frames(stack);
 }
 
+/* Not strrchr(): a program's ThreadSanitizer watches that, and cannot see our lock. */
 static const char *file_name(const vl_frame *frame) {
-    const char *path = vl_origin_text(frame->file), *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    const char *name = vl_origin_text(frame->file);
+    for (const char *at = name; *at; at++) {
+        if (*at == '/') name = at + 1;
+    }
+    return name;
 }
 
 /* workflows/sweep/faults.py computes the same. */

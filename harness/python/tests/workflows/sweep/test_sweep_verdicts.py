@@ -121,6 +121,11 @@ def test_undefined_behaviour_that_a_sanitizer_reports_is_a_finding(sim, program)
     assert (run.code, run.result["trials"][0]["findings"][0]["kind"]) == (1, "sanitizer")
 
 
+def test_thread_sanitizer_finds_no_race_in_our_own_records(sim, program):
+    run = sim.sweep("", program(RACE, THREADS, "-DSOUND=1", "-fsanitize=thread"))
+    assert run.code == 0, run.stderr
+
+
 def test_an_uncaught_exception_is_shown_by_its_message(sim, compile_source):
     source = """#include <cuda_runtime_api.h>\n#include <stdexcept>
         int main() { void *a; if (cudaMalloc(&a, 9)) throw std::range_error("full\\nframe #0"); }"""
