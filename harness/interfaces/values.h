@@ -24,6 +24,9 @@ typedef struct vl_access {
     uint64_t address;
     uint64_t bytes; /* 0 for the rest of the allocation that holds `address` */
     vl_access_mode mode;
+    /* The real call needs these bytes and uses every one. So they are checked as a kernel's
+     * accesses are: for races, and for a null pointer or an overrun. */
+    bool is_exact;
 } vl_access;
 
 /* What a library would have launched kernels for. */
@@ -42,6 +45,10 @@ typedef struct vl_library_call {
 /* Queues the call on a CUstream of the current context, or adds it to the stream's capture. The
  * accesses and parameters are copied. Returns a CUresult. */
 VL_API int vl_model_submit_call(void *stream, const vl_library_call *call);
+
+/* cuLaunchKernel does the same if its `extra` starts with this and then the call. By that way the
+ * call passes the shim, and so meets fault rules and sticky errors. */
+#define VL_LAUNCH_LIBRARY_CALL ((void *)0x766c)
 
 /* A stretch of bytes in one state. */
 typedef struct vl_value_run {

@@ -4,6 +4,7 @@
 
 #include "base/util.h"
 #include "core/findings.h"
+#include "core/process.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -19,6 +20,14 @@ static bool is_near_null(uint64_t address) {
     const bool is_near = address < 256 * VL_GIB && mincore(page, 1, &unused) && errno == ENOMEM;
     errno = saved_errno;
     return is_near;
+}
+
+/* The model may place a device variable where a freed block was, and the ledger never hears of it.
+ */
+static bool is_simulators_own(uint64_t address) {
+    CUdeviceptr start = 0;
+    return vl_the_session->simulated &&
+           !cuPointerGetAttribute(&start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, address);
 }
 
 static void report(const vl_event *event, const char *role, uint64_t address, bool was_freed) {
@@ -40,7 +49,7 @@ static void check(const vl_event *event, CUresult result, const char *role, uint
         if (state == VL_BLOCK_FREED || (state == VL_BLOCK_UNKNOWN && is_near_null(address)))
             report(event, role, address, state == VL_BLOCK_FREED);
     } else if (result == CUDA_SUCCESS && vl_ledger_is_freed_but_mapped(address) &&
-               !shim_is_capturing(shim_event_stream(event))) {
+               !shim_is_capturing(shim_event_stream(event)) && !is_simulators_own(address)) {
         report(event, role, address, true);
     }
 }

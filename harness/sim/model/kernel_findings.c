@@ -5,8 +5,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Below this, an address is a null pointer plus an offset. Programs lie above it. */
-#define NULL_REACH (4 * VL_GIB)
 /* How far from an allocation an access is still taken to be meant for it. */
 #define NEAR_BYTES (64 * VL_KIB)
 

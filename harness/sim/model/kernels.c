@@ -96,6 +96,8 @@ CUresult make_launch(context *owner, const launch_request *asked, work *made) {
 }
 
 static CUresult launch_on(CUstream handle, const launch_request *asked) {
+    if (asked->extra && asked->extra[0] == VL_LAUNCH_LIBRARY_CALL)
+        return (CUresult)vl_model_submit_call(handle, asked->extra[1]);
     load_kernels_library();
     ENTER_STREAM(handle);
     work made;

@@ -6,6 +6,9 @@
 #include "streams.h"
 #include "values.h"
 
+/* Below this, an address is a null pointer plus an offset. Programs lie above it. */
+#define NULL_REACH (4 * VL_GIB)
+
 typedef struct launch_request {
     CUfunction kernel;
     uint32_t grid[3], block[3], shared_bytes;

@@ -3,6 +3,8 @@
 #include "launches.h"
 #include "tracing.h"
 
+#include <inttypes.h>
+
 enum { OPERATIONS_IN_A_STEP = 16 };
 
 typedef struct kept_call {
@@ -10,6 +12,7 @@ typedef struct kept_call {
     vl_library_call call;
     const char *skipped; /* the cause, if it is */
     vl_access *accesses;
+    uint32_t stack;
 } kept_call;
 
 static void destroy_call(payload *ended) {
@@ -38,12 +41,65 @@ static vl_value_run open_accesses(const kept_call *self, void **memory) {
     return worst;
 }
 
+static void report(const kept_call *self, const char *kind, uint64_t address, const char *fault) {
+    host->finding(
+        &(vl_finding){kind, lasting_text("%s %s", self->call.name, fault), self->stack, address});
+}
+
+static void note_race_of(const kept_call *self, const vl_access *used, block *holder,
+                         const occasion *now) {
+    const bool writes = used->mode & VL_WRITES;
+    const memory_use use = {{used->address - holder->address, used->bytes, used->bytes, 1},
+                            used->address,
+                            now->when,
+                            lasting_text("a %s by %s", writes ? "write" : "read", self->call.name),
+                            writes,
+                            .moves_data = true,
+                            .is_late = now->is_late};
+    note_access(&storage_of(holder)->history, &use, now->after);
+}
+
+/* False after a finding. */
+static bool check_access(const kept_call *self, const vl_access *used, const occasion *now) {
+    const block *holder = block_for(now, used->address),
+                *freed = holder ? NULL : block_freed_at(used->address);
+    if (used->address < NULL_REACH && !holder) {
+        report(self, "null-pointer", 0, "was given a null pointer");
+        host->break_device(CUDA_ERROR_ILLEGAL_ADDRESS);
+        return false;
+    }
+    if (freed && is_device_address(used->address)) {
+        report(self, "freed-pointer", freed->address,
+               "was given a pointer to an allocation that has been freed");
+        return false;
+    }
+    if (!holder) return true;
+    const uint64_t end = used->address - holder->address + used->bytes;
+    if (end > holder->bytes && holder->kind != BLOCK_MAPPING) {
+        report(self, "out-of-bounds", holder->address,
+               lasting_text("%s up to offset %" PRIu64 " of an allocation of %" PRIu64 " bytes",
+                            used->mode & VL_WRITES ? "writes" : "reads", end, holder->bytes));
+        return false;
+    }
+    if (end <= holder->bytes && holder == block_at(used->address))
+        note_race_of(self, used, block_at(used->address), now);
+    return true;
+}
+
+static bool check_accesses(const kept_call *self, const occasion *now) {
+    for (size_t i = 0; i < self->call.access_count; i++) {
+        if (self->accesses[i].is_exact && !check_access(self, &self->accesses[i], now))
+            return false;
+    }
+    return true;
+}
+
 static bool run_call(payload *ready, const occasion *now) {
-    (void)now;
     const kept_call *self = (const kept_call *)ready;
     const vl_library_call *call = &self->call;
     vl_value_run result = {.state = VL_UNCOMPUTED, .cause = self->skipped};
-    if (call->compute && spend_budget(call->operations / OPERATIONS_IN_A_STEP)) {
+    if (check_accesses(self, now) && call->compute &&
+        spend_budget(call->operations / OPERATIONS_IN_A_STEP)) {
         void **memory = (void **)model_resize(NULL, call->access_count, sizeof *memory);
         result = open_accesses(self, memory);
         if (result.state != VL_UNCOMPUTED) call->compute(memory, call->parameters);
@@ -65,7 +121,8 @@ static kept_call *keep(const vl_library_call *call) {
     kept_call *kept = NEW(kept_call);
     *kept = (kept_call){.payload = {.references = 1, .run = run_call, .destroy = destroy_call},
                         .call = *call,
-                        .accesses = copy_of(call->accesses, call->access_count, sizeof(vl_access))};
+                        .accesses = copy_of(call->accesses, call->access_count, sizeof(vl_access)),
+                        .stack = host->stack_here()};
     kept->call.parameters = copy_of(call->parameters, call->parameter_bytes, 1);
     kept->skipped = lasting_text(call->compute ? "%s, which was skipped as past the budget for "
                                                  "work on the CPU (raise --compute-budget)"

@@ -1,5 +1,6 @@
 """The libraries that a session supplies in the place of others, from interfaces/stand_ins.def."""
 
+import fnmatch
 import functools
 import re
 from typing import NamedTuple
@@ -28,3 +29,8 @@ def stand_ins() -> list[StandIn]:
 
 def preloaded(simulated: bool) -> list[str]:
     return [row.file for row in stand_ins() if row.preloaded and (simulated or row.on_gpu)]
+
+
+def has_stand_in(file: str) -> bool:
+    """Whether the simulator supplies a library of this name."""
+    return any(fnmatch.fnmatch(file, row.glob) for row in stand_ins())

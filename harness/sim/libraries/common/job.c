@@ -144,9 +144,9 @@ static void add(access_list *list, const operand *x, const void *base, extent pa
     const int64_t bytes = (int64_t)type_bytes(x->type);
     /* What is not written in it keeps its value, and so its state. */
     const bool keeps_some = has_gaps || (x->structure != GENERAL && !x->packed);
-    list->items[list->count++] =
-        (vl_access){(uintptr_t)base + (uint64_t)(part.start * bytes),
-                    (uint64_t)(part.length * bytes), x->mode | (keeps_some ? VL_READS : 0)};
+    list->items[list->count++] = (vl_access){
+        (uintptr_t)base + (uint64_t)(part.start * bytes), (uint64_t)(part.length * bytes),
+        x->mode | (keeps_some ? VL_READS : 0), !base || !(keeps_some || x->span)};
 }
 
 static void add_member(access_list *list, const operand *x, int kind, const void *base,
@@ -176,6 +176,10 @@ static int choose_division(const operand *x, int64_t batch) {
 /* False if the operand's place is not known. */
 static bool divide(access_list *list, const operand *x, int64_t batch, division *d) {
     *d = (division){choose_division(x, batch), list->count, extent_of_member(x).start};
+    if (!x->address) { /* which the model reports */
+        add(list, x, NULL, (extent){0, 1}, false);
+        return true;
+    }
     if (d->kind == WHOLE) {
         const extent all = repeated(extent_of_member(x), batch, x->batch_step);
         d->start = all.start;
@@ -205,7 +209,7 @@ static bool has_bytes(const operand *x) {
 
 static void report_unknown_place(void *const *memory, const void *parameters) {
     vl_library_lacks_use(*(const char *const *)parameters,
-                         "pointers that are null or not computed");
+                         "an array of pointers that are null or not computed");
 }
 
 /* Its outputs cannot be marked, so the run is told instead. That is left to the model's turn to
@@ -233,7 +237,7 @@ static bool plan_call(planned_job *plan, vl_library_call *call) {
     for (int i = 0; i < MOST_OPERANDS; i++) {
         const operand *x = &work->operands[i];
         if (!has_bytes(x)) continue;
-        is_known = is_known && x->address && divide(&list, x, work->batch, &plan->divisions[i]);
+        is_known = is_known && divide(&list, x, work->batch, &plan->divisions[i]);
         can_compute &= is_computable(x->type);
         operations += OPERATIONS_AN_ELEMENT * (double)x->rows * (double)x->columns;
     }

@@ -128,5 +128,6 @@ CUresult vl_release_held(vl_holdings *held) {
 CUresult vl_library_submit(CUstream stream, const vl_library_call *call) {
     const CUresult result = vl_library_bind_context();
     if (result) return result;
-    return (CUresult)vl_model_submit_call(stream, call);
+    void *extra[] = {VL_LAUNCH_LIBRARY_CALL, (void *)call, CU_LAUNCH_PARAM_END};
+    return cuLaunchKernel((CUfunction)call->name, 1, 1, 1, 1, 1, 1, 0, stream, NULL, extra);
 }

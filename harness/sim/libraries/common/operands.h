@@ -27,7 +27,7 @@ typedef struct operand {
     structure structure;
     int64_t below, above;        /* how many diagonals are stored on each side of the main one */
     bool packed;                 /* the stored columns follow each other with no gap */
-    int64_t span;                /* in elements, of banded and packed storage */
+    int64_t span;                /* in elements, of storage that is banded, packed or has gaps */
     bool transposed, conjugated; /* as the computation sees it */
     /* An integer output that is set to `value` first, so that a program can go on if the call is
      * skipped. */

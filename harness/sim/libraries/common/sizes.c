@@ -20,6 +20,7 @@ static double evaluate(const struct model *model, const int64_t *shape) {
     const double m = (double)shape[0], n = (double)shape[1], k = (double)shape[2],
                  b = (double)shape[3];
     const double s = fmin(m, n), l = fmax(m, n), M = ceil(m / 32) * 32, N = ceil(n / 32) * 32;
+    const double P = m ? exp2(ceil(log2(m))) : 0;
     switch (model->line) { // NOLINTBEGIN(bugprone-branch-clone)
 #define SIZE(name, type, first, second, answer)                                                    \
     case __LINE__: return answer;

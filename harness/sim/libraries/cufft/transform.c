@@ -71,15 +71,15 @@ static void compute_transform(const job *self, matrix *m) {
 }
 
 /* All of a layout's elements, gaps included, as one array. */
-static operand covering(const fft_shape *s, const fft_layout *layout, const void *address,
-                        bool *has_gaps) {
+static operand covering(const fft_shape *s, const fft_layout *layout, const void *address) {
     int64_t last = (s->batch - 1) * layout->batch_step, used = s->batch;
     for (int axis = 0; axis < MOST_AXES; axis++) {
         last += (stored_length(s, axis, layout->type) - 1) * layout->steps[axis];
         used *= stored_length(s, axis, layout->type);
     }
-    *has_gaps = last >= used;
-    return array_at(address, (int)layout->type, last + 1);
+    operand x = array_at(address, (int)layout->type, last + 1);
+    x.span = last >= used ? last + 1 : 0;
+    return x;
 }
 
 /* In place, each line of real numbers is as long as its spectrum. */
@@ -96,14 +96,13 @@ job_status run_transform(const char *name, CUstream stream, fft_shape s, const v
     double cost = 0; /* for each element; a large prime factor is done the slow way */
     for (int axis = 0; axis < MOST_AXES; axis++)
         cost += 8 * (log2((double)s.lengths[axis]) + (double)largest_prime_factor(s.lengths[axis]));
-    bool has_gaps = false;
     job work = {name,
                 compute_transform,
                 cost * (double)size_of_one(&s) * (double)s.batch,
                 {[DIRECTION] = direction}};
     memcpy(work.options, &s, sizeof s);
-    work.operands[0] = covering(&s, &s.in, in, &has_gaps);
-    work.operands[1] = covering(&s, &s.out, out, &has_gaps);
-    work.operands[1].mode = has_gaps ? VL_UPDATES : VL_WRITES;
+    work.operands[0] = covering(&s, &s.in, in);
+    work.operands[1] = covering(&s, &s.out, out);
+    work.operands[1].mode = work.operands[1].span ? VL_UPDATES : VL_WRITES;
     return run_job(stream, &work);
 }

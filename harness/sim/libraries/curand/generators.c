@@ -190,13 +190,13 @@ static int draw(const char *name, generator *g, void *output, request asked, boo
             LENGTH_NOT_MULTIPLE);
     int status = g->is_seeded ? CURAND_STATUS_SUCCESS : curandGenerateSeeds(g);
     if (status || !asked.length) return status;
-    if (!output) return vl_library_lacks_use(name, "a null pointer");
     asked.engine = g->next.engine;
     asked.seed = g->next.seed;
     asked.first_lane = g->next.first_lane;
-    const vl_access accesses[] = {
-        VL_ACCESS(VL_UPDATES, g->state, state_bytes(asked.engine)),
-        VL_ACCESS(VL_WRITES, output, vl_multiply(asked.length, asked.is_double ? 8 : 4))};
+    const vl_access accesses[] = {VL_ACCESS(VL_UPDATES, g->state, state_bytes(asked.engine)),
+                                  {(uintptr_t)output,
+                                   vl_multiply(asked.length, asked.is_double ? 8 : 4), VL_WRITES,
+                                   .is_exact = true}};
     status =
         run(g,
             (vl_library_call){

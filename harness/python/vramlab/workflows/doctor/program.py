@@ -17,6 +17,7 @@ from vramlab.errors import VramlabError
 from vramlab.machine import native
 from vramlab.machine.backend import Backend
 from vramlab.machine.plan import Plan
+from vramlab.machine.stand_ins import has_stand_in
 from vramlab.trials import observation
 from vramlab.trials.background import cannot_start
 from vramlab.trials.trial import check_startable
@@ -139,6 +140,8 @@ def _static_runtime(file: Elf) -> Iterator[Remark]:
         yield Remark(USES_CUDA, OK, f"{name} has a static runtime, with its symbols")
         return
     yield Remark(USES_CUDA, OK, f"{name} has a static runtime", backends=_GPU)
+    if has_stand_in(name):
+        return
     if name.startswith(NVIDIA_LIBRARIES):
         message = f"the simulator cannot run NVIDIA's {name}, so a call to it ends the test"
         yield Remark("library", NOTE, message, "use --backend gpu if it is called", _SIM)
