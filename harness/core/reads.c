@@ -31,7 +31,12 @@ static known_read *add_read(uint64_t key, const vl_read_tally *first, const char
     return known;
 }
 
+static _Atomic int excuses;
+
+void vl_excuse_reads(int change) { excuses += change; }
+
 void vl_record_read(unsigned kind, const char *cause) {
+    if (excuses) return;
     vl_process_join();
     /* Even with stacks off: the user's line is what makes the report of use. */
     const vl_origin *origin = vl_origin_here(&(vl_event){.point = VL_POINT_COPY, .device = -1});

@@ -162,3 +162,22 @@ def test_compilers_can_link_the_driver_and_keep_out_of_the_users_caches(sim):
     assert run.lines[:2] == ["0", "1"], run.stderr
     assert not (sim.folder / "own").exists()
     assert not Path(run.lines[2]).exists()
+
+
+def test_jax_is_shown_the_card_and_only_its_compilers_reads_are_excused(sim):
+    """A mock of the parts of JAX that are hooked, which reads what a skipped kernel left."""
+    (sim.folder / "jax.py").write_text("""
+import ctypes as c
+from types import SimpleNamespace as Parts
+cuda, context, block = c.CDLL("libcuda.so.1"), c.c_void_p(), c.c_void_p()
+cuda.cuInit(0), cuda.cuDevicePrimaryCtxRetain(c.byref(context), 0), cuda.cuCtxSetCurrent(context)
+cuda.cuMemAlloc_v2(c.byref(block), 8), cuda.cuLaunchKernel(1, *[1] * 6, 0, None, None, None)
+def read(*_): cuda.cuMemcpyDtoH_v2(c.byref(c.c_uint64()), block, 8)
+_src = Parts(hardware_utils=Parts(), compiler=Parts(backend_compile_and_load=read))""")
+    compiles = """import jax
+options = jax.Parts(env_option_overrides=[])
+jax._src.compiler.backend_compile_and_load(jax.Parts(platform="gpu"), 0, 0, options)
+assert jax._src.hardware_utils.has_visible_nvidia_gpu() and options.env_option_overrides
+"""
+    assert sim.run("", sys.executable, "-c", compiles).code == 0
+    assert sim.run("", sys.executable, "-c", compiles + "jax.read()").code == 3

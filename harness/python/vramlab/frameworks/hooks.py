@@ -14,13 +14,19 @@ if TYPE_CHECKING:
     from typing import Any
 
 _HOOK_NAME = "vramlab"
-_JAX_HARDWARE = "jax._src.hardware_utils"
 _WARNING_RECORD = 10
 _NO_VALUES_RECORD = 25
 _HISTORY_ENTRIES = 200_000
 _PROMPT_SNAPSHOTS = 3  # later ones take at most a tenth of the program's time
 _NAP_SECONDS, _MOST_NAPS = 0.002, 250
 _MONITOR_TOOL = 4  # of sys.monitoring; the lower ones are those of debuggers and profilers
+_XLA_OPTIONS = (
+    # XLA would build graphs node by node. Direct launches take the same buffers.
+    ("xla_gpu_enable_command_buffer", ""),
+    # No time is real here, so chance would choose between a fused product and cuBLAS. cuBLAS takes
+    # more memory, and needs no compiler.
+    ("xla_gpu_enable_triton_gemm", False),
+)
 
 _cupy_hook: "list[Any]" = []
 _exit_steps: "list[Callable[[], object]]" = []
@@ -323,17 +329,32 @@ class _Snapshots:
 
 
 def _show_card_to_jax() -> bool:
-    """In place of a look for /dev/nvidia0, which JAX takes just before it starts XLA.
-
-    XLA would build its graphs node by node, which the simulator lacks. Launching the same work
-    directly takes the same buffers.
-    """
+    """In place of a look for /dev/nvidia0, which JAX takes just before it starts XLA."""
     import os
 
-    flag, given = "--xla_gpu_enable_command_buffer=", os.environ.get("XLA_FLAGS", "--")
-    if flag not in given and given.strip()[:1] in ("-", ""):  # anything else names a file of flags
-        os.environ["XLA_FLAGS"] = f"{flag} {os.environ.get('XLA_FLAGS', '')}"
+    # Otherwise XLA's timer starts a kernel that spins until the host has queued more work.
+    os.environ.setdefault("CUDA_LAUNCH_BLOCKING", "1")
     return True
+
+
+def _adapt_jax_compiler(compiler: "Any") -> None:
+    import ctypes
+
+    original, excuse_reads = compiler.backend_compile_and_load, ctypes.CDLL(None).vl_excuse_reads
+
+    def compile_and_load(
+        backend: "Any", module: "Any", devices: "Any", options: "Any", *more: "Any", **named: "Any"
+    ) -> "Any":
+        if backend.platform == "gpu":
+            options.env_option_overrides = [*options.env_option_overrides, *_XLA_OPTIONS]
+        # Its tuner reads whether its kernels agree, and finds the zero that it wrote there.
+        excuse_reads(1)
+        try:
+            return original(backend, module, devices, options, *more, **named)
+        finally:
+            excuse_reads(-1)
+
+    compiler.backend_compile_and_load = compile_and_load
 
 
 def _import_hooked(name: str, load: "Callable[[], None]", session: bytes) -> None:
@@ -358,8 +379,9 @@ def _import_hooked(name: str, load: "Callable[[], None]", session: bytes) -> Non
             _count_until_exit(settings)
         if name in ("torch", "cupy", "jax") and settings["tensors"]:
             _watch_exceptions()
-        if name == _JAX_HARDWARE and settings["backend"] == "sim":
-            vars(module)["has_visible_nvidia_gpu"] = _show_card_to_jax
+        if name == "jax" and settings["backend"] == "sim":
+            module._src.hardware_utils.has_visible_nvidia_gpu = _show_card_to_jax
+            _adapt_jax_compiler(module._src.compiler)
         if name == "cupy" and settings["tensors"]:
             follow_cupy(module)
             _watch_errors(module.cuda.memory.OutOfMemoryError)
@@ -373,7 +395,7 @@ class _Finder:
 
     def __init__(self, session: bytes) -> None:
         self._session = session
-        self._waiting = {"torch", "cupy", "jax", "cupy.cuda.memory_hook", _JAX_HARDWARE}
+        self._waiting = {"torch", "cupy", "jax", "cupy.cuda.memory_hook"}
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
         if name not in self._waiting:

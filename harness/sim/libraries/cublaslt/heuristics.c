@@ -1,7 +1,9 @@
-/* cuBLASLt's choice of algorithm. There is one, and only its workspace matters. */
+/* cuBLASLt's choice of algorithm. They are all alike, and only their workspace matters. */
 #include "matmul.h"
 
 #include "sim/libraries/common/sizes.h"
+
+enum { MOST_ALGORITHMS = 8 };
 
 int cublasLtMatmulAlgoGetHeuristic(void *handle, const lt_matmul *matmul, const lt_layout *a,
                                    const lt_layout *b, const lt_layout *c, const lt_layout *d,
@@ -18,7 +20,11 @@ int cublasLtMatmulAlgoGetHeuristic(void *handle, const lt_matmul *matmul, const 
         {matmul->op_a != CUBLAS_OP_N, preference->workspace_bytes > VL_MIB ? 32 : 1},
         {d->rows, d->columns, matmul->op_a ? a->rows : a->columns}};
     const size_t bytes = vl_min(fitted_size(&query), preference->workspace_bytes);
-    *results = (lt_heuristic){{.split = 1, .workspace_bytes = bytes}, bytes, .waves = 1};
+    /* Given a choice, a tuner tries each algorithm, on buffers of its own. */
+    *found = wanted < MOST_ALGORITHMS ? wanted : MOST_ALGORITHMS;
+    for (int id = 0; id < *found; id++)
+        results[id] =
+            (lt_heuristic){{.id = id, .split = 1, .workspace_bytes = bytes}, bytes, .waves = 1};
     return status;
 }
 
