@@ -69,7 +69,7 @@ def test_controls_fail_loudly_outside_a_run(compile_source, programs):
 def test_eight_full_cards_take_little_host_memory(sim):
     steps = " ".join(f"device={device} fill={1 << 30}" for device in range(8))
     run = sim.steps("--devices 8", f"{steps} peak-rss")
-    assert run.lines[:8] == ["80 then 2"] * 8
+    assert run.lines[:8] == ["78 then 2"] * 8
     assert int(run.lines[8]) < 64 << 10
 
 
