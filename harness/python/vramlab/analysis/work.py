@@ -1,5 +1,6 @@
 """How much work a run did, to tell one that adapted to a limit from one that gave up."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from vramlab.capture.stacks import Resolver
 from vramlab.results.status import SessionStatus
 
 _WORK_POINTS = ("launch", "copy", "memset", "graph.launch")
+# With less room for a workspace, these may do the same work in fewer calls.
+_LIBRARY = re.compile(r"/lib(cudnn|cublas|cufft|cusolver|cusparse)[^/]*$")
 # It never fires. A call's stack is taken, and so counted, only if a rule could fail it.
 COUNTING_RULE = f"{'+'.join(_WORK_POINTS)}:nth={2**64 - 1}"
 
@@ -28,6 +31,8 @@ def measure_work(capture: Capture, status: SessionStatus) -> Work:
     last_refused = max((event.ordinal for event in capture.failures), default=0)
     work = Work(Counter(), Counter(), 0 < last_refused < status["allocations"])
     for origin in capture.origins.values():
+        if any(_LIBRARY.search(frame[0]) for frame in origin.stack):
+            continue
         if origin.point in _WORK_POINTS:
             work.operations[origin.stack] += origin.succeeded
         elif origin.point.startswith(("alloc.", "tensor")) and not origin.for_cache:
