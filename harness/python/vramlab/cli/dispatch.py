@@ -16,6 +16,8 @@ from vramlab.errors import BAD_USAGE, OK, VramlabError, did_you_mean
 from vramlab.machine import native
 from vramlab.trials.guardian import guarded
 
+_RUN_NOTHING = ("ctl", "report")
+
 
 def _overview() -> str:
     rows = "".join(f"  {name:<9}{commands.summary(name)}\n" for name in commands.names())
@@ -57,7 +59,7 @@ def _execute(words: list[str]) -> int:
     given = project_flags.parse(name, words[1:])
     gc.freeze()
     gc.enable()
-    with outputs.reserved(given), guarded() if getattr(given, "command", None) else nullcontext():
+    with outputs.reserved(given), nullcontext() if name in _RUN_NOTHING else guarded():
         result = command.execute(given)
         if capture := getattr(given, "capture", None):
             from vramlab.capture.length import record_length

@@ -19,7 +19,7 @@ _MOST_SHOWN_MOVES = 100
 _LEGEND = "It exits 0 only if the failure does not show. An argument names another library."
 
 
-class Scene(NamedTuple):
+class Setup(NamedTuple):
     """All but the moves that it takes to show a failure again."""
 
     subject: Subject
@@ -38,7 +38,7 @@ def _literal(text: str) -> str:
     return '"' + "".join(c.decode() if plain.match(c) else f"\\{c[0]:03o}" for c in codes) + '"'
 
 
-def _steps(moves: list[Move], scene: Scene) -> Iterator[str]:
+def _steps(moves: list[Move], setup: Setup) -> Iterator[str]:
     covered = set()
     for move in moves:
         fields: dict[str, object] = {"op": Op(move.op).name}
@@ -46,7 +46,7 @@ def _steps(moves: list[Move], scene: Scene) -> Iterator[str]:
         fields |= {name: getattr(move, name) for name in ("thread", "device", "current")}
         if move.op not in (Op.CREATE, Op.ALLOC, Op.ROOM):
             fields["bytes"] = 0
-        if move.op in (Op.USE, Op.RECORD) and "record_late" in scene.words:
+        if move.op in (Op.USE, Op.RECORD) and "record_late" in setup.words:
             fields["recorded"] = move.op == Op.USE and (move.id, move.stream) in covered and "true"
             covered.add((move.id, move.stream))
         if move.stream == PER_THREAD:
@@ -62,29 +62,29 @@ def _steps(moves: list[Move], scene: Scene) -> Iterator[str]:
         yield f"    {{{', '.join(pairs)}}},\n"
 
 
-def _features(moves: list[Move], scene: Scene) -> dict[str, bool]:
+def _features(moves: list[Move], setup: Setup) -> dict[str, bool]:
     ops = {move.op for move in moves}
     streams = {(move.id, move.stream) for move in moves if move.op in (Op.ALLOC, Op.FREE)}
     renews = bool(ops & {Op.RENEW, Op.RECYCLE})
     return {
-        "ALIGNS": "not aligned" in scene.message,
-        "BARE": bool(scene.subject.symbols),
-        "CURRENT_DEVICE": "current_device" in scene.words,
-        "GATES": Op.USE in ops or "races with" in scene.message,
+        "ALIGNS": "not aligned" in setup.message,
+        "BARE": bool(setup.subject.symbols),
+        "CURRENT_DEVICE": "current_device" in setup.words,
+        "GATES": Op.USE in ops or "races with" in setup.message,
         "HOOKS": renews or any(move.fail_points or move.pause_points for move in moves),
-        "LEAKS": "left behind" in scene.message,
-        "PLACEMENT": bool(re.search("is on device|another device", scene.message)),
-        "RECORDS": "record" in scene.words
-        and not scene.subject.symbols
+        "LEAKS": "left behind" in setup.message,
+        "PLACEMENT": bool(re.search("is on device|another device", setup.message)),
+        "RECORDS": "record" in setup.words
+        and not setup.subject.symbols
         and len(streams) > len(dict(streams)),
-        "REFUSALS": scene.refusal,
+        "REFUSALS": setup.refusal,
         "RENEWS": renews,
         "SQUEEZES": Op.ROOM in ops,
-        "SEEN_BY_VRAMLAB": bool(re.search("races with|CUDA rejected|was unmapped", scene.message)),
-        "STATISTICS": "stats" in scene.words
-        and not scene.subject.symbols
-        and not scene.pinned
-        and bool(re.search("the statistics have|never returned", scene.message)),
+        "SEEN_BY_VRAMLAB": bool(re.search("races with|CUDA rejected|was unmapped", setup.message)),
+        "STATISTICS": "stats" in setup.words
+        and not setup.subject.symbols
+        and not setup.pinned
+        and bool(re.search("the statistics have|never returned", setup.message)),
         "THREADED": any(move.thread or move.pause_points for move in moves),
     }
 
@@ -103,18 +103,18 @@ def _resolved(frame: str, features: dict[str, bool]) -> str:
     return re.sub(r"\n{3,}", "\n\n", "".join(kept))
 
 
-def _settings(moves: list[Move], scene: Scene, features: dict[str, bool]) -> dict[str, object]:
-    subject = scene.subject
-    declared = (word.partition("=") for word in scene.words)
+def _settings(moves: list[Move], setup: Setup, features: dict[str, bool]) -> dict[str, object]:
+    subject = setup.subject
+    declared = (word.partition("=") for word in setup.words)
     settings: dict[str, object] = {"SUBJECT": _literal(str(subject.library))}
     if subject.symbols:
         names = ("ALLOC_NAME", "FREE_NAME", "RELEASE_NAME")
         settings |= zip(names, map(_literal, (*subject.symbols, "")), strict=False)
     else:
-        settings["OPTIONS"] = ", ".join([*map(_literal, scene.options), "NULL"])
+        settings["OPTIONS"] = ", ".join([*map(_literal, setup.options), "NULL"])
     settings |= {
         "ALIGNMENT": next((value for name, _, value in declared if name == "alignment"), 256),
-        "MEMORY_KIND": "1 /* pinned */" if scene.pinned else "0 /* the device's */",
+        "MEMORY_KIND": "1 /* pinned */" if setup.pinned else "0 /* the device's */",
         "DEVICES": 1 + max(max(move.device, move.current) for move in moves),
         "STREAMS": 1 + max(0, *(move.stream for move in moves)),
         "BLOCKS": 1 + max(move.id if move.op in ON_A_BLOCK else 0 for move in moves),
@@ -122,23 +122,23 @@ def _settings(moves: list[Move], scene: Scene, features: dict[str, bool]) -> dic
     if features["THREADED"]:
         settings["THREADS"] = 1 + max(move.thread for move in moves)
     if features["LEAKS"]:
-        lasting = subject.symbols or "process_wide" in scene.words
+        lasting = subject.symbols or "process_wide" in setup.words
         settings["HANDLES_COUNT"] = (
-            "false" if lasting and "block" in scene.message.partition("left behind")[2] else "true"
+            "false" if lasting and "block" in setup.message.partition("left behind")[2] else "true"
         )
     return settings
 
 
-def _story(scene: Scene, name: str, features: dict[str, bool], devices: object) -> str:
+def _story(setup: Setup, name: str, features: dict[str, bool], devices: object) -> str:
     flags = [
-        *scene.run_flags,
+        *setup.run_flags,
         *(["--limit", "8G"] if features["SQUEEZES"] else []),
         *(["--devices", str(devices)] if devices != 1 else []),
     ]
     needs_vramlab = features["HOOKS"] or features["LEAKS"] or "--limit" in flags
     needs_vramlab |= features["SEEN_BY_VRAMLAB"]
     lines = [
-        *textwrap.wrap(f"{scene.subject.name}: {scene.message}", 96, break_long_words=False),
+        *textwrap.wrap(f"{setup.subject.name}: {setup.message}", 96, break_long_words=False),
         "",
         "    " + shlex.join(["cc", f"./{name}", "-o", "reproducer", "-pthread", "-ldl"]),
         "    " + shlex.join(["vramlab", "run", *flags, "--", "./reproducer"]),
@@ -150,16 +150,16 @@ def _story(scene: Scene, name: str, features: dict[str, bool], devices: object) 
     return "/* " + "\n * ".join(safe).replace(" * \n", " *\n") + " */\n"
 
 
-def c_source(moves: list[Move], scene: Scene, name: str) -> str:
-    if scene.limit_bytes or not moves:
-        moves = [Move(op=Op.CREATE, bytes=scene.limit_bytes), *moves]
-    features = _features(moves, scene)
-    settings = _settings(moves, scene, features)
+def c_source(moves: list[Move], setup: Setup, name: str) -> str:
+    if setup.limit_bytes or not moves:
+        moves = [Move(op=Op.CREATE, bytes=setup.limit_bytes), *moves]
+    features = _features(moves, setup)
+    settings = _settings(moves, setup, features)
     frame = Path(__file__).with_suffix(".c").read_text().partition(_FRAME_BEGINS)[2]
     return (
-        _story(scene, name, features, settings["DEVICES"])
+        _story(setup, name, features, settings["DEVICES"])
         + "".join(f"#define {setting} {value}\n" for setting, value in settings.items())
-        + _resolved(frame, features).replace("{STEPS}", f"{{\n{''.join(_steps(moves, scene))}}}")
+        + _resolved(frame, features).replace("{STEPS}", f"{{\n{''.join(_steps(moves, setup))}}}")
     )
 
 
@@ -169,12 +169,12 @@ def is_reproducer(path: Path) -> bool:
 
 
 def save(
-    shrunk: Shrunk, from_events: int, scene: Scene, trace_file: Path, c_file: Path
+    shrunk: Shrunk, from_events: int, setup: Setup, trace_file: Path, c_file: Path
 ) -> Reproducer:
     moves = shrunk.moves or [Move(op=Op.CREATE)]
     write_atomically(trace_file, to_text(moves))
-    write_atomically(c_file, c_source(shrunk.moves, scene, c_file.name))
-    return summary(shrunk, from_events, scene.message) | {
+    write_atomically(c_file, c_source(shrunk.moves, setup, c_file.name))
+    return summary(shrunk, from_events, setup.message) | {
         "trace_file": str(trace_file),
         "c_file": str(c_file),
     }

@@ -85,7 +85,7 @@ class Background:
 
     def serve(self, seconds: float, *also: int) -> bool:
         """Waits once for output or a question; returns whether there was any output."""
-        questions, files = self.session.questions, select.poll()
+        questions, files = self.session.socket, select.poll()
         for file in (*self._pipes, questions.fileno(), *also):
             files.register(file, select.POLLIN)
         ready = {file for file, _ in files.poll(max(seconds, 0) * 1000)}
@@ -111,13 +111,13 @@ class Background:
     def wait(self, pid: int, deadline: float) -> int | None:
         """A child's exit code, or minus its signal; None at the deadline or a stop."""
         handles, pause, answered = [], 0.001, self.answering_seconds
-        was_stopped = self.session.questions.stopped
+        was_stopped = self.session.socket.stopped
         with contextlib.suppress(OSError, AttributeError):  # without it, we poll
             handles, pause = [os.pidfd_open(pid)], _POLL_SECONDS
         try:
             while not (ended := os.waitpid(pid, os.WNOHANG))[0]:
                 left = deadline + self.answering_seconds - answered - time.monotonic()
-                if left <= 0 or self.session.questions.stopped != was_stopped:
+                if left <= 0 or self.session.socket.stopped != was_stopped:
                     return None
                 self.serve(min(left, pause), *handles)
                 pause = min(pause * 1.25, _POLL_SECONDS)

@@ -94,7 +94,7 @@ class Controller:
         self._session, self._command = session, command
         self._started = time.monotonic()
         self.orders: list[Order] = []
-        session.questions.on_order = self._obey
+        session.socket.on_order = self._obey
         name_file.write_bytes(bytes(session.directory))
 
     def _seconds(self) -> float:

@@ -28,7 +28,7 @@ from vramlab.machine.backend import find_library, find_runtime
 from vramlab.machine.cards import find_card, overhead_settings
 from vramlab.machine.plan import Plan
 from vramlab.machine.stand_ins import SIMULATED_MARK, preloaded
-from vramlab.trials.session_socket import Questions
+from vramlab.trials.session_socket import SessionSocket
 
 if TYPE_CHECKING:  # every run would pay for making these types
     from vramlab.results.rows import Rule
@@ -85,9 +85,9 @@ class Session:
         self.most_memory_events = 0
         self._scratch = Scratch(for_loader=True)
         self.directory = self._scratch.path
-        self.questions = Questions(plan.own_code)
+        self.socket = SessionSocket(plan.own_code)
         try:
-            self.questions.listen(self.directory)
+            self.socket.listen(self.directory)
             self._start(command)
         except BaseException:
             self.close()
@@ -100,7 +100,7 @@ class Session:
         self.close()
 
     def close(self) -> None:
-        self.questions.close()
+        self.socket.close()
         if self._handle:
             self._core.vl_session_close(self._handle)
             self._handle = None

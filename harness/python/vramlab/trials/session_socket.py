@@ -20,7 +20,7 @@ def read_message(line: Line) -> bytes:
     return message.removesuffix(b"\0")
 
 
-class Questions:
+class SessionSocket:
     def __init__(self, own_code: tuple[str, ...]) -> None:
         self._own_code = own_code
         self._listener = Line(_socket.AF_UNIX, _socket.SOCK_STREAM | _socket.SOCK_NONBLOCK)

@@ -55,7 +55,7 @@ class _AttachedProgram:
     """Runs with signals blocked, taking them one at a time, so that their senders are known."""
 
     def __init__(self, command: list[str], session: Session, mask: set[int]) -> None:
-        self._questions = session.questions
+        self._socket = session.socket
         try:
             self.pid = os.posix_spawnp(
                 command[0],
@@ -81,7 +81,7 @@ class _AttachedProgram:
 
     def wait_for_signal(self, seconds: float) -> None:
         received = signal.sigtimedwait(_AWAITED, max(seconds, 0))
-        self._questions.answer()
+        self._socket.answer()
         if not received or received.si_signo not in _FORWARDED:
             return
         if self.status is not None:
@@ -98,14 +98,14 @@ def run_attached(command: list[str], session: Session, timeout: float | None) ->
     process_tree.adopt_orphans()
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED)
     try:
-        session.questions.announce_by_signal(True)
+        session.socket.announce_by_signal(True)
         start = time.monotonic()
         deadline = start + timeout if timeout else float("inf")
         program = _AttachedProgram(command, session, set(mask))
-        session.questions.answer()  # an order may have come before any signal could tell of it
+        session.socket.answer()  # an order may have come before any signal could tell of it
         while program.reap() and program.status is None and time.monotonic() < deadline:
             program.wait_for_signal(min(deadline - time.monotonic(), 3600))
-            deadline = start + session.questions.building_seconds + timeout if timeout else deadline
+            deadline = start + session.socket.building_seconds + timeout if timeout else deadline
 
         # A process in the background may be yet to make its first CUDA call.
         patience = min(time.monotonic() + STRAGGLER_SECONDS, deadline)
@@ -125,7 +125,7 @@ def run_attached(command: list[str], session: Session, timeout: float | None) ->
             status = -signal.SIGINT
         return Ending(status, timed_out, time.monotonic() - start, stragglers=stragglers)
     finally:
-        session.questions.announce_by_signal(False)
+        session.socket.announce_by_signal(False)
         while signal.sigtimedwait(_FORWARDED | {signal.SIGIO}, 0):
             pass  # meant for a program that is gone
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from vramlab.analysis.memory import history
 from vramlab.analysis.memory.history import Block, History, Moment, Sample, Step
-from vramlab.analysis.memory.view import DETAIL, Drawer, RefusedRequest, Source
+from vramlab.analysis.memory.view import DETAIL, RefusedRequest, Source, ViewBuilder
 from vramlab.capture.reader import REFUSALS, Capture, Event, RawStack
 from vramlab.capture.reader import Block as ListedBlock
 from vramlab.frameworks.caches import caches_in
@@ -149,7 +149,7 @@ def views(
         cut = f"only the first {most_events:,} events are drawn; record with --capture for all"
     elif capture.dropped_events:
         cut = f"the cap kept the last {capture.event_count:,} events, and the older live blocks"
-    drawer = Drawer(locate, DETAIL if only or len(parts) <= 2 else DETAIL // 3)
+    builder = ViewBuilder(locate, DETAIL if only or len(parts) <= 2 else DETAIL // 3)
     rows = []
     for chosen in [only] if only else parts[:MOST_VIEWS]:
         part = _Part(capture, chosen)
@@ -162,7 +162,7 @@ def views(
             "limit_bytes": (limits or {}).get(chosen.device or 0) or _limit(capture, part.refusals),
             "cut": cut,
             "views": len(parts),
-            **drawer.view(*read),
+            **builder.view(*read),
         }
         row["moments"] = [one for one in row["moments"] if not is_cut or one["kind"] != "end"]
         if row["timeline"]["event"]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from vramlab.analysis.memory import history
 from vramlab.analysis.memory.history import Block, History, Moment, Step
-from vramlab.analysis.memory.view import Drawer, RefusedRequest, Source
+from vramlab.analysis.memory.view import RefusedRequest, Source, ViewBuilder
 from vramlab.capture.reader import RawStack
 from vramlab.results.memory import MemoryView
 from vramlab.results.rows import Place
@@ -67,6 +67,6 @@ def views(snapshot: Snapshot, locate: Callable[[RawStack], Place]) -> list[Memor
         "limit_bytes": failure.capacity_bytes if failure and is_known else None,
         "cut": snapshot.cut and f"the history is not whole: {snapshot.cut}",
         "views": 1,
-        **Drawer(locate).view(read, source),
+        **ViewBuilder(locate).view(read, source),
     }
     return [row]

@@ -29,7 +29,7 @@ class Source(NamedTuple):
     has_addresses: bool = True
 
 
-class Drawer:
+class ViewBuilder:
     """`locate` gives the fields that name a stack, and puts its frames in the result."""
 
     def __init__(self, locate: Callable[[RawStack], Place], detail: int = DETAIL) -> None:

@@ -19,7 +19,7 @@ from vramlab.trials.session import Session
 from vramlab.trials.trial import run_detached
 from vramlab.workflows.check import search_record
 from vramlab.workflows.check.baseline import Baseline
-from vramlab.workflows.check.evidence import Trail, TrailingSession
+from vramlab.workflows.check.evidence import CaseEvidence, EvidenceSession
 
 _LOAD_SECONDS = 60
 _MOST_WAITS = 100  # how often one case may run the subject out of memory
@@ -62,7 +62,7 @@ class CaseOutcome(NamedTuple):
     calls: dict[str, tuple[int, int]]  # by point: made, and made to fail
     figures: SimulatorFigures
     description: str
-    trail: Trail = Trail({}, [])
+    evidence: CaseEvidence = CaseEvidence({}, [])
     seeded: bool = False
     played: search_record.Played | None = None
     shrunk: Reproducer | None = None
@@ -80,7 +80,7 @@ class Description(NamedTuple):
     capabilities: list[str]
     cases: list[Case]  # that bind the subject
     promises: list[str]  # as words of --declare
-    trail: Trail
+    evidence: CaseEvidence
 
 
 def ask_runner(
@@ -105,7 +105,7 @@ def ask_runner(
     ]
     plan = settings.plan._replace(needs_runtime=subject.needs_runtime)
     with (
-        TrailingSession(plan, command, settings.counts)
+        EvidenceSession(plan, command, settings.counts)
         if settings.counts
         else Session(plan, command)
     ) as session:
@@ -121,7 +121,11 @@ def ask_runner(
             outcome.read_bytes().ljust(layouts.CASE_OUTCOME.size, b"\0")
         )
         described = description.read_text() if description.exists() else ""
-        trail = session.trail(capture) if isinstance(session, TrailingSession) else Trail({}, [])
+        evidence = (
+            session.evidence(capture)
+            if isinstance(session, EvidenceSession)
+            else CaseEvidence({}, [])
+        )
 
     verdict, message, activity = (os.fsdecode(text.partition(b"\0")[0]) for text in fields[:3])
     if not verdict:
@@ -141,7 +145,7 @@ def ask_runner(
         {point: (made, failed) for point, made, failed in counts if made or failed},
         simulator_figures(capture),
         described,
-        trail,
+        evidence,
         bool(fields[-1]),
         played,
     )
@@ -164,7 +168,7 @@ def describe(subject: Subject, settings: CheckSettings) -> Description:
         for row in rows
         if row[0] == "case"
     ]
-    return Description(capabilities, cases, promises, answer.trail)
+    return Description(capabilities, cases, promises, answer.evidence)
 
 
 def is_excused(case: Case, verdict: str, settings: CheckSettings) -> bool:

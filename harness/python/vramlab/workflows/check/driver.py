@@ -37,7 +37,7 @@ from vramlab.workflows.check.case_runner import (
     judged,
     repro,
 )
-from vramlab.workflows.check.evidence import Trail, hash_file
+from vramlab.workflows.check.evidence import CaseEvidence, hash_file
 
 
 def _run(
@@ -52,20 +52,20 @@ def _run(
     return ask_runner(case.id, case.subject, settings, settings.case_seconds + case.extra_seconds)
 
 
-def _evidence(subject: Subject, trails: list[Trail]) -> Evidence:
+def _evidence(subject: Subject, pieces: list[CaseEvidence]) -> Evidence:
     """A library has no hash if it changed or went away in the course of the check."""
     from vramlab.workflows.check import call_sites
 
     own = subject.library.resolve()
     hashes: dict[Path, set[str | None]] = {own: set()}
-    for trail in trails:
-        for path, digest in trail.libraries.items():
+    for evidence in pieces:
+        for path, digest in evidence.libraries.items():
             hashes.setdefault(path, set()).add(digest)
     steady = {
         path: hash_file(path) if seen == {hash_file(path)} else None
         for path, seen in hashes.items()
     }
-    origins = [origin for trail in trails for origin in trail.origins]
+    origins = [origin for evidence in pieces for origin in evidence.origins]
     return {
         "sha256": steady.pop(own),
         "libraries": [{"path": str(path), "sha256": steady[path]} for path in sorted(steady)],
@@ -80,7 +80,7 @@ def _subject_result(
     in_full: bool,
 ) -> SubjectRow:
     capabilities = described.capabilities
-    trails = [described.trail, *(answer.trail for _, answer in answered)]
+    pieces = [described.evidence, *(answer.evidence for _, answer in answered)]
     checked = {
         capability
         for case, answer in answered
@@ -96,7 +96,7 @@ def _subject_result(
         "unchecked_capabilities": [name for name in capabilities if name not in checked],
         "coverage": _coverage([answer for _, answer in answered]),
     }
-    return {**row, **_evidence(subject, trails)} if in_full else row
+    return {**row, **_evidence(subject, pieces)} if in_full else row
 
 
 def _select(cases: list[Case], globs: tuple[str, ...]) -> list[Case]:
@@ -129,7 +129,7 @@ def _build(subjects: list[Subject], settings: CheckSettings) -> str:
             parts.append(subject.package)
             continue
         with Scratch() as folder:
-            loaded = describe(subject, settings._replace(counts=folder)).trail.libraries
+            loaded = describe(subject, settings._replace(counts=folder)).evidence.libraries
         parts.append(sorted({hash_file(subject.library), *loaded.values()}, key=str))
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 

@@ -24,7 +24,7 @@ _SYSTEM_FOLDER = r"/(usr/)?lib(64)?/"
 _DRIVER_NAME = r"lib(cuda|cudadebugger|dxcore|nvidia-[\w-]+)\.so[.\d]*"
 
 
-class Trail(NamedTuple):
+class CaseEvidence(NamedTuple):
     libraries: dict[Path, str | None]  # with its hash, unless it has gone
     origins: list[Origin]
 
@@ -56,7 +56,7 @@ def is_system(path: Path) -> bool:
     return bool(in_system_folder or re.fullmatch(_DRIVER_NAME, path.name))
 
 
-class TrailingSession(Session):
+class EvidenceSession(Session):
     """`counts` is a folder for the counters of code that was built with --coverage."""
 
     def __init__(self, plan: Plan, command: list[str], counts: Path) -> None:
@@ -72,7 +72,7 @@ class TrailingSession(Session):
             "GCOV_PREFIX_STRIP": "0",
         }
 
-    def trail(self, capture: Capture) -> Trail:
+    def evidence(self, capture: Capture) -> CaseEvidence:
         names: set[bytes] = set()
         for log in self.directory.glob(f"{_LOADER_LOG}.*"):
             names.update(re.findall(rb"\tobject=(.*/.*) \[\d+\]\n", log.read_bytes()))
@@ -84,7 +84,7 @@ class TrailingSession(Session):
             if not (is_system(path) or is_harness(path) or self._holds(path))
         }
         origins = [origin for origin in capture.origins.values() if origin.point != "heap"]
-        return Trail(libraries, origins)
+        return CaseEvidence(libraries, origins)
 
     def _holds(self, path: Path) -> bool:
         return path.is_relative_to(self.directory.resolve())

@@ -98,7 +98,7 @@ class _Search:
     def _save(self, shrunk: Shrunk, events: int, message: str, folder: Path) -> Reproducer:
         """A folder that cannot be written costs the files, and never the verdict."""
         case, settings = self._case, self._settings
-        scene = reproducer.Scene(
+        setup = reproducer.Setup(
             case.subject,
             (*case.subject.options, *settings.options),
             self._words,
@@ -112,7 +112,7 @@ class _Search:
         try:
             folder.mkdir(parents=True, exist_ok=True)
             trace_file = unused_name(folder / f"{stem}.csv", ".c")
-            saved = reproducer.save(shrunk, events, scene, trace_file, trace_file.with_suffix(".c"))
+            saved = reproducer.save(shrunk, events, setup, trace_file, trace_file.with_suffix(".c"))
         except (OSError, VramlabError) as error:
             note = f"its files were not written ({error}); name another folder with --reproducers"
             return reproducer.summary(shrunk, events, message) | {"note": note}

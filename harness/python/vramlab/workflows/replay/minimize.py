@@ -92,11 +92,11 @@ class _Failure:
         return moves[: row["failure"]["event"]]
 
 
-def _scene(row: AllocatorRow, contender: Contender, settings: ReplaySettings) -> reproducer.Scene:
+def _setup(row: AllocatorRow, contender: Contender, settings: ReplaySettings) -> reproducer.Setup:
     plan, failure = settings.plan, row["failure"]
     asked = case_runner.CheckSettings(plan._replace(limit=None), options=settings.options)
     described = case_runner.describe(contender.subject, asked)
-    return reproducer.Scene(
+    return reproducer.Setup(
         contender.subject,
         (*contender.options, *settings.options),
         [*described.capabilities, *described.promises],
@@ -117,12 +117,12 @@ def _cut(
     moves = _moves(trace, count)
     shrunk = shrink(moves, failure.attempt, _SECONDS)
     trace_file, c_file = (file.absolute() for file in files_for(path))
-    scene = _scene(failure.row, contender, settings)
+    setup = _setup(failure.row, contender, settings)
     if c_file.is_file() and trace_file.is_file():  # an earlier reproducer moves aside
         earlier = unused_name(trace_file, ".c")
         trace_file.rename(earlier)
         c_file.rename(earlier.with_suffix(".c"))
-    saved = reproducer.save(shrunk, count, scene, trace_file, c_file)
+    saved = reproducer.save(shrunk, count, setup, trace_file, c_file)
     careful = trace_file.with_name(f"{trace_file.stem}-again.csv") if settings.careful else None
     again = settings._replace(path=trace_file, careful=careful, wanted=Selection())
     return saved | {"repro": repro(contender, again, settings.plan.limit)}

@@ -94,7 +94,7 @@ class _Original:
 
     def advance(self, ordinal: int, timeout: float) -> Observation | None:
         """Runs it to the stop before this call, or for 0 to its end. Says if it has ended."""
-        program, questions = self._program, self._session.questions
+        program, questions = self._program, self._session.socket
         started = time.monotonic() - self._seconds
         if questions.stopped:
             self._session.steer(stop_before=ordinal)
@@ -114,8 +114,8 @@ class _Original:
         return None
 
     def _start_copy(self) -> int:
-        assert self._session.questions.stopped
-        line = self._session.questions.stopped[0]
+        assert self._session.socket.stopped
+        line = self._session.socket.stopped[0]
         with contextlib.suppress(OSError, ValueError):
             line.sendall(b"f")
             if (pid := int(read_message(line)[1:])) > 0:
