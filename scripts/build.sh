@@ -36,7 +36,6 @@ install_build_tools() {
         die "C and C++ compilers are needed; install build-essential, or set CC and CXX"
     make_venv
     "$python" -c 'import tomllib' 2>/dev/null || pip_install tomli
-    "$python" -c 'import shtab' 2>/dev/null || pip_install shtab
     has_recent_cmake || pip_install cmake
     command -v ninja >/dev/null || pip_install ninja
     if [ -z "$("$python" "$root/scripts/cuda_headers.py")" ]; then
