@@ -26,7 +26,7 @@ typedef enum vl_record_type {
     VL_RECORD_SHORTAGE = 12,       /* a vl_shortage, for the refusal just before */
     VL_RECORD_KEPT_BY_ERROR = 13,  /* a vl_kept_by_error */
     VL_RECORD_READ = 24,           /* a vl_read_tally, updated in place */
-    VL_RECORD_FINDING = 18,        /* two origins; then text: a kind, a zero byte and a message */
+    VL_RECORD_FINDING = 18,        /* three origins; then a kind, a zero byte and a message */
     VL_RECORD_RANK = 19,           /* text: the rank that a launcher gave the process */
     VL_RECORD_RAISED = 20,         /* text: a framework has raised its out-of-memory error */
     VL_RECORD_DROPPED = 21,        /* a vl_dropped */

@@ -38,9 +38,10 @@ void vl_report_finding(const vl_finding *finding) {
     static _Atomic uint64_t count;
     if (count++ >= MOST_FINDINGS) return;
     struct {
-        uint32_t stack, block_stack;
+        uint32_t stack, block_stack, free_stack;
         char text[2048];
-    } record = {.stack = finding->stack ? finding->stack : vl_stack_here()};
+    } record = {.stack = finding->stack ? finding->stack : vl_stack_here(),
+                .free_stack = finding->free_stack};
     vl_resource block;
     if (finding->block && vl_ledger_locate(finding->block, &block) && block.origin)
         record.block_stack = block.origin->tally->number;
@@ -48,6 +49,6 @@ void vl_report_finding(const vl_finding *finding) {
                                 finding->message);
     vl_process_lock();
     vl_capture_append(&vl_self.writer, VL_RECORD_FINDING, &record,
-                      2 * sizeof(uint32_t) + (size_t)length);
+                      3 * sizeof(uint32_t) + (size_t)length);
     vl_process_unlock();
 }

@@ -12,6 +12,7 @@ typedef struct vl_finding {
     const char *message;
     uint32_t stack; /* from vl_stack_here(), for work that runs later; 0 for the caller's own */
     uint64_t block; /* an address in a live or freed block, to say where that was made; or 0 */
+    uint32_t free_stack; /* of the call that freed the block, or 0 */
 } vl_finding;
 
 /* Names the calling thread's stack. It is 0 where no stacks are taken. */

@@ -50,8 +50,9 @@ static int protection_at(const vl_elf *elf, uint64_t address) {
     const Elf64_Phdr *segments = (const Elf64_Phdr *)(elf->bytes + header->e_phoff);
     for (const Elf64_Phdr *each = segments; each < segments + header->e_phnum; each++) {
         if (each->p_type == PT_LOAD && address - each->p_vaddr < each->p_memsz)
-            return PROT_READ | (each->p_flags & PF_W ? PROT_WRITE : 0) |
-                   (each->p_flags & PF_X ? PROT_EXEC : 0);
+            return PROT_READ | (each->p_flags & PF_X   ? PROT_EXEC
+                                : each->p_flags & PF_W ? PROT_WRITE
+                                                       : 0);
     }
     return PROT_NONE;
 }

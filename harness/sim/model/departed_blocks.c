@@ -1,7 +1,6 @@
 /* Blocks that have gone: to name a freed pointer, and for kernels that were issued before the free
  * but are still waiting. */
-#include "memory.h"
-#include "streams.h"
+#include "launches.h"
 
 enum { REMEMBERED = 1024 };
 
@@ -17,6 +16,7 @@ void note_departure(const block *removed) {
     entry->address = removed->address;
     entry->bytes = removed->bytes;
     entry->kind = removed->kind;
+    entry->free_stack = kernels && !has_operators ? host->stack_here() : 0;
     if (!has_pending_work() || (removed->storage && storage_is_on_host(removed->storage))) return;
     kept.blocks = model_resize(kept.blocks, kept.count + 1, sizeof(block));
     entry = &kept.blocks[kept.count++];

@@ -66,7 +66,7 @@ static CUresult describe(graph *in, CUgraphNodeParams *given, work *made) {
     const condition *named =
         object_of(HANDLE_CONDITION, (const void *)(uintptr_t)given->conditional.handle);
     const graph *child = object_of(HANDLE_GRAPH, given->graph.graph);
-    *made = (work){WORK_NOTHING};
+    *made = (work){.kind = WORK_NOTHING};
     switch (given->type) {
     case CU_GRAPH_NODE_TYPE_KERNEL: return describe_kernel(&given->kernel, made);
     case CU_GRAPH_NODE_TYPE_MEMCPY:

@@ -83,7 +83,9 @@ static void describe_global(description *made, const kernel_run *run, const vl_m
 
 static void report(const launch *of, const description *made, const char *message) {
     if (of->kernel->findings++ >= 3) return; /* a loop would say the same each time */
-    host->finding(&(vl_finding){made->kind, message, of->stack, made->block});
+    const block *freed = block_at(made->block) ? NULL : block_freed_at(made->block);
+    host->finding(
+        &(vl_finding){made->kind, message, of->stack, made->block, freed ? freed->free_stack : 0});
 }
 
 void report_misuse(const kernel_run *run, const vl_misuse *found) {

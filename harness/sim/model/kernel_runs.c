@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 /* A step is about one simple instruction for a warp, which takes a core a few nanoseconds. */
-#define DEFAULT_BUDGET (10 * VL_GIB)
+#define DEFAULT_BUDGET (8 * VL_GIB)
 enum {
     /* Even with the budget spent, tiny kernels run, and others get far enough to meet a null. */
     LEAST_STEPS = 1 << 15,

@@ -42,6 +42,7 @@ typedef struct block {
             bool launched; /* allocated by a launch and not yet freed */
         };
         unsigned times_opened;
+        uint32_t free_stack; /* of one that has gone */
     };
 } block;
 
@@ -72,7 +73,7 @@ bool is_device_address(uint64_t address);
 /* departed_blocks.c */
 extern uint64_t departures; /* how many blocks have gone */
 void note_departure(const block *removed);
-/* The latest of the recent ones that held the address. It has only its range and kind. */
+/* The latest of the recent ones that held the address. It has its range, kind and free_stack. */
 const block *block_freed_at(uint64_t address);
 /* One that went, while work was pending, after `last` had gone. */
 const block *block_departed_since(uint64_t last, uint64_t address);

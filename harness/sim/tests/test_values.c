@@ -69,8 +69,9 @@ TEST(a_library_call_computes_unless_it_is_large_or_its_input_is_uncomputed) {
     assert_int_equal(vl_model_peek(block + 4, 4, &value), VL_COMPUTED);
     assert_int_equal(value, 7);
     assert_int_equal(state_of(block + 12, 4), VL_UNCOMPUTED);
-    assert_string_equal(vl_model_worst_run(block, 16).cause,
-                        "add, which was too large to run on the CPU");
+    assert_string_equal(
+        vl_model_worst_run(block, 16).cause,
+        "add, which was skipped as past the budget for work on the CPU (raise --compute-budget)");
     OK(cudaFree(pointer(block)));
 }
 

@@ -128,7 +128,9 @@ class Explainer:
     def _reported(self, finding: reader.Finding) -> Finding:
         stack_of, message = self._capture.stack_of, finding.message
         if made := stack_of(finding.process, finding.block_origin):
-            message += f" (the block was made at {self.stacks.site(made).name})"
+            freed = stack_of(finding.process, finding.free_origin)
+            fate = f" and freed at {self.stacks.site(freed).name}" if freed else ""
+            message += f" (the block was made at {self.stacks.site(made).name}{fate})"
         return {
             "kind": finding.kind,
             "message": message,

@@ -149,6 +149,7 @@ class Finding(NamedTuple):
     process: int
     origin: int
     block_origin: int  # where the block that it concerns was made, or 0
+    free_origin: int  # where that was freed, or 0
     kind: str
     message: str
 
@@ -379,7 +380,7 @@ class Capture:
             *self.stalls.items(),
             *((one.process, one.origin) for one in self.kept_tensors),
         ]
-        mentioned += [(one.process, n) for one in self.findings for n in one[1:3]]
+        mentioned += [(one.process, n) for one in self.findings for n in one[1:4]]
         mentioned += [(one.process, n) for one in self.dropped for n in one[1:3]]
         for process, number in mentioned:
             if payload := unread.pop((process, number.to_bytes(4, "little")), None):
@@ -430,9 +431,9 @@ class Capture:
                     KeptTensor(process, *layouts.KEPT_TENSOR.unpack_from(payload))
                 )
             elif kind == _FINDING_RECORD:
-                name, _, message = os.fsdecode(payload[layouts.TWO_WORDS.size :]).partition("\0")
-                stack, block_stack = layouts.TWO_WORDS.unpack_from(payload)
-                self.findings.append(Finding(process, stack, block_stack, name, message))
+                name, _, message = os.fsdecode(payload[layouts.THREE_WORDS.size :]).partition("\0")
+                origins = layouts.THREE_WORDS.unpack_from(payload)
+                self.findings.append(Finding(process, *origins, name, message))
             elif kind == _DROPPED_RECORD:
                 ending, origin, of_kind, count, total, granted = layouts.DROPPED.unpack_from(
                     payload

@@ -186,7 +186,7 @@ def add_program(parser: Parser) -> None:
     parser.add_argument(
         "--compute-budget",
         metavar="STEPS",
-        help="the simulator's work on kernels, for each process, such as 100G (default 10G)",
+        help="the simulator's work on kernels, for each process, such as 100G (default 8G)",
     )
     parser.add_argument(
         "--allow-uncomputed",

@@ -8,6 +8,7 @@ REPLAY_SPANS = 256
 # A capture: core/capture.c, and the headers of its records.
 FILE_HEADER = Struct("<8sIIQQ")
 TWO_WORDS = Struct("<II")  # the header of a chunk, and of a record
+THREE_WORDS = Struct("<3I")
 LABELLED_START = Struct("<4IQI")  # of a capped capture's chunk
 TALLY = Struct("<4Q16Q48Q4Q")
 EVENT = Struct("<8QIiHBBhHQII")

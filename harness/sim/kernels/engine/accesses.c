@@ -132,6 +132,10 @@ INLINED void move_whole(const spread *used, uint32_t lanes, char *values, size_t
                     _mm256_loadu_si256((const __m256i *)(writes ? eight : memory) + i));
         } else if (!writes && bytes == 4 && is_whole(used->alike, first)) {
             _mm256_store_ps((float *)eight, _mm256_broadcast_ss((const float *)memory));
+        } else if (!writes && bytes == 4 && is_whole(lanes, first)) {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < 8; i++)
+                memcpy(eight + 4 * i, (char *)(used->host + used->offsets[first + i]), 4);
         } else {
             EACH_LANE(lane, lanes & 0xffU << first) {
                 char *place = (char *)(used->host + used->offsets[lane]);
@@ -199,6 +203,16 @@ INLINED void move(warp *on, const instruction *in, uint32_t lanes, bool writes) 
         return;
     }
     charge(on, in->space == SPACE_SHARED ? 2 : 6);
+    if (lanes == ALL_LANES && in->space == SPACE_SHARED &&
+        !(address & SLOT_WIDE)) { /* the commonest, so it has its own copy */
+        const grid *all = on->worker->grid;
+        used.host = (uintptr_t)on->block->shared;
+        if (fit(on, in, address & ~(slot)SLOT_WIDE, ALL_LANES, 4, 0, all->shared_start,
+                all->shared_end, &used)) {
+            move_whole(&used, ALL_LANES, vector_at(on, values), 4, writes, true);
+            return;
+        }
+    }
     if (!find_spread(on, in, address, lanes, 4, writes, &used)) {
         move_lane_by_lane(on, in, lanes, writes);
         return;

@@ -5,13 +5,16 @@ static const instruction *instruction_of(const warp *on, const lane_group *waiti
     return &on->worker->grid->program->instructions.items[waiting->position];
 }
 
-static void let_go(warp *on, const barrier *passed) {
+static uint64_t verdict_of(const instruction *in, const barrier *passed) {
+    if (HAS(in, popc)) return passed->threads_true;
+    return truth(HAS(in, and) ? passed->threads_true == passed->threads : passed->threads_true);
+}
+
+static inline void let_go(warp *on, const barrier *passed) {
     for (lane_group *each = on->groups; each < on->groups + on->group_count; each++) {
         const instruction *in = instruction_of(on, each);
-        const uint64_t result = HAS(in, popc)  ? passed->threads_true
-                                : HAS(in, and) ? truth(passed->threads_true == passed->threads)
-                                               : truth(passed->threads_true);
-        EACH_LANE(lane, in->has_result ? each->lanes : 0) output(on, in, 0, lane, result);
+        EACH_LANE(lane, in->has_result ? each->lanes : 0)
+        output(on, in, 0, lane, verdict_of(in, passed));
         each->state = GROUP_READY;
         each->position++;
     }
@@ -31,7 +34,7 @@ static void open_if_complete(thread_block *in, unsigned number) {
 void arrive_at_barrier(warp *on) {
     const instruction *in = instruction_of(on, on->groups);
     const unsigned lane = (unsigned)__builtin_ctz(on->groups->lanes), first = in->has_result;
-    const unsigned number = input(on, in, first, 0, lane) % BARRIERS;
+    const unsigned number = get(on, first ? in->a : in->d, lane) % BARRIERS;
     const bool has_count = in->group_count > 1 + 2 * first;
     barrier *reached = &on->block->barriers[number];
     reached->warps++;
@@ -50,7 +53,7 @@ void arrive_at_barrier(warp *on) {
     on->block->has_advanced = true;
     charge(on, 4);
     if (HAS(in, arrive)) let_go(on, reached);
-    open_if_complete(on->block, number);
+    if (has_count || reached->warps >= on->block->live_warps) open_if_complete(on->block, number);
 }
 
 void note_warp_exit(thread_block *in) {

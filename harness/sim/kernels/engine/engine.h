@@ -120,9 +120,11 @@ typedef struct worker {
     _Alignas(32) unsigned char nowhere[64]; /* what a stray access touches */
 } worker;
 
-static inline void *vector_at(const warp *on, slot at) {
-    return on->banks[at & SLOT_CONSTANT] + (at & ~(slot)SLOT_FLAGS);
+static inline void *vector_in(char *const *banks, slot at) {
+    return banks[at & SLOT_CONSTANT] + (at & ~(slot)SLOT_FLAGS);
 }
+
+static inline void *vector_at(const warp *on, slot at) { return vector_in(on->banks, at); }
 
 static inline uint64_t get(const warp *on, slot at, unsigned lane) {
     const void *values = vector_at(on, at);

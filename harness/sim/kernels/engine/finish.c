@@ -139,6 +139,7 @@ static unsigned choose_step(const program *code, instruction *in) {
     vector_form *form = in->handle == run_scalar ? find_vector_form(in, &widths) : NULL;
     if (form && fits_form(code, in, widths)) {
         in->step = STEP_VECTOR;
+        in->is_plain = !in->is_guarded;
         in->form = form;
         return widths;
     }

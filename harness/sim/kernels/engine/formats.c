@@ -51,8 +51,8 @@ uint64_t encode_float(double real, data_type type, rounding mode, bool saturates
         type == E4M3 ? 0x7f : low_bits(UINT64_MAX, (unsigned)to.exponent_bits) << to.fraction_bits;
     const int exponent = (int)(bits >> 52 & 0x7ff) - 1023 + (1 << (to.exponent_bits - 1)) - 1;
     const uint64_t significand = low_bits(bits, 52) | (uint64_t)((bits >> 52 & 0x7ff) != 0) << 52;
-    const unsigned dropped =
-        (unsigned)vl_min((uint64_t)(52 - to.fraction_bits + (exponent < 1 ? 1 - exponent : 0)), 63);
+    const unsigned dropped = (unsigned)vl_min(
+        52U - (unsigned)to.fraction_bits + (exponent < 1 ? 1U - (unsigned)exponent : 0), 63);
     uint64_t size = (significand >> dropped) +
                     ((uint64_t)(exponent < 1 ? 0 : exponent - 1) << to.fraction_bits);
     size += rounds_outwards(mode, is_negative, size, low_bits(significand, dropped),
@@ -64,12 +64,12 @@ uint64_t encode_float(double real, data_type type, rounding mode, bool saturates
 }
 
 bool is_subnormal(uint64_t bits, data_type type) {
-    const uint64_t size = low_bits(bits, bits_of(type) - 1);
+    const uint64_t size = low_bits(bits, (bits_of(type) - 1) & 63);
     return size && !(size >> format_of(type).fraction_bits);
 }
 
 uint64_t flushed(uint64_t bits, data_type type) {
-    return is_subnormal(bits, type) ? bits & (uint64_t)1 << (bits_of(type) - 1) : bits;
+    return is_subnormal(bits, type) ? bits & (uint64_t)1 << ((bits_of(type) - 1) & 63) : bits;
 }
 
 rounding rounding_of(const instruction *in) {

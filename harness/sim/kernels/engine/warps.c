@@ -92,10 +92,17 @@ static void run_group(warp *on, lane_group running, uint32_t limit) {
     const instruction *code = on->worker->grid->program->instructions.items;
     const instruction *in = code + running.position, *end = code + limit;
     const uint32_t live = on->live;
+    char *const banks[] = {on->banks[0], on->banks[1]};
     uint64_t steps = 2;
     while (in < end) {
         uint32_t lanes = running.lanes;
         steps++;
+        if (in->is_plain && lanes == live) {
+            in->form(banks[0] + (in->d & ~(slot)SLOT_FLAGS), vector_in(banks, in->a),
+                     vector_in(banks, in->b), vector_in(banks, in->c));
+            in++;
+            continue;
+        }
         if (in->is_guarded) {
             lanes &= true_lanes(vector_at(on, in->guard)) ^ -(uint32_t)in->guard_is_negated;
             if (!lanes) {
@@ -103,10 +110,7 @@ static void run_group(warp *on, lane_group running, uint32_t limit) {
                 continue;
             }
         }
-        if (in->step == STEP_VECTOR && lanes == live) {
-            in->form(vector_at(on, in->d), vector_at(on, in->a), vector_at(on, in->b),
-                     vector_at(on, in->c));
-        } else if (in->step == STEP_VECTOR) {
+        if (in->step == STEP_VECTOR) {
             run_masked(on, in, lanes);
             steps++;
         } else if (in->step == STEP_HANDLER) {
@@ -120,6 +124,9 @@ static void run_group(warp *on, lane_group running, uint32_t limit) {
             steps = 0;
             if ((running.state = state_after_loop(on)) != GROUP_READY) break;
             continue;
+        } else if (in->op == OP_BAR && lanes == live) {
+            running.state = GROUP_AT_BARRIER;
+            break;
         } else if (in->step != STEP_COLLECTIVE || !try_collective(on, in, lanes)) {
             run_control(on, in,
                         (lane_group){lanes, (uint32_t)(in - code), running.depth, GROUP_READY});
@@ -167,13 +174,26 @@ static uint32_t lanes_in(const warp *on, group_state state) {
     return lanes;
 }
 
-void run_warp(warp *on) {
-    const uint32_t count = on->group_count;
-    on->group_count = 0;
+static void wake_groups(warp *on, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         lane_group woken = on->groups[i];
         if (woken.state == GROUP_YIELDED) woken.state = GROUP_READY;
         park(on, woken);
+    }
+}
+
+void run_warp(warp *on) {
+    const uint32_t count = on->group_count;
+    on->group_count = 0;
+    if (count == 1 &&
+        on->groups->state == GROUP_READY) { /* the usual case, from barrier to barrier */
+        run_group(on, *on->groups, (uint32_t)on->worker->grid->program->instructions.count);
+        if (on->group_count == 1 && on->groups->state == GROUP_AT_BARRIER) {
+            arrive_at_barrier(on);
+            return;
+        }
+    } else {
+        wake_groups(on, count);
     }
     while (run_next_group(on) || (lanes_in(on, GROUP_AT_COLLECTIVE) && release_collectives(on))) {
     }

@@ -75,6 +75,7 @@ typedef enum __attribute__((packed)) step_kind {
 typedef struct instruction {
     step_kind step;
     bool is_guarded, guard_is_negated;
+    bool is_plain; /* a vector form with no guard */
     opcode op;
     slot guard, d, a, b, c; /* the last four repeat operands, for the quick paths */
     union {

@@ -35,8 +35,8 @@ static const local_name *find_declared(const decoder *from, text name, bool has_
 const local_name *find_local_name(const decoder *from, text name, uint32_t *index) {
     const local_name *best = find_declared(from, name, false);
     *index = 0;
-    for (size_t stem = name.length;
-         stem-- > 1 && name.start[stem] >= '0' && name.start[stem] <= '9';) {
+    for (size_t stem = vl_subtract(name.length, 1);
+         stem && name.start[stem] >= '0' && name.start[stem] <= '9'; stem--) {
         const uint64_t number = strtoull(name.start + stem, NULL, 10);
         const local_name *range = find_declared(from, (text){name.start, stem}, true);
         while (range && number >= range->range) range = range->hidden;

@@ -268,11 +268,15 @@ static void check_access(decoder *from, instruction *in) {
         from->lack = "addresses of 32 bits";
 }
 
-static void emit_decoded(decoder *from, instruction *in, unsigned count, text spelling) {
+static void merge_synonyms(const decoder *from, instruction *in) {
     if (in->op == OP_LDU) in->op = OP_LD;
     if (in->op == OP_BARRIER) in->op = OP_BAR;
     if (in->op == OP_BAR && HAS(in, warp)) in->op = OP_SYNC_WARP;
     if (in->op == OP_RET && !from->function) in->op = OP_EXIT;
+}
+
+static void emit_decoded(decoder *from, instruction *in, unsigned count, text spelling) {
+    merge_synonyms(from, in);
     if (in->op >= OP_LD && in->op <= OP_RED) check_access(from, in);
     if (in->op == OP_CP && count > 3) { /* a predicate may take the place of the size to read */
         const value *fourth = &from->made->values.items[from->groups[3].values[0]];

@@ -32,6 +32,7 @@ def test_a_planted_bug_fails_and_its_twin_passes(sim, root, name):
     assert (twin.code, twin.lines, twin.result["findings"]) == (0, ["0"], [])
     assert (bug.code, bug.lines) == (1, [str(error)])
     assert bug.result["findings"][0]["kind"] == kind
+    assert ("and freed at" in bug.stderr) == (name in ("freed", "freed_in_a_table"))
     assert words in bug.result["findings"][0]["message"]
 
 
