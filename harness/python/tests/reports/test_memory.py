@@ -78,7 +78,7 @@ def test_each_process_and_device_has_a_view_and_the_refused_one_comes_first(sim)
 
 def test_a_run_longer_than_what_is_recorded_says_so_and_keeps_its_verdict(sim):
     script = (
-        "import sys, vramlab.run as run; run._MOST_MEMORY_EVENTS = 5\n"
+        "import sys, vramlab.workflows.run as run; run._MOST_MEMORY_EVENTS = 5\n"
         "from vramlab.cli import main; sys.exit(main())"
     )
     sim.command[1:] = ["-c", script]
@@ -181,7 +181,7 @@ def test_a_replay_carries_what_each_allocator_reserved_along_the_trace(sim, root
 
 
 def test_a_list_of_numbers_takes_one_line_of_json_and_a_text_like_one_is_left_alone():
-    result = {"levels": [1, -2, 3], "text": "[\n 1,\n 2\n]"}
+    result = {"kind": "run", "levels": [1, -2, 3], "text": "[\n 1,\n 2\n]"}
     assert json.loads(render(result)) == result
     assert '"levels": [1,-2,3]' in render(result)
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from vramlab import reports
-from vramlab.capture.reader import Capture
+from vramlab.capture import Capture
 from vramlab.cli import load
 from vramlab.shrinking import moves
 from vramlab.traces import read_trace

@@ -133,8 +133,8 @@ def test_bad_orders_change_nothing_and_a_rule_that_never_fired_is_not_green(sim,
         live_control.send("job", "arm", "alloc:nth=5")
         assert not live_control.send("job", "disarm", "")["rules"][-1]["armed"]
     result = run.finish()
-    assert (result["exit_code"], len(result["unexercised"])) == (3, 70)
-    assert "used no device 5" in result["warnings"][0]
+    assert (result["exit_code"], len(result["unexercised"])) == (3, 71)
+    assert "used no device 5" in result["unexercised"][-1]
     assert not list(names.iterdir())
 
 
