@@ -7,6 +7,8 @@
 /* An operand with gaps is named in pieces, so that the gaps neither race nor change their state.
  * Past this many, one access covers it, gaps and all. */
 enum { MOST_PIECES = 128, OPERATIONS_AN_ELEMENT = 48 };
+/* Unpacked, these take 1 GiB of the host's memory. A larger call is not computed. */
+enum { MOST_ELEMENTS = 1 << 26 };
 
 /* How an operand's bytes are divided among accesses. */
 typedef struct division {
@@ -232,15 +234,17 @@ static bool plan_call(planned_job *plan, vl_library_call *call) {
     }
     access_list list = {.items = reallocarray(NULL, (size_t)most + 1, sizeof(vl_access))};
     if (!list.items) vl_model_out_of_memory();
-    double operations = work->operations;
+    double elements = 0;
     bool is_known = true, can_compute = work->compute;
     for (int i = 0; i < MOST_OPERANDS; i++) {
         const operand *x = &work->operands[i];
         if (!has_bytes(x)) continue;
         is_known = is_known && divide(&list, x, work->batch, &plan->divisions[i]);
         can_compute &= is_computable(x->type);
-        operations += OPERATIONS_AN_ELEMENT * (double)x->rows * (double)x->columns;
+        elements += (double)x->rows * (double)x->columns;
     }
+    const double operations = work->operations + OPERATIONS_AN_ELEMENT * elements;
+    can_compute &= elements <= MOST_ELEMENTS;
     *call =
         (vl_library_call){.name = work->name,
                           .accesses = list.items,

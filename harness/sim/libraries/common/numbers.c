@@ -129,7 +129,8 @@ static void store_real(int type, void *elements, int64_t i, double value) {
 number load_number(int type, const void *elements, int64_t index) {
     const int part = real_type(type);
     if (part == type) return load_real(type, elements, index);
-    return CMPLX(load_real(part, elements, 2 * index), load_real(part, elements, 2 * index + 1));
+    return __builtin_complex(load_real(part, elements, 2 * index),
+                             load_real(part, elements, 2 * index + 1));
 }
 
 void store_number(int type, void *elements, int64_t index, number value) {

@@ -54,7 +54,8 @@ const char *vl_library_hidden_path(void) { return hidden_path[0] ? hidden_path :
 
 static bool read_macro(FILE *header, const char *macro, int *value) {
     char line[256], name[64], number[16];
-    rewind(header);
+    if (fseek(header, 0, SEEK_SET) != 0) return false;
+    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): it is read once.
     while (fgets(line, sizeof line, header)) {
         if (sscanf(line, " #define %63s %15[0-9]", name, number) != 2 || strcmp(name, macro) != 0)
             continue;

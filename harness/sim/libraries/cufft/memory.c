@@ -42,7 +42,7 @@ static bool fits_one_kernel(int64_t n, int64_t element_bytes, bool is_strided) {
     if (largest_prime_factor(n) > 7) return n <= LARGEST_RADIX;
     if (element_bytes == 4) return n <= (is_strided ? 32768 : 8192);
     if (is_strided) return n * element_bytes <= (is_power_of_two(n) ? 32768 : 16384);
-    return is_power_of_two(n) ? n <= 16384 : n * element_bytes <= 135 * 1024;
+    return is_power_of_two(n) ? n <= 16384 : n * element_bytes <= 135 * (int64_t)VL_KIB;
 }
 
 /* As a multiple of the data's size. */

@@ -66,6 +66,8 @@ typedef struct generator {
     request next; /* the engine, the seed, the offset and the lane */
     void *state;  /* made at first use */
     bool on_host, is_seeded, has_own_ordering;
+    /* What Philox's draws add to its offset is not known, and matters once it is seeded again. */
+    bool has_vague_offset;
     unsigned dimensions;
 } generator;
 
@@ -124,6 +126,7 @@ int curandSetGeneratorOffset(generator *g, uint64_t offset) {
     ENTER(g);
     REQUIRE(g->next.engine != OTHER_ENGINE || is_quasi(g), TYPE_ERROR);
     g->next.offset = offset;
+    g->has_vague_offset = false;
     g->is_seeded = false;
     return CURAND_STATUS_SUCCESS;
 }
@@ -152,7 +155,7 @@ int curandSetQuasiRandomGeneratorDimensions(generator *g, unsigned dimensions) {
 static int run(const generator *g, vl_library_call call, const request *asked) {
     if (g->next.engine == OTHER_ENGINE || g->has_own_ordering) call.compute = NULL;
     if (g->on_host && !call.compute)
-        return vl_library_lacks_use(call.name, "this kind of host generator");
+        return vl_library_lacks_use(call.name, "this use of a host generator");
     if (g->on_host) {
         call.compute((void *[]){g->state, (void *)call.accesses[call.access_count - 1].address},
                      asked);
@@ -175,7 +178,10 @@ int curandGenerateSeeds(generator *g) {
     if (!g->state) g->state = g->on_host ? new_zeros(1, bytes) : (void *)address;
     const vl_access state = VL_ACCESS(VL_WRITES, g->state, bytes);
     const int status =
-        run(g, (vl_library_call){__func__, &state, 1, seed_lanes, .operations = 1 << 24}, &g->next);
+        run(g,
+            (vl_library_call){__func__, &state, 1, g->has_vague_offset ? NULL : seed_lanes,
+                              .operations = 1 << 24},
+            &g->next);
     g->next.first_lane = g->next.offset % lane_count(g->next.engine);
     g->is_seeded = !status;
     return status;
@@ -204,10 +210,8 @@ static int draw(const char *name, generator *g, void *output, request asked, boo
                 .operations = vl_multiply(asked.length, asked.distribution >= NORMAL ? 128 : 32)},
             &asked);
     if (status) return status;
-    /* A new seed goes on from this offset. For Philox, the real library adds blocks of four to it.
-     */
-    g->next.offset +=
-        asked.engine == PHILOX ? (asked.first_lane % 4 + asked.length) / 4 : lanes_used(&asked);
+    g->next.offset += lanes_used(&asked); /* a new seed goes on from here */
+    g->has_vague_offset = asked.engine == PHILOX;
     g->next.first_lane = (asked.first_lane + lanes_used(&asked)) % lane_count(asked.engine);
     return status;
 }

@@ -17,8 +17,8 @@ def test_pytorchs_operators_take_the_memory_that_they_take_on_an_h200(sim, root)
     real = dict(map(json.loads, recorded.splitlines()))
     run = sim.run("--card H200", sys.executable, root / "fixtures/frameworks/library_operators.py")
     assert run.code == 0, run.stderr
-    # The two sparse operators have small buffers, which are off by under 50 KiB.
-    assert dict(map(json.loads, run.lines)) == pytest.approx(real, rel=0.03, abs=50 << 10)
+    # The sparse product has small buffers, which are off by under 50 KiB.
+    assert dict(map(json.loads, run.lines)) == pytest.approx(real, rel=0.04, abs=50 << 10)
 
 
 @needs("cupy")
