@@ -42,8 +42,8 @@ static vl_value_run open_accesses(const kept_call *self, void **memory) {
 }
 
 static void report(const kept_call *self, const char *kind, uint64_t address, const char *fault) {
-    host->finding(
-        &(vl_finding){kind, lasting_text("%s %s", self->call.name, fault), self->stack, address});
+    host->finding(&(vl_finding){kind, lasting_text("%s %s", self->call.name, fault), self->stack,
+                                address, 0});
 }
 
 static void note_race_of(const kept_call *self, const vl_access *used, block *holder,

@@ -54,7 +54,7 @@ static void add(void *const *memory, const void *parameters) {
 
 static void submit_add(cudaStream_t stream, uint64_t from, uint64_t to, uint64_t operations) {
     const int addend = 5;
-    const vl_access accesses[] = {{from, 4, VL_READS}, {to, 4, VL_WRITES}};
+    const vl_access accesses[] = {{from, 4, VL_READS, false}, {to, 4, VL_WRITES, false}};
     const vl_library_call call = {"add", accesses, 2, add, &addend, sizeof addend, operations};
     OK(vl_model_submit_call(stream, &call));
 }
