@@ -21,7 +21,7 @@ _PROMPT_SNAPSHOTS = 3  # later ones take at most a tenth of the program's time
 _NAP_SECONDS, _MOST_NAPS = 0.002, 250
 _MONITOR_TOOL = 4  # of sys.monitoring; the lower ones are those of debuggers and profilers
 _XLA_OPTIONS = (
-    # XLA would build graphs node by node. Direct launches take the same buffers.
+    # A graph's branches would follow skipped kernels. Direct launches take the same buffers.
     ("xla_gpu_enable_command_buffer", ""),
     # No time is real here, so chance would choose between a fused product and cuBLAS. cuBLAS takes
     # more memory, and needs no compiler.

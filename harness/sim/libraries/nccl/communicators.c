@@ -268,4 +268,26 @@ int describe_communicator(const routine *r, const communicator *comm, int *value
                                        : comm->device;
     return ncclSuccess;
 }
+
+/* How ncclCommProperties_t begins. Zeros in the rest deny the device API and its transports. */
+typedef struct properties {
+    size_t size;
+    unsigned magic, version;
+    int rank, rank_count, device, nvml_device;
+} properties;
+
+EXPORTS("{,p}ncclCommQueryProperties")
+int query_properties(const routine *r, const communicator *comm, properties *found) {
+    TRY(check_usable(comm));
+    REQUIRE(found && found->magic == CONFIG_MAGIC && found->size >= sizeof *found, ncclInvalidUsage,
+            "the properties were not set from NCCL_COMM_PROPERTIES_INITIALIZER");
+    int bus = 0; /* one more than the card's place in the machine */
+    TRY(status_of(vl_model_attribute(&bus, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, comm->device)));
+    memset(found + 1, 0, found->size - sizeof *found);
+    found->rank = comm->rank;
+    found->rank_count = comm->rank_count;
+    found->device = comm->device;
+    found->nvml_device = bus - 1;
+    return ncclSuccess;
+}
 // NOLINTEND(misc-unused-parameters)

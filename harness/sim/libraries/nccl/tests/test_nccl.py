@@ -139,6 +139,20 @@ def test_a_split_orders_ranks_by_key_and_need_not_block(ranks):
     assert lines == ["7 1 21,1,0", "0", "7 0 21,1,0"]
 
 
+def test_a_shrunk_communicator_numbers_its_ranks_again(ranks):
+    _, lines = ranks("""start(3); P rest; int about[16] = {64, 0, 0xcafebeef, [8] = -1};
+        OK(ncclCommInitRankScalable(&comm, 3, rank, 1, &name, NULL));
+        if (rank) {
+            OK(ncclCommShrink(comm, (int[]){0}, 1, &rest, NULL, 0));
+            OK(ncclCommQueryProperties(rest, about) || ncclMemAlloc(&a, 12L));
+            OK(ncclCommRegister(rest, a, 12L, &b) || ncclAllReduce(in, a, 3, INT, MAX, rest, 0));
+            OK(ncclCommFinalize(rest) || ncclCommDeregister(rest, b));
+            printf("%d of %d on %d, %d: ", about[4], about[5], about[7], about[8]);
+            out = a; show(); OK(ncclMemFree(a));
+        }""")
+    assert lines == ["", "0 of 2 on 1, 0: 21,22,23", "1 of 2 on 2, 0: 21,22,23"]
+
+
 @pytest.mark.parametrize(
     ("call", "is_explained"),
     [
