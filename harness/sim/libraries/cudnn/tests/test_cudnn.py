@@ -144,3 +144,10 @@ def test_a_library_that_gives_no_answer_is_reported(call, tmp_path):
     done = call("deep_gradients", "--card A100", **own_cudnn(tmp_path, 19))
     assert done.code == 3
     assert "this cuDNN's choice of engines" in done.stderr
+
+
+@needs_pytorch
+@pytest.mark.slow
+def test_every_kind_of_layer_in_pytorch(vramlab, root):
+    done = vramlab.run("", sys.executable, root / "fixtures/frameworks/cudnn_layers.py")
+    assert (done.code, done.lines) == (0, ["trained"]), done.stderr
