@@ -124,12 +124,16 @@ static void patch(const vl_elf *elf, uint64_t base, library *to) {
     mprotect((void *)start, high - start, PROT_READ | PROT_EXEC);
 }
 
+/* XLA has a trampoline, with no size, for each function of every version. Those load the shared
+ * runtime themselves, and their names do not tell which version's structures the caller uses. */
+static bool is_implemented(const Elf64_Sym *function) { return function && function->st_size; }
+
 static void examine(const struct link_map *map) {
     vl_elf elf;
     if (!vl_elf_open(&elf, map->l_name[0] ? map->l_name : "/proc/self/exe")) return;
     /* `strip -x` keeps most names but drops those that the program uses. */
     if (vl_elf_find_function(&elf, "__cudaRegisterFatBinary") &&
-        vl_elf_find_function(&elf, "cudaMalloc"))
+        is_implemented(vl_elf_find_function(&elf, "cudaMalloc")))
         patch(&elf, map->l_addr,
               vl_elf_find_function(&elf, "cudaThreadExit") ? &runtime_12 : &runtime_13);
     vl_elf_use_exported_symbols(&elf);

@@ -151,6 +151,7 @@ static bool write_descriptor(request *r, const descriptor *d) { // NOLINT(misc-n
     return true;
 }
 
+// NOLINTBEGIN(clang-analyzer-unix.BlockInCriticalSection): threads take turns at the helper.
 static bool transfer(void *data, size_t bytes, bool sending) {
     for (char *next = data; bytes;) {
         const ssize_t moved =
@@ -161,6 +162,7 @@ static bool transfer(void *data, size_t bytes, bool sending) {
     }
     return true;
 }
+// NOLINTEND(clang-analyzer-unix.BlockInCriticalSection)
 
 static bool exchange(request_header *header, void *body, size_t bytes, ranking *reply) {
     pthread_mutex_lock(&lock);
