@@ -121,12 +121,15 @@ static void add_python_frames(draft *stack) {
 static void add_frames(draft *stack) {
     const location *ours = &stack->native[stack->native_count], *interpreter = ours + 1;
     const bool in_python = stack->python_count > 0;
+    const char *library = NULL; /* the last one that was numbered */
+    uint32_t number = 0;
     for (const location *at = stack->native; at < ours; at++) {
         if (in_python && at->library == interpreter->library) {
             add_python_frames(stack);
         } else if (at->library && at->library != ours->library) {
+            if (at->library != library) number = number_path(library = at->library);
             stack->tally->frames[stack->frame_count++] =
-                (vl_frame){.file = number_path(at->library), .position = at->address - at->base};
+                (vl_frame){.file = number, .position = at->address - at->base};
         }
     }
     add_python_frames(stack);
@@ -143,11 +146,12 @@ static const char *file_name(const vl_frame *frame) {
 
 /* workflows/sweep/faults.py computes the same. */
 static uint64_t address_of(const vl_origin *origin) {
-    uint64_t hash = 1;
+    uint64_t hash = 1, names = 0;
     for (size_t i = 0; i < origin->frame_count; i++) {
         const vl_frame *frame = &origin->tally->frames[i];
-        const uint64_t names =
-            vl_hash_text(vl_hash_text(1, file_name(frame)), vl_origin_text(frame->function));
+        if (!i || frame->file != frame[-1].file || frame->function != frame[-1].function)
+            names =
+                vl_hash_text(vl_hash_text(1, file_name(frame)), vl_origin_text(frame->function));
         hash = vl_hash_step(hash, vl_hash_step(names, frame->position));
     }
     return hash >> 16 | 1; /* never 0, which a rule takes for any */

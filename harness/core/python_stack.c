@@ -4,6 +4,7 @@
 #include "intern.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -71,8 +72,19 @@ static const layout *layout_of(const char *version) {
     return minor - FIRST_MINOR < VL_COUNT(layouts) ? &layouts[minor - FIRST_MINOR] : NULL;
 }
 
+static int read_load_count(struct dl_phdr_info *library, size_t size, void *count) {
+    (void)size;
+    *(uint64_t *)count = library->dlpi_adds;
+    return 1;
+}
+
 uintptr_t vl_python_find(void) {
+    static _Atomic uint64_t searched; /* a failed search is slow, and holds until a library loads */
+    uint64_t loads = 0;
+    if (!line_at) dl_iterate_phdr(read_load_count, &loads);
+    if (loads == searched) return (uintptr_t)line_at;
     const char *(*version)(void) = line_at ? NULL : (__typeof__(version))symbol("Py_GetVersion");
+    if (!version && !line_at) searched = loads;
     if (!version) return (uintptr_t)line_at;
     is_initialized = (int (*)(void))symbol("Py_IsInitialized");
     this_thread = (void *(*)(void))symbol("PyGILState_GetThisThreadState");

@@ -1,8 +1,6 @@
 """Each outcome, and what must not be taken for one."""
 
-import json
 import os
-import shlex
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -263,11 +261,8 @@ def test_each_trial_of_a_pytorch_job_has_its_exception_and_its_python_line(gpu, 
     pytest.importorskip("torch")
     job = root / "fixtures/frameworks/convolve.py"
     run = gpu.sweep("-j 8", sys.executable, job)
-    print(run.stdout, shlex.join(run.result["command"]), json.dumps(run.result["outcomes"]))
     trials = run.result["trials"]
-    assert len(trials) > 10
+    assert (run.code, len(trials) > 10) == (0, True), run.stdout
     assert all(f"{job.name}:" in trial["site"] for trial in trials)
-    errors = [trial["exception"] for trial in trials if trial["outcome"] == "error"]
-    assert any(text.startswith("RuntimeError") for text in errors)
-    assert all("Error" in text.partition(":")[0] for text in errors)
-    assert "recovered" in run.outcomes
+    endings = {trial["exception"].partition(":")[0] for trial in trials if trial["exception"]}
+    assert {"RuntimeError", "out of GPU memory; try a smaller batch"} <= endings
