@@ -32,8 +32,11 @@ void load_kernels_library(void) {
 const char *title_of(entity *kernel) {
     enum { LONGEST = 160 };
     if (kernel->title) return kernel->title;
-    char *plain = demangle && !strncmp(kernel->name, "_Z", 2)
-                      ? demangle(kernel->name, NULL, NULL, NULL)
+    /* Separate compilation puts a prefix before the name of a static kernel. */
+    const char *mangled =
+        strncmp(kernel->name, "__nv_static_", 12) ? kernel->name : strstr(kernel->name, "_Z");
+    char *plain = demangle && mangled && !strncmp(mangled, "_Z", 2)
+                      ? demangle(mangled, NULL, NULL, NULL)
                       : NULL;
     const char *name = !plain ? kernel->name : strncmp(plain, "void ", 5) ? plain : plain + 5;
     kernel->title = lasting_text("%.*s%s", LONGEST, name, strlen(name) > LONGEST ? "..." : "");

@@ -73,7 +73,7 @@ static void start_block(worker *self, size_t place, uint64_t index) {
         on->groups[0] = (lane_group){.lanes = on->live};
         on->group_count = 1;
         on->barrier = -1;
-        on->clock = on->loops = on->polls = on->carries = 0;
+        on->clock = on->polled = on->polled_before = on->loops = on->polls = on->carries = 0;
         on->has_polled = on->has_written = false;
         for (int axis = 0; axis < 3; axis++) fill(on, fixed[FIXED_BLOCK + axis], values[axis]);
         fill(on, fixed[FIXED_MULTIPROCESSOR], multiprocessor);

@@ -47,6 +47,7 @@ typedef struct warp {
     int barrier;                  /* that it waits at, or -1 */
     bool has_polled, has_written; /* since its last backward branch */
     uint32_t loops, polls;
+    uint64_t polled, polled_before; /* sums of addresses, in this pass of a loop and the last */
     uint64_t clock;
     unsigned char *local; /* each lane's local memory, one after the other */
     uint32_t local_bytes;

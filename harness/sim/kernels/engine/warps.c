@@ -37,15 +37,22 @@ static void run_masked(const warp *on, const instruction *in, uint32_t lanes) {
     }
 }
 
-/* A loop that polls and writes nothing is waiting, so whoever it waits for must get a turn. Any
- * other loop gives one now and then, since waiting can take other shapes. */
+static void note_poll(warp *on, const instruction *in, uint32_t lanes) {
+    on->has_polled = true;
+    on->polled += input(on, in, 1, 0, (unsigned)__builtin_ctz(lanes));
+}
+
+/* A loop that polls the same addresses again and writes nothing is waiting, so whoever it waits for
+ * must get a turn. Any other loop gives one now and then, since waiting can take other shapes. */
 static group_state state_after_loop(warp *on) {
-    const bool yields =
-        ++on->loops % LOOPS_IN_A_TURN == 0 ||
-        (on->has_polled && (!on->has_written || ++on->polls % POLLS_IN_A_TURN == 0));
-    on->block->has_advanced |= on->has_written || (yields && !on->has_polled);
+    const bool has_moved = on->has_written || on->polled != on->polled_before;
+    const bool yields = ++on->loops % LOOPS_IN_A_TURN == 0 ||
+                        (on->has_polled && (!has_moved || ++on->polls % POLLS_IN_A_TURN == 0));
+    on->block->has_advanced |= has_moved || (yields && !on->has_polled);
     on->block->has_yielded |= yields;
     on->has_polled = on->has_written = false;
+    on->polled_before = on->polled;
+    on->polled = 0;
     if (on->worker->steps > STEPS_BETWEEN_CHECKS) settle_steps(on->worker);
     return yields ? GROUP_YIELDED : GROUP_READY;
 }
@@ -114,7 +121,7 @@ static void run_group(warp *on, lane_group running, uint32_t limit) {
             run_masked(on, in, lanes);
             steps++;
         } else if (in->step == STEP_HANDLER) {
-            on->has_polled |= in->polls;
+            if (in->polls) note_poll(on, in, lanes);
             in->handle(on, in, lanes);
         } else if (in->step == STEP_BRANCH && lanes == running.lanes) {
             const bool is_loop = code + in->target <= in;

@@ -65,6 +65,11 @@ def test_a_kernel_that_waits_its_turn_keeps_memory_that_is_freed_behind_it(scrip
     assert (run.code, run.lines) == (0, ["True"])
 
 
+def test_a_program_with_no_kernel_does_not_load_the_engine(script):
+    probe = "print('vramlab_kernels' in open('/proc/self/maps').read())"
+    assert script(f"allocate(1); {probe}; programs(); {probe}").lines == ["False", "True"]
+
+
 def test_a_kernel_can_wait_for_the_host(script):
     run = script("""
         flag, out = made_by("cuMemAllocHost_v2", 4), allocate(128)
