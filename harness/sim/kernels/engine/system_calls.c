@@ -74,6 +74,11 @@ static int read_field(const caller *from, const char **format, uint64_t *next) {
     return given < -WIDEST_FIELD ? -WIDEST_FIELD : given > WIDEST_FIELD ? WIDEST_FIELD : (int)given;
 }
 
+static data_type short_type(const char *format) {
+    if (format[0] != 'h') return S32;
+    return format[1] == 'h' ? S8 : S16;
+}
+
 /* `format` is just after a percent sign. The host's printf gets only what was checked here. */
 static const char *convert(const caller *from, const char *format, uint64_t *next) {
     worker *self = from->on->worker;
@@ -85,16 +90,15 @@ static const char *convert(const caller *from, const char *format, uint64_t *nex
     format += has_precision;
     const int precision = has_precision ? read_field(from, &format, next) : -1;
     const bool is_long = *format && strchr("lzjt", *format);
-    const unsigned bits = is_long ? 64 : *format != 'h' ? 32 : format[1] == 'h' ? 8 : 16;
+    const data_type type = is_long ? S64 : short_type(format);
     format += strspn(format, "lzjth");
     const bool is_whole = *format && strchr("diouxX", *format);
     char own[24];
     snprintf(own, sizeof own, "%%%.*s*.*%s%c", flag_count, flags, is_whole ? "ll" : "", *format);
     if (is_whole) {
-        const data_type type = bits == 64 ? S64 : bits == 32 ? S32 : bits == 16 ? S16 : S8;
         const uint64_t whole = next_value(from, next, is_long ? 8 : 4);
         append(self, own, width, precision,
-               strchr("di", *format) ? extended(whole, type) : low_bits(whole, bits));
+               strchr("di", *format) ? extended(whole, type) : low_bits(whole, bits_of(type)));
     } else if (*format && strchr("eEfFgGaA", *format)) {
         const uint64_t raw = next_value(from, next, 8);
         double real = 0;

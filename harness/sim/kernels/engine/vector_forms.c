@@ -41,10 +41,10 @@ INLINED f64 keep_widened(f32 x) { return x; }
 INLINED f64 flush_widened(f32 x) { return to_real(tidy(flush(x))); }
 INLINED f32 keep_result(f32 x, f32 doubled) { return (void)doubled, x; }
 INLINED u32 least(f32 a, f32 b) {
-    return a == b ? to_bits(a) | to_bits(b) : tidy((a < b) | (b != b) ? a : b);
+    return a == b ? to_bits(a) | to_bits(b) : tidy(((a < b) | (b != b)) ? a : b);
 }
 INLINED u32 most(f32 a, f32 b) {
-    return a == b ? to_bits(a) & to_bits(b) : tidy((a > b) | (b != b) ? a : b);
+    return a == b ? to_bits(a) & to_bits(b) : tidy(((a > b) | (b != b)) ? a : b);
 }
 INLINED s32 to_whole(f32 x) {
     return x >= 0x1p31F ? INT32_MAX : x > -0x1p31F ? (s32)x : x == x ? INT32_MIN : 0;
