@@ -1,6 +1,6 @@
 """The simulator's kernels against what an H200 gave for them."""
 
-import importlib
+import importlib.util
 import json
 import math
 import struct
@@ -12,7 +12,13 @@ import pytest
 @pytest.fixture
 def record(root, monkeypatch):
     monkeypatch.syspath_prepend(root / "fixtures/kernels")
-    return importlib.import_module("record")
+    # Other folders have a record.py too, so this one is loaded by its path.
+    spec = importlib.util.spec_from_file_location(
+        "kernels_record", root / "fixtures/kernels/record.py"
+    )
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def reals(data, kind):
