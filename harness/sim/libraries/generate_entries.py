@@ -26,6 +26,7 @@ class Entry(NamedTuple):
     variant: str  # what the first braces of its pattern gave
     function: str  # that serves its family
     parameters: list[str]  # their types
+    workspace: int | None  # the place of `work`, if its size comes next
 
 
 def _type_of(parameter: str) -> str:
@@ -35,8 +36,10 @@ def _type_of(parameter: str) -> str:
 def entries_in(source: str) -> Iterator[Entry]:
     for patterns, function, parameters in _FAMILY.findall(source):
         types = [_type_of(parameter) for parameter in parameters.split(",") if parameter]
+        found = re.search(r"\*work,\s+(int length|size_t bytes)", parameters)
+        workspace = parameters[: found.start()].count(",") if found else None
         for pattern in patterns.replace('"', " ").split():
-            yield from (Entry(name, variant, function, types) for name, variant in expand(pattern))
+            yield from (Entry(*named, function, types, workspace) for named in expand(pattern))
 
 
 def exported_types(entry: Entry) -> list[str]:
@@ -48,11 +51,14 @@ def _wrapper(entry: Entry) -> str:
     declared = ", ".join(f"{kind} p{i}" for i, kind in enumerate(exported_types(entry)))
     passed = "".join(f", p{i}" for i in range(len(entry.parameters)))
     wide = int("64" in entry.name)
+    check = ""
+    if (at := entry.workspace) is not None:
+        check = f"    if (!p{at} && p{at + 1} > 0) return refuse_null_workspace(&r);\n"
     return (
         f"int {entry.function}({', '.join(['const routine *', *entry.parameters])});\n"
         f"int {entry.name}({declared or 'void'}) {{\n"
         f'    static const routine r = {{"{entry.name}", "{entry.variant}", {wide}}};\n'
-        f"    return {entry.function}(&r{passed});\n}}\n"
+        f"{check}    return {entry.function}(&r{passed});\n}}\n"
     )
 
 

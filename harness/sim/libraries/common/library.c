@@ -1,6 +1,7 @@
 #include "library.h"
 
 #include "interfaces/model_host.h"
+#include "routines.h"
 
 #include <pthread.h>
 #include <search.h>
@@ -25,6 +26,10 @@ int vl_library_lacks_use(const char *name, const char *use) {
     pthread_mutex_unlock(&lock);
     if (kept != text) free(text);
     return vl_library_lacks(kept);
+}
+
+int refuse_null_workspace(const routine *r) {
+    return vl_library_lacks_use(r->name, "a null workspace");
 }
 
 typedef struct object_header {

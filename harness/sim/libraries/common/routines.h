@@ -24,4 +24,8 @@ typedef struct routine {
     bool wide;           /* its counts are 64 bits */
 } routine;
 
+/* Reports the call, and returns its status. A generated function calls this itself if a parameter
+ * named `work` is null, and the next, named `length` or `bytes`, is not zero. */
+int refuse_null_workspace(const routine *r);
+
 #endif

@@ -87,6 +87,7 @@ int solver_xgetrf(const routine *r, solver *h, void *settings, int64_t m, int64_
 EXPORTS("cusolverDn{S,D,C,Z}getrf")
 int solver_getrf(const routine *r, solver *h, int m, int n, void *a, int lda, void *work,
                  void *pivots, int *info) {
+    if (!work && m > 0 && n > 0) return refuse_null_workspace(r);
     return solver_xgetrf(r, h, NULL, m, n, type_of(r), a, lda, pivots, 0, NULL, 0, NULL, 0, info);
 }
 

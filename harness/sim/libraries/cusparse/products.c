@@ -39,26 +39,6 @@ static int product(const char *name, sparse_handle *h, int op, const void *alpha
     return run(h, &work);
 }
 
-/* A preparation has nothing to do but to check its arguments. */
-static bool only_prepares(const routine *r) { return strstr(r->name, "_preprocess"); }
-
-EXPORTS("cusparseSpMM{,_preprocess}")
-int sparse_spmm(const routine *r, sparse_handle *h, int op_a, int op_b, const void *alpha,
-                const sparse_matrix *a, const dense_matrix *b, const void *beta,
-                const dense_matrix *c, int compute_type) {
-    REQUIRE(a && b && c, INVALID_VALUE);
-    if (only_prepares(r)) return CUSPARSE_STATUS_SUCCESS;
-    return product(r->name, h, op_a, alpha, a, dense_operand(b, op_b), beta, dense_operand(c, 0),
-                   compute_type, c->batch);
-}
-
-EXPORTS("cusparseSpMV{,_preprocess}")
-int sparse_spmv(const routine *r, sparse_handle *h, int op, const void *alpha,
-                const sparse_matrix *a, const dense_matrix *x, const void *beta,
-                const dense_matrix *y, int compute_type) {
-    return sparse_spmm(r, h, op, 0, alpha, a, x, beta, y, compute_type);
-}
-
 int cusparseSpMM_bufferSize(sparse_handle *h, int op_a, int op_b, const void *alpha,
                             const sparse_matrix *a, const dense_matrix *b, const void *beta,
                             const dense_matrix *c, int compute_type, int algorithm, size_t *bytes) {
@@ -72,6 +52,33 @@ int cusparseSpMV_bufferSize(sparse_handle *h, int op, const void *alpha, const s
                             const dense_matrix *x, const void *beta, const dense_matrix *y,
                             int compute_type, int algorithm, size_t *bytes) {
     return give_size(__func__, h, a, algorithm * 2 + (op != 0), 0, 0, bytes);
+}
+
+/* A preparation has nothing to do but to check its arguments. */
+static bool only_prepares(const routine *r) { return strstr(r->name, "_preprocess"); }
+
+EXPORTS("cusparseSpMM{,_preprocess}")
+int sparse_spmm(const routine *r, sparse_handle *h, int op_a, int op_b, const void *alpha,
+                const sparse_matrix *a, const dense_matrix *b, const void *beta,
+                const dense_matrix *c, int compute_type, int algorithm, void *buffer) {
+    REQUIRE(a && b && c, INVALID_VALUE);
+    size_t needed = 0;
+    if (!buffer && strstr(r->name, "SpMM"))
+        cusparseSpMM_bufferSize(h, op_a, op_b, alpha, a, b, beta, c, compute_type, algorithm,
+                                &needed);
+    if (!buffer && strstr(r->name, "SpMV"))
+        cusparseSpMV_bufferSize(h, op_a, alpha, a, b, beta, c, compute_type, algorithm, &needed);
+    if (needed) return refuse_null_workspace(r);
+    if (only_prepares(r)) return CUSPARSE_STATUS_SUCCESS;
+    return product(r->name, h, op_a, alpha, a, dense_operand(b, op_b), beta, dense_operand(c, 0),
+                   compute_type, c->batch);
+}
+
+EXPORTS("cusparseSpMV{,_preprocess}")
+int sparse_spmv(const routine *r, sparse_handle *h, int op, const void *alpha,
+                const sparse_matrix *a, const dense_matrix *x, const void *beta,
+                const dense_matrix *y, int compute_type, int algorithm, void *buffer) {
+    return sparse_spmm(r, h, op, 0, alpha, a, x, beta, y, compute_type, algorithm, buffer);
 }
 
 EXPORTS("cusparse{S,D,C,Z}bsrmm")

@@ -173,3 +173,13 @@ def test_a_batch_whose_pointers_are_not_known_is_no_pass(sim, blas_program):
     run = sim.run("", blas_program("cudaMemset(a, 0, 8);" + product))
     assert run.code == 3
     assert "cublasSgemmBatched with an array of pointers" in run.stderr
+
+
+@pytest.mark.parametrize(("work", "code"), [("a", 0), ("NULL", 3)])
+def test_a_null_workspace_is_no_pass(sim, program, stand_in_folder, work, code):
+    declared = """int cusolverDnCreate(void **);
+        int cusolverDnSpotrf(void *, int, int, void *, int, void *, int, void *);"""
+    body = f"""cusolverDnCreate(&b); cudaMalloc(&a, 4096);
+        cusolverDnSpotrf(b, 0, 1, (char *)a + 2048, 1, {work}, 64, (char *)a + 3072);"""
+    run = sim.run("", program(body, declared, stand_in_folder / "libcusolver.so.12"))
+    assert (run.code, "with a null workspace" in run.stderr) == (code, bool(code))
