@@ -6,6 +6,7 @@
 #include "limit.h"
 #include "origin.h"
 #include "process.h"
+#include "tensors.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -120,6 +121,7 @@ static bool try_commit(vl_event *event, vl_resource *resource) {
     if (fits) {
         resource->serial = ++vl_self.serial;
         resource->origin = vl_kind_is_memory(resource->kind) ? event->origin : NULL;
+        resource->for_cache = resource->kind == VL_KIND_RESERVATION && vl_tensor_is_being_served();
         if (resource->kind == VL_KIND_PHYSICAL) resource->key = resource->serial;
         vl_resource *physical =
             names_physical(resource)

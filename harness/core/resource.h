@@ -41,6 +41,7 @@ typedef struct vl_resource {
     int16_t device; /* -1 for host memory */
     uint8_t kind;   /* a vl_kind */
     bool writable;  /* of a mapping: access has been granted */
+    bool for_cache; /* of a reservation: a framework made it to serve a tensor */
 } vl_resource;
 
 static inline bool vl_kind_has_address(unsigned kind) { return kind <= VL_KIND_MAPPING; }

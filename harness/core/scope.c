@@ -152,6 +152,7 @@ static vl_ledger_totals without(vl_ledger_totals all, const vl_ledger_totals *pa
     all.device_blocks = vl_subtract(all.device_blocks, part->device_blocks);
     all.host_bytes = vl_subtract(all.host_bytes, part->host_bytes);
     all.host_blocks = vl_subtract(all.host_blocks, part->host_blocks);
+    all.handles = vl_subtract(all.handles, part->handles);
     return all;
 }
 

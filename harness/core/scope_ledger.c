@@ -48,6 +48,7 @@ void vl_ledger_sum_frameworks(vl_ledger_totals *totals) {
     const bool has_tensors = vl_self.tally->tensors;
     for (const vl_resource *one = NULL;
          has_tensors && (one = vl_table_next(&vl_self.ledger, one));) {
+        totals->handles += one->for_cache; /* PyTorch keeps a range that it failed to fill */
         if (!vl_kind_is_memory(one->kind) || !one->origin || !is_a_frameworks_own(one->origin))
             continue;
         *(is_on_host(one->kind) ? &totals->host_blocks : &totals->device_blocks) += 1;

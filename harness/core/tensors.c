@@ -19,7 +19,7 @@ static unsigned blamed_count;
 static _Atomic uint64_t bytes_on[VL_MAX_DEVICES], kept_errors;
 
 static VL_THREAD_LOCAL vl_event request;
-static VL_THREAD_LOCAL bool is_awaited;
+static VL_THREAD_LOCAL bool is_awaited, is_starved;
 static VL_THREAD_LOCAL uint64_t thread_bytes, blamed_bytes;
 static VL_THREAD_LOCAL vl_kept_by_error blamed;
 
@@ -27,7 +27,12 @@ void vl_tensor_forget_all(void) { vl_table_destroy(&tensors); }
 
 bool vl_tensor_is_awaited(void) { return is_awaited; }
 
-void vl_tensor_starve(bool begin) { vl_gate_starve(begin); }
+bool vl_tensor_is_being_served(void) { return is_awaited || is_starved; }
+
+void vl_tensor_starve(bool begin) {
+    is_starved = begin;
+    vl_gate_starve(begin);
+}
 
 bool vl_tensor_admit(uint64_t bytes, int device, uint64_t stream) {
     request = (vl_event){.call = VL_CALL_TENSOR,

@@ -21,6 +21,8 @@ VL_API void vl_tensor_starve(bool begin);
 
 /* Whether this thread is between vl_tensor_admit() and the framework's answer. */
 bool vl_tensor_is_awaited(void);
+/* The same, or the framework is being made to run out of memory for a tensor that a rule failed. */
+bool vl_tensor_is_being_served(void);
 
 /* Marks the present: tensors made later have higher serials. */
 VL_API uint64_t vl_tensor_mark(void);

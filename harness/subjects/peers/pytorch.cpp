@@ -82,6 +82,7 @@ bool start(bool is_async) {
     void (*init)(void *self, int device_count) = nullptr;
     int8_t (*device_count)() = nullptr;
     void (*set_context_test)(bool (*)(int8_t)) = nullptr;
+    void (*init_peer_access)(int64_t device_count) = nullptr;
     link_map *map = nullptr;
     vl_elf elf;
     if (!current || dlinfo(torch.library, RTLD_DI_LINKMAP, static_cast<void *>(&map)) != 0 ||
@@ -100,11 +101,13 @@ bool start(bool is_async) {
         has("_ZN3c104cuda21getStreamFromExternalE", &torch.external_stream) &&
         has("_ZN3c104cuda9_internal20setHasPrimaryContextE", &set_context_test) &&
         has("_ZN3c104cuda12device_countEv", &device_count);
+    has("_ZN3c104cuda6detail21init_p2p_access_cacheE", &init_peer_access); // older ones lack it
     vl_elf_close(&elf);
     if (!found) return false;
     torch.allocator = *static_cast<void **>(current);
     set_context_test(has_primary_context);
     init(torch.allocator, device_count());
+    if (init_peer_access) init_peer_access(device_count());
     return true;
 }
 
