@@ -22,7 +22,8 @@ MEMORY_CASES = [*read_cases("memory.txt")]
 def rows_from(backend, flags, script, *words):
     run = backend.run(flags, sys.executable, RECORDER / script, *words)
     assert run.code == 0, run.stderr
-    return run, [json.loads(line) for line in run.lines]
+    # The real libraries print their own complaints about invalid arguments.
+    return run, [json.loads(line) for line in run.lines if line.startswith("[")]
 
 
 def test_small_calls_give_a_gpus_values_and_statuses(vramlab):
