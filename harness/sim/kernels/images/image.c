@@ -142,7 +142,7 @@ vl_image_status link_image(vl_image *image, bool strict) {
     EACH(each, image->symbols) {
         if ((*each)->is_external && (*each)->signature)
             image->imports |= import_named(text_of((*each)->public.name));
-        if ((*each)->addresses.count) link_initial_value(image, *each);
+        if ((*each)->addresses.count && !(*each)->is_external) link_initial_value(image, *each);
     }
     EACH(each, image->symbols) {
         const bool is_due = strict && (*each)->body && (*each)->unit->is_plain &&

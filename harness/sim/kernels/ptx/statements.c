@@ -268,6 +268,12 @@ static void check_access(decoder *from, instruction *in) {
         from->lack = "addresses of 32 bits";
 }
 
+static void check_result(decoder *from, const instruction *in) {
+    if (in->op < OP_CVTA && !in->types[0]) malformed(&from->in, "the instruction has no type");
+    if ((in->op <= OP_LD || in->op == OP_SHFL) && from->groups->is_address)
+        malformed(&from->in, "the result must be a register");
+}
+
 static void merge_synonyms(const decoder *from, instruction *in) {
     if (in->op == OP_LDU) in->op = OP_LD;
     if (in->op == OP_BARRIER) in->op = OP_BAR;
@@ -285,7 +291,7 @@ static void emit_decoded(decoder *from, instruction *in, unsigned count, text sp
             count = 3; /* a cache policy */
     }
     if (in->op == OP_TEX && from->groups[0].is_pair) from->lack = "sparse textures";
-    if (in->op < OP_CVTA && !in->types[0]) malformed(&from->in, "the instruction has no type");
+    check_result(from, in);
     if (from->lack)
         lack(from, in, spelling);
     else if (in->op == OP_MOV)
