@@ -75,6 +75,13 @@ def test_a_limit_under_which_the_work_is_left_out_is_no_answer(sim, program, bod
     assert 'errors="1"' in (sim.folder / "j.xml").read_text()
 
 
+def test_a_program_may_print_how_much_memory_there_is(sim, program):
+    body = """size_t left, total; if (cudaMalloc(&a, 4 * MIB)) return 1;
+        cudaMemGetInfo(&left, &total); printf("%zu of %zu bytes are free\\n", left, total);"""
+    run = sim.fit("--probes 0", program(body))
+    assert (run.code, run.result["limit_bytes"]) == (0, 4 * MIB), run.stdout
+
+
 def test_a_program_that_divides_its_work_fits_in_less(sim, program):
     body = """size_t n = 32; while (cudaMalloc(&a, n * MIB)) if ((n /= 2) < 8) return 1;
         for (size_t done = 0; done < 32; done += n) cudaMemset(a, 0, 9);

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from vramlab import errors
 from vramlab.analysis.card import smallest_card
 from vramlab.analysis.explanations import PAGE_BYTES, Explainer, needed_limit
+from vramlab.analysis.refusals import seen_refusals
 from vramlab.analysis.simulator import simulator_figures
 from vramlab.analysis.work import COUNTING_RULE, measure_work, skipped_work
 from vramlab.base.text import size
@@ -179,15 +180,20 @@ class _Fit:
         )
         expected.learn(self.clean.stdout)
         whole = measure_work(self.clean.capture, self.clean.status)
+
+        def changed_output() -> str | None:
+            """A program that met no refusal may still print how much memory it took or found."""
+            return expected.difference(seen.stdout) if seen_refusals(seen.capture) else None
+
         for _ in range(_MORE_CLEAN_RUNS):  # what differs between these is no sign of anything
-            if expected.difference(seen.stdout) or skipped_work(whole, done, stacks):
+            if changed_output() or skipped_work(whole, done, stacks):
                 again = self._run(self._plan, self._deadline)
                 expected.learn(again.stdout)
                 whole = whole.common_with(measure_work(again.capture, again.status))
         under = f"under {size(pages * PAGE_BYTES)} it exits 0, but"
         if skipped := skipped_work(whole, done, stacks):
             return [f"{under} {skipped}; make it exit non-zero when it leaves work out"]
-        if difference := expected.difference(seen.stdout):
+        if difference := changed_output():
             return [f"{under} {difference}; if that is as it should be, use --ignore-output"]
         return []
 
