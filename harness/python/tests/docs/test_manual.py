@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[4]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # All that these show is checked. Other pages show figures and hardware that vary.
 EXACT = ("install.md", "guide-application.md", "guide-out-of-memory.md")
-NEEDS_MORE = r"torch|cupy|rmm|thrust|fixtures/frameworks|examples/(training|server)|build/"
+NEEDS_MORE = r"torch|cupy|rmm|thrust|fixtures/frameworks|examples/(model|training|server)|build/"
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
