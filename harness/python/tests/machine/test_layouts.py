@@ -16,6 +16,7 @@ SIZES = {
         "TWO_WORDS": "sizeof(record_header)",
         "LABELLED_START": "offsetof(vl_chunk, records) + sizeof(record_header)"
         " + offsetof(chunk_label, is_closed)",
+        "THREE_WORDS": "3 * sizeof(uint32_t)",
         "TALLY": "sizeof(vl_tally)",
         "SHORTAGE": "sizeof(vl_shortage)",
         "KEPT_TENSOR": "sizeof(vl_kept_by_error)",

@@ -6,17 +6,16 @@ import struct
 from pathlib import Path
 from typing import BinaryIO
 
-_HEADER = struct.Struct(
-    "<12xIQQ"
-)  # the sizes of a chunk, of all before the first, and of the description
+from vramlab.machine.layouts import FILE_HEADER
+
 _LENGTH = struct.Struct("<Q")
 
 
 def _seek_length(file: BinaryIO) -> bool:
     """It lies just before the first chunk, unless the description reaches that far."""
-    _, first_chunk, description_bytes = _HEADER.unpack(file.read(_HEADER.size))
+    *_, first_chunk, description_bytes = FILE_HEADER.unpack(file.read(FILE_HEADER.size))
     file.seek(max(first_chunk - _LENGTH.size, 0))
-    return bool(_HEADER.size + description_bytes <= file.tell())
+    return bool(FILE_HEADER.size + description_bytes <= file.tell())
 
 
 def record_length(path: Path) -> None:
@@ -29,7 +28,7 @@ def record_length(path: Path) -> None:
 def has_lost_bytes(path: Path) -> bool:
     with path.open("rb") as file:
         length = os.fstat(file.fileno()).st_size
-        chunk_bytes, first_chunk, _ = _HEADER.unpack(file.read(_HEADER.size))
+        *_, chunk_bytes, first_chunk, _ = FILE_HEADER.unpack(file.read(FILE_HEADER.size))
         file.seek(0)
         recorded = int.from_bytes(file.read(_LENGTH.size), "little") if _seek_length(file) else 0
     return length < recorded or bool(max(length - first_chunk, 0) % chunk_bytes)
