@@ -30,9 +30,10 @@ def figures(run):
         pytest.param("cupy_libraries", marks=needs("cupy")),
     ],
 )
-def test_the_whole_card_is_within_one_percent(sim, job):
+def test_what_lies_outside_a_frameworks_cache_is_within_6_mib(sim, job):
     (seen,) = figures(sim.run("--card H200", sys.executable, JOBS, job))
-    assert seen["whole"] == pytest.approx(RECORDED[job]["whole"], rel=0.01)
+    real = RECORDED[job]
+    assert seen["whole"] - seen["own"] == pytest.approx(real["whole"] - real["own"], abs=6 << 20)
 
 
 @needs("triton")

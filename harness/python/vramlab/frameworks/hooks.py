@@ -26,6 +26,8 @@ _XLA_OPTIONS = (
     # No time is real here, so chance would choose between a fused product and cuBLAS. cuBLAS takes
     # more memory, and needs no compiler.
     ("xla_gpu_enable_triton_gemm", False),
+    # The tuner takes the same buffers at this level, and does not fill and compare them.
+    ("xla_gpu_autotune_level", 1),
 )
 
 _cupy_hook: "list[Any]" = []
@@ -339,6 +341,7 @@ def _show_card_to_jax() -> bool:
 
 def _adapt_jax_compiler(compiler: "Any") -> None:
     import ctypes
+    import os
 
     original, excuse_reads = compiler.backend_compile_and_load, ctypes.CDLL(None).vl_excuse_reads
 
@@ -346,7 +349,9 @@ def _adapt_jax_compiler(compiler: "Any") -> None:
         backend: "Any", module: "Any", devices: "Any", options: "Any", *more: "Any", **named: "Any"
     ) -> "Any":
         if backend.platform == "gpu":
-            options.env_option_overrides = [*options.env_option_overrides, *_XLA_OPTIONS]
+            chosen = os.environ.get("XLA_FLAGS", "")
+            ours = [option for option in _XLA_OPTIONS if option[0] not in chosen]
+            options.env_option_overrides = [*options.env_option_overrides, *ours]
         # Its tuner reads whether its kernels agree, and finds the zero that it wrote there.
         excuse_reads(1)
         try:
