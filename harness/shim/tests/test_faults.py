@@ -108,7 +108,7 @@ def test_a_rule_names_its_error_and_may_make_it_stick(vramlab):
         "--fail alloc:nth=2,error=cudaErrorIllegalAddress,sticky",
         "take=1 take=1 event take=1 reset take=1",
     )
-    assert run.lines == ["0", "700", "700", "700", "700"]
+    assert run.lines == ["0", "700", "700", "700", "46"]
 
 
 def test_other_points_can_be_failed(vramlab):

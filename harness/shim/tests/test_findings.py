@@ -69,7 +69,7 @@ COPY = "cudaMalloc(&a, 8); int error = cudaMemcpy(a, &b, 8, cudaMemcpyHostToDevi
         (STICKY, "", 1, ["sticky-error"]),
         (STICKY, "_exit(0);", 1, ["sticky-error"]),
         (STICKY, "return 7;", 7, []),
-        (STICKY, "cudaDeviceReset(); return cudaMalloc(&a, 8) == 700 ? 8 : 9;", 8, []),
+        (STICKY, "cudaDeviceReset(); return cudaMalloc(&a, 8) == 46 ? 8 : 9;", 8, []),
         ("--fail copy:nth=1,error=700", "", 0, []),
     ],
 )

@@ -54,7 +54,10 @@ int primary_context(int device, CUcontext *context) {
         pthread_mutex_unlock(&lock);
     }
     *context = primaries[device];
-    return (int)result;
+    /* As NVIDIA's runtime answers when a reset has not mended a sticky error. */
+    const bool is_broken =
+        result >= CUDA_ERROR_ILLEGAL_ADDRESS && result <= CUDA_ERROR_LAUNCH_FAILED;
+    return is_broken ? cudaErrorDevicesUnavailable : (int)result;
 }
 
 static int set_device(int device) {
