@@ -141,6 +141,8 @@ int cudnnBackendGetAttribute(const descriptor *d, int name, int type, int64_t mo
     REQUIRE(d->is_finalized, BAD_PARAM_NOT_FINALIZED);
     REQUIRE(name >= 0 && most >= 0, BAD_PARAM);
     const attribute *a = find_attribute(d, name);
+    if (!a && name == CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION)
+        return vl_library_lacks("saving cuDNN's description of a device");
     REQUIRE(!a || a->type == type, BAD_PARAM_ATTRIBUTE_TYPE);
     const size_t held = a ? a->count : 0, given = values ? vl_min(held, (size_t)most) : 0;
     GIVE(count, (int64_t)(given ? given : held));
