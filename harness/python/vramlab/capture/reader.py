@@ -432,8 +432,8 @@ class Capture:
                 )
             elif kind == _FINDING_RECORD:
                 name, _, message = os.fsdecode(payload[layouts.THREE_WORDS.size :]).partition("\0")
-                origins = layouts.THREE_WORDS.unpack_from(payload)
-                self.findings.append(Finding(process, *origins, name, message))
+                used, made, freed = layouts.THREE_WORDS.unpack_from(payload)
+                self.findings.append(Finding(process, used, made, freed, name, message))
             elif kind == _DROPPED_RECORD:
                 ending, origin, of_kind, count, total, granted = layouts.DROPPED.unpack_from(
                     payload
