@@ -78,10 +78,10 @@ def errors() -> None:
     if shutil.which("nvidia-smi"):
         print("Seconds for the whole job: on the GPU, on the simulator, and their ratio")
         for name in (row["job"] for row in recorded):
-            on_gpu, ours = (
+            there, here = (
                 figures_of(*prefix, *job(name))["whole_seconds"] for prefix in ((), SIMULATED)
             )
-            print(f"  {name:<30}{on_gpu:>8.1f}{ours:>8.1f}{ours / on_gpu:>8.2f}x", flush=True)
+            print(f"  {name:<30}{there:>8.1f}{here:>8.1f}{here / there:>8.2f}x", flush=True)
 
 
 def large_model() -> None:

@@ -59,7 +59,7 @@ def many_sites(count: int, folder: Path) -> Path:
     source, program = folder / f"sites{count}.c", folder / f"sites{count}"
     source.write_text("\n".join(lines))
     runtime = PROGRAMS.parent / "native/sim/libcudart.so.13"
-    link = [runtime, "-Wl,--allow-shlib-undefined"]
+    link = [str(runtime), "-Wl,--allow-shlib-undefined"]
     subprocess.run(["cc", "-g", source, "-o", program, *link], check=True)
     return program
 
