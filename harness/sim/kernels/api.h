@@ -153,7 +153,7 @@ typedef struct vl_launch {
     uint32_t grid[3], block[3], shared_bytes, multiprocessors;
     bool cooperative, may_wait;
     uint64_t budget;       /* in steps; one is about a simple instruction for one warp */
-    uint64_t block_budget; /* after this many, a block is taken never to end */
+    uint64_t block_budget; /* after this many, a block must show that it is getting on */
     uint64_t clock;        /* the device's, at the start */
     const vl_device_services *services;
     void *state;

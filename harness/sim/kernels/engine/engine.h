@@ -61,6 +61,8 @@ typedef struct barrier {
 
 typedef struct thread_block {
     uint64_t index, steps;
+    uint64_t checks,
+        touched; /* of a long one: how often it was looked at, and what was seen last */
     uint32_t live_warps, barriers_in_use; /* a bit for each */
     bool has_advanced, has_yielded;       /* in this round of its warps */
     barrier barriers[BARRIERS];
@@ -209,6 +211,7 @@ void forget_window_at(worker *self, uint64_t address);
 /* Moves `other`'s marks into `self`'s windows. */
 void merge_windows(worker *self, worker *other);
 void report_windows(worker *self);
+uint64_t count_touched_bytes(const worker *self);
 void free_windows(worker *self);
 
 /* For bytes that are aligned to their number, which is a power of two up to 32. */

@@ -42,6 +42,20 @@ void note_misuse(const warp *on, vl_misuse misuse, int error) {
     charge(on, 64);
 }
 
+/* Memory is finite, so a block that keeps reaching new bytes of it is only slow. */
+static void check_long_block(worker *self) {
+    const grid *all = self->grid;
+    thread_block *running = self->running;
+    const uint64_t touched = count_touched_bytes(self);
+    if (running->checks++ && touched == running->touched)
+        stop(self, VL_KERNEL_ENDLESS, 0,
+             "one of its blocks kept running and reached no new memory");
+    running->touched = touched;
+    if (running->checks > 1 &&
+        vl_multiply(running->steps, all->block_count - running->index) > all->launch->budget)
+        stop(self, VL_KERNEL_OVER_BUDGET, 0, "");
+}
+
 void settle_steps(worker *self) {
     grid *all = self->grid;
     thread_block *running = self->running;
@@ -50,7 +64,7 @@ void settle_steps(worker *self) {
     self->idle_steps += self->steps;
     self->steps = 0;
     if (running->index > all->stopped_at) longjmp(self->stop, 1);
-    if (running->steps > all->launch->block_budget)
-        stop(self, VL_KERNEL_ENDLESS, 0, "one of its blocks was still running");
+    if (running->steps > (running->checks + 1) * (all->launch->block_budget / 2))
+        check_long_block(self);
     if (total > all->launch->budget) stop(self, VL_KERNEL_OVER_BUDGET, 0, "");
 }

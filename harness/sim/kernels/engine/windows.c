@@ -232,6 +232,18 @@ void report_windows(worker *self) {
     }
 }
 
+uint64_t count_touched_bytes(const worker *self) {
+    uint64_t count = 0;
+    EACH(each, self->windows) {
+        for (int written = 0; written < 2; written++) {
+            const uint8_t *marks = (*each)->marks[written];
+            for (size_t i = 0; marks && i < mark_bytes(*each); i++)
+                count += (uint64_t)__builtin_popcount(marks[i]);
+        }
+    }
+    return count;
+}
+
 static void keep(void *unused) { (void)unused; }
 
 void free_windows(worker *self) {
