@@ -169,7 +169,8 @@ def test_a_sudden_end_loses_nothing(vramlab, ending, code):
 
 
 def test_work_that_is_still_running_at_exit_is_waited_for(vramlab):
-    found = profile(vramlab, "", "known_work", 1, "unfinished")[0].result["profile"]
+    flags = "--compute-budget 1M" if vramlab.backend == "sim" else ""  # it has 2^26 blocks
+    found = profile(vramlab, flags, "known_work", 1, "unfinished")[0].result["profile"]
     assert (found["records"], found["dropped"]) == (records_of(1) + 1, 0)
 
 

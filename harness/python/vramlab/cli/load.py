@@ -35,7 +35,7 @@ def _expect_known(path: Path, result: object, is_part: bool = False) -> None:
     ):
         raise VramlabError(f"{path} is not a result of vramlab's; report takes what --json wrote")
     if (kind := str(result["kind"])) not in TYPES:
-        raise VramlabError(f"{path} is of the kind '{kind[:40]}'; a later vramlab may read it")
+        raise VramlabError(f"{path} is of the kind '{kind[:40]}'; upgrade vramlab to read it")
     if result["schema"] > SCHEMA:
         raise VramlabError(f"{path} is a result of a later vramlab; upgrade to read it")
 

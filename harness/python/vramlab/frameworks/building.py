@@ -43,16 +43,20 @@ def build(what: str, source: str, flags: Iterable[str], versions: object, name: 
         fcntl.flock(lock, fcntl.LOCK_EX)  # runs that start together build it once
         if not built.exists():
             print(f"vramlab: building {what}, once", file=sys.stderr)
-            _compile(what, [compiler, "-shared", "-fPIC", str(path), *flags], built)
+            _compile(what, [compiler, "-shared", "-fPIC", str(path)], flags, built)
     finally:
         os.close(lock)
     return built
 
 
-def _compile(what: str, command: list[str], built: Path) -> None:
+def _compile(what: str, command: list[str], flags: list[str], built: Path) -> None:
     draft = built.with_suffix(f".{os.getpid()}.tmp")
     done = subprocess.run(
-        [*command, "-o", str(draft)], capture_output=True, text=True, errors="replace", check=False
+        [*command, "-o", str(draft), *flags],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
     )
     if done.returncode:
         raise VramlabError(f"{what} does not build:\n{done.stderr[-2000:]}")

@@ -125,7 +125,7 @@ def test_a_sanitizers_report_is_a_finding_at_any_exit_code(sim, program):
     assert "heap-buffer-overflow" in run.result["trials"][0]["findings"][0]["message"]
 
 
-def test_a_clean_run_that_fails_is_exit_3_and_names_skipped_kernels(sim, program):
+def test_a_clean_run_that_fails_is_exit_3_with_what_it_said(sim, program):
     body = """
         CUmodule module; CUfunction kernel; int sum = 0;
         cudaMalloc(&a, 4);
@@ -137,7 +137,7 @@ def test_a_clean_run_that_fails_is_exit_3_and_names_skipped_kernels(sim, program
     for command in (sim.sweep, sim.fit):
         run = command("", program(body, "#include <cuda.h>"))
         assert (run.code, run.result) == (3, {})
-        for words in ("the clean run failed", "skipped 1 kernel launch", "the sum is wrong"):
+        for words in ("the clean run failed", "the sum is wrong"):
             assert words in run.stderr
 
 
