@@ -250,11 +250,12 @@ def _hook_each_thread(load: "Callable[[], None]") -> None:
     """CuPy keeps its hooks in a threading.local, so that one is made to start out with ours."""
     import threading
 
-    plain = threading.local
+    plain, is_finalizing = threading.local, sys.is_finalizing
 
     class Hooked(threading.local):
         def __init__(self) -> None:
-            for hook in _cupy_hook:
+            # Arrays are still freed once the interpreter has begun to drop its modules.
+            for hook in () if is_finalizing() else _cupy_hook:
                 if hook.name not in sys.modules["cupy.cuda.memory_hook"].get_memory_hooks():
                     hook.__enter__()
 

@@ -25,3 +25,4 @@ def test_pytorchs_operators_take_the_memory_that_they_take_on_an_h200(sim, root)
 def test_cupys_expressions_equal_numpys(vramlab, root):
     run = vramlab.run("", sys.executable, root / "fixtures/frameworks/library_expressions.py")
     assert (run.code, run.lines) == (0, ["done"]), run.stderr
+    assert "excepthook" not in run.stderr  # arrays that outlive the modules are freed quietly
