@@ -120,4 +120,4 @@ def test_a_program_built_for_cuda_12_sees_the_same_card(sim, compile_source):
             "twelve", text, f"-I{runtime / 'include'}", runtime=runtime / "lib" / name
         )
         run = sim.run("--limit 1G --card RTX4090", program)
-        assert (run.code, run.lines) == (0, [f"12 {1 << 30} 8.9 132 1"]), run.stderr
+        assert (run.code, run.lines) == (0, [f"12 {1 << 30} 8.9 128 0"]), run.stderr

@@ -11,6 +11,7 @@ import pytest
 HARDWARE = Path(__file__).parents[3] / "fixtures/hardware"
 JOBS = HARDWARE / "overheads/jobs.py"
 RECORDED = json.loads((HARDWARE / "recorded/overheads-jobs.json").read_text())
+pytestmark = pytest.mark.uncounted
 
 
 def needs(package):

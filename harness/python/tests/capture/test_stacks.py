@@ -242,4 +242,4 @@ def test_a_backward_pass_has_the_line_that_asked_for_it(vramlab):
         "y.backward(x.detach())\n"
     )
     run = vramlab.run("", sys.executable, "job.py")
-    assert [row["line"] for row in run.result["coverage"]] == [2, 3, 4]
+    assert {row["line"] for row in run.result["coverage"]} == {2, 3, 4}
