@@ -53,7 +53,7 @@ static uint64_t element_in(const warp *on, const instruction *in, const fragment
 static void set_element(const warp *on, const instruction *in, const fragment *of, unsigned lane,
                         unsigned element, uint64_t bits) {
     const unsigned index = element / of->per_register,
-                   shift = element % of->per_register * bits_of(of->type);
+                   shift = element % of->per_register * bits_of(of->type) % 64;
     output(on, in, index, lane, low_bits(input(on, in, 0, index, lane), shift) | bits << shift);
 }
 
@@ -266,8 +266,10 @@ static void move_8_by_8(warp *on, const instruction *in) {
                                      writes ? ACCESS_WRITE : ACCESS_READ);
     for (unsigned i = 0; i < count * LANES; i++) {
         const size_t which = i / LANES, lane = i % LANES, across = lane % 4 * 2;
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): `which` is below `count`.
         uint16_t *low = is_transposed ? &rows[8 * which + across][lane / 4]
                                       : &rows[8 * which + lane / 4][across];
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign)
         uint16_t *high = is_transposed ? &rows[8 * which + across + 1][lane / 4] : low + 1;
         if (writes) {
             *low = (uint16_t)input(on, in, 1, (unsigned)which, (unsigned)lane);

@@ -10,7 +10,7 @@ static bool evaluate_move(const instruction *in, const uint64_t *x, uint64_t *re
     *result = x[0];
     if (in->op == OP_SELP) *result = (uint32_t)x[2] ? x[0] : x[1];
     if (in->op == OP_UNPACK) *result = low_bits(x[0] >> in->variant * bits, bits);
-    for (unsigned i = 1; in->op == OP_PACK && i < group_size(in, 1); i++)
+    for (unsigned i = 1; in->op == OP_PACK && i < group_size(in, 1) && i * bits < 64; i++)
         *result = low_bits(*result, i * bits) | x[i] << i * bits;
     if (in->op == OP_SLCT) {
         const uint64_t chooser = HAS(in, ftz) ? flushed(x[2], F32) : x[2];
