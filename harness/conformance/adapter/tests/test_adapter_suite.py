@@ -74,15 +74,17 @@ def test_an_adapter_with_only_some_device_symbols_is_refused(sim, compile_source
 
 
 @pytest.fixture
-def with_pytorch(vramlab, root):
-    """The adapter takes a while to build, so tests share the cache that it is kept in."""
+def with_pytorch(vramlab):
     need("torch")
     return vramlab
 
 
+@pytest.mark.slow
 def test_the_pytorch_adapter_breaks_only_the_rules_that_pytorch_itself_does(with_pytorch):
     backend = with_pytorch.backend
-    run = with_pytorch.check("adapter", "pytorch", "-j", "12" if backend == "gpu" else "2")
+    workers = "12" if backend == "gpu" else "2"
+    # Some cases start PyTorch's allocator 150 times, which is slow beside other tests.
+    run = with_pytorch.check("adapter", "pytorch", "-j", workers, "--timeout", "200")
     print(run.stdout)
     for name in unexpected(run, backend):
         case = run.cases[f"adapter.allocators/{name}"]
