@@ -1,6 +1,6 @@
 #include "support.h"
 
-void (*on_out_of_memory)(void);
+void (*_Atomic on_out_of_memory)(void);
 
 void *must_have(void *allocated) {
     if (allocated) return allocated;

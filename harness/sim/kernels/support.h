@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern void (*on_out_of_memory)(void);
+extern void (*_Atomic on_out_of_memory)(void);
 void *must_have(void *allocated) __attribute__((returns_nonnull));
 static inline void *zeroed(size_t bytes) { return must_have(calloc(1, bytes ? bytes : 1)); }
 
