@@ -1,6 +1,7 @@
 """Kills, full disks and a host with no memory: nothing is lost or left, and nothing is green."""
 
 import contextlib
+import fcntl
 import gzip
 import json
 import os
@@ -129,11 +130,15 @@ def test_a_session_is_private_and_stays_while_any_of_its_processes_lives(sim, sc
     assert process.stdout.readline() == b"up\n"
     (session,) = scratch.iterdir()
     assert stat.S_IMODE(session.stat().st_mode) == 0o700
-    process.kill()
-    process.wait()
-    assert sim.steps("", "take=9 give").code == 0
-    assert list(scratch.iterdir()) == [session]
-    process.communicate()
+    with (session / "session").open("rb") as file:
+        with pytest.raises(BlockingIOError):  # `cat` holds it
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # A killed vramlab's processes soon follow it, so this stands for one that has not yet.
+        fcntl.flock(file, fcntl.LOCK_SH)
+        process.kill()
+        process.communicate()
+        assert sim.steps("", "take=9 give").code == 0
+        assert list(scratch.iterdir()) == [session]
     wait_until(lambda: sim.steps("", "take=9 give") and not list(scratch.iterdir()))
 
 
