@@ -1,5 +1,6 @@
 /* Reports work to the simulated CUPTI, and remembers kernels' names for it. */
 #include "tracing.h"
+#include "values.h"
 
 #include <search.h>
 
@@ -9,7 +10,7 @@ typedef struct named_kernel {
 } named_kernel;
 
 static const vl_model_tracer *_Atomic tracer;
-static void *kernels, *names; /* a name is never freed, since records point to it */
+static void *kernels;
 
 void vl_model_trace(const vl_model_tracer *new_tracer) { tracer = new_tracer; }
 bool vl_model_is_traced(void) { return tracer; }
@@ -20,20 +21,11 @@ static int by_kernel(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static int by_text(const void *left, const void *right) { return strcmp(left, right); }
-
-static void *add_to(void **tree, void *added, int (*compare)(const void *, const void *)) {
-    if (!added || !tsearch(added, tree, compare)) vl_model_out_of_memory();
-    return added;
-}
-
 void name_kernel(const void *kernel, const char *name) {
-    const char **known_name = (const char **)tfind(name, &names, by_text);
     named_kernel **known = (named_kernel **)tfind((const void *)&kernel, &kernels, by_kernel);
     named_kernel *entry = known ? *known : NEW(named_kernel);
-    *entry =
-        (named_kernel){kernel, known_name ? *known_name : add_to(&names, strdup(name), by_text)};
-    if (!known) add_to(&kernels, entry, by_kernel);
+    *entry = (named_kernel){kernel, lasting_text("%s", name)};
+    if (!known && !tsearch(entry, &kernels, by_kernel)) vl_model_out_of_memory();
 }
 
 static const char *name_of(const void *kernel) {

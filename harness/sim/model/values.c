@@ -90,12 +90,6 @@ void mark_range(uint64_t address, uint64_t bytes, vl_value_run like) {
     }
 }
 
-void mark_allocation_uncomputed(uint64_t address, const char *cause) {
-    uint64_t start = 0, end = 0;
-    if (find_allocation(address, &start, &end))
-        mark_range(start, end - start, (vl_value_run){.state = VL_UNCOMPUTED, .cause = cause});
-}
-
 typedef struct device_marking {
     const device *device;
     const char *cause;

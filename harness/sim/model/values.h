@@ -6,8 +6,8 @@
 #include "view.h"
 
 /* values.c */
-/* For a cause, which ends the sentence "The program read bytes that come from ...". Each distinct
- * text is kept once, and never freed. */
+/* For a name that records point to, or a cause, which ends the sentence "The program read bytes
+ * that come from ...". Each distinct text is kept once, and never freed. */
 VL_PRINTF(1) const char *lasting_text(const char *format, ...);
 /* The host can read its own memory unseen, so making that uncomputed is reported as a read. */
 void set_state(storage *of, uint64_t offset, vl_value_run run);
@@ -20,8 +20,7 @@ void copy_states(piece to, piece from);
 bool find_allocation(uint64_t address, uint64_t *start, uint64_t *end);
 /* Gives a range the state and cause of `like`. */
 void mark_range(uint64_t address, uint64_t bytes, vl_value_run like);
-/* These are for work that was skipped. */
-void mark_allocation_uncomputed(uint64_t address, const char *cause);
+/* For work that was skipped. */
 void mark_device_uncomputed(const device *all_of, const char *cause);
 
 /* operators.c */
