@@ -1,4 +1,4 @@
-"""check_includes.py [ROOT]: holds each quoted #include to the directions of docs/architecture.md.
+"""check_includes.py [ROOT]: holds each quoted #include to the directions of architecture.md.
 
 It also fails for a folder of C that has no row here, and if fixtures/ installs anything.
 """

@@ -1,4 +1,4 @@
-/* A trace on disk, written as it goes. docs/formats.md gives the layout. */
+/* A trace on disk, written as it goes. docs/reference/formats.md gives the layout. */
 #ifndef VL_PROFILER_JOURNAL_H
 #define VL_PROFILER_JOURNAL_H
 

@@ -1,4 +1,4 @@
-"""The pool beside other allocators, on a GPU. docs/pool.md gives the method and the figures."""
+"""The pool beside other allocators, on a GPU. pool.md gives the method and the figures."""
 
 import json
 import os

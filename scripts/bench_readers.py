@@ -1,4 +1,4 @@
-"""What ten times the input costs each reader, in CPU time. docs/formats.md gives the figures."""
+"""What ten times the input costs each reader, in CPU time. formats.md gives the figures."""
 
 import gzip
 import json

@@ -1,4 +1,4 @@
-"""Replays ten million events on the simulator. docs/replay.md gives the figures."""
+"""Replays ten million events on the simulator. docs/reference/replay.md gives the figures."""
 
 import os
 import random

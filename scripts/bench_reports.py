@@ -1,4 +1,4 @@
-"""What a report of a million events costs to make and to open. docs/reports.md has the method."""
+"""What a report of a million events costs to make and to open. reports.md has the method."""
 
 import shutil
 import subprocess

@@ -29,7 +29,7 @@ _C_INTRODUCTION = f"""\
 
 Each header has its types and, beside each function, its contract. Failure is a `vl_status`, with a
 message in a `vl_error`. Tables open with their size and version, and grow only at their end.
-[Installing](install.md#cmake-and-pkg-config) shows how to link."""
+[Installing](../guides/install.md#cmake-and-pkg-config) shows how to link."""
 _PYTHON_INTRODUCTION = f"""\
 # The Python API
 
@@ -56,7 +56,7 @@ def command_line() -> Iterator[str]:
     yield f"# The command line\n\n{GENERATED}\n\n| Command | Does |\n|---|---|"
     yield from (f"| [`{name}`](#{name}) | {commands.summary(name)} |" for name in commands.names())
     yield from (f"| `{_cell(flag)}` | {text} |" for flag, text in commands.QUERIES.items())
-    yield "\nAny long flag can also be a [setting](install.md#settings) in `pyproject.toml`."
+    yield "\nA long flag can be a [setting](../guides/install.md#settings) in `pyproject.toml`."
     for name in commands.names():
         parser = commands.parser(name)
         operands = [
@@ -171,9 +171,9 @@ def python_api() -> Iterator[str]:
 
 
 FILES: dict[str, Callable[[], Iterator[str]]] = {
-    "docs/cli.md": command_line,
-    "docs/c-api.md": c_api,
-    "docs/python-api.md": python_api,
+    "docs/reference/cli.md": command_line,
+    "docs/reference/c-api.md": c_api,
+    "docs/reference/python-api.md": python_api,
     "fixtures/formats/exports.txt": export_list,
 }
 

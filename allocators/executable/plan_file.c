@@ -1,4 +1,4 @@
-/* Version 1 of the plan file, as docs/executable.md describes it. */
+/* Version 1 of the plan file, as docs/reference/executable.md describes it. */
 #include "json.h"
 #include "layout.h"
 

@@ -20,7 +20,7 @@ int main(void) {
 
 def test_the_examples_run(vramlab, root, programs, compile_source):
     first, *fragments = re.findall(
-        r"```c\n(.*?)```", (root / "docs/allocators.md").read_text(), re.S
+        r"```c\n(.*?)```", (root / "docs/reference/allocators.md").read_text(), re.S
     )
     folder = programs.parent / "native/lib"
     flags = [f"-L{folder}", "-lvramlab_allocators", f"-Wl,-rpath,{folder}"]

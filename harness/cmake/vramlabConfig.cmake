@@ -1,5 +1,5 @@
 # find_package(vramlab): the libraries as targets, and functions that register runs, sweeps and
-# checks with CTest. docs/testing.md and docs/guide.md describe them.
+# checks with CTest. docs/reference/testing.md and docs/guides/allocator.md describe them.
 
 # There is a copy of this file in the prefix's share/, and one among the package's own files.
 find_program(VRAMLAB_EXECUTABLE vramlab

@@ -5,7 +5,7 @@
 
 #include "resource.h"
 
-/* Written to the capture as it is; docs/formats.md describes it. */
+/* Written to the capture as it is; docs/reference/formats.md describes it. */
 typedef struct vl_listed_block {
     _Atomic uint64_t serial; /* 0 for an empty row; set once the rest is whole */
     uint64_t address, bytes, stream;

@@ -1,5 +1,6 @@
-/* The capture file; docs/formats.md gives the layout. Each process appends to chunks of its own
- * through shared mappings, so a record is on its way to disk once written, even after kill -9. */
+/* The capture file; docs/reference/formats.md gives the layout. Each process appends to chunks of
+ * its own through shared mappings, so a record is on its way to disk once written, even after kill
+ * -9. */
 #ifndef VL_CAPTURE_H
 #define VL_CAPTURE_H
 

@@ -25,8 +25,8 @@ static inline bool vl_is_refusal(unsigned cause) {
     return (cause >= VL_CAUSE_RULE && cause <= VL_CAUSE_STICKY) || cause == VL_CAUSE_FRAMEWORK;
 }
 
-/* Written to the capture as it is, up to `origin`; docs/formats.md describes each field. It may
- * only grow. */
+/* Written to the capture as it is, up to `origin`; docs/reference/formats.md describes each field.
+ * It may only grow. */
 typedef struct vl_event {
     uint64_t time_ns;
     uint64_t handle; /* the address or handle that the call made or acted on */

@@ -5,7 +5,8 @@
 #include "event.h"
 #include "intern.h"
 
-/* The next three are written to the capture as they are; docs/formats.md describes them. */
+/* The next three are written to the capture as they are; docs/reference/formats.md describes them.
+ */
 typedef struct vl_frame {
     uint32_t file, function; /* numbers of texts; a native frame has a library and no function */
     uint64_t position;       /* a Python line, or an address within the library's file */

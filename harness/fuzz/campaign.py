@@ -1,4 +1,4 @@
-"""Fuzzes each target until it has had its share of CPU time. docs/contributing.md tells more."""
+"""Fuzzes each target until it has had its share of CPU time. contributing.md tells more."""
 
 import argparse
 import fcntl

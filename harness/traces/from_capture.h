@@ -1,4 +1,5 @@
-/* Finds the allocations and frees among a capture's records. docs/formats.md gives the layout. */
+/* Finds the allocations and frees among a capture's records. docs/reference/formats.md gives the
+ * layout. */
 #ifndef VL_REPLAY_FROM_CAPTURE_H
 #define VL_REPLAY_FROM_CAPTURE_H
 

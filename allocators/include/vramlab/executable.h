@@ -1,5 +1,5 @@
 /* Runs a plan: binds its allocations to device addresses, queues its thunks and hands back its
- * outputs. Link with -lvramlab_executable; docs/executable.md has examples and the rules.
+ * outputs. Link with -lvramlab_executable; docs/reference/executable.md has examples and the rules.
  *
  * `error` may be NULL in every function, and is filled in only on failure. Runs of one executable
  * may overlap on any threads, streams and devices, and each leaves the current device as it was. */

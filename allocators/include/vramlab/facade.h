@@ -1,8 +1,8 @@
 /* One front for the host, pinned memory and every device, put together from options.
  *
  * From the caller inward, a device has retry, stream-safe pools, a strategy, the limit and CUDA.
- * The host and pinned memory have an arena each. docs/allocators.md lists the options. Everything
- * here is safe from any thread. */
+ * The host and pinned memory have an arena each. docs/reference/allocators.md lists the options.
+ * Everything here is safe from any thread. */
 #ifndef VRAMLAB_FACADE_H
 #define VRAMLAB_FACADE_H
 

@@ -1,5 +1,6 @@
 /* A plan: a compiled program and the memory that it needs, as plain data. <vramlab/executable.h>
- * runs one. Link with -lvramlab_executable; docs/executable.md has examples and the file format.
+ * runs one. Link with -lvramlab_executable; docs/reference/executable.md has examples and the file
+ * format.
  *
  * `error` may be NULL in every function, and is filled in only on failure. None calls CUDA. */
 #ifndef VRAMLAB_PLAN_H

@@ -1,4 +1,4 @@
-/* The allocator that we recommend; docs/pool.md has its design and its figures.
+/* The allocator that we recommend; docs/reference/pool.md has its design and its figures.
  *
  * It has every capability but VL_CAP_PINNED, takes no source, and calls only the driver API, in
  * each device's primary context. A limit binds the bytes reserved on each device.

@@ -1,4 +1,5 @@
-/* Making and using any allocator, and stacking one on another. docs/allocators.md has examples.
+/* Making and using any allocator, and stacking one on another. docs/reference/allocators.md has
+ * examples.
  *
  * `error` may be NULL in every function of this library, and is filled in only on failure. An
  * allocator borrows its source, which must outlive it. Free every block before destroying it. */

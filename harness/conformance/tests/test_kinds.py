@@ -1,4 +1,4 @@
-"""The table of kinds of bug in docs/check.md names real rules, each with a planted defect."""
+"""The table of kinds of bug in check.md names real rules, each with a planted defect."""
 
 import fnmatch
 import re
@@ -7,9 +7,9 @@ from pathlib import Path
 from fixtures.defects import DEFECTS, adapter, dispatcher, executable, profiler
 
 ROOT = Path(__file__).parents[3]
-TABLE = (ROOT / "docs/check.md").read_text().partition("| Kind | Rules |\n|---|---|\n")[2]
+TABLE = (ROOT / "docs/reference/check.md").read_text().partition("| Kind | Rules |\n|---|---|\n")[2]
 ROWS = re.findall(r"^\| (.*) \|(.*)\|$", TABLE.partition("\n\n")[0], re.M)
-RULES = re.findall(r"^\| `([^`]+)`", (ROOT / "docs/rules.md").read_text(), re.M)
+RULES = re.findall(r"^\| `([^`]+)`", (ROOT / "docs/reference/rules.md").read_text(), re.M)
 
 
 def test_every_kind_has_rules_that_catch_a_defect():

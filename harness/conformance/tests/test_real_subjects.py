@@ -28,12 +28,12 @@ def read_pins():
 
 
 def passes_on_the_page(name):
-    page = (ROOT / "docs/real-subjects.md").read_text()
+    page = (ROOT / "docs/reference/real-subjects.md").read_text()
     return int(re.search(rf"^\| `{name}` \| [^|]+ \| (\d+) \|", page, re.MULTILINE)[1])
 
 
 def test_each_failure_has_a_reproducer_that_the_page_describes():
-    pins, page = read_pins(), (ROOT / "docs/real-subjects.md").read_text()
+    pins, page = read_pins(), (ROOT / "docs/reference/real-subjects.md").read_text()
     causes = [causes for _, rules in pins.values() for _, causes in rules.values()]
     programs = {path.stem for path in (FRAMEWORKS / "reproducers").glob("*_*.*")}
     assert (set(pins), all(causes)) == (set(PEERS), True)

@@ -1,4 +1,4 @@
-"""Each defect in docs/real-subjects.md is shown by a program that has no code of ours."""
+"""Each defect in docs/reference/real-subjects.md is shown by a program that has no code of ours."""
 
 import importlib.util
 import re

@@ -1,5 +1,5 @@
 /* The allocator ops table: how `vramlab check allocator` sees a subject, and how one allocator
- * sits on another. It needs no CUDA header. docs/check.md has a complete example. */
+ * sits on another. It needs no CUDA header. docs/reference/check.md has a complete example. */
 #ifndef VRAMLAB_ALLOCATOR_H
 #define VRAMLAB_ALLOCATOR_H
 

@@ -1,4 +1,5 @@
-/* The profiler ops table: how `vramlab check profiler` sees a subject. docs/profiler.md says more.
+/* The profiler ops table: how `vramlab check profiler` sees a subject. docs/reference/profiler.md
+ * says more.
  *
  * The subject is a client of the CUPTI that its config names, and takes its times from
  * cuptiGetTimestamp(). It traces at least the driver's launches, copies, memsets, allocations,

@@ -1,5 +1,5 @@
 /* Faults, limits and leak checks for your own tests, in any framework. Link with -lvramlab, and
- * start the tests with `vramlab run --`. docs/testing.md has examples.
+ * start the tests with `vramlab run --`. docs/reference/testing.md has examples.
  *
  * Outside a run every call fails with VL_ERR_STATE. A call that fails also says why on stderr when
  * `error` is NULL. All are safe from any thread. */

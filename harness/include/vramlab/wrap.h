@@ -1,5 +1,5 @@
-/* Makes a subject of a C++17 class or a cuda::mr resource. docs/guide.md lists the members that it
- * looks for.
+/* Makes a subject of a C++17 class or a cuda::mr resource. docs/guides/allocator.md lists the
+ * members that it looks for.
  *
  *     VRAMLAB_SUBJECT("streams, threads", [](vramlab::options &options) {
  *         return std::make_unique<my_pool>(options.size("chunk", 2 << 20));

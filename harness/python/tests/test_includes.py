@@ -17,7 +17,7 @@ def test_this_checkout_keeps_the_directions(root):
 
 
 def test_the_manual_has_a_row_for_each_folder(root):
-    page = (root / "docs/architecture.md").read_text()
+    page = (root / "docs/internals/architecture.md").read_text()
     folders = runpy.run_path(root / "ci/check_includes.py")["MAY_INCLUDE"]
     assert [name for name in folders if f"`{name.removeprefix('harness/')}/`" not in page] == []
 

@@ -1,4 +1,4 @@
-"""CuPy on vramlab's pool. docs/pool.md says what that can and cannot do."""
+"""CuPy on vramlab's pool. docs/reference/pool.md says what that can and cannot do."""
 
 import gc
 import importlib

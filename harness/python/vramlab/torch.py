@@ -1,4 +1,4 @@
-"""PyTorch on vramlab's pool. docs/pool.md says what each way in can and cannot do."""
+"""PyTorch on vramlab's pool. docs/reference/pool.md says what each way in can and cannot do."""
 
 import ctypes
 import functools

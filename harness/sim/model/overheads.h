@@ -1,5 +1,6 @@
-/* What a context takes from its card beside the program's allocations. docs/cards.md has the
- * measurements. Each function returns OUT_OF_MEMORY, and changes nothing, if the card is full. */
+/* What a context takes from its card beside the program's allocations. docs/reference/cards.md has
+ * the measurements. Each function returns OUT_OF_MEMORY, and changes nothing, if the card is full.
+ */
 #ifndef VL_OVERHEADS_H
 #define VL_OVERHEADS_H
 

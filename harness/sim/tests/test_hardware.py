@@ -7,7 +7,7 @@ import pytest
 
 from fixtures.hardware.record import CALLS_PER_SEED, RECORDED, SEEDS, answer_of
 
-# docs/simulator.md gives the reason for each.
+# docs/reference/simulator.md gives the reason for each.
 OVERRUN = "INSIDE(Global, cudaMemsetAsync(block, 0, 1001, stream))"
 KNOWN_DIFFERENCES = {f"{OVERRUN} = 0": f"{OVERRUN} = 1000"}
 

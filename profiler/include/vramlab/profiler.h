@@ -1,5 +1,6 @@
 /* A GPU profiler over CUPTI, which it finds at run time. Link with -lvramlab_profiler.
- * docs/profiler.md is the guide. `error` may be NULL, and is filled in only by a call that fails.
+ * docs/reference/profiler.md is the guide. `error` may be NULL, and is filled in only by a call
+ * that fails.
  */
 #ifndef VRAMLAB_PROFILER_H
 #define VRAMLAB_PROFILER_H

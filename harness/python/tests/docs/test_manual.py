@@ -11,9 +11,9 @@ from vramlab.cli import commands
 from vramlab.machine import native
 
 ROOT = Path(__file__).parents[4]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # All that these show is checked. Other pages show figures and hardware that vary.
-EXACT = ("install.md", "guide-application.md", "guide-out-of-memory.md")
+EXACT = ("install.md", "application.md", "out-of-memory.md")
 NEEDS_MORE = r"torch|cupy|rmm|thrust|fixtures/frameworks|examples/(model|training|server)|build/"
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -94,14 +94,14 @@ def test_the_commands_run_as_shown(sim, page):
 
 
 def test_the_settings_are_taken(sim):
-    (settings,) = blocks(ROOT / "docs/install.md", "toml")
+    (settings,) = blocks(ROOT / "docs/guides/install.md", "toml")
     (sim.folder / "pyproject.toml").write_text(settings)
     run = sim("sweep", "--json", "result.json", "steps", "take=9", "give")
     assert (run.result["limit"], run.result["modes"]) == ("8G", ["once", "from"]), run.stderr
 
 
 def test_the_quoted_code_is_in_the_files():
-    quotations = blocks(ROOT / "docs/contributing.md", "c|python|cmake")
+    quotations = blocks(ROOT / "docs/internals/contributing.md", "c|python|cmake")
     assert len(quotations) >= 6
     for quotation in quotations:
         heading, _, code = quotation.partition("\n")

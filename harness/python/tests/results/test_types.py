@@ -1,4 +1,4 @@
-"""The types of results: they check saved files, and docs/formats.md describes each field."""
+"""The types of results: they check saved files, and formats.md describes each field."""
 
 import json
 import re

@@ -100,7 +100,9 @@ def test_a_certificate_holds_until_a_binary_or_a_verdict_is_changed(
 
 def test_a_subject_that_never_calls_cuda_gets_none_whatever_is_waived(sim, root, compile_source):
     compile_source("idle.so", "void *take() { return 0; }\nvoid give() {}")
-    rules = re.findall(r"^\| `(alloc\.[^`]*)`", (root / "docs/rules.md").read_text(), re.M)
+    rules = re.findall(
+        r"^\| `(alloc\.[^`]*)`", (root / "docs/reference/rules.md").read_text(), re.M
+    )
     (sim.folder / "w.txt").write_text("".join(f"{rule} because\n" for rule in rules))
     run = sim.check("allocator", "idle.so:take,give", "--waivers", "w.txt", "--certificate", "c")
     assert (run.code, (sim.folder / "c").exists()) == (3, False)

@@ -1,4 +1,4 @@
-"""Reading other people's files at a bounded cost. docs/formats.md lists the limits."""
+"""Reading other people's files at a bounded cost. docs/reference/formats.md lists the limits."""
 
 import gzip
 import io

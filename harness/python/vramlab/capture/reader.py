@@ -1,4 +1,4 @@
-"""Reads a capture file. docs/formats.md gives the layout."""
+"""Reads a capture file. docs/reference/formats.md gives the layout."""
 
 import json
 import os

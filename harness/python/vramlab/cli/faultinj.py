@@ -1,4 +1,4 @@
-"""Reads faultinj's JSON as fault rules. docs/run.md says where the two tools differ."""
+"""Reads faultinj's JSON as fault rules. docs/reference/run.md says where the two tools differ."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The cards that the simulator can be. docs/cards.md gives the source of each figure."""
+"""The cards that the simulator can be. docs/reference/cards.md gives the source of each figure."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -3,5 +3,5 @@
 A result is a JSON object, from which every report is drawn. Each kind has a module here.
 
 To add a field, put it in the `total=False` base of its type, since saved results lack it, and
-describe it in docs/formats.md. A test holds that page to these types.
+describe it in docs/reference/formats.md. A test holds that page to these types.
 """

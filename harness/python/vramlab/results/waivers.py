@@ -1,4 +1,4 @@
-"""Waivers: cases that may fail, each with its author's reason. docs/formats.md has the grammar."""
+"""Waivers: cases that may fail, each with its author's reason. formats.md has the grammar."""
 
 import csv
 import fnmatch

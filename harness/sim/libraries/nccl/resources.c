@@ -1,5 +1,6 @@
 /* What a communicator takes from its card. The tables, the code and the stack were measured, with
- * one rank and with two on a network. The buffers between cards are estimates; see docs/cards.md.
+ * one rank and with two on a network. The buffers between cards are estimates; see
+ * docs/reference/cards.md.
  */
 #include "nccl.h"
 

@@ -1,4 +1,4 @@
-"""A history as one row of a result's `memory`. docs/formats.md has the fields."""
+"""A history as one row of a result's `memory`. docs/reference/formats.md has the fields."""
 
 from collections import Counter
 from collections.abc import Callable

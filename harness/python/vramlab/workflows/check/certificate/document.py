@@ -1,4 +1,4 @@
-"""Drawing up a certificate from a check's result, and reading one. See docs/formats.md."""
+"""Drawing up a certificate from a check's result, and reading one. See formats.md."""
 
 import hashlib
 import json
