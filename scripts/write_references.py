@@ -112,7 +112,7 @@ def c_api() -> Iterator[str]:
         comment = re.match(r"(?s)/\*(.*?)(\n \*\n|\*/)", header.read_text())
         about = _cell(re.sub(r"\n \*", " ", comment[1])) if comment else ""
         about = re.sub(r"<vramlab/[\w.]+>", r"`\g<0>`", about)
-        link = f"[`<vramlab/{header.name}>`](../{header.relative_to(ROOT)})"
+        link = f"[`<vramlab/{header.name}>`](../../{header.relative_to(ROOT)})"
         yield f"\n## {header.name}\n\n{link}. {about}"
         functions = declarations(header)
         for package in packages:
