@@ -21,18 +21,25 @@ static void destroy_call(payload *ended) {
     free((void *)self->call.parameters);
 }
 
+static vl_value_run skip_as_outside(const kept_call *self) {
+    return (vl_value_run){
+        .state = VL_UNCOMPUTED,
+        .cause = lasting_text("%s, which was skipped because an operand does not lie within one "
+                              "allocation",
+                              self->call.name)};
+}
+
 /* Finds host pointers for the accesses. The state is that of the inputs, or uncomputed. */
 static vl_value_run open_accesses(const kept_call *self, void **memory) {
-    const vl_value_run skipped = {.state = VL_UNCOMPUTED, .cause = self->skipped};
     vl_value_run worst = {.state = VL_COMPUTED};
     for (size_t i = 0; i < self->call.access_count; i++) {
         const vl_access *used = &self->accesses[i];
         block *holder = block_at(used->address);
         memory[i] = (void *)(uintptr_t)used->address;
-        if (!holder && is_device_address(used->address)) return skipped;
+        if (!holder && is_device_address(used->address)) return skip_as_outside(self);
         if (!holder) continue;
         const uint64_t offset = used->address - holder->address;
-        if (used->bytes > holder->bytes - offset) return skipped;
+        if (used->bytes > holder->bytes - offset) return skip_as_outside(self);
         const vl_value_run run = worst_run(storage_of(holder), offset, used->bytes);
         if (used->mode & VL_READS && run.state > worst.state) worst = run;
         if (worst.state == VL_UNCOMPUTED) break;

@@ -95,11 +95,10 @@ typedef struct device_marking {
     const char *cause;
 } device_marking;
 
-/* Kernels seldom write pinned memory, and nearly every program has some. */
+/* Pinned and registered memory too, since a kernel can write those. */
 static void mark_if_on_device(block *visited, void *argument) {
     const device_marking *marking = argument;
-    if (visited->device == marking->device && visited->kind != BLOCK_PINNED &&
-        visited->kind != BLOCK_REGISTERED)
+    if (visited->device == marking->device)
         set_state(storage_of(visited), 0,
                   (vl_value_run){visited->bytes, VL_UNCOMPUTED, marking->cause});
 }

@@ -76,6 +76,17 @@ bool shares_storage(const at::Tensor &one, const at::Tensor &other) {
            one.storage().is_alias_of(other.storage());
 }
 
+void resize_like(const at::Tensor &output, const at::Tensor &values) {
+    if (output.layout() != values.layout() || output.is_nested()) return;
+    const auto to = parts_of(output), from = parts_of(values);
+    for (size_t i = 0; i < to.size(); i++) {
+        if (to[i].numel() == from[i].numel()) continue;
+        // A sparse tensor's parts may be views that refuse it.
+        to[i].unsafeGetTensorImpl()->set_allow_tensor_metadata_change(true);
+        to[i].resize_(from[i].sizes());
+    }
+}
+
 } // namespace
 
 Isolated::Isolated() : state(state_of_a_new_thread()), warnings(silence()) {}
@@ -308,10 +319,15 @@ void Evaluation::skip(const char *cause) {
 }
 
 void Evaluation::finish() {
-    const bool may_have_wrong_size = outcome == Outcome::computed || read_the_unknown;
+    const bool may_have_wrong_size =
+        outcome == Outcome::computed || (was_given_zeros && op.may_read_a_size);
     if (outcome == Outcome::pending) compute();
-    if (outcome == Outcome::skipped && read_the_unknown)
-        vl_model_report_read(VL_READ_UNCOMPUTED, state.cause);
+    if (outcome == Outcome::skipped && was_given_zeros) {
+        if (op.may_read_a_size)
+            vl_model_report_read(VL_READ_UNCOMPUTED, state.cause);
+        else
+            vl_model_report_read(kind_of(own_checks_pass), own_checks_pass);
+    }
     if (outcome == Outcome::skipped) {
         skip(state.level == VL_UNCOMPUTED ? state.cause : op.skipped.c_str());
         if (may_guess(op, outputs)) { // most operators are spared the cost of isolation
@@ -324,9 +340,7 @@ void Evaluation::finish() {
         for (size_t i = 0; i < outputs.size(); i++) {
             if (!outputs[i].defined()) continue;
             // What it read may have meant something else, such as a count of true elements.
-            if (may_have_wrong_size && values[i].defined() && outputs[i].layout() == at::kStrided &&
-                outputs[i].numel() != values[i].numel())
-                outputs[i].resize_(values[i].sizes());
+            if (may_have_wrong_size && values[i].defined()) resize_like(outputs[i], values[i]);
             const bool fills = values[i].defined() && values[i].numel() != outputs[i].numel();
             if ((fills && outputs.size() > 1) ||
                 !store(outputs[i], values[i], state_of_output(op, outputs[i], state)))

@@ -30,7 +30,7 @@ class Evaluation {
     std::optional<int64_t> kept_elements();
     void note_guessed_size() { guessed_its_size = true; }
     // It has read something of its kernels, and was given zeros.
-    void note_unknown_read() { read_the_unknown = true; }
+    void note_answered_with_zeros() { was_given_zeros = true; }
     // After it. This comes at once, even if the rest is deferred.
     void note_outputs(c10::ArrayRef<c10::IValue> given, c10::ArrayRef<c10::IValue> results);
     // Gives the outputs their values or their guesses. Throws if a GPU would have failed.
@@ -63,7 +63,7 @@ class Evaluation {
 
     const bool is_deferred;
     uint64_t seed = 0;
-    bool guessed_its_size = false, read_the_unknown = false;
+    bool guessed_its_size = false, was_given_zeros = false;
     std::vector<Saved> saved;
     Tensors outputs; // the arguments that it writes, and then its other results
 

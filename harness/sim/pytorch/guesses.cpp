@@ -11,6 +11,7 @@ namespace vramlab {
 // Each of these ends the sentence "It was guessed that ...".
 const char all_are_kept[] = "every candidate is kept";
 const char tensors_differ[] = "two tensors differ";
+const char own_checks_pass[] = "an operator's check of its own results passes";
 
 namespace {
 
@@ -168,7 +169,8 @@ void write_numbers(char *host, uint64_t bytes, at::ScalarType type) {
 
 vl_read_kind kind_of(const char *cause) {
     if (cause == numbers_are_finite) return VL_READ_NUMBER;
-    if (cause == nothing_overflows || cause == nothing_is_singular) return VL_READ_NO_OVERFLOW;
+    if (cause == nothing_overflows || cause == nothing_is_singular || cause == own_checks_pass)
+        return VL_READ_NO_OVERFLOW;
     return cause == all_are_kept ? VL_READ_SIZE : VL_READ_CHOICE;
 }
 

@@ -8,7 +8,7 @@
 
 namespace vramlab {
 
-extern const char all_are_kept[], tensors_differ[];
+extern const char all_are_kept[], tensors_differ[], own_checks_pass[];
 
 // By a guess's cause.
 vl_read_kind kind_of(const char *cause);

@@ -82,6 +82,8 @@ Operator::Operator(const c10::OperatorHandle &described, c10::DispatchKey cpu_ke
     counts_truths = is("sum cumsum count_nonzero nonzero copy");
     reads_its_size = is("nonzero _unique _unique2 unique_dim unique_consecutive "
                         "unique_dim_consecutive _coalesce");
+    may_read_a_size = !is_builtin || cpu_key != c10::DispatchKey::CPU || // a sparse tensor's count
+                      handle.hasTag(at::Tag::dynamic_output_shape);
     refused = "PyTorch's " + name + ", which the CPU cannot compute";
     skipped =
         runs_on_cpu ? "PyTorch's " + name + ", which was too large to run on the CPU" : refused;

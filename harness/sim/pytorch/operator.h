@@ -41,8 +41,9 @@ struct Operator {
     bool contracts = false;   // its cost grows faster than its tensors, as a product's does
     bool takes_lists = false; // as optimizers' do
     bool leaves_undefined = false;
-    bool counts_truths = false;  // a truth value becomes a number, which may be a size
-    bool reads_its_size = false; // its kernels count what it keeps, and the host reads that count
+    bool counts_truths = false;   // a truth value becomes a number, which may be a size
+    bool reads_its_size = false;  // its kernels count what it keeps, and the host reads that count
+    bool may_read_a_size = false; // otherwise what it reads from its kernels is only a status
     bool is_copy = false, updates_inputs = false, returns_truth = false;
     // The cause that its outputs get, if it is past the budget, and if the CPU cannot give them.
     std::string skipped, refused;

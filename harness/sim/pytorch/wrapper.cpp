@@ -113,9 +113,7 @@ void Scope::read(void *host, uint64_t address, uint64_t bytes) {
     const int64_t answer = sized->evaluation->op.reads_its_size ? sized->kept_elements() : 0;
     memset(host, 0, bytes);
     memcpy(host, &answer, std::min<uint64_t>(bytes, sizeof answer));
-    // Nothing is known of what another library's operator does with its answer.
-    if (!sized->evaluation->op.reads_its_size && !first->evaluation->op.is_builtin)
-        first->evaluation->note_unknown_read();
+    if (!sized->evaluation->op.reads_its_size) first->evaluation->note_answered_with_zeros();
 }
 
 #if TORCH_VERSION_MAJOR > 2 || TORCH_VERSION_MINOR >= 9

@@ -31,6 +31,7 @@ def test_each_guess_is_the_case_that_takes_most_memory(sim):
         "generation_stops_at_its_length": 5,
         "every_expert": [2048, True, True],
         "large_weights": [8, True],
+        "a_decomposition": 8,
     }
     done = sim.run("", sys.executable, GUESSES, *expected)
     assert done.code == 0, done.stderr
@@ -38,15 +39,17 @@ def test_each_guess_is_the_case_that_takes_most_memory(sim):
     assert {row["kind"] for row in done.result["guesses"]} == {
         *("number", "no-overflow", "choice", "size")
     }
+    assert any("(a_decomposition)" in row["site"] for row in done.result["guesses"])
     assert all("guesses.py:" in row["site"] for row in done.result["guesses"])
 
 
 def test_what_cannot_be_guessed_safely_is_exit_3_at_its_line(sim):
-    done = sim.run("", sys.executable, GUESSES, "a_branch", "a_length")
-    branch, length = done.result["obstacles"]
+    done = sim.run("", sys.executable, GUESSES, "a_branch", "a_length", "a_sparse_product")
+    branch, length, product = done.result["obstacles"]
     assert done.code == 3
     assert "(a_branch) that come from PyTorch's mm, which was too large" in branch
     assert "(a_length)" in length
+    assert "(a_sparse_product)" in product
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import pytest
 
 MODEL = """
+#include <cuda.h>
 #include <dlfcn.h>
 enum { NUMBER = 1, SIZE = 4 };
 static void skip(void *block, size_t bytes) {
@@ -59,6 +60,25 @@ def test_no_other_command_passes_on_such_a_read(sim, program, command):
 
 def test_skipped_work_on_managed_memory_counts_as_read(run):
     assert run("cudaMallocManaged(&a, 64, 1); skip(a, 64);").code == 3
+
+
+@pytest.mark.parametrize(("call", "code"), [("cudaMalloc", 0), ("cudaMallocHost", 3)])
+def test_a_kernel_that_cannot_be_read_may_write_pinned_memory(run, call, code):
+    launch = "cuLaunchKernel((CUfunction)1, 1, 1, 1, 1, 1, 1, 0, 0, (void *[]){&a}, 0)"
+    assert run(f"{call}(&a, 64); return {launch};").code == code
+
+
+def test_a_library_call_that_spans_allocations_is_not_blamed_on_the_budget(sim, program, root):
+    declarations = f"""{MODEL}#include "{root}/harness/interfaces/values.h"
+        static void compute(void *const *memory, const void *parameters) {{}}"""
+    body = """
+        cudaMalloc(&a, 64);
+        __typeof__(vl_model_submit_call) *submit = dlsym(RTLD_DEFAULT, "vl_model_submit_call");
+        const vl_access used = {(uint64_t)a, 65, VL_UPDATES};
+        submit(NULL, &(vl_library_call){"scal", &used, 1, compute});
+        cudaMemcpy(host, a, 1, cudaMemcpyDefault);"""
+    done = sim.run("", program(body, declarations))
+    assert (done.code, "does not lie within one allocation" in done.stderr) == (3, True)
 
 
 def test_another_process_sees_the_state_of_shared_memory(run):
