@@ -2,8 +2,6 @@
 
 import importlib.util
 import json
-import re
-import shutil
 import sys
 from pathlib import Path
 
@@ -41,17 +39,3 @@ def test_a_job_takes_the_memory_that_was_recorded(sim, name, tolerance):
     assert ours["reserved"] == pytest.approx(real["reserved"], rel=tolerance)
     assert ours["whole_card"] == pytest.approx(real["whole_card"], rel=0.03)
     assert ours["host_bytes"] < 2 << 30
-
-
-def test_the_readme_shows_what_its_pytorch_jobs_print(sim):
-    shutil.copytree(ROOT / "examples", sim.folder / "examples")  # so that paths show as relative
-    shutil.copytree(ROOT / "fixtures/frameworks", sim.folder / "fixtures/frameworks")
-    shown = re.findall(
-        r"(?m)^\$ vramlab (.* -- )python (.*)\n((?:(?!\$ |```).*\n)*)",
-        (ROOT / "README.md").read_text(),
-    )
-    assert len(shown) == 3
-    for options, script, text in shown:
-        done = sim(*options.split(), sys.executable, script)
-        pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n?", text)))
-        assert re.fullmatch(pattern, done.stdout + done.stderr, re.S), done.stdout + done.stderr

@@ -1,8 +1,10 @@
 """The manual's commands run, its quotations are current, and its links lead somewhere."""
 
+import importlib.util
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,8 +14,16 @@ from vramlab.machine import native
 
 ROOT = Path(__file__).parents[4]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-# All that these show is checked. Other pages show figures and hardware that vary.
-EXACT = ("install.md", "application.md", "out-of-memory.md")
+GUIDES = [ROOT / "README.md", *sorted(ROOT.glob("docs/guides/*.md"))]
+# A guide's `sh` block installs or builds, which is left to the step of CI that does the same.
+SET_UP_BY_CI = {
+    "pip install .": "ci/try-install",
+    "scripts/vramlab check": "harness/conformance/tests",
+    "ci/test": ".ci/run",
+    "cmake -S . -B build/mine": "ci/test",
+    "cmake --build build/mine": "ci/test",
+    "cmake --install build/mine --prefix ~/.local": "ci/check-install",
+}
 NEEDS_MORE = r"torch|cupy|rmm|thrust|fixtures/frameworks|examples/(model|training|server)|build/"
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -32,10 +42,13 @@ def words_of(line):
     return words[: min(ends, default=None)]
 
 
+def transcript(page):
+    """Each command of a `console` block, with what it is shown to print."""
+    return re.findall(r"(?m)^(\$ .*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(page, "console")))
+
+
 def examples(page):
-    """Each command, with what it is shown to print."""
-    for block in blocks(page, "console"):
-        yield from re.findall(r"(?m)^(\$ .*)\n((?:(?!\$ ).*\n)*)", block)
+    yield from transcript(page)
     for block in blocks(page, "sh"):
         yield from ((line, "") for line in block.splitlines())
 
@@ -69,28 +82,87 @@ def can_run(words, folder):
 
 
 def matches(shown, printed):
-    pattern = re.escape(shown).replace(re.escape("...\n"), ".*?").replace(re.escape("..."), ".*?")
+    """A page may leave out the last lines."""
+    pattern = ".*?".join(map(re.escape, re.split(r"\.\.\.\n?", shown)))
     return re.match(pattern, printed, re.S)
 
 
-@every_page
-def test_the_commands_run_as_shown(sim, page):
-    shutil.copytree(ROOT / "examples", sim.folder / "examples")  # so that paths show as relative
-    (sim.folder / "fixtures").symlink_to(ROOT / "fixtures")
-    (sim.folder / "python").write_text(f'#!/bin/sh\nexec {shlex.quote(sim.command[0])} -S "$@"')
-    (sim.folder / "python").chmod(0o755)
-    variables = {"PATH": f"{sim.folder}:{sim.environment['PATH']}"}
+class Reader:
+    """Types a page's commands in a copy of the checkout."""
+
+    def __init__(self, sim, headers):
+        self.sim = sim
+        for folder in ("examples", "fixtures/frameworks"):  # copied, so that paths show as relative
+            shutil.copytree(ROOT / folder, sim.folder / folder)
+        for path in (ROOT / "fixtures").iterdir():
+            if path.name != "frameworks":
+                (sim.folder / "fixtures" / path.name).symlink_to(path)
+        tools, cuda = sim.folder / ".tools", sim.folder / ".cuda"
+        programs = {
+            "vramlab": sim.command,
+            "python": [sys.executable],
+            "pytest": [sys.executable, "-m", "pytest", "-p", "vramlab.pytest_plugin"],
+        }
+        tools.mkdir()
+        for name, words in programs.items():
+            (tools / name).write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"')
+            (tools / name).chmod(0o755)
+        (cuda / "lib64").mkdir(parents=True)
+        (cuda / "include").symlink_to(headers)
+        (cuda / "lib64/libcudart.so").symlink_to(native.directory() / "sim/libcudart.so.13")
+        sim.environment |= {"PATH": f"{tools}:{sim.environment['PATH']}", "CUDA_HOME": str(cuda)}
+
+    def lacks_a_framework(self, line):
+        named = [self.sim.folder / word for word in shlex.split(line) if word.endswith(".py")]
+        code = "".join(path.read_text() for path in named if path.exists())
+        imported = re.findall(r"(?m)^(?:import|from) (torch\w*|transformers|cupy)", code)
+        return not all(map(importlib.util.find_spec, imported))
+
+    def enter(self, line):
+        """Returns the exit code, and all that it printed."""
+        line = line.removeprefix("$ ")
+        if line.startswith("cd "):
+            self.sim.folder /= line.removeprefix("cd ")
+            return 0, ""
+        if line.startswith("vramlab ") and not re.search(r"[$|&<>;]", line):
+            run = self.sim(*words_of(line))
+            return run.code, run.stdout + run.stderr
+        done = self.sim.shell(f"cd {shlex.quote(str(self.sim.folder))} && {line}")
+        return done.returncode, done.stdout + done.stderr
+
+
+@pytest.fixture
+def reader(sim, cuda_include):
+    return Reader(sim, cuda_include)
+
+
+@pytest.mark.parametrize("page", GUIDES, ids=lambda page: page.name)
+def test_a_guide_shows_what_each_command_prints(reader, page):
+    for block in blocks(page, "sh"):
+        assert {line.split("#")[0].strip() for line in block.splitlines()} <= set(SET_UP_BY_CI)
+    typed, left_out = transcript(page), []
+    assert typed
+    for line, shown in typed:
+        # Later commands may read the files of one that was left out.
+        if reader.lacks_a_framework(line) or any(name in line for name in left_out):
+            left_out += [line, *re.findall(r"\S+\.(?:json|vl|pickle|log|txt)\b", line)]
+            continue
+        code, printed = reader.enter(line)
+        assert matches(shown, printed), f"{line}\n{printed}"
+        assert code in ((0, 1) if shown else (0,)), f"{line}\n{printed}"
+        assert ("vramlab: FAILED" in shown) <= (code == 1), f"{line}\n{printed}"
+    if left_out:
+        pytest.skip(f"the rest passed, but this needs a framework: {left_out[0]}")
+
+
+@pytest.mark.parametrize("page", sorted({*PAGES} - {*GUIDES}), ids=lambda page: page.name)
+def test_the_other_pages_commands_run(reader, page):
+    """What they show is not compared, since it has figures and hardware that vary."""
     for line, shown in examples(page):
-        if not (words := words_of(line)):
-            continue
-        if not can_run(words, sim.folder):
-            assert page.name not in EXACT, line
-            continue
-        run = sim(*words, env=variables)
-        printed = run.stdout + run.stderr
-        assert run.code in ((0, 1) if shown else (0,)), f"{line}\n{printed}"
-        assert ("vramlab: FAILED" in shown) <= (run.code == 1), f"{line}\n{printed}"
-        assert page.name not in EXACT or matches(shown, printed), f"{line}\n{printed}"
+        if (words := words_of(line)) and can_run(words, reader.sim.folder):
+            run = reader.sim(*words)
+            assert run.code in ((0, 1) if shown else (0,)), f"{line}\n{run.stderr}"
+            assert ("vramlab: FAILED" in shown) <= (run.code == 1), f"{line}\n{run.stderr}"
 
 
 def test_the_settings_are_taken(sim):
