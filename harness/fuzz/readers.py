@@ -66,6 +66,11 @@ def _snapshot(path: Path) -> None:
         _report(path)
 
 
+def _profiler(path: Path) -> None:
+    _replay(path)
+    _report(path)
+
+
 def _capture(path: Path) -> None:
     if path.read_bytes().startswith(from_capture.MAGIC):
         _replay(path)
@@ -152,6 +157,8 @@ def _output(path: Path) -> None:
 TARGETS = {
     "table": Target(_replay, samples=("traces/rmm_log.csv",)),
     "snapshot": Target(_snapshot, "pickle", longest=8192),
+    "log": Target(_report, samples=("logs/*", "traces/rmm_log.csv"), longest=4096),
+    "profiler": Target(_profiler, "json", longest=8192),
     "capture": Target(_capture, longest=8192),
     "result": Target(_result, "json", ("formats/*-1*.json",), 1 << 16),
     "waivers": Target(_waivers, samples=("formats/waivers-*",)),

@@ -169,3 +169,12 @@ RULE = '{"percent": 100, "substituteReturnCode": 2}'
 def test_no_rule_of_faultinj_is_dropped(rest, message):
     with pytest.raises(VramlabError, match=message):
         faultinj.parse(f'{{"cudaRuntimeFaults": {{"cudaMalloc": {RULE}{rest}}}'.encode())
+
+
+def test_a_file_whose_percents_are_all_zero_loads_and_is_no_test(sim):
+    rules = {"*": OOM | {"percent": 0}, "cuLaunchKernel_ptsz": OOM | {"percent": 0}}
+    (sim.folder / "idle.json").write_text(json.dumps({"cudaDriverFaults": rules}))
+    run = sim.steps("--faultinj idle.json", "take=9")
+    assert (run.code, run.lines) == (3, ["0"])
+    assert "raise a rule's percent" in run.stderr
+    assert sim.steps("--faultinj idle.json --allow-unexercised", "take=9").code == 0

@@ -103,7 +103,7 @@ def test_a_result_that_an_editor_has_saved_reads_the_same(sim, encoding):
     ("damage", "message"),
     [
         (lambda text: text[:-20], "cut short"),
-        (lambda text: "[" * 100000, "is not JSON"),
+        (lambda text: "[" * 100000, "has no out-of-memory message"),
         (lambda text: "[1]", "not a result of vramlab's"),
         (lambda text: "VRAMLAB\n", "is a capture"),
         (lambda text: text.replace('"schema": 1', '"schema": 2'), "upgrade"),

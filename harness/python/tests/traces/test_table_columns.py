@@ -33,8 +33,11 @@ def test_a_column_is_used_or_named_as_unused(tmp_path):
 
 
 def test_two_devices_are_never_replayed_as_one(tmp_path):
-    with pytest.raises(VramlabError, match=r"line 3: .* devices 0 and 1; choose one with --device"):
-        read(tmp_path, TWO_DEVICES)
+    busiest = read(tmp_path, TWO_DEVICES)
+    assert busiest.totals.peak_live_bytes == 20
+    assert busiest.notes == ["replayed --device 1 alone; it also has --device 0"]
+    with pytest.raises(VramlabError, match="no allocation for --device 2"):
+        read(tmp_path, TWO_DEVICES, Selection(None, 2))
     traces = (read(tmp_path, TWO_DEVICES, Selection(None, device)) for device in (0, 1))
     assert [(one.totals.events, one.totals.peak_live_bytes) for one in traces] == [
         (2, 100),

@@ -19,6 +19,7 @@ class Holding(NamedTuple):
     blocks: int
     bytes: int
     growing_for: float  # the share of the history, up to its end; 0 if it does not keep growing
+    is_mostly_mirrored: bool  # of one that grows: as gradients are, by older blocks of their sizes
 
 
 class _Stack:
@@ -45,11 +46,11 @@ class _Stack:
         return 1.0 if self._swells() else self._piling_up_for(end) / (end + 1)
 
 
-def _mirrors_older(stack: _Stack, live: Iterable[tuple[_Stack, int, int]]) -> bool:
-    """An optimiser's state is made in its first step, with one block for each parameter."""
+def _unmirrored_bytes(stack: _Stack, live: Iterable[tuple[_Stack, int, int]]) -> int:
+    """Gradients and an optimiser's state have one block for each parameter, which is older."""
     first = min(stack.births)
     older = Counter(size for _, birth, size in live if birth < first)
-    return len(stack.sizes) > 1 and stack.sizes <= older
+    return sum(size * count for size, count in (stack.sizes - older).items())
 
 
 def holdings(trace: Trace) -> list[Holding]:
@@ -76,8 +77,11 @@ def holdings(trace: Trace) -> list[Holding]:
     found = []
     for number, stack in stacks.items():
         share = stack.growing_for(end) if stack.births else 0
-        if share and _mirrors_older(stack, live.values()):
+        unmirrored = _unmirrored_bytes(stack, live.values()) if share else stack.level
+        if not unmirrored and len(stack.sizes) > 1:
             share = 0
         if stack.births:
-            found.append(Holding(number, len(stack.births), stack.level, share))
+            found.append(
+                Holding(number, len(stack.births), stack.level, share, 2 * unmirrored < stack.level)
+            )
     return sorted(found, key=lambda holding: -holding.bytes)

@@ -40,6 +40,12 @@ def as_text(file: io.BufferedReader, errors: str = "backslashreplace") -> io.Tex
     return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), errors)
 
 
+def start_of(file: io.BufferedReader) -> str:
+    """Some thousands of characters, by which to tell a format. The file stays where it is."""
+    start = file.peek(4)
+    return start.decode(json.detect_encoding(start[:4]), "ignore")
+
+
 def read_text(path: Path, most_characters: int, errors: str = "backslashreplace") -> str | None:
     """None if the file is longer."""
     with path.open("rb") as file:

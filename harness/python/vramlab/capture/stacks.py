@@ -17,6 +17,7 @@ _INSTALLED = re.compile(
     r"^/(usr/)?lib(32|64)?/|^/usr/(local/)?include/|^/(usr/local|opt)/(cuda|nvidia)[-.\d]*/"
     r"|/(site|dist)-packages/|/lib/python3[.\dt]*/|/bin/python[.\dt]*$|^<frozen "
     r"|^(torch|cupy)/"
+    r"|(?i:^[a-z]:/(.*/)?(c?python[^/]*|\w*(conda|forge)\d*|envs/[^/]+)/lib/|\.exe/__main__\.py$)"
     r"|/include/(c\+\+|cccl|crt|cub|cuda|rmm|thrust|ATen|c10)/|/cuda_runtime(_api)?\.h$"
     r"|\.cudafe1\.stub\.c$|^" + re.escape(f"{Path(__file__).resolve().parents[1]}/")
 )
@@ -60,6 +61,8 @@ class Frame(NamedTuple):
         return cast(StackFrame, known | {"text": str(self), "own": own})
 
     def __str__(self) -> str:
+        if not (self.file or self.library):  # a label, where a file gives no line
+            return self.function
         if self.line:
             place = f"{self.file.removeprefix(os.path.join(Path.cwd(), ''))}:{self.line}"  # noqa: PTH118
         else:

@@ -13,6 +13,7 @@ _SECTIONS = {"cudaDriverFaults": "cu[A-Z]", "cudaRuntimeFaults": "cuda[A-Z]"}
 _TOP_KEYS = ("logLevel", "dynamic", "seed", *_SECTIONS)
 _DEFAULTS = {"injectionType": 2, "substituteReturnCode": 0, "percent": 0, "interceptionCount": None}
 _ERROR_OF_TYPE = {0: "launch_failed", 1: "assert"}  # what a kernel that traps, or asserts, leaves
+_IDLE_RULE = f"*:nth={2**64 - 1}"  # it never fires, so that the run is not taken for a test
 
 
 class Faults(NamedTuple):
@@ -137,11 +138,17 @@ def parse(content: bytes) -> Faults:
         for name in _SECTIONS
         for rule in _section(name, _object(document.get(name, {}), name), warnings)
     ]
-    if not rules:
+    written = [
+        rule for name in _SECTIONS for rule in _object(document.get(name, {}), name).values()
+    ]
+    if not rules and not any(isinstance(one, dict) and one.get("percent") == 0 for one in written):
         raise VramlabError(
             "it injects nothing; a rule needs a percent above 0 and, with injectionType 2, a "
             "substituteReturnCode such as 2"
         )
+    if not rules:  # as in faultinj's own example, whose percents its users raise
+        rules = [_IDLE_RULE]
+        warnings.append("it injects nothing; raise a rule's percent above 0")
     seed = str(_whole(document["seed"], "seed") % 2**64) if "seed" in document else None
     return Faults(tuple(rules), seed, warnings)
 

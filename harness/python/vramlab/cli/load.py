@@ -1,20 +1,31 @@
-"""Reads saved results, certificates, captures and snapshots as results."""
+"""Reads saved results, certificates, recordings and logs as results."""
 
 import contextlib
+import io
+import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from vramlab import errors, traces
 from vramlab.base import inputs
+from vramlab.base.text import start_of
 from vramlab.errors import VramlabError
 from vramlab.results.certificate import FORMAT, Certificate, CertificateResult
 from vramlab.results.common import SCHEMA, repro_command
 from vramlab.results.kinds import TYPES, SingleResult, parts_of
 from vramlab.results.validation import bad_field
 from vramlab.traces.builder import Selection
-from vramlab.workflows.diagnosis import diagnose
+from vramlab.workflows import log
+from vramlab.workflows.diagnosis import diagnose, diagnose_rmm
 
 _LARGEST_FILE = 1 << 30
+# A result may quote a program's message, and is no log even when it is damaged.
+_OURS = re.compile(r'"schema": ?[0-9]+,\s*"backend"|"kernels_skipped"|"vramlab-certificate"')
+_TAKES = (
+    "report takes what --json wrote, a capture, a PyTorch snapshot, a torch.profiler trace, an RMM "
+    "log, or a log with PyTorch's out-of-memory message or memory_summary()"
+)
 
 
 @contextlib.contextmanager
@@ -33,11 +44,44 @@ def _expect_known(path: Path, result: object, is_part: bool = False) -> None:
         or "kind" not in result
         or (is_part and result["kind"] == "report")
     ):
-        raise VramlabError(f"{path} is not a result of vramlab's; report takes what --json wrote")
+        raise VramlabError(f"{path} is not a result of vramlab's; {_TAKES}")
     if (kind := str(result["kind"])) not in TYPES:
         raise VramlabError(f"{path} is of the kind '{kind[:40]}'; upgrade vramlab to read it")
     if result["schema"] > SCHEMA:
         raise VramlabError(f"{path} is a result of a later vramlab; upgrade to read it")
+
+
+def _explain_text(
+    path: Path, file: io.BufferedReader, wanted: Selection, own_code: tuple[str, ...], views: bool
+) -> SingleResult | None:
+    with inputs.regular(file) as again:
+        if found := diagnose_rmm(path, again, wanted, views):
+            return found
+    with inputs.regular(file) as again:
+        return log.explain(path, again, wanted, own_code)
+
+
+def _read(
+    path: Path, file: io.BufferedReader, wanted: Selection, own_code: tuple[str, ...], views: bool
+) -> Any:
+    """What the file holds as JSON, or else a result that explains it. Some logs are JSON too."""
+    if found := diagnose(path, file, wanted, own_code, views):
+        return found
+    if not (start := start_of(file)).strip("\0"):
+        raise inputs.InputError(f"it is empty; {_TAKES}")
+    problem = "is not a result of vramlab's, and has no out-of-memory message"
+    with inputs.regular(file) as whole:
+        if start.lstrip().startswith("{"):
+            try:
+                document = inputs.parse_json(inputs.json_text(whole, _LARGEST_FILE, "a result"))
+                if "schema" in document or document.get("format") == FORMAT:
+                    return document
+            except ValueError as error:
+                problem = f"is not JSON, or is cut short ({error})"
+        explained = not _OURS.search(start) and _explain_text(path, whole, wanted, own_code, views)
+    if not explained:
+        raise VramlabError(f"{path} {problem}; {_TAKES}")
+    return explained
 
 
 def load(
@@ -46,21 +90,13 @@ def load(
     own_code: tuple[str, ...] = (),
     with_memory_views: bool = True,
 ) -> list[SingleResult]:
-    """A merged report gives back its parts, and a capture or a snapshot its diagnosis."""
+    """A merged report gives back its parts, and a recording or a log what explains it."""
     try:
         with traces.opened(path, "") as file:
-            if found := diagnose(path, file, wanted or Selection(), own_code, with_memory_views):
-                return [found]
-            text = inputs.json_text(file, _LARGEST_FILE, "a result")
-        result = inputs.parse_json(text)
+            result = _read(path, file, wanted or Selection(), own_code, with_memory_views)
     except OSError as error:
         raise VramlabError(f"cannot read {path}: {error.strerror}") from error
-    except ValueError as error:
-        raise VramlabError(
-            f"{path} is not JSON, or is cut short ({error}); report takes what --json wrote, "
-            "a capture or a PyTorch snapshot"
-        ) from error
-    if isinstance(result, dict) and result.get("format") == FORMAT:
+    if result.get("format") == FORMAT:
         result = _read_certificate(path)
     _expect_known(path, result)
     if result["kind"] == "report" and isinstance(result.get("results"), list):

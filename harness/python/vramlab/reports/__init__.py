@@ -20,6 +20,7 @@ KINDS = {
     "fit": ("text", "overview", "html"),
     "profile": ("text", "overview", "html"),
     "diagnosis": ("text", "overview", "html"),
+    "log": ("text", "overview"),
     "replay": ("text", "overview", "html"),
     "check": ("text", "overview", "html"),
     "certificate": ("text", "overview", "html"),
@@ -27,6 +28,8 @@ KINDS = {
     "report": ("text",),
     "ctl": ("text",),
 }
+# The command that makes a kind, where their names differ.
+COMMANDS = {"diagnosis": "report", "log": "report", "certificate": "report"}
 
 
 class JUnitCase(NamedTuple):

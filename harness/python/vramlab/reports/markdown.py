@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 
 from vramlab.base.text import plural, printable
+from vramlab.reports import COMMANDS
 from vramlab.reports.overview import overview, where
 from vramlab.reports.overview.parts import (
     FAILED,
@@ -86,7 +87,8 @@ def _table(table: Table) -> Iterator[str]:
 def _lines(result: Result, seen: Overview, level: str) -> Iterator[str]:
     yield f"{level} {_SIGNS[seen.status]} {seen.word}: {_prose(seen.headline)}"
     about = _code(_one_line(seen.subject)) + ", " if seen.subject.strip() else ""
-    yield from ("", f"`vramlab {result['kind']}`: {about}on {where(result)}.")
+    command = COMMANDS.get(result["kind"], result["kind"])
+    yield from ("", f"`vramlab {command}`: {about}on {where(result)}.")
     if seen.figures:
         labels = [figure.label for figure in seen.figures]
         cells = [f"**{_prose(one.value)}** {_prose(one.detail)}".strip() for one in seen.figures]

@@ -1,4 +1,4 @@
-"""What `report` makes of a capture or a PyTorch snapshot."""
+"""What `report` makes of a capture, a PyTorch snapshot, a profiler's trace or an RMM log."""
 
 from typing import Literal, TypedDict, final
 
@@ -6,6 +6,19 @@ from vramlab.results.common import CommandResult
 from vramlab.results.coverage import SiteCoverage
 from vramlab.results.memory import Level, MemoryView
 from vramlab.results.rows import Finding, Holder, Place, Refusal, StackTable
+
+_CAUSES = {
+    "injected": "by an injected fault",
+    "other-process": "through another process's use",
+    "outside": "through use outside PyTorch's allocator",
+    "cap": "at the program's own cap",
+    "unknown": "for a cause that the file does not show",
+}
+
+
+def describe_cause(cause: str) -> str:
+    """What follows "ran out of memory"."""
+    return _CAUSES.get(cause, f"through {cause}")
 
 
 class OtherProcess(TypedDict):
@@ -47,6 +60,8 @@ class HistoryExtent(TypedDict):
 class _DiagnosisOptional(TypedDict, total=False):
     memory: list[MemoryView]
     refusals: list[Refusal]
+    reserved_bytes: int
+    peak_reserved_bytes: int
 
 
 @final

@@ -10,6 +10,7 @@ from vramlab.results.ctl import CtlResult
 from vramlab.results.diagnosis import DiagnosisResult
 from vramlab.results.doctor import DoctorResult
 from vramlab.results.fit import FitResult
+from vramlab.results.log import LogResult
 from vramlab.results.profile import ProfileResult
 from vramlab.results.replay import ReplayResult
 from vramlab.results.rows import StackTable
@@ -23,6 +24,7 @@ SingleResult = (
     | FitResult
     | ProfileResult
     | DiagnosisResult
+    | LogResult
     | ReplayResult
     | CheckResult
     | CertificateResult
@@ -49,6 +51,7 @@ Result = (
     | FitResult
     | ProfileResult
     | DiagnosisResult
+    | LogResult
     | ReplayResult
     | CheckResult
     | CertificateResult

@@ -12,7 +12,7 @@ from pathlib import Path
 from vramlab.base import inputs
 from vramlab.base.inputs import InputError
 from vramlab.errors import VramlabError
-from vramlab.traces import from_capture, from_snapshot, from_table, pickles
+from vramlab.traces import from_capture, from_profiler, from_snapshot, from_table, pickles
 from vramlab.traces.builder import Selection, Trace
 from vramlab.traces.recording import Recording
 
@@ -48,6 +48,8 @@ def read_recording(
     """None for any other format. `at_failure` prefers the process and device that ran out."""
     if file.peek(8).startswith(pickles.MAGIC):
         return from_snapshot.Snapshot(file, wanted, at_failure)
+    if from_profiler.is_trace(file):
+        return from_profiler.ProfilerTrace(file, wanted, at_failure)
     if not file.peek(8).startswith(from_capture.MAGIC):
         return None
     with inputs.regular(file) as whole:

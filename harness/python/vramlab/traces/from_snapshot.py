@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from vramlab.base.inputs import InputError
 from vramlab.base.text import plural
@@ -13,7 +13,7 @@ from vramlab.capture.reader import RawStack
 from vramlab.traces import pickles
 from vramlab.traces.builder import ALLOCATE, FREE, REFUSED, Selection, Trace, choose
 from vramlab.traces.pickles import NOT_A_SNAPSHOT
-from vramlab.traces.recording import STACK_BITS, Failure, Recording, Row
+from vramlab.traces.recording import BACKWARD_PASS, Entry, EntryRecording, Failure, Row
 
 _MIB = 1 << 20
 _MOST_FRAMES = 512
@@ -22,16 +22,6 @@ _NATIVE_FILE = re.compile(r"(^|\?\?|\.(c|cc|cpp|cxx|cu|cuh|h|hpp|inc|S|so[.\d]*)
 _GROWTH = {"segment_alloc": 1, "segment_map": 1, "segment_free": -1, "segment_unmap": -1}
 
 _Record = dict[str, Any]
-
-
-class Entry(NamedTuple):
-    action: int | None  # None for a change of segments
-    place: int
-    time_us: int
-    address: int
-    bytes: int
-    reserved_bytes: int
-    stack: RawStack
 
 
 def _dicts(value: Any, where: str) -> list[dict[str, Any]]:
@@ -106,14 +96,18 @@ def _stack(record: _Record) -> RawStack:
         if isinstance(frame, dict)
     ]
     located = tuple(
-        (file, name or "?", line)
+        (file.replace("\\", "/"), name or "?", line)
         for file, name, line in rows
         if isinstance(file, str) and isinstance(name, str) and isinstance(line, int)
         if 0 < line < 1 << 32
     )
     python = tuple(frame for frame in located if not _NATIVE_FILE.search(frame[0][-40:]))
-    is_pytorchs = any(isinstance(name, str) and "c10::" in name for _, name, _ in rows)
-    return python if python or is_pytorchs else located
+    if python:
+        return python
+    names = " ".join(name for _, name, _ in rows if isinstance(name, str))
+    if "autograd::Engine::" in names or "PythonEngine::thread_init" in names:
+        return BACKWARD_PASS
+    return () if "c10::" in names or "at::" in names else located
 
 
 def _segment_for(asked: int) -> int:
@@ -149,9 +143,10 @@ def _largest_idle(segments: list[_Record], later: list[_Record]) -> int | None:
     return max((block["size"] for block in blocks if block.get("state") == "inactive"), default=0)
 
 
-class Snapshot(Recording):
+class Snapshot(EntryRecording):
     format = "pytorch-snapshot"
     caches = ("PyTorch",)
+    place_name = "entry"
 
     def __init__(self, file: io.BufferedReader, wanted: Selection, at_failure: bool) -> None:
         snapshot = pickles.load(file)
@@ -174,7 +169,7 @@ class Snapshot(Recording):
         self._earlier = _earlier_blocks(self._rows, [row for on, row, _ in live if on == device])
         touched = {row[1] for row in self._rows}
         self._untouched = {row[1]: block for _, row, block in live if row[1] not in touched}
-        self._stacks: list[RawStack] = []
+        self.earlier_blocks = len(self._earlier)
         if self._earlier:
             self.notes.append(
                 f"{plural(len(self._earlier), 'block')} from before the history came first"
@@ -192,9 +187,11 @@ class Snapshot(Recording):
         if reserved[0] > 0 and not self.cut:
             self.cut = "the cache was warm before it begins"
         places = [row[5] for row in self._rows if row[0] == REFUSED]
-        self._failed_at = places[-1] if places else len(self._history) + 1
+        self.failed_at = places[-1] if places else len(self._history) + 1
+        until = [max(level, 0) for level in reserved[: self.failed_at + 1]]
+        self.reserved_bytes, self.peak_reserved_bytes = until[-1], max(until)
         if places:
-            idle = _largest_idle(own_segments, self._history[self._failed_at :])
+            idle = _largest_idle(own_segments, self._history[self.failed_at :])
             self.failure = self._failure(reserved, _size(ours, "allowed_bytes"))._replace(
                 failed_requests=len(places), largest_idle_bytes=idle
             )
@@ -222,12 +219,12 @@ class Snapshot(Recording):
             self.notes.append(f"its last failed request is on --device {device}")
 
     def _failure(self, reserved: list[int], allowed: int) -> Failure:
-        event, held = self._history[self._failed_at - 1], max(reserved[self._failed_at], 0)
+        event, held = self._history[self.failed_at - 1], max(reserved[self.failed_at], 0)
         asked, free = _size(event, "size"), _size(event, "device_free")
         if free < _segment_for(asked):
             refused_by, capacity = "device", min(held + free, allowed or held + free)
         elif not allowed:
-            refused_by, capacity = "unknown", max(held, *reserved[: self._failed_at])
+            refused_by, capacity = "unknown", max(held, *reserved[: self.failed_at])
         elif held + _segment_for(asked) > allowed:
             refused_by, capacity = "cap", allowed
         else:
@@ -235,44 +232,24 @@ class Snapshot(Recording):
         stack, stream = _stack(event), _size(event, "stream")
         return Failure(asked, stack, stream, refused_by, capacity, held, 1)
 
-    def _before_failure(self) -> list[Row]:
-        rows = (row for row in self._rows if row[5] < self._failed_at and row[0] != REFUSED)
-        return [*self._earlier, *rows]
-
     def trace(self, events: Path) -> Trace:
-        return self._build(events, "entry", self._earlier + self._rows, len(self._earlier))
-
-    def trace_with_failure(self, events: Path) -> Trace:
-        rows = [*self._before_failure(), self._request(self._failed_at)]
-        return self._build(events, "entry", rows, len(self._earlier))
-
-    def trace_by_stack(self, events: Path) -> Trace:
-        numbers: dict[RawStack, int] = {(): 0}
-        rows = []
-        for action, address, size, stream, thread, entry in self._before_failure():
-            record = self._history[entry - 1] if entry else self._untouched.get(address, {})
-            stack = _stack(record) if action == ALLOCATE else ()
-            place = entry << STACK_BITS | numbers.setdefault(stack, len(numbers))
-            rows.append((action, address, size, stream, thread, place))
-        self._stacks = list(numbers)
-        return self._build(events, "entry", rows, len(self._earlier))
+        """With no stacks read, which makes a replay quicker."""
+        return self._build(events, "entry", self._earlier + self._rows, self.earlier_blocks)
 
     def entries(self) -> Iterator[Entry]:
-        """Every allocation, free, refusal and change of segments, after the earlier blocks."""
-        for _, address, size, *_ in self._earlier:
+        for _, address, size, stream, *_ in self._earlier:
             stack = _stack(self._untouched.get(address, {}))
-            yield Entry(ALLOCATE, 0, 0, address, size, max(self._reserved[0], 0), stack)
+            yield Entry(ALLOCATE, 0, 0, address, size, max(self._reserved[0], 0), stack, stream)
         rows = {row[5]: row for row in self._rows}
         for place, record in enumerate(self._history, 1):
             action = rows[place][0] if place in rows else None
             if action is not None or record["action"] in _GROWTH:
-                sizes = (_size(record, key) for key in ("time_us", "addr", "size"))
+                time_us, address, size = (_size(record, key) for key in ("time_us", "addr", "size"))
                 stack = _stack(record) if action in (ALLOCATE, REFUSED) else ()
-                yield Entry._make((action, place, *sizes, max(self._reserved[place], 0), stack))
+                reserved, stream = max(self._reserved[place], 0), _size(record, "stream")
+                yield Entry(action, place, time_us, address, size, reserved, stack, stream)
 
     def segment_changes(self, place: int) -> Iterator[tuple[int, int, int, bool]]:
-        """Ranges whose sum is the segments after that entry: an address, bytes, 1 or -1, and
-        whether the range can grow."""
         for segment in self._segments:
             grows = bool(segment.get("is_expandable"))
             yield _size(segment, "address"), _size(segment, "total_size"), 1, grows
@@ -280,6 +257,3 @@ class Snapshot(Recording):
             if sign := _GROWTH.get(record["action"]):
                 grows = record["action"].endswith("map")
                 yield _size(record, "addr"), _size(record, "size"), -sign, grows
-
-    def stack(self, number: int) -> RawStack:
-        return self._stacks[number]

@@ -3,7 +3,8 @@
 import io
 import re
 from array import array
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from vramlab.base.inputs import InputError
@@ -16,7 +17,7 @@ _EVENT_FIELDS = {
     "id": Field(Kind.NAME),
     "bytes": Field(Kind.SIZE),
 }
-_RMM_FIELDS = {
+RMM_FIELDS = {
     "action": Field(Kind.WORD, ("allocate", "free", "allocate failure")),
     "pointer": Field(Kind.ADDRESS),
     "size": Field(Kind.SIZE),
@@ -57,31 +58,27 @@ def _notes(table: Table, used: Collection[str]) -> list[str]:
     return notes
 
 
-class _OneDevice:
-    """Keeps the rows of one device. A free belongs to the device of its block."""
+class _Devices:
+    """Divides the rows among their devices. A free belongs to the device of its block."""
 
-    def __init__(self, column: str, device: int | None) -> None:
-        self._column, self._device, self._is_chosen = column, device, device is not None
-        self._elsewhere: set[int] = set()
+    def __init__(self, column: str) -> None:
+        self._column = column
+        self._device_of: dict[int, list[int]] = {}  # by id, which each device may use
 
-    def keep(self, batch: Batch) -> Batch:
+    def _owner(self, key: int, named: int, is_free: int) -> int:
+        if not is_free:
+            self._device_of.setdefault(key, []).append(named)
+            return named
+        owners = self._device_of.get(key, [named])
+        owners.remove(owner := named if named in owners else owners[-1])
+        if not owners:
+            self._device_of.pop(key, None)
+        return owner
+
+    def keep(self, batch: Batch, device: int | None) -> Batch:
         values = dict(batch.values)
-        devices, kept = values.pop(self._column), []
-        for row, (is_free, key) in enumerate(zip(values["op"], values["id"], strict=True)):
-            if self._device is None and not is_free:
-                self._device = devices[row]
-            if is_free and key in self._elsewhere:
-                self._elsewhere.remove(key)
-            elif is_free or devices[row] == self._device:
-                kept.append(row)
-            elif self._is_chosen:
-                self._elsewhere.add(key)
-            else:
-                raise InputError(
-                    f"it allocates on devices {self._device} and {devices[row]}; choose one with "
-                    "--device",
-                    f"line {batch.lines[row]}",
-                )
+        owners = map(self._owner, values["id"], values.pop(self._column), values["op"])
+        kept = [row for row, owner in enumerate(owners) if owner == device]
 
         def only_kept(column: "array[int]") -> "array[int]":
             return array(column.typecode, map(column.__getitem__, kept))
@@ -95,19 +92,31 @@ class _OneDevice:
 
 def _read_events(table: Table, events: Path, wanted: Selection) -> Trace:
     fields, column = _with_places(table, _EVENT_FIELDS), _column(table, "device")
-    if has_devices := column in table.names:
+    counts = Counter[Selection]()
+    batches: Iterable[Batch] = table.batches(fields)
+    if column in table.names:
         fields[column] = Field(Kind.HANDLE)
-    choose({}, wanted._replace(device=None) if has_devices else wanted)  # refuses the others
-    one_device = _OneDevice(column, wanted.device)
+        # The file may be a pipe, and the busiest device is known only at its end.
+        batches = list(table.batches(fields))
+        for batch in batches:
+            rows = zip(batch.values[column], batch.values["op"], strict=True)
+            found = Counter(device for device, is_free in rows if not is_free)
+            counts.update({Selection(None, device): count for device, count in found.items()})
+    chosen, notes = choose(counts, wanted)
+    devices = _Devices(column)
     with Builder(events, "line", Forgive.NOTHING) as builder:
-        for batch in table.batches(fields):
-            _add_rows(builder, one_device.keep(batch) if has_devices else batch, "id")
+        for batch in batches:
+            _add_rows(
+                builder,
+                devices.keep(batch, chosen.device or 0) if column in fields else batch,
+                "id",
+            )
         _refuse_cut_line(table)
-        return builder.finish("csv", _notes(table, fields))
+        return builder.finish("csv", notes + _notes(table, fields))
 
 
 def _read_rmm(table: Table, events: Path) -> Trace:
-    fields = _with_places(table, _RMM_FIELDS)
+    fields = _with_places(table, RMM_FIELDS)
     with Builder(events, "line", Forgive.UNKNOWN_FREES | Forgive.NULL) as builder:
         for batch in table.batches(fields):
             _add_rows(builder, batch, "pointer")
@@ -190,7 +199,8 @@ def read(file: io.BufferedReader, events: Path, wanted: Selection) -> Trace:
     if not table.names:
         raise InputError(
             f"this is {'not a trace' if table.line else 'empty'}; give a capture, a PyTorch "
-            "snapshot, an RMM log, a minimalloc file, or CSV with the header op,id,bytes,stream",
+            "snapshot or profiler's trace, an RMM log, a minimalloc file, or CSV with the header "
+            "op,id,bytes,stream",
             "line 1",
         )
     if _OLD_RMM[0] in table.names:

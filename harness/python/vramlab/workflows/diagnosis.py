@@ -1,12 +1,14 @@
-"""`vramlab report` on a capture or a snapshot: why it ran out, told from the file alone."""
+"""`vramlab report` on a recording, such as a capture: why it ran out, told from the file alone."""
 
 import io
+import re
 from pathlib import Path
 
 from vramlab import errors, traces
 from vramlab.analysis import coverage
 from vramlab.analysis.explanations import Explainer
 from vramlab.analysis.growth import Holding, holdings
+from vramlab.analysis.logged_failures import FULL, LARGEST_CONTEXT
 from vramlab.analysis.memory import of_capture, of_snapshot
 from vramlab.analysis.simulator import simulator_figures
 from vramlab.base.scratch import Scratch
@@ -16,18 +18,42 @@ from vramlab.capture.stacks import Resolver, resolver
 from vramlab.machine.backend import Backend
 from vramlab.machine.plan import Plan
 from vramlab.results.common import new_header, repro_command
-from vramlab.results.diagnosis import DiagnosisResult, FailedRequest, GrowingHolder, LineHolder
+from vramlab.results.diagnosis import (
+    DiagnosisResult,
+    FailedRequest,
+    GrowingHolder,
+    LineHolder,
+    describe_cause,
+)
 from vramlab.results.rows import Place
 from vramlab.results.simulator import sum_figures
+from vramlab.traces import from_rmm
 from vramlab.traces.builder import Selection, Trace
-from vramlab.traces.from_snapshot import Snapshot
-from vramlab.traces.recording import Failure, Recording
+from vramlab.traces.recording import BACKWARD_PASS, EntryRecording, Failure, Recording
 
 _MOST_ROWS = 100
 _MOST_REFUSALS = 1000
-_FULL = 0.95  # real allocators lose the rest, so it is not what is wrong
 _MOST_CALLERS = 3
 _LEAST_GROWTH = 0.01  # of the live bytes; less does not explain a failure
+
+
+def _unrecorded_cause(failure: Failure, live: int, card: int | None) -> tuple[str, str]:
+    """The room was at least the most that had been taken, and at most the card."""
+    asked, held = failure.bytes, failure.capacity_bytes
+    sums = f"{size(live)} live and {size(asked)} asked for"
+    if live + asked <= held and live < held * FULL:
+        return "fragmentation", f"{sums} would have fitted in the {size(held)} that it had taken"
+    if not card:
+        return "capacity", f"{sums} are more than it had ever taken; the file does not give a limit"
+    if held + asked + LARGEST_CONTEXT < card * FULL:
+        return "other-process", (
+            f"{size(held)} reserved and {size(asked)} asked for are far less than the card's "
+            f"{size(card)}, so another process had the rest, or the program has a cap of its own"
+        )
+    idle = f"{size(max(held - live, 0))} was reserved and not in use"
+    if live < held * FULL and live + asked <= card - LARGEST_CONTEXT:
+        return "fragmentation", f"{sums} would have fitted the card's {size(card)}, but {idle}"
+    return "capacity", f"{sums} did not fit beside the context in {size(card)}, of which {idle}"
 
 
 def _cause(failure: Failure, live: int, recording: Recording) -> tuple[str, str]:
@@ -36,6 +62,8 @@ def _cause(failure: Failure, live: int, recording: Recording) -> tuple[str, str]
     sums = f"{size(live)} live and {size(asked)} asked for"
     if failure.refused_by == "rule":
         return "injected", "a fault rule refused it, and not a lack of memory"
+    if failure.refused_by == "unrecorded":
+        return _unrecorded_cause(failure, live, recording.card_bytes)
     if recording.level == "segments" and asked <= capacity:
         return "unknown", (
             f"the cache of {' and '.join(recording.caches)} had {size(live)} of {size(capacity)}, "
@@ -43,7 +71,7 @@ def _cause(failure: Failure, live: int, recording: Recording) -> tuple[str, str]
         )
     if spare < 0:
         return "capacity", f"{sums} are {size(-spare)} more than the {size(capacity)} there was"
-    if capacity and live >= capacity * _FULL:
+    if capacity and live >= capacity * FULL:
         return "capacity", f"{size(live)} live filled {live / capacity:.1%} of {size(capacity)}"
     idle = max(failure.reserved_bytes - live, 0)
     largest = failure.largest_idle_bytes
@@ -100,10 +128,10 @@ def _warnings(recording: Recording) -> list[str]:
 def _verdict(result: DiagnosisResult, is_truncated: bool) -> tuple[int, str]:
     failure = result["failure"]
     if failure and not failure["retry_succeeded"]:
-        how = {"injected": "by an injected fault", "unknown": "in a framework's cache"}
         cause = failure["cause"]
+        how = "in a framework's cache" if cause == "unknown" else describe_cause(cause)
         growing = ", with a stack that keeps growing" if result["growing"] else ""
-        return errors.FINDINGS, f"ran out of memory {how.get(cause, f'through {cause}')}{growing}"
+        return errors.FINDINGS, f"ran out of memory {how}{growing}"
     if result["findings"]:
         return errors.FINDINGS, plural(len(result["findings"]), "finding")
     if missing := ", ".join(result["unimplemented"]):
@@ -117,14 +145,14 @@ def _verdict(result: DiagnosisResult, is_truncated: bool) -> tuple[int, str]:
     return errors.OK, "it records no failed request"
 
 
-def _add_snapshot_views(result: DiagnosisResult, snapshot: Snapshot, stacks: Resolver) -> None:
+def _add_views(result: DiagnosisResult, recording: EntryRecording, stacks: Resolver) -> None:
     mentioned: list[RawStack] = []
 
     def locate(stack: RawStack) -> Place:
         mentioned.append(stack)
         return stacks.locate(stack)
 
-    result["memory"] = of_snapshot.views(snapshot, locate)
+    result["memory"] = of_snapshot.views(recording, locate)
     result["stacks"] |= stacks.describe(mentioned, in_full=False)
 
 
@@ -156,6 +184,9 @@ def _failed_request(
 ) -> FailedRequest | None:
     if not (failure := recording.failure):
         return None
+    if failure.refused_by == "unrecorded" and not failure.capacity_bytes:
+        most = trace.totals.peak_live_bytes
+        failure = failure._replace(capacity_bytes=most, reserved_bytes=trace.totals.live_bytes)
     cause, message = _cause(failure, trace.totals.live_bytes, recording)
     return {
         **stacks.locate(failure.stack),
@@ -172,8 +203,15 @@ def _failed_request(
     }
 
 
+def _makes_gradients(stack: RawStack) -> bool:
+    """A profiler's trace names each node of the backward pass."""
+    return stack == BACKWARD_PASS or any(
+        re.search(r"Backward[0-9]*$|AccumulateGrad$", name) for _, name, _ in stack[:1]
+    )
+
+
 def _explain(path: Path, recording: Recording, folder: Path, stacks: Resolver) -> DiagnosisResult:
-    """With all that a capture and a snapshot both tell."""
+    """With all that every recording tells."""
     failure, capture = recording.failure, recording.capture
     trace = recording.trace_by_stack(folder / "events")
     held, live = holdings(trace), trace.totals.live_bytes
@@ -192,6 +230,7 @@ def _explain(path: Path, recording: Recording, folder: Path, stacks: Resolver) -
         }
         for one in held
         if one.growing_for and one.bytes >= least and (recording.stack(one.stack) or not has_stacks)
+        if not (one.is_mostly_mirrored and _makes_gradients(recording.stack(one.stack)))
     ]
     holders = _by_line(held, recording, stacks)[:_MOST_ROWS]
     request = _failed_request(recording, trace, folder, stacks)
@@ -240,16 +279,39 @@ def diagnose(
     own_code: tuple[str, ...],
     with_memory_views: bool,
 ) -> DiagnosisResult | None:
-    """None if the file is neither a capture nor a snapshot."""
+    """None if the file is no capture, snapshot or profiler's trace. Nothing of it is then read."""
     with Scratch() as folder:
         recording = traces.read_recording(path, file, folder, wanted, at_failure=True)
         if not recording:
             return None
-        own_code = recording.own_code + own_code
-        result = _explain(path, recording, folder, resolver(own_code))
-        if not isinstance(recording, Snapshot):
-            _add_capture_fields(result, recording, own_code, with_memory_views)
-        elif with_memory_views:
-            _add_snapshot_views(result, recording, resolver(own_code))
+        return _diagnose(path, recording, folder, own_code, with_memory_views)
+
+
+def diagnose_rmm(
+    path: Path, file: io.BufferedReader, wanted: Selection, with_memory_views: bool
+) -> DiagnosisResult | None:
+    """None if the file is no log of RMM's."""
+    if not (table := from_rmm.table_of(file)):
+        return None
+    with Scratch() as folder:
+        return _diagnose(path, from_rmm.RmmLog(table, wanted), folder, (), with_memory_views)
+
+
+def _diagnose(
+    path: Path,
+    recording: Recording,
+    folder: Path,
+    own_code: tuple[str, ...],
+    with_memory_views: bool,
+) -> DiagnosisResult:
+    own_code = recording.own_code + own_code
+    result = _explain(path, recording, folder, resolver(own_code))
+    if recording.reserved_bytes is not None and recording.peak_reserved_bytes is not None:
+        result["reserved_bytes"] = recording.reserved_bytes
+        result["peak_reserved_bytes"] = recording.peak_reserved_bytes
+    if not isinstance(recording, EntryRecording):
+        _add_capture_fields(result, recording, own_code, with_memory_views)
+    elif with_memory_views:
+        _add_views(result, recording, resolver(own_code))
     result["exit_code"], result["summary"] = _verdict(result, recording.is_truncated)
     return result

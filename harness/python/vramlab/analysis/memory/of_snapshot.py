@@ -1,4 +1,4 @@
-"""The view of a PyTorch snapshot."""
+"""The view of a PyTorch snapshot, a profiler's trace or an RMM log."""
 
 import itertools
 from collections import Counter
@@ -11,7 +11,7 @@ from vramlab.capture.reader import RawStack
 from vramlab.results.memory import MemoryView
 from vramlab.results.rows import Place
 from vramlab.traces.builder import ALLOCATE, FREE, REFUSED
-from vramlab.traces.from_snapshot import Snapshot
+from vramlab.traces.recording import EntryRecording
 
 _ACTIONS = {ALLOCATE: history.TAKE_BLOCK, FREE: history.GIVE_BLOCK, REFUSED: history.REFUSE}
 
@@ -31,13 +31,13 @@ def _sum_of_ranges(ranges: Iterable[tuple[int, int, int, bool]]) -> Iterator[Blo
             yield Block(start, end - start, is_segment=True, is_mapping=fixed_starts[start] <= 0)
 
 
-def views(snapshot: Snapshot, locate: Callable[[RawStack], Place]) -> list[MemoryView]:
+def views(recording: EntryRecording, locate: Callable[[RawStack], Place]) -> list[MemoryView]:
     origins: dict[RawStack, int] = {(): 0}
     refusals: dict[int, RefusedRequest] = {}
 
     def steps() -> Iterator[Step]:
         live = set()
-        for action, place, time_us, address, size, reserved, stack in snapshot.entries():
+        for action, place, time_us, address, size, reserved, stack, _ in recording.entries():
             if action == REFUSED:
                 refusals[place] = RefusedRequest(size, "framework", stack)
             elif action == ALLOCATE and address in live:  # recording can leave frees out
@@ -52,20 +52,21 @@ def views(snapshot: Snapshot, locate: Callable[[RawStack], Place]) -> list[Memor
             yield Step(kind, place, time_us * 1000, address, size, origin, reserved)
 
     def segments_at(moment: Moment) -> list[Block]:
-        return list(_sum_of_ranges(snapshot.segment_changes(moment.sample.event)))
+        return list(_sum_of_ranges(recording.segment_changes(moment.sample.event)))
 
     read = History.of_steps(steps())
     if not read.samples:
         return []
-    source = Source(list(origins).__getitem__, lambda at: refusals[at.event], segments_at)
-    failure = snapshot.failure
+    stack_of = list(origins).__getitem__
+    source = Source(stack_of, lambda at: refusals[at.event], segments_at, recording.has_addresses)
+    failure = recording.failure
     is_known = failure and failure.refused_by in ("device", "cap")
     row: MemoryView = {
-        "process": snapshot.chosen.process,
-        "device": snapshot.chosen.device,
-        "level": "tensors",
+        "process": recording.chosen.process,
+        "device": recording.chosen.device,
+        "level": recording.level,
         "limit_bytes": failure.capacity_bytes if failure and is_known else None,
-        "cut": snapshot.cut and f"the history is not whole: {snapshot.cut}",
+        "cut": recording.cut and f"the history is not whole: {recording.cut}",
         "views": 1,
         **ViewBuilder(locate).view(read, source),
     }

@@ -1,4 +1,4 @@
-"""Explain a capture or a PyTorch snapshot, or merge saved results."""
+"""Explain an out-of-memory message, a snapshot or a capture, or merge saved results."""
 
 import sys
 from argparse import Namespace
@@ -17,8 +17,8 @@ from vramlab.traces.builder import Selection
 def parser() -> Parser:
     parser = Parser(
         "report",
-        "Explain why a capture or a PyTorch snapshot ran out of memory. Or merge what --json\n"
-        "wrote, show it again, and write it in other formats.",
+        "Explain why a program ran out of memory, from its log, snapshot, trace or capture. Or\n"
+        "merge what --json wrote, show it again, and write it in other formats.",
         "Exit code: 1 if a result failed or a file shows a failed request, 2 for bad input, 3 if\n"
         "one tested nothing or a shard is missing.",
     )
@@ -27,7 +27,8 @@ def parser() -> Parser:
         nargs="+",
         type=Path,
         metavar="FILE",
-        help="a saved result, a certificate, a capture or a snapshot",
+        help="a log with PyTorch's message, a PyTorch snapshot, a torch.profiler trace, an RMM "
+        "log, a capture, a saved result or a certificate",
     )
     for flag in ("process", "device"):
         parser.add_argument(
@@ -49,7 +50,7 @@ def execute(given: Namespace) -> Result:
         if (
             given.json
             and given.json.resolve() == path.resolve()
-            and parts[-1]["kind"] in ("diagnosis", "certificate")
+            and parts[-1]["kind"] in ("diagnosis", "log", "certificate")
         ):
             raise VramlabError(f"{path} is being explained; write the report to another file")
     with load.refusing_damage():

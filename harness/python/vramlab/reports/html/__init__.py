@@ -123,7 +123,7 @@ def _merged_sections(result: ReportResult) -> Iterator[Section]:
 
 def _verdict(result: Result, seen: Overview) -> Html:
     tone = _TONES[seen.status]
-    command = "report" if result["kind"] in ("diagnosis", "certificate") else result["kind"]
+    command = reports.COMMANDS.get(result["kind"], result["kind"])
     return tag(
         f"header.opening.{tone}",
         tag("span.sign", SIGNS[tone], aria_hidden="true"),

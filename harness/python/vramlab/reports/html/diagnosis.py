@@ -1,4 +1,4 @@
-"""The sections of a capture's or a snapshot's diagnosis."""
+"""The sections of a recording's diagnosis."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The overview of a capture's or a snapshot's diagnosis."""
+"""The overview of a recording's diagnosis."""
 
 from collections.abc import Iterator
 
@@ -63,6 +63,10 @@ def overview(result: DiagnosisResult, plain: Overview) -> Overview:
                 f"the last of {failure['count']:,}" if failure["count"] > 1 else "",
             ),
         )
+    if "reserved_bytes" in result and "peak_reserved_bytes" in result:
+        last = f"{size(result['reserved_bytes'])} {when}"
+        figures.append(Figure("Peak reserved", size(result["peak_reserved_bytes"]), last))
+    if failure and failure["refused_by"] != "unrecorded":
         figures.append(
             Figure(
                 "Capacity",

@@ -1,4 +1,4 @@
-"""What `report` makes of a capture or a snapshot."""
+"""What `report` makes of a recording, such as a capture or a snapshot."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from vramlab.reports.text.terminal import (
 from vramlab.results.diagnosis import DiagnosisResult, FailedRequest, GrowingHolder
 from vramlab.results.simulator import figure_rows
 
-_SHOWN_GROWING, _SHOWN_HOLDERS = 5, 10
+_SHOWN_GROWING, _SHOWN_HOLDERS, _HOLDERS_WITH_CALLERS = 3, 8, 2
 _NO_STACK = "no recorded line (a backward pass, or before stacks were taken)"
 
 
@@ -45,20 +45,28 @@ def _growing_rows(result: DiagnosisResult) -> Iterator[Row]:
 def _failure_rows(result: DiagnosisResult, failure: FailedRequest) -> Iterator[Row]:
     where = f" at {place(result['stacks'], failure)}" if failure["site"] else ""
     which = f", the last of {failure['count']} that failed" if failure["count"] > 1 else ""
-    yield "request", f"{size(failure['bytes'])} ({failure['bytes']:,} bytes){where}{which}"
     yield "cause", f"{failure['cause']}: {failure['message']}"
+    yield "request", f"{size(failure['bytes'])} ({failure['bytes']:,} bytes){where}{which}"
+
+
+def _peak_rows(result: DiagnosisResult) -> Iterator[Row]:
+    until, when = (" until the failure", "failure") if result["failure"] else ("", "end")
+    yield "peak", f"{size(result['peak_live_bytes'])} live{until}"
+    if "reserved_bytes" in result and "peak_reserved_bytes" in result:
+        last, most = size(result["reserved_bytes"]), size(result["peak_reserved_bytes"])
+        yield "reserved", f"{last} at the {when}, and {most} at its peak"
 
 
 def _holder_rows(result: DiagnosisResult) -> Iterator[Row]:
     when = "at the failure" if result["failure"] else "at the end"
     yield "held", f"{_amount(result, result['live_blocks'], result['live_bytes'])} {when}"
     shown = result["holders"][:_SHOWN_HOLDERS]
-    for row in shown:
+    for index, row in enumerate(shown):
         yield "", f"  {_amount(result, row['count'], row['bytes'])} from {row['site'] or _NO_STACK}"
         ways = Counter[str]()
         for stack in row["stacks"] if row["site"] else []:
             ways[place(result["stacks"], stack).partition(" < ")[2]] += stack["bytes"]
-        if len(ways) > 1:
+        if len(ways) > 1 and index < _HOLDERS_WITH_CALLERS:
             yield from (("", f"    {size(n)} through {way}") for way, n in ways.items() if way)
     if rest := result["live_bytes"] - sum(row["bytes"] for row in shown):
         yield "", f"  {size(rest)} from other lines"
@@ -73,10 +81,11 @@ def _rows(result: DiagnosisResult) -> Iterator[Row]:
         for key, number in (("process", result["process"]), ("device", result["device"]))
         if number is not None
     ]
-    yield "file", ", ".join([f"{result['file']} ({result['format']})", *part])
     yield from _growing_rows(result)
     if failure:
         yield from _failure_rows(result, failure)
+    yield "file", ", ".join([f"{result['file']} ({result['format']})", *part])
+    yield from _peak_rows(result)
     yield from _holder_rows(result)
     if not result["growing"]:
         yield "growing", "no stack, as far as the history shows"

@@ -1,4 +1,4 @@
-"""The rest of `replay` for a capture or a snapshot: what would have fitted its failed request."""
+"""The rest of `replay` for a recording: what would have fitted its failed request."""
 
 from vramlab.base.text import size
 from vramlab.results.replay import SHORTAGES, ReplayResult, RetriedRequest, Retry
@@ -38,6 +38,8 @@ def _notes(recording: Recording, failure: Failure, trace: Trace, rows: list[Retr
     fitted = {row["name"]: row["fitted"] for row in rows}
     if recording.level == "segments" and failure.bytes <= failure.capacity_bytes:
         notes.append("idle parts of segments count as live here, so more may have fitted")
+    elif failure.refused_by == "unrecorded":
+        notes.append("the capacity is taken to be what had been reserved; there may have been more")
     elif needed > failure.capacity_bytes:
         notes.append(f"no allocator or setting could have: it needs at least {size(needed)}")
     elif "PyTorch" in recording.caches and "torch" not in fitted:
