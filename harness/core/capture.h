@@ -35,6 +35,13 @@ typedef enum vl_record_type {
     VL_RECORD_UNKNOWN_CALL = 40,   /* text: a form of an intercepted call that has no wrapper */
     VL_RECORD_UNKNOWN_PYTHON = 41, /* empty text: stacks lack the interpreter's frames */
     VL_RECORD_NO_VALUES = 25,      /* text: why a framework's operators are not computed */
+    /* These are in the captures of a session that explains. */
+    VL_RECORD_BALANCE = 50,  /* a vl_balance, updated in place */
+    VL_RECORD_ACCOUNT = 51,  /* a vl_account, likewise */
+    VL_RECORD_TREND = 52,    /* a vl_trend, likewise */
+    VL_RECORD_PROGRESS = 53, /* a vl_progress, likewise */
+    VL_RECORD_FACT = 54,     /* a vl_fact */
+    VL_RECORD_KEEPERS = 55,  /* text: JSON that says who keeps the tensors */
     /* The rest are in capped captures alone. */
     VL_RECORD_CHUNK_LABEL = 14,   /* each chunk's first record */
     VL_RECORD_LASTING_EVENT = 15, /* a copy of a vl_event with a cause */

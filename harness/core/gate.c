@@ -1,11 +1,13 @@
 #include "gate.h"
 
 #include "base/util.h"
+#include "facts.h"
 #include "limit.h"
 #include "pause.h"
 #include "process.h"
 #include "rule_matching.h"
 #include "scope.h"
+#include "shortfall.h"
 #include "sticky_errors.h"
 
 /* As on hardware, a broken context can still be inspected and reset. */
@@ -17,6 +19,8 @@
 #define CAN_FIND_DEVICE_FULL                                                                       \
     (VL_ALLOC_POINTS | VL_ONLY(DEVICE_INIT) | VL_ONLY(MODULE_LOAD) | VL_ONLY(LAUNCH) |             \
      VL_ONLY(STREAM_CREATE) | VL_ONLY(GRAPH_INSTANTIATE))
+
+#define PINS (VL_ONLY(HOST_ALLOC) | VL_ONLY(HOST_REGISTER))
 
 static const vl_watcher *_Atomic the_watcher;
 static VL_THREAD_LOCAL unsigned exempt_depth;
@@ -46,8 +50,8 @@ bool vl_gate_is_watching(unsigned point) {
 }
 
 bool vl_gate_is_open(unsigned point) {
-    return vl_self.joined && !vl_self.sticky_error && !vl_point_in(point, vl_paused_points) &&
-           !vl_gate_is_watching(point);
+    return vl_self.joined && !vl_self.sticky_error &&
+           !vl_point_in(point, vl_paused_points | PINS) && !vl_gate_is_watching(point);
 }
 
 int vl_gate_enter(vl_event *event) {
@@ -71,6 +75,8 @@ int vl_gate_enter(vl_event *event) {
     const vl_watcher *watcher = the_watcher;
     error = watcher ? watcher->before(event) : 0;
     if (error) event->cause = VL_CAUSE_RULE;
+    if (!error && vl_point_in(event->point, PINS) && !vl_pinned_reserve(event))
+        return VL_CUDA_OUT_OF_MEMORY;
     return error;
 }
 
@@ -82,7 +88,9 @@ static void count_at_origin(vl_event *event) {
 }
 
 void vl_gate_leave(vl_event *event, int result) {
+    if (vl_the_session->explains) vl_facts_note_call(event, result);
     if (event->point == VL_POINT_NONE && !event->cause) return;
+    if (vl_point_in(event->point, PINS)) vl_pinned_cancel();
     event->result = result;
     if (!result)
         event->cause = VL_CAUSE_NONE; /* refused at first, then granted once memory was reclaimed */
@@ -97,6 +105,7 @@ void vl_gate_leave(vl_event *event, int result) {
         if (vl_is_refusal(event->cause) && !event->limit) vl_limit_describe(event);
     }
     if (event->origin) count_at_origin(event);
+    if (event->cause && session->explains) vl_shortfall_record(event);
     const bool is_recorded = vl_session_records(session, event->point);
     /* A pool's charge also changes in calls that are not recorded. */
     if (is_recorded && !result && !event->charged && vl_point_in(event->point, VL_MEMORY_POINTS))

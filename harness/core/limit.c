@@ -207,6 +207,7 @@ static uint64_t change_charge(int ordinal, uint64_t held, uint64_t pending) {
     vl_session_lock(vl_the_session);
     adjust(device, held, pending);
     note_peaks(device);
+    vl_accounts_note_charge(ordinal, own_usage(device)->held);
     uint64_t charged = device->usage.held;
     for (vl_scope *scope = vl_scopes; scope; scope = scope->outer)
         scope->peak = vl_max(scope->peak, own_usage(device)->held);

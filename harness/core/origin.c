@@ -68,6 +68,10 @@ static uint32_t number_text(uint64_t key, const char *content) {
     return text_count;
 }
 
+uint32_t vl_origin_number_text(const char *content) {
+    return number_text(text_key(content), content);
+}
+
 /* A path is made absolute now, while the directory that it is relative to is still known. */
 static uint32_t number_path(const char *path) {
     const uint64_t key = vl_hash_step(text_key(path), vl_unload_count + 1);
@@ -110,7 +114,7 @@ static void add_python_frames(draft *stack) {
         vl_python_file(&stack->python[i], stack->name, sizeof stack->name);
         frame->file = number_path(*stack->name ? stack->name : "<unknown>");
         vl_python_function(&stack->python[i], stack->name, sizeof stack->name);
-        frame->function = number_text(text_key(stack->name), stack->name);
+        frame->function = vl_origin_number_text(stack->name);
         const int line = vl_python_line(&stack->python[i]);
         frame->position = line > 0 ? (uint64_t)line : 0;
     }

@@ -49,6 +49,7 @@ vl_origin *vl_origin_here(const vl_event *event);
 
 /* These need the process's lock. */
 const char *vl_origin_text(uint32_t number);
+uint32_t vl_origin_number_text(const char *content);
 /* The origins of these points that hold most on a device, largest first; returns how many. */
 size_t vl_origin_largest(int device, vl_point_set points, vl_holder *holders, size_t capacity);
 /* The bytes that were taken on a device by anything but a framework's cache. */

@@ -2,9 +2,11 @@
 
 #include "base/util.h"
 #include "block_list.h"
+#include "facts.h"
 #include "findings.h"
 #include "limit.h"
 #include "tensors.h"
+#include "trends.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,6 +38,9 @@ static void in_forked_child(void) {
     vl_origin_forget_all();
     vl_block_list_forget_all();
     vl_tensor_forget_all();
+    vl_accounts_forget_all();
+    vl_trends_forget_all();
+    vl_facts_note_fork();
     memset(vl_self.devices, 0, sizeof vl_self.devices);
     vl_self.joined = false;
     vl_self.share = NULL;

@@ -3,9 +3,11 @@
 #ifndef VL_PROCESS_H
 #define VL_PROCESS_H
 
+#include "accounts.h"
 #include "capture.h"
 #include "lock.h"
 #include "origin.h"
+#include "pinned.h"
 #include "resource_table.h"
 
 typedef struct vl_process {
@@ -41,6 +43,8 @@ static inline void vl_count_held(const vl_resource *resource, int direction) {
     vl_self.tally->held[resource->kind].count += (uint64_t)direction;
     vl_self.tally->held[resource->kind].bytes += (uint64_t)direction * resource->bytes;
     vl_origin_count_held(resource->origin, resource->bytes, direction);
+    if (resource->device < 0) vl_pinned_count(resource, direction);
+    if (vl_the_session->explains) vl_accounts_count(resource, direction);
 }
 
 void vl_record_event(vl_event *event);

@@ -30,22 +30,23 @@ typedef struct layout {
     int file, name, bytecode;               /* in a code object */
     int instruction_bytes;                  /* where a frame holds an index and not a pointer */
     const string_layout *string;
-    int copy_index, copies; /* if threads have their own bytecode: in a frame; in a code object */
+    int copy_index, copies;   /* if threads have their own bytecode: in a frame; in a code object */
+    int locals, object_frame; /* in a frame; in a frame object, if that is not the frame */
 } layout;
 
 static const layout layouts[] = {
-    {24, NONE, 24, 32, 104, NONE, 104, 112, NONE, 1, &old_strings, NONE, NONE}, /* 3.9 */
-    {24, NONE, 24, 32, 96, NONE, 104, 112, NONE, 2, &old_strings, NONE, NONE},  /* 3.10 */
-    {56, 8, 48, 32, 56, NONE, 112, 120, 184, 0, &old_strings, NONE, NONE},      /* 3.11 */
-    {56, 0, 8, 0, 56, 70, 112, 120, 192, 0, &strings, NONE, NONE},              /* 3.12 */
-    {72, NONE, 8, 0, 56, 70, 112, 120, 200, 0, &strings, NONE, NONE},           /* 3.13 */
-    {72, NONE, 8, 0, 56, 74, 112, 120, 208, 0, &strings, NONE, NONE},           /* 3.14 */
-    {72, NONE, 8, 0, 56, 74, 112, 120, 208, 0, &strings, NONE, NONE},           /* 3.15 */
+    {24, NONE, 24, 32, 104, NONE, 104, 112, NONE, 1, &old_strings, NONE, NONE, 360, NONE}, /* 3.9 */
+    {24, NONE, 24, 32, 96, NONE, 104, 112, NONE, 2, &old_strings, NONE, NONE, 352, NONE}, /* 3.10 */
+    {56, 8, 48, 32, 56, NONE, 112, 120, 184, 0, &old_strings, NONE, NONE, 72, 24},        /* 3.11 */
+    {56, 0, 8, 0, 56, 70, 112, 120, 192, 0, &strings, NONE, NONE, 72, 24},                /* 3.12 */
+    {72, NONE, 8, 0, 56, 70, 112, 120, 200, 0, &strings, NONE, NONE, 72, 24},             /* 3.13 */
+    {72, NONE, 8, 0, 56, 74, 112, 120, 208, 0, &strings, NONE, NONE, 80, 24},             /* 3.14 */
+    {72, NONE, 8, 0, 56, 74, 112, 120, 208, 0, &strings, NONE, NONE, 80, 24},             /* 3.15 */
 };
 
 static const layout free_threaded_layouts[] = {
-    {72, NONE, 8, 0, 56, 70, 128, 136, 216, 0, &strings_313t, NONE, NONE}, /* 3.13 */
-    {72, NONE, 8, 0, 56, 78, 128, 136, 232, 0, &strings_314t, 72, 224},    /* 3.14 */
+    {72, NONE, 8, 0, 56, 70, 128, 136, 216, 0, &strings_313t, NONE, NONE, 72, 40}, /* 3.13 */
+    {72, NONE, 8, 0, 56, 78, 128, 136, 232, 0, &strings_314t, 72, 224, 80, 40},    /* 3.14 */
 };
 
 static const layout *_Atomic known;
@@ -179,6 +180,30 @@ size_t vl_python_stack(vl_python_frame frames[VL_MOST_PYTHON_FRAMES]) {
     if (recent_callers[newest_caller % VL_COUNT(recent_callers)] != thread)
         recent_callers[++newest_caller % VL_COUNT(recent_callers)] = thread;
     return count;
+}
+
+/* From 3.14 on, the low bits of a reference are flags. */
+static const void *local_of(const char *frame, int index) {
+    const char *local = pointer_at(frame, known->locals + index * (int)sizeof local);
+    return (const void *)((uintptr_t)local & ~(uintptr_t)3);
+}
+
+size_t vl_python_receivers(const void *code, const void *receivers[VL_MOST_PYTHON_FRAMES]) {
+    const char *thread = known && is_initialized() ? this_thread() : NULL;
+    size_t count = 0;
+    for (const char *frame = thread ? top_frame(thread, false) : NULL;
+         frame && count < VL_MOST_PYTHON_FRAMES; frame = pointer_at(frame, known->previous)) {
+        if (known->owner != NONE && frame[known->owner] >= OWNED_BY_C) continue;
+        if (((uintptr_t)pointer_at(frame, known->code) & ~(uintptr_t)1) == (uintptr_t)code)
+            receivers[count++] = local_of(frame, 0);
+    }
+    return count;
+}
+
+const void *vl_python_local(const void *frame_object, int index) {
+    if (!known) return NULL;
+    const int inner = known->object_frame;
+    return local_of(inner == NONE ? frame_object : pointer_at(frame_object, inner), index);
 }
 
 /* Characters of 1, 2 or 4 bytes. A subclass of str keeps them elsewhere, and reads as empty. */

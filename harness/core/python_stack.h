@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <vramlab/status.h>
 
 enum { VL_MOST_PYTHON_FRAMES = 128 };
 
@@ -25,6 +26,12 @@ bool vl_python_is_unknown(void);
 /* Folds the frames, if there are any, into `hash`. */
 uint64_t vl_python_stack_hash(uint64_t hash);
 size_t vl_python_stack(vl_python_frame frames[VL_MOST_PYTHON_FRAMES]);
+
+/* The first local of each of this thread's frames that runs `code`, innermost first. */
+size_t vl_python_receivers(const void *code, const void *receivers[VL_MOST_PYTHON_FRAMES]);
+/* The address in a variable of a frame object, which needs the GIL. Unlike `f_locals`, this leaves
+ * no copy of the variables in the frame. */
+VL_API const void *vl_python_local(const void *frame_object, int index);
 
 int vl_python_line(const vl_python_frame *frame);
 /* These write UTF-8, cut to fit. */

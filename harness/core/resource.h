@@ -1,6 +1,8 @@
 #ifndef VL_RESOURCE_H
 #define VL_RESOURCE_H
 
+#include "label.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -37,6 +39,7 @@ typedef struct vl_resource {
     uint64_t context; /* the context that takes it along when destroyed, or 0 */
     uint64_t serial;  /* rises with each resource, so it tells apart two uses of one address */
     struct vl_origin *origin; /* of memory, if its stack was taken */
+    vl_label label;
     uint32_t references;
     int16_t device; /* -1 for host memory */
     uint8_t kind;   /* a vl_kind */

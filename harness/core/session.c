@@ -120,6 +120,7 @@ void vl_session_reap(vl_session *session, const vl_share *own) {
             overhead->thread_bytes -= share->usage[device].overhead.thread_bytes;
             share->usage[device] = (vl_usage){0};
         }
+        share->pinned = (vl_pinning){0};
         share->process = 0;
     }
 }
@@ -153,6 +154,12 @@ static vl_status set_number(vl_session *session, const char *name, const char *t
         session->surveys = value != 0;
     else if (!strcmp(name, "profile"))
         session->profiles = value != 0;
+    else if (!strcmp(name, "explain"))
+        session->explains = value != 0;
+    else if (!strcmp(name, "growth"))
+        session->follows_growth = value != 0;
+    else if (!strcmp(name, "pending-work"))
+        session->keeps_work_pending = value != 0;
     else if (!strcmp(name, "hooks"))
         session->hooks_python = value != 0;
     else
@@ -223,6 +230,9 @@ vl_status vl_session_set(vl_session *session, const char *name, const char *valu
         status = cap_capture(session, value, error);
     } else if (!strcmp(name, "backend")) {
         session->simulated = !strcmp(value, "sim");
+    } else if (!strcmp(name, "pinned-limit")) {
+        status = set_bytes(&session->pinned_limit, value, error);
+        session->has_pinned_limit = true;
     } else if (!strcmp(name, "context-cost")) {
         status = set_bytes(&session->context_cost, value, error);
     } else if (!strncmp(name, "card-", strlen("card-")) || !strcmp(name, "compute-budget")) {
@@ -278,6 +288,7 @@ void vl_session_status(vl_session *session, char *json) {
                     (uint64_t)session->allocations, (unsigned)session->processes,
                     (int)session->first_errno);
     json += sprintf(json, "\"contexts\":%" PRIu64 ",", (uint64_t)session->contexts);
+    json += sprintf(json, "\"pinned_peak_bytes\":%" PRIu64 ",", session->pinned_peak);
     json += sprintf(json, "\"size_queries\":%" PRIu64 ",", (uint64_t)session->size_queries);
     json += sprintf(json, "\"crashes\":%d,\"cuda_crashes\":%d,\"crash_signal\":%d,\"rules\":[",
                     (int)session->crashes, (int)session->cuda_crashes, (int)session->crash_signal);

@@ -35,11 +35,16 @@ typedef struct vl_device {
     vl_usage usage;
 } vl_device;
 
+typedef struct vl_pinning {
+    uint64_t held, pending;
+} vl_pinning;
+
 /* One process's part of the charges. */
 typedef struct vl_share {
     uint32_t process; /* 0 when the slot is free */
     int pid;
     vl_usage usage[VL_MAX_DEVICES];
+    vl_pinning pinned;
 } vl_share;
 
 typedef struct vl_armed_rule {
@@ -64,8 +69,10 @@ typedef struct vl_session {
     bool surveys; /* records the calls that the first rule matches */
     bool hooks_python;
     bool profiles; /* starts the profiler's agent, which is preloaded */
+    bool explains; /* keeps accounts, labels and facts; it needs stacks */
+    bool follows_growth, keeps_work_pending, has_pinned_limit;
     vl_machine machine;
-    uint64_t seed, context_cost;
+    uint64_t seed, context_cost, pinned_limit;
 
     _Atomic vl_point_set armed_points;
     _Alignas(64) _Atomic uint64_t allocations; /* apart from what every call reads */
@@ -82,6 +89,7 @@ typedef struct vl_session {
 
     /* The rest is under the lock. */
     pthread_mutex_t lock;
+    uint64_t pinned_peak;
     bool has_limit[VL_MAX_DEVICES];
     vl_size limits[VL_MAX_DEVICES];
     uint64_t stop_before; /* the first rule's match at which a process waits to be forked, or 0 */
@@ -107,10 +115,11 @@ VL_API vl_session *vl_session_create(const char *directory, const char *capture_
 vl_session *vl_session_open(const char *directory, vl_error *error);
 VL_API void vl_session_close(vl_session *session);
 
-/* Names: backend, limit, device-limit (INDEX=SIZE, after limit), seed, context-cost, devices,
- * those of vl_machine_set(), compute-capability, memory-events and capture-max; and, each 0 or 1,
- * integrated, stacks, crashes, survey, hooks and profile. In mid-run, live-limit takes what limit
- * or device-limit does; the card then keeps its size, as if a neighbour had taken the difference.
+/* Names: backend, limit, device-limit (INDEX=SIZE, after limit), pinned-limit, seed, context-cost,
+ * devices, those of vl_machine_set(), compute-capability, memory-events and capture-max; and, each
+ * 0 or 1, integrated, stacks, crashes, survey, hooks, profile, explain, growth and pending-work. In
+ * mid-run, live-limit takes what limit or device-limit does; the card then keeps its size, as if a
+ * neighbour had taken the difference.
  */
 VL_API vl_status vl_session_set(vl_session *session, const char *name, const char *value,
                                 vl_error *error);

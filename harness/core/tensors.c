@@ -3,8 +3,10 @@
 #include "base/util.h"
 #include "block_list.h"
 #include "gate.h"
+#include "labels.h"
 #include "process.h"
 #include "scope.h"
+#include "shortfall.h"
 
 #include <errno.h>
 
@@ -25,6 +27,12 @@ static VL_THREAD_LOCAL vl_kept_by_error blamed;
 
 void vl_tensor_forget_all(void) { vl_table_destroy(&tensors); }
 
+/* Once counting has stopped, what a tensor is can no longer change. */
+const vl_table *vl_tensor_table(void) {
+    static const vl_table none;
+    return has_stopped ? &none : &tensors;
+}
+
 bool vl_tensor_is_awaited(void) { return is_awaited; }
 
 bool vl_tensor_is_being_served(void) { return is_awaited || is_starved; }
@@ -40,6 +48,7 @@ bool vl_tensor_admit(uint64_t bytes, int device, uint64_t stream) {
                          .bytes = bytes,
                          .stream = stream,
                          .device = (int16_t)device};
+    vl_shortfall_begin();
     int error = vl_gate_enter(&request);
     if (!error && !vl_scopes_admit_tensor(bytes, device)) {
         error = VL_CUDA_OUT_OF_MEMORY;
@@ -61,6 +70,7 @@ uint64_t vl_tensor_bytes_on(int device) { return bytes_on[device]; }
 static void enter(vl_resource *tensor) {
     vl_tally *tally = vl_self.tally;
     tensor->serial = ++vl_self.serial;
+    vl_label_at_birth(tensor);
     if (!vl_table_insert(&tensors, tensor)) vl_session_fail(vl_the_session, ENOMEM);
     count_held(tensor, 1);
     if (vl_self.lists_blocks) vl_block_list_add(tensor, request.stream);
@@ -114,6 +124,7 @@ void vl_tensor_freed(uint64_t address) {
         event.bytes = tensor->bytes;
         event.stream = tensor->parent;
         event.device = tensor->device;
+        if (vl_the_session->explains) vl_label_at_death(tensor);
         count_held(tensor, -1);
         if (vl_self.lists_blocks) vl_block_list_remove(tensor);
     }

@@ -38,6 +38,8 @@ uint64_t vl_tensor_bytes_on(int device);
 /* The program has ended. What the interpreter's teardown frees still counts as held at exit. */
 VL_API void vl_tensor_stop_counting(void);
 
+/* The live tensors, by address. Needs the process's lock. */
+const struct vl_table *vl_tensor_table(void);
 /* The origin of the largest live tensor that is newer than `serial`, or NULL. */
 const struct vl_origin *vl_tensor_largest_since(uint64_t serial);
 

@@ -1,6 +1,7 @@
 /* Which device a call is for, what the device's memory looks like, and what dies with a context. */
 #include "shim.h"
 
+#include "core/facts.h"
 #include "core/limit.h"
 #include "core/process.h"
 
@@ -70,11 +71,13 @@ static bool charge_context(vl_event *event, CUcontext context) {
     /* Of threads that retain a new primary context together, one pays. */
     static pthread_mutex_t first_use = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&first_use);
-    if (vl_ledger_find(VL_KIND_CONTEXT, resource.key, &known))
-        vl_ledger_cancel(&resource);
-    else
+    const bool is_new = !vl_ledger_find(VL_KIND_CONTEXT, resource.key, &known);
+    if (is_new)
         vl_ledger_commit(event, &resource);
+    else
+        vl_ledger_cancel(&resource);
     pthread_mutex_unlock(&first_use);
+    if (is_new) vl_facts_note_context(event->device);
     return true;
 }
 

@@ -161,6 +161,9 @@ void shim_check_pointers(const vl_event *event, CUresult result);
 CUresult shim_check_batch(const vl_event *event, CUresult result, const CUdeviceptr *to,
                           const CUdeviceptr *from, size_t count);
 
+/* pending_work.c. Returns what the call is to return. */
+CUresult shim_delay_work(const vl_event *event, CUresult result);
+
 /* endings.c */
 void shim_watch_endings(void);
 

@@ -2,6 +2,7 @@
 #include "shim.h"
 
 #include "base/util.h"
+#include "core/process.h"
 #include "interfaces/model_tracing.h"
 
 #include <string.h>
@@ -60,10 +61,11 @@ static uint64_t explicit_stream(CUstream stream, bool per_thread) {
         vl_event event = {                                                                         \
             .call = VL_CALL_##symbol, .point = VL_POINT_##point_id, .device = -1, __VA_ARGS__};    \
         CUresult result = CUDA_SUCCESS;                                                            \
-        const CUresult outcome = (body);                                                           \
+        CUresult outcome = (body);                                                                 \
         (void)result;                                                                              \
         if (VL_POINT_##point_id == VL_POINT_COPY || VL_POINT_##point_id == VL_POINT_MEMSET)        \
             shim_check_pointers(&event, outcome);                                                  \
+        if (vl_the_session->keeps_work_pending) outcome = shim_delay_work(&event, outcome);        \
         vl_gate_leave(&event, (int)outcome);                                                       \
         return outcome;                                                                            \
     }

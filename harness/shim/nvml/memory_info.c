@@ -2,6 +2,7 @@
  * same card as CUDA does. */
 #include "beneath.h"
 
+#include "core/facts.h"
 #include "core/limit.h"
 
 /* Returns whether the figures changed. */
@@ -9,6 +10,7 @@ static bool apply_limit(nvml_device device, uint64_t *free_bytes, uint64_t *tota
     uint8_t uuid[VL_UUID_BYTES];
     uint64_t free_before = *free_bytes, total_before = *total;
     nvml_read_uuid(device, uuid);
+    vl_facts_note_nvml(uuid);
     vl_limit_apply_by_uuid(uuid, free_bytes, total);
     return *free_bytes != free_before || *total != total_before;
 }

@@ -32,6 +32,17 @@ SIZES = {
         "FRAME": "sizeof(vl_frame)",
         "HOLDER": "sizeof(vl_holder)",
     },
+    "core/accounts.h": {
+        "BALANCE": "offsetof(vl_balance, now)",
+        "MOMENT": "sizeof(vl_moment)",
+        "ACCOUNT": "sizeof(vl_account)",
+    },
+    "core/trends.h": {
+        "TREND": "offsetof(vl_trend, rises)",
+        "RISE": "sizeof(vl_rise)",
+        "PROGRESS": "sizeof(vl_progress)",
+    },
+    "core/facts.h": {"FACT": "sizeof(vl_fact)"},
     "core/reads.h": {"READ": "sizeof(vl_read_tally)"},
     "core/block_list.h": {
         "LISTED_BLOCK": "sizeof(vl_listed_block)",

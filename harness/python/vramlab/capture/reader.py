@@ -45,7 +45,9 @@ _NOTE_RECORDS = {
     41: "unknown_python",
     19: "rank",
     20: "raised",
+    55: "keepers",
 }
+_ACCOUNTS_RECORDS = range(50, 55)
 _LONGEST_DESCRIPTION = 64 << 20
 _LARGEST_CHUNK = 16 << 20
 
@@ -226,6 +228,8 @@ class Capture:
         self.shortages: dict[Event, Shortage] = {}  # likewise, with --capture
         self.kept_tensors: list[KeptTensor] = []
         self.recent_failures: set[Event] = set()  # those that a cap has left among the events
+        self.names: _Names = {}
+        self.unread: dict[int, list[tuple[int, bytes]]] = {}  # by type, for accounts.py
         self.event_count = 0
         self._skipped = Counter[int]()  # the events of each process that are not shown
         try:
@@ -388,7 +392,7 @@ class Capture:
 
     def _read_summary(self, usual: Collection[bytes]) -> None:
         unread: dict[tuple[int, bytes], bytes] = {}
-        names: _Names = {}
+        names = self.names
         last_failure: dict[int, Event] = {}
         last_label = (0, 0, b"")
         for process, kind, payload in self._records(skim=not self.is_capped):
@@ -451,6 +455,8 @@ class Capture:
             elif kind == _COMMAND_RECORD:
                 words = payload.removesuffix(b"\0").split(b"\0")
                 self.processes[process].command.extend(map(os.fsdecode, words))
+            elif kind in _ACCOUNTS_RECORDS:
+                self.unread.setdefault(kind, []).append((process, payload))
             elif kind in _NOTE_RECORDS:
                 self.notes.append(Note(process, _NOTE_RECORDS[kind], os.fsdecode(payload)))
         self._read_mentioned(unread, names)
@@ -459,6 +465,10 @@ class Capture:
     def stack_of(self, process: int, origin: int) -> RawStack:
         """Empty if none was taken."""
         return self.origins[process, origin].stack if (process, origin) in self.origins else ()
+
+    def rank_of(self, process: int) -> str | None:
+        """As its launcher gave it."""
+        return next((note.text for note in self.notes if note[:2] == (process, "rank")), None)
 
     def held(self, kind: str) -> Held:
         """By all processes, at their ends."""

@@ -20,6 +20,13 @@ SHORTAGE = Struct("<QQ")
 KEPT_TENSOR = Struct("<4Q")
 DROPPED = Struct("<4IQQ")
 READ = Struct("<II3Q")
+BALANCE = Struct("<2i5Q3Q2I")  # and then its moments
+MOMENT = Struct("<9Q")
+ACCOUNT = Struct("<IIhHI6Q")
+TREND = Struct("<IIiI7Q")  # and then its rises
+RISE = Struct("<6Q")
+PROGRESS = Struct("<2Q")
+FACT = Struct("<HHhhII16s")
 LISTED_BLOCK = Struct("<4QIhBx")
 ENDED_BLOCK = Struct(LISTED_BLOCK.format + "Q")
 

@@ -31,12 +31,17 @@ class Plan(NamedTuple):
     card_bytes: int | None = None  # of the simulated card, in place of its own
     allows_uncomputed: bool = False
     compute_budget: str | None = None
+    explains: bool = False  # keep what `peaks` and `causes` are made from; it needs `stacks`
+    follows_growth: bool = False  # it needs `explains`
+    pinned_limit: str | None = None
+    keeps_work_pending: bool = False
 
     def flags(self) -> list[str]:
         """What asks for this plan again."""
         single = {
             "--backend": self.backend.name,
             "--limit": self.limit,
+            "--pinned-limit": self.pinned_limit,
             "--seed": self.seed if self.seed != "0" else None,
             "--devices": self.devices,
             "--card": self.card,
@@ -51,4 +56,5 @@ class Plan(NamedTuple):
         pairs = [(flag, value) for flag, value in single.items() if value is not None]
         pairs += [(flag, value) for flag, values in repeated.items() for value in values]
         switches = ["--allow-uncomputed"] if self.allows_uncomputed else []
+        switches += ["--pending-work"] if self.keeps_work_pending else []
         return [word for pair in pairs for word in pair] + switches

@@ -6,6 +6,7 @@ from vramlab.results.card import SmallestCard, WholeCard
 from vramlab.results.common import CommandResult
 from vramlab.results.coverage import SiteCoverage
 from vramlab.results.memory import MemoryView
+from vramlab.results.peaks import Peak
 from vramlab.results.rows import Device, Finding, Holder, Order, Refusal, Rule, StackTable
 
 
@@ -31,6 +32,7 @@ class _RunOptional(TypedDict, total=False):
     card: WholeCard
     smallest_card: SmallestCard | None
     orders: list[Order]
+    peaks: list[Peak]
     tensors: Tensors
     capture: CappedCapture
     torch_snapshots: list[str]

@@ -13,6 +13,7 @@ class RuleStatus(RuleCounts):
 class SessionStatus(TypedDict):
     allocations: int
     contexts: int
+    pinned_peak_bytes: int
     size_queries: int  # of a device's free memory
     processes: int
     errno: int

@@ -57,13 +57,13 @@ class Background:
         stdin: str = os.devnull,
         merge_output: bool = False,
     ) -> None:
+        environment = session.environment(command[0])
         self.session = session
         self.stdout, self.stderr = Output(), Output()
         self.answering_seconds = 0.0  # our time, which deadlines leave out
         (self._stdout, out), (self._stderr, err) = os.pipe(), os.pipe()
         self._pipes = {self._stdout, self._stderr}
         try:
-            environment = session.environment(command[0])
             errors = out if merge_output else err
             self.pid = spawn_in_new_session(command, environment, stdin, out, errors)
         except OSError as error:

@@ -139,6 +139,7 @@ class Session:
         settings = {
             "backend": plan.backend.name,
             "limit": plan.limit,
+            "pinned-limit": plan.pinned_limit,
             "seed": plan.seed,
             "devices": plan.devices,
             "context-cost": plan.context_cost,
@@ -147,6 +148,9 @@ class Session:
             "stacks": str(int(plan.stacks)),
             "crashes": str(int(plan.watch_crashes)),
             "survey": str(int(plan.survey)),
+            "explain": str(int(plan.explains)),
+            "growth": str(int(plan.follows_growth)),
+            "pending-work": str(int(plan.keeps_work_pending)),
         }
         if plan.card_bytes:
             settings["card-memory"] = str(plan.card_bytes)
@@ -177,6 +181,8 @@ class Session:
             "backend": self.plan.backend.name,
             "tensors": self.follows_tensors,
             "leaks": self.plan.leaks,
+            "explains": self.plan.explains,
+            "growth": self.plan.follows_growth,
             "torch_library": str(native.directory() / native.TORCH_HOOKS),
             "torch_snapshot": self.plan.torch_snapshot and str(self.plan.torch_snapshot.resolve()),
         }

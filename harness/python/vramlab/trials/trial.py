@@ -56,11 +56,12 @@ class _AttachedProgram:
 
     def __init__(self, command: list[str], session: Session, mask: set[int]) -> None:
         self._socket = session.socket
+        environment = session.environment(command[0])
         try:
             self.pid = os.posix_spawnp(
                 command[0],
                 command,
-                session.environment(command[0]),
+                environment,
                 setsigmask=mask,
                 setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),  # Python ignores these
             )

@@ -195,6 +195,7 @@ def run(
     """
     if not session:
         plan = plan._replace(watch_crashes=True, leaks="alone" if "leak" in fail_on else "")
+        plan = plan._replace(explains=plan.stacks)
         check_before_capturing(plan, command)
     header = new_header(plan.backend)
     with contextlib.ExitStack() as stack:
@@ -245,6 +246,10 @@ def run(
         "repro": repro_here([*invoked_as, *plan.flags(), *flags, "--", *command]),
     }
     _add_long_run_fields(result, capture)
+    if capture.unread:
+        from vramlab.analysis.peaks import peaks
+
+        result["peaks"] = peaks(capture, explainer if with_coverage else None)
     if name is not None:
         result["name"], result["orders"] = name, orders
     if plan.torch_snapshot:
