@@ -44,11 +44,13 @@ def test_each_guess_is_the_case_that_takes_most_memory(sim):
 
 
 def test_what_cannot_be_guessed_safely_is_exit_3_at_its_line(sim):
-    done = sim.run("", sys.executable, GUESSES, "a_branch", "a_length", "a_sparse_product")
-    branch, length, product = done.result["obstacles"]
+    names = ["a_branch", "a_length", "a_sparse_product", "a_length_on_the_host"]
+    done = sim.run("", sys.executable, GUESSES, *names)
+    on_the_host, branch, length, product = done.result["obstacles"]
     assert done.code == 3
     assert "(a_branch) that come from PyTorch's mm, which was too large" in branch
     assert "(a_length)" in length
+    assert "(a_length_on_the_host) the program made an integer" in on_the_host
     assert "(a_sparse_product)" in product
 
 

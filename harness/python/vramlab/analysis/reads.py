@@ -28,6 +28,17 @@ def guesses(capture: Capture) -> list[Guess]:
     )
 
 
+def _conversion(capture: Capture, read: Read) -> str | None:
+    """The place at which a guessed number became an integer."""
+    from vramlab.analysis.conversions import line_of_conversion
+    from vramlab.capture.stacks import Frame
+
+    stack = capture.stack_of(read.process, read.origin)
+    file, function, line = next((frame for frame in stack if frame[1]), ("", "", 0))
+    converted = function and line_of_conversion(file, line)
+    return str(Frame(function, file, converted)) if converted else None
+
+
 def uncomputed_reads(capture: Capture) -> list[str]:
     """Obstacles: whatever the program did next may not be what it does on a GPU."""
     if _is_accepted(capture):
@@ -37,7 +48,12 @@ def uncomputed_reads(capture: Capture) -> list[str]:
         if read.kind == "uncomputed":
             causes.setdefault(_site(capture, read), read.cause)
     first_advice = "".join(f"{text}; " for text in capture.noted("no_values")[:1])
+    places = (_conversion(capture, read) for read in capture.reads if read.kind == "number")
     return [
+        f"at {place} the program made an integer of a number that the simulator had guessed, and "
+        f"no guess is safe for a size; {_WAY_FORWARD}"
+        for place in list(dict.fromkeys(filter(None, places)))[:_MOST_LISTED]
+    ] + [
         f"the program read bytes at {site} that come from {cause}; {first_advice}{_WAY_FORWARD}"
         for site, cause in list(causes.items())[:_MOST_LISTED]
     ]
