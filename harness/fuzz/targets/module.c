@@ -39,12 +39,14 @@ static uint64_t allocate(void *state, uint64_t bytes) { return BUFFER_ADDRESS; }
 static bool release(void *state, uint64_t address) { return false; }
 static void print(void *state, const char *text, size_t bytes, bool is_error) {}
 static bool set_condition(uint64_t handle, unsigned value) { return true; }
+static int queue(void *state, const vl_child *child) { return 0; }
+static int get_attribute(int *value, int attribute, int device) { return *value = 0; }
 // NOLINTEND(misc-unused-parameters)
 
 static void try_kernel(const vl_kernels_api *kernels, vl_image *image, vl_symbol *kernel) {
-    static const vl_device_services services = {open_window,  find_allocation, touched,
-                                                find_texture, allocate,        release,
-                                                print,        set_condition};
+    static const vl_device_services services = {
+        open_window, find_allocation, touched,       find_texture, allocate,
+        release,     print,           set_condition, queue,        get_attribute};
     static uint64_t words[VL_MOST_PARAMETER_BYTES / 8 + 1];
     const vl_code *code = kernels->prepare(image, kernel);
     for (size_t i = 0; i < kernel->parameter_count; i++)
@@ -61,6 +63,7 @@ static void try_kernel(const vl_kernels_api *kernels, vl_image *image, vl_symbol
                               {40, 1, 1},
                               256,
                               2,
+                              .cluster = {2, 1, 1},
                               .budget = 20000,
                               .block_budget = 20000,
                               .services = &services},

@@ -16,6 +16,14 @@ static const vl_code *prepare(vl_image *image, vl_symbol *kernel) {
     return code;
 }
 
+static void free_with_runs(vl_image *image) {
+    EACH(each, image->symbols) {
+        if ((*each)->program && !(*each)->program->code.obstacle)
+            forget_runs_of(&(*each)->program->code);
+    }
+    free_image(image);
+}
+
 static const char *error_of(const vl_image *image) { return image->error; }
 
 static unsigned imports_of(const vl_image *image) { return image->imports; }
@@ -30,9 +38,9 @@ static vl_symbol *symbol_at(const vl_image *image, size_t index) {
 
 __attribute__((visibility("default"))) const vl_kernels_api *
 vl_kernels_open(void (*out_of_memory)(void)) {
-    static const vl_kernels_api api = {new_image,  add_to_image,  link_image, error_of,
-                                       free_image, add_to_bundle, imports_of, find,
-                                       symbol_at,  prepare,       run_grid};
+    static const vl_kernels_api api = {new_image,      add_to_image,  link_image,   error_of,
+                                       free_with_runs, add_to_bundle, imports_of,   find,
+                                       symbol_at,      prepare,       run_or_repeat};
     on_out_of_memory = out_of_memory;
     return &api;
 }

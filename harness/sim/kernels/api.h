@@ -56,10 +56,10 @@ struct vl_symbol {
 
     const vl_parameter *parameters;
     size_t parameter_count;
-    int architecture;        /* 90 for compute_90 */
-    uint32_t most_threads;   /* from launch bounds, or 0 */
-    uint32_t exact_block[3]; /* 0 unless the kernel requires one shape */
-    uint32_t registers;      /* 0 unless a cubin gave them */
+    int architecture;                          /* 90 for compute_90 */
+    uint32_t most_threads;                     /* from launch bounds, or 0 */
+    uint32_t exact_block[3], exact_cluster[3]; /* 0 unless the kernel requires one shape */
+    uint32_t registers;                        /* 0 unless a cubin gave them */
     uint32_t compiled_shared, compiled_stack, code_bytes; /* the same */
 };
 
@@ -92,6 +92,7 @@ typedef struct vl_window {
     unsigned char *host;
     uint64_t allocation; /* where that starts; 0 for a mapping, which may run on into the next */
     bool writable;
+    bool is_shared; /* the host, or another process, may change it while the kernel runs */
     /* NULL, or a bit for each byte from address & ~63 that is set where it is not computed. It
      * comes from malloc, and the engine frees it. */
     uint8_t *unknown;
@@ -133,6 +134,20 @@ typedef struct vl_texture {
     float border[4], level_bias, least_level, most_level;
 } vl_texture;
 
+typedef enum vl_child_kind { VL_CHILD_KERNEL, VL_CHILD_COPY, VL_CHILD_FILL } vl_child_kind;
+enum { VL_CHILD_PARAMETER_BYTES = 4096 };
+
+/* Work that a kernel asks for. */
+typedef struct vl_child {
+    vl_child_kind kind;
+    bool is_last;  /* it follows all else that the kernel asks for */
+    size_t symbol; /* the index of a kernel in the same image */
+    uint32_t grid[3], block[3], shared_bytes;
+    const uint8_t *arguments; /* VL_CHILD_PARAMETER_BYTES of them */
+    uint64_t to, from, bytes;
+    uint8_t value;
+} vl_child;
+
 /* The device, as a kernel sees it. The engine makes one of these calls at a time. */
 typedef struct vl_device_services {
     vl_lookup (*open_window)(void *state, uint64_t address, vl_window *window);
@@ -144,6 +159,9 @@ typedef struct vl_device_services {
     bool (*release)(void *state, uint64_t address);
     void (*print)(void *state, const char *text, size_t bytes, bool is_error);
     bool (*set_condition)(uint64_t handle, unsigned value);
+    /* These two return an error of the runtime's. */
+    int (*queue)(void *state, const vl_child *child);
+    int (*get_attribute)(int *value, int attribute, int device);
 } vl_device_services;
 
 typedef struct vl_launch {
@@ -151,6 +169,8 @@ typedef struct vl_launch {
     const uint8_t *arguments;
     const uint64_t *variable_addresses; /* in the order of code->variables */
     uint32_t grid[3], block[3], shared_bytes, multiprocessors;
+    uint32_t device;
+    uint32_t cluster[3]; /* in blocks; 0 unless the launch or the kernel asks for clusters */
     bool cooperative, may_wait;
     uint64_t budget;       /* in steps; one is about a simple instruction for one warp */
     uint64_t block_budget; /* after this many, a block must show that it is getting on */
@@ -174,6 +194,7 @@ typedef enum vl_misuse_kind {
     VL_MISUSE_GLOBAL,    /* in no allocation that it may use */
     VL_MISUSE_NEIGHBOUR, /* ran out of the allocation at `origin`, into another */
     VL_MISUSE_SHARED,
+    VL_MISUSE_PEER, /* the shared memory of a block that has ended, or that its cluster lacks */
     VL_MISUSE_LOCAL,
     VL_MISUSE_MISALIGNED,
     VL_MISUSE_FREE,    /* of what the device heap does not hold */

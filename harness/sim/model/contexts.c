@@ -36,6 +36,7 @@ static CUresult activate(context *idle) {
     if (idle->active) return CUDA_SUCCESS;
     memset(idle->limits, 0, sizeof idle->limits);
     idle->limits[CU_LIMIT_MALLOC_HEAP_SIZE] = 8 * VL_MIB;
+    idle->limits[CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT] = 2048;
     idle->limits[CU_LIMIT_PRINTF_FIFO_SIZE] =
         64 * VL_KIB * (size_t)device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     TRY(charge_context(idle));

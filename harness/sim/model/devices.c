@@ -51,7 +51,7 @@ static int newer_attribute(int attribute) {
     }
 }
 
-static int attribute_of(const device *card, CUdevice_attribute attribute) {
+int attribute_of(const device *card, CUdevice_attribute attribute) {
     switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_INTEGRATED: return machine.integrated;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return machine.compute_capability / 10;

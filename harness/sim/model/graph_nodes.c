@@ -15,7 +15,7 @@ static CUresult describe_kernel(const CUDA_KERNEL_NODE_PARAMS_v3 *given, work *m
                                          given->sharedMemBytes,
                                          given->kernelParams,
                                          given->extra,
-                                         false},
+                                         .cooperative = false},
                        made);
 }
 

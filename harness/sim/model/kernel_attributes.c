@@ -65,6 +65,24 @@ CUresult check_resources(const launch_request *asked, entity *kernel) {
     return CUDA_SUCCESS;
 }
 
+CUresult choose_cluster(const launch_request *asked, const entity *kernel, uint32_t *cluster) {
+    const uint32_t *exact = kernel->symbol->exact_cluster;
+    uint64_t blocks = 1;
+    memcpy(cluster, exact[0] ? exact : asked->cluster, sizeof asked->cluster);
+    if (!cluster[0]) return CUDA_SUCCESS;
+    REQUIRE(!asked->cluster[0] || !memcmp(cluster, asked->cluster, sizeof asked->cluster),
+            INVALID_CLUSTER_SIZE);
+    for (int axis = 0; axis < 3; axis++) {
+        REQUIRE(cluster[axis] && asked->grid[axis] % cluster[axis] == 0, INVALID_CLUSTER_SIZE);
+        blocks *= cluster[axis];
+    }
+    REQUIRE(blocks <= (machine.compute_capability < 90 ? 1
+                       : kernel->allows_large_clusters ? 16
+                                                       : 8),
+            INVALID_CLUSTER_SIZE);
+    return CUDA_SUCCESS;
+}
+
 #define ENTER_KERNEL(handle)                                                                       \
     ENTER_MODULES();                                                                               \
     REQUIRE(handle, INVALID_HANDLE);                                                               \
@@ -104,6 +122,11 @@ CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute which, int v
         REQUIRE(value >= -1 && value <= 100, INVALID_VALUE);
         if (kernel) kernel->carveout = value;
     }
+    if (which == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED && kernel)
+        kernel->allows_large_clusters = value;
+    if (which >= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH &&
+        which <= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)
+        return (CUresult)vl_model_unimplemented("cuFuncSetAttribute, for the size of a cluster");
     return CUDA_SUCCESS;
 }
 

@@ -97,6 +97,10 @@ void report_misuse(const kernel_run *run, const vl_misuse *found) {
         describe(&made, "out-of-bounds", 0, "at offset %" PRId64 " of %u bytes of shared memory",
                  (int64_t)found->address, of->given.code->shared_bytes + of->given.shared_bytes);
         break;
+    case VL_MISUSE_PEER:
+        describe(&made, "freed-pointer", 0,
+                 "in the shared memory of a block that has ended, or is not in its cluster");
+        break;
     case VL_MISUSE_LOCAL:
         describe(&made, "out-of-bounds", 0, "outside its thread's local memory");
         break;

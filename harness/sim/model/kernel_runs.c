@@ -65,8 +65,9 @@ static void skip(const launch *self, const occasion *now, const char *cause, boo
     if (is_seen) host->read(VL_READ_UNCOMPUTED, cause);
 }
 
-bool run_launch(payload *ready, const occasion *now) {
-    const launch *self = (const launch *)ready;
+/* Returns whether it was not skipped. What it asks for goes to the front of `pending`. */
+static bool run_grid(const launch *self, const occasion *now, child **pending) {
+    const child *earlier = *pending;
     const vl_code *code = self->given.code;
     if (code->obstacle) {
         check_pointer_arguments(self, now);
@@ -80,6 +81,7 @@ bool run_launch(payload *ready, const occasion *now) {
     kernel_run state = {self, now, .outcome = &outcome};
     vl_launch given = self->given;
     given.multiprocessors = (uint32_t)device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    given.device = (uint32_t)now->context->device->ordinal;
     given.budget = budget_for_launch();
     given.block_budget = vl_max(whole_budget(), DEFAULT_BUDGET) / BLOCKS_IN_THE_BUDGET;
     given.clock = device_clock;
@@ -93,19 +95,46 @@ bool run_launch(payload *ready, const occasion *now) {
 
     /* What a kernel does wrong with guessed inputs is no fault of the program's. */
     const bool has_guessed = state.inputs.state != VL_COMPUTED;
+    schedule_children(&state, pending);
     if (outcome.misuse.kind && !has_guessed) report_misuse(&state, &outcome.misuse);
     if (outcome.ending == VL_KERNEL_FAILED && !has_guessed) {
         flush_device_output();
         host->break_device(outcome.error);
+        drop_children_before(pending, NULL);
         return true;
     }
     if (outcome.ending == VL_KERNEL_ENDED &&
-        !(has_guessed && (outcome.misuse.kind || code->has_atomics)))
+        !(has_guessed && (outcome.misuse.kind || code->has_atomics || state.child_count)))
         return true;
+    drop_children_before(pending, earlier);
     if (!outcome.misuse.kind) check_pointer_arguments(self, now);
     /* Nothing can stand in for what it would have printed, or for its end. */
     skip(self, now, cause_of_skip(self, now, &outcome),
          (outcome.ending == VL_KERNEL_ENDLESS && !has_guessed) ||
              (code->imports & VL_IMPORTS_PRINTF && !has_operators));
     return false;
+}
+
+/* Not even a tiny one runs past the budget, since kernels may launch each other for ever. */
+static bool run_child(const work *asked, const occasion *now, child **pending) {
+    const launch *self = (const launch *)asked->payload;
+    if (!self) return move_bytes_for_kernel(asked, now);
+    if (spent < whole_budget()) return run_grid(self, now, pending);
+    check_pointer_arguments(self, now);
+    skip(self, now, cause_of_skip(self, now, &(vl_outcome){.ending = VL_KERNEL_OVER_BUDGET}), true);
+    return false;
+}
+
+bool run_launch(payload *ready, const occasion *now) {
+    child *pending = NULL;
+    bool have_all_run = run_grid((const launch *)ready, now, &pending);
+    occasion later = *now;
+    later.waits = NULL;
+    for (child *next = NULL; (next = pending);) {
+        pending = next->next;
+        have_all_run &= run_child(&next->work, &later, &pending);
+        release_payload(next->work.payload);
+        free(next);
+    }
+    return have_all_run;
 }

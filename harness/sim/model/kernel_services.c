@@ -80,6 +80,7 @@ static vl_lookup open_window(void *state, uint64_t address, vl_window *window) {
                           storage_bytes(holder->storage, start - origin, bytes),
                           holder->kind == BLOCK_MAPPING ? 0 : holder->address,
                           may_use(now->context, holder, true),
+                          !holder->storage->sparse,
                           .token = holder->storage,
                           .token_offset = start - origin};
     window->unknown = find_unknown_bytes(holder->storage, start - origin, window);
@@ -173,5 +174,15 @@ void flush_device_output(void) {
     free(printed.text);
 }
 
+/* The runtime's attributes have the driver's numbers. */
+static int get_attribute(int *value, int which, int ordinal) {
+    device *card = NULL;
+    TRY(find_device(ordinal, &card));
+    REQUIRE(which > 0 && which < CU_DEVICE_ATTRIBUTE_MAX, INVALID_VALUE);
+    *value = attribute_of(card, (CUdevice_attribute)which);
+    return CUDA_SUCCESS;
+}
+
 const vl_device_services device_services = {open_window, allocation_of, touched, find_texture,
-                                            allocate,    release,       print,   set_condition};
+                                            allocate,    release,       print,   set_condition,
+                                            queue_child, get_attribute};

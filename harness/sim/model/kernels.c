@@ -43,8 +43,8 @@ static CUresult charge_for(context *owner, entity *kernel, const vl_code *code) 
     return CUDA_SUCCESS;
 }
 
-static CUresult keep_launch(context *owner, entity *kernel, const launch_request *asked,
-                            payload **kept) {
+CUresult keep_launch(context *owner, entity *kernel, const launch_request *asked, uint32_t stack,
+                     payload **kept) {
     const vl_code *code = kernels->prepare(kernel->module->image, kernel->symbol);
     TRY(check_resources(asked, kernel));
     TRY(charge_for(owner, kernel, code));
@@ -55,11 +55,12 @@ static CUresult keep_launch(context *owner, entity *kernel, const launch_request
                      kernel,
                      {code, arguments, addresses, .shared_bytes = asked->shared_bytes,
                       .cooperative = asked->cooperative},
-                     host->stack_here()};
+                     stack};
     memcpy(made->given.grid, asked->grid, sizeof asked->grid);
     memcpy(made->given.block, asked->block, sizeof asked->block);
     kernel->module->references++;
-    CUresult result = copy_arguments(kernel->symbol, asked, arguments);
+    CUresult result = choose_cluster(asked, kernel, made->given.cluster);
+    if (!result) result = copy_arguments(kernel->symbol, asked, arguments);
     for (size_t i = 0; !result && i < code->variable_count; i++)
         result = address_of_variable(owner, code->variables[i], &addresses[i]);
     if (result)
@@ -69,10 +70,9 @@ static CUresult keep_launch(context *owner, entity *kernel, const launch_request
     return result;
 }
 
-CUresult make_launch(context *owner, const launch_request *asked, work *made) {
+CUresult check_shape(const launch_request *asked) {
     const uint32_t *grid = asked->grid, *block = asked->block;
     const uint64_t threads = vl_multiply((uint64_t)block[0] * block[1], block[2]);
-    REQUIRE(asked->kernel, INVALID_HANDLE);
     REQUIRE(threads && threads <= MOST_BLOCK_THREADS && block[2] <= MOST_BLOCK_DEPTH &&
                 !(asked->arguments && asked->extra),
             INVALID_VALUE);
@@ -80,10 +80,16 @@ CUresult make_launch(context *owner, const launch_request *asked, work *made) {
                 grid[2] <= UINT16_MAX,
             INVALID_VALUE);
     REQUIRE(asked->shared_bytes <= 227 * VL_KIB, INVALID_VALUE);
+    return CUDA_SUCCESS;
+}
+
+CUresult make_launch(context *owner, const launch_request *asked, work *made) {
+    REQUIRE(asked->kernel, INVALID_HANDLE);
+    TRY(check_shape(asked));
     *made =
         (work){.kind = WORK_KERNEL, .kernel = asked->kernel, .shared_bytes = asked->shared_bytes};
-    memcpy(made->grid, grid, sizeof made->grid);
-    memcpy(made->block, block, sizeof made->block);
+    memcpy(made->grid, asked->grid, sizeof made->grid);
+    memcpy(made->block, asked->block, sizeof made->block);
     /* An operator's images are large. They are read only until one has shown what the driver keeps
      * for the framework's asserts. */
     if (current_operator &&
@@ -92,7 +98,8 @@ CUresult make_launch(context *owner, const launch_request *asked, work *made) {
     entity *kernel = find_entity(asked->kernel);
     if (!kernel || kernel->is_variable) return CUDA_SUCCESS;
     if (current_operator) return bring_into(owner, kernel->module);
-    return symbol_of(kernel) ? keep_launch(owner, kernel, asked, &made->payload) : CUDA_SUCCESS;
+    return symbol_of(kernel) ? keep_launch(owner, kernel, asked, host->stack_here(), &made->payload)
+                             : CUDA_SUCCESS;
 }
 
 static CUresult launch_on(CUstream handle, const launch_request *asked) {
@@ -116,7 +123,7 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, uns
                                                shared_bytes,
                                                arguments,
                                                extra,
-                                               false});
+                                               .cooperative = false});
 }
 
 CUresult cuLaunchCooperativeKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y,
@@ -128,8 +135,7 @@ CUresult cuLaunchCooperativeKernel(CUfunction kernel, unsigned grid_x, unsigned 
                                                {block_x, block_y, block_z},
                                                shared_bytes,
                                                arguments,
-                                               NULL,
-                                               true});
+                                               .cooperative = true});
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction kernel, void **arguments,
@@ -141,11 +147,13 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction kernel, void 
                             config->sharedMemBytes,
                             arguments,
                             extra,
-                            false};
+                            .cooperative = false};
     for (unsigned i = 0; i < config->numAttrs; i++) {
         const CUlaunchAttribute *each = &config->attrs[i];
         if (each->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
             asked.cooperative = each->value.cooperative;
+        if (each->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+            memcpy(asked.cluster, &each->value.clusterDim, sizeof asked.cluster);
     }
     return launch_on(config->hStream, &asked);
 }

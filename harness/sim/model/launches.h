@@ -14,6 +14,7 @@ typedef struct launch_request {
     uint32_t grid[3], block[3], shared_bytes;
     void **arguments, **extra;
     bool cooperative;
+    uint32_t cluster[3]; /* 0 unless it is asked for */
 } launch_request;
 
 /* The payload of a kernel whose parameters are known. */
@@ -23,6 +24,12 @@ typedef struct launch {
     vl_launch given;
     uint32_t stack; /* of the call */
 } launch;
+
+/* Work that a kernel has asked for. */
+typedef struct child {
+    struct child *next;
+    work work;
+} child;
 
 /* One run of a launch. */
 typedef struct kernel_run {
@@ -34,14 +41,28 @@ typedef struct kernel_run {
     block overrun; /* the first allocation on the heap that it ran past, which it may since have
                       freed */
     const vl_outcome *outcome; /* known by the time that the engine says what it touched */
+    child *children[2];        /* the latest first; the second list follows all else */
+    uint64_t child_count;
 } kernel_run;
 
 /* kernels.c. Checks the request and copies its arguments. The caller has called
  * load_kernels_library(), and releases made->payload. */
 CUresult make_launch(context *owner, const launch_request *asked, work *made);
+CUresult check_shape(const launch_request *asked);
+CUresult keep_launch(context *owner, entity *kernel, const launch_request *asked, uint32_t stack,
+                     payload **kept);
+
+/* child_launches.c */
+int queue_child(void *state, const vl_child *asked);
+/* Moves the run's children to the front of `pending`, in the order in which they run. */
+void schedule_children(kernel_run *run, child **pending);
+void drop_children_before(child **pending, const child *kept);
+/* Returns whether it could. */
+bool move_bytes_for_kernel(const work *asked, const occasion *now);
 
 /* kernel_attributes.c */
 CUresult check_resources(const launch_request *asked, entity *kernel);
+CUresult choose_cluster(const launch_request *asked, const entity *kernel, uint32_t *cluster);
 
 /* kernel_runs.c */
 bool run_launch(payload *ready, const occasion *now);

@@ -131,7 +131,8 @@ void note_race(const char *message);
 
 /* devices.c */
 int device_attribute(CUdevice_attribute attribute); /* one that all the devices share */
-void set_attribute(int attribute, int value);       /* takes the lock itself */
+int attribute_of(const device *card, CUdevice_attribute attribute);
+void set_attribute(int attribute, int value); /* takes the lock itself */
 
 /* contexts.c */
 CUresult current_context(context **found);

@@ -147,7 +147,7 @@ CUresult open_jit_logs(unsigned count, const CUjit_option *options, void **value
     return CUDA_SUCCESS;
 }
 
-static entity *entity_for(module *in, vl_symbol *kernel) {
+entity *entity_for(module *in, vl_symbol *kernel) {
     if (!kernel->user) {
         kernel->user = add_entity(
             (entity){.module = in, .name = kernel->name, .is_resolved = true, .symbol = kernel});

@@ -26,6 +26,7 @@ typedef struct entity {
     void **managed_pointer;             /* where the program keeps a managed variable's address */
     vl_symbol *symbol;                  /* NULL if the image lacks it */
     int dynamic_shared_limit, carveout; /* -1 until the program sets them */
+    bool allows_large_clusters;
     const char *title,
         *uses[2]; /* its name for people, and its reads' and writes'; NULL until needed */
     unsigned findings;
@@ -43,6 +44,7 @@ const char *title_of(entity *kernel);
 /* modules.c */
 entity *find_entity(const void *key); /* NULL for a key that nothing registered */
 entity *add_entity(entity made);
+entity *entity_for(module *in, vl_symbol *kernel);
 /* Reads the image, if that is still to do. */
 vl_symbol *symbol_of(entity *named);
 void unload_module(module *unloaded);

@@ -84,33 +84,46 @@ void *__cudaGetProcAddress(const char *name) {
 }
 // NOLINTEND(bugprone-reserved-identifier, misc-unused-parameters)
 
-static int launch(const void *kernel, launch_shape shape, void **arguments, bool cooperative) {
+static int prepare_launch(const void *kernel) {
     REQUIRE(kernel, InvalidDeviceFunction);
     const char *name = vl_model_is_traced() ? vl_model_registered_name(kernel) : NULL;
+    if (name) vl_model_name_kernel(kernel, name);
+    return 0;
+}
+
+static int status_of_launch(CUresult result) {
+    return result == CUDA_ERROR_INVALID_VALUE ? BAD_LAUNCH_SHAPE : (int)result;
+}
+
+static int launch(const void *kernel, launch_shape shape, void **arguments, bool cooperative) {
     const dim3 grid = shape.grid, block = shape.block;
     const unsigned shared_bytes = (unsigned)vl_min(shape.shared_bytes, UINT32_MAX);
-    if (name) vl_model_name_kernel(kernel, name);
-    const CUresult result =
+    TRY(prepare_launch(kernel));
+    return status_of_launch(
         cooperative ? cuLaunchCooperativeKernel((CUfunction)kernel, grid.x, grid.y, grid.z, block.x,
                                                 block.y, block.z, shared_bytes, meant(shape.stream),
                                                 arguments)
                     : cuLaunchKernel((CUfunction)kernel, grid.x, grid.y, grid.z, block.x, block.y,
-                                     block.z, shared_bytes, meant(shape.stream), arguments, NULL);
-    return result == CUDA_ERROR_INVALID_VALUE ? BAD_LAUNCH_SHAPE : (int)result;
+                                     block.z, shared_bytes, meant(shape.stream), arguments, NULL));
 }
 
+/* The runtime's attributes have the driver's numbers and layout. */
 static int launch_as_configured(const cudaLaunchConfig_t *config, const void *kernel,
                                 void **arguments) {
-    bool cooperative = false;
     REQUIRE(config && (config->attrs || !config->numAttrs), InvalidValue);
-    for (unsigned i = 0; i < config->numAttrs; i++) {
-        if (config->attrs[i].id == cudaLaunchAttributeCooperative)
-            cooperative = config->attrs[i].val.cooperative;
-    }
-    return launch(
-        kernel,
-        (launch_shape){config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream},
-        arguments, cooperative);
+    TRY(prepare_launch(kernel));
+    const dim3 grid = config->gridDim, block = config->blockDim;
+    const CUlaunchConfig same = {grid.x,
+                                 grid.y,
+                                 grid.z,
+                                 block.x,
+                                 block.y,
+                                 block.z,
+                                 (unsigned)vl_min(config->dynamicSmemBytes, UINT32_MAX),
+                                 meant(config->stream),
+                                 (CUlaunchAttribute *)config->attrs,
+                                 config->numAttrs};
+    return status_of_launch(cuLaunchKernelEx(&same, (CUfunction)kernel, arguments, NULL));
 }
 
 static int get_attributes(struct cudaFuncAttributes *found, const void *kernel) {

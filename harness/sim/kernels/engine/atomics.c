@@ -70,10 +70,33 @@ static void update_128_bits(warp *on, const instruction *in, unsigned lane, unsi
     for (unsigned i = 0; i < 2; i++) output(on, in, i, lane, old[i]);
 }
 
+/* Counting in shared memory, as histograms do. Returns the lanes that are still to go. */
+static uint32_t count_on_chip(warp *on, const instruction *in, uint32_t lanes) {
+    const grid *all = on->worker->grid;
+    const unsigned at = in->op == OP_ATOM;
+    const slot addresses = in->operands[in->group_starts[at]],
+               added = in->operands[in->group_starts[at + 1]];
+    for (; lanes; lanes &= lanes - 1) {
+        const unsigned lane = (unsigned)__builtin_ctz(lanes);
+        const uint32_t offset = (uint32_t)(get(on, addresses, lane) + (uint64_t)in->offset),
+                       amount = (uint32_t)get(on, added, lane);
+        if (offset % 4 || offset < all->shared_start || offset > all->shared_end - 4) break;
+        uint32_t *counter = (uint32_t *)(on->block->shared + offset);
+        if (at) set(on, in->d, lane, *counter);
+        *counter += amount;
+        on->has_written |= amount != 0;
+    }
+    return lanes;
+}
+
 void run_atomic(warp *on, const instruction *in, uint32_t lanes) {
     const unsigned at = in->op == OP_ATOM, bytes = bytes_of(in->types[0]);
     const unsigned count = bytes == 16 ? 1 : group_size(in, !at);
     if (bytes < 2) stop_for_lack(on, "atomics of one byte");
+    charge_lanes(on, lanes, 1);
+    if (in->space == SPACE_SHARED && HAS(in, add) && bytes == 4 && count == 1 &&
+        !is_floating(in->types[0]))
+        lanes = count_on_chip(on, in, lanes);
     EACH_LANE(lane, lanes) {
         const uint64_t address = address_in(on, in, at, lane);
         const bool is_global = in->space <= SPACE_GLOBAL && address >> 32 != SHARED_WINDOW >> 32;

@@ -12,6 +12,7 @@ static uint64_t verdict_of(const instruction *in, const barrier *passed) {
 
 static inline void let_go(warp *on, const barrier *passed) {
     for (lane_group *each = on->groups; each < on->groups + on->group_count; each++) {
+        if (each->state != GROUP_AT_BARRIER) continue;
         const instruction *in = instruction_of(on, each);
         EACH_LANE(lane, in->has_result ? each->lanes : 0)
         output(on, in, 0, lane, verdict_of(in, passed));
@@ -21,7 +22,7 @@ static inline void let_go(warp *on, const barrier *passed) {
     on->barrier = -1;
 }
 
-static void open_if_complete(thread_block *in, unsigned number) {
+void open_barrier_if_complete(thread_block *in, unsigned number) {
     barrier *tried = &in->barriers[number];
     if (tried->warps < vl_min(tried->warps_expected, in->live_warps)) return;
     for (warp *on = in->warps; on < in->warps + in->warps->worker->grid->warp_count; on++) {
@@ -37,9 +38,8 @@ void arrive_at_barrier(warp *on) {
     const unsigned number = get(on, first ? in->a : in->d, lane) % BARRIERS;
     const bool has_count = in->group_count > 1 + 2 * first;
     barrier *reached = &on->block->barriers[number];
-    reached->warps++;
-    reached->warps_expected =
-        has_count ? (uint32_t)input(on, in, first + 1, 0, lane) / LANES : UINT32_MAX;
+    join_barrier(on, number,
+                 has_count ? (uint32_t)input(on, in, first + 1, 0, lane) / LANES : UINT32_MAX);
     for (const lane_group *each = on->groups; first && each < on->groups + on->group_count;
          each++) {
         const instruction *own = instruction_of(on, each);
@@ -48,15 +48,12 @@ void arrive_at_barrier(warp *on) {
             reached->threads_true += (uint32_t)input(on, own, own->group_count - 1U, 0, voter) != 0;
         }
     }
-    on->barrier = (int)number;
-    on->block->barriers_in_use |= 1U << number;
-    on->block->has_advanced = true;
     charge(on, 4);
     if (HAS(in, arrive)) let_go(on, reached);
-    if (has_count || reached->warps >= on->block->live_warps) open_if_complete(on->block, number);
+    open_barrier_if_complete(on->block, number);
 }
 
 void note_warp_exit(thread_block *in) {
     in->live_warps--;
-    EACH_LANE(number, in->barriers_in_use) open_if_complete(in, number);
+    EACH_LANE(number, in->barriers_in_use) open_barrier_if_complete(in, number);
 }

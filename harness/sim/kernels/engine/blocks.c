@@ -4,11 +4,6 @@
 enum { MOST_RESIDENT_THREADS = 2048, MOST_RESIDENT_BLOCKS = 32 }; /* on one multiprocessor */
 enum { ROUNDS_IN_A_TURN = 64, STEPS_BEFORE_WAITING = 1 << 14 };
 
-static void fill(const warp *on, slot at, uint32_t bits) {
-    uint32_t *values = vector_at(on, at);
-    for (int lane = 0; lane < LANES; lane++) values[lane] = bits;
-}
-
 static void prepare_warp(warp *on) {
     const grid *all = on->worker->grid;
     const slot *fixed = all->program->fixed;
@@ -23,12 +18,15 @@ static void prepare_warp(warp *on) {
     }
     fill(on, fixed[FIXED_WARP], on->index);
     reserve_local(on, all->program->code.local_bytes);
+    EACH(in, all->program->hoisted)
+    in->form(vector_at(on, in->d), vector_at(on, in->a), vector_at(on, in->b),
+             vector_at(on, in->c));
 }
 
 static thread_block *new_block(worker *self) {
     const grid *all = self->grid;
     thread_block *made = *APPEND(self->blocks) = zeroed(sizeof *made);
-    made->shared = must_have(aligned_alloc(64, vl_round_up(all->shared_end, 64)));
+    made->shared = must_have(aligned_alloc(64, vl_round_up(all->shared_end + 32, 64)));
     made->warps = zeroed(all->warp_count * sizeof(warp));
     for (uint32_t i = 0; i < all->warp_count; i++) {
         made->warps[i].worker = self;
@@ -54,18 +52,40 @@ void free_blocks(worker *self) {
     FREE_LIST(self->blocks);
 }
 
+static void find_place(const uint32_t *sizes, uint64_t index, uint32_t *place) {
+    place[0] = (uint32_t)(index % sizes[0]);
+    place[1] = (uint32_t)(index / sizes[0] % sizes[1]);
+    place[2] = (uint32_t)(index / sizes[0] / sizes[1]);
+}
+
+static void find_block_values(const grid *all, uint64_t index, uint32_t *values) {
+    uint32_t clusters[3];
+    values[FIXED_MULTIPROCESSOR] = (uint32_t)(index % all->launch->multiprocessors);
+    if (all->cluster_size == 1) {
+        find_place(all->launch->grid, index, values + FIXED_BLOCK);
+        memcpy(values + FIXED_CLUSTER, values + FIXED_BLOCK, sizeof clusters);
+        return;
+    }
+    for (int axis = 0; axis < 3; axis++)
+        clusters[axis] = all->launch->grid[axis] / all->cluster[axis];
+    values[FIXED_RANK] = (uint32_t)(index % all->cluster_size);
+    find_place(clusters, index / all->cluster_size, values + FIXED_CLUSTER);
+    find_place(all->cluster, values[FIXED_RANK], values + FIXED_IN_CLUSTER);
+    for (int axis = 0; axis < 3; axis++)
+        values[FIXED_BLOCK + axis] =
+            values[FIXED_CLUSTER + axis] * all->cluster[axis] + values[FIXED_IN_CLUSTER + axis];
+}
+
 static void start_block(worker *self, size_t place, uint64_t index) {
     const grid *all = self->grid;
     const slot *fixed = all->program->fixed;
-    const uint32_t *size = all->launch->grid;
     thread_block *started =
         place < self->blocks.count ? self->blocks.items[place] : new_block(self);
-    const uint64_t row = index / size[0];
-    const uint32_t values[] = {(uint32_t)(index % size[0]), (uint32_t)(row % size[1]),
-                               (uint32_t)(row / size[1])};
-    const uint32_t multiprocessor = (uint32_t)(index % all->launch->multiprocessors);
+    uint32_t values[FIXED_COUNT] = {0};
+    find_block_values(all, index, values);
     *started = (thread_block){index, .live_warps = all->warp_count, .shared = started->shared,
                               .warps = started->warps};
+    memcpy(started->place, values + FIXED_BLOCK, sizeof started->place);
     memset(started->shared + all->shared_start, 0, all->shared_end - all->shared_start);
     self->steps += 4 * all->warp_count + all->shared_end / 256;
     for (warp *on = started->warps; on < started->warps + all->warp_count; on++) {
@@ -75,11 +95,12 @@ static void start_block(worker *self, size_t place, uint64_t index) {
         on->barrier = -1;
         on->clock = on->polled = on->polled_before = on->loops = on->polls = on->carries = 0;
         on->has_polled = on->has_written = false;
-        for (int axis = 0; axis < 3; axis++) fill(on, fixed[FIXED_BLOCK + axis], values[axis]);
-        fill(on, fixed[FIXED_MULTIPROCESSOR], multiprocessor);
+        on->at_cluster_barrier = 0;
+        EACH_LANE(which, all->program->fixed_in_use >> FIXED_BLOCK << FIXED_BLOCK)
+        fill(on, fixed[which], values[which]);
         if (!on->stacks) continue; /* a thread may have exited inside a call */
         memset(vector_at(on, fixed[FIXED_FRAME]), 0, LANES * sizeof(uint64_t));
-        for (int lane = 0; lane < LANES; lane++) on->stacks[lane].count = 0;
+        for (int lane = 0; lane < LANES; lane++) on->stacks[lane].count = on->last_errors[lane] = 0;
     }
 }
 
@@ -93,8 +114,11 @@ static bool take_turn(worker *self, thread_block *running) {
             if (on->live && on->barrier < 0) run_warp(on);
         }
         if (self->steps > STEPS_BETWEEN_CHECKS) settle_steps(self);
-        if (running->has_advanced) self->idle_steps = 0;
-        if (running->has_advanced) continue;
+        if (running->has_advanced) {
+            self->idle_steps = 0;
+            self->has_advanced = true;
+            continue;
+        }
         if (running->has_yielded) break;
         stop(self, VL_KERNEL_ENDLESS, 0,
              "its threads wait at barriers that the others never reach");
@@ -109,7 +133,7 @@ static bool can_start_again(const worker *self) {
         self->outcome.misuse.kind)
         return false;
     EACH(each, self->windows) {
-        if ((*each)->marks[true]) return false;
+        if ((*each)->marks[true] || (*each)->sectors[true]) return false;
     }
     return self->grid->program->needs_order;
 }
@@ -122,7 +146,11 @@ void run_blocks(worker *self, uint64_t first, uint64_t end) {
                                           vl_min(MOST_RESIDENT_BLOCKS,
                                                  MOST_RESIDENT_THREADS / LANES / all->warp_count);
     for (size_t resident = 0; resident || first < end;) {
-        if (!resident) start_block(self, resident++, first++);
+        while (!resident || first % all->cluster_size) {
+            start_block(self, resident++, first++);
+            if (first > end) all->blocks_started = vl_max(all->blocks_started, first);
+        }
+        self->has_advanced = false;
         size_t kept = 0;
         for (size_t i = 0; i < resident; i++) {
             thread_block *each = self->blocks.items[i];
@@ -130,7 +158,9 @@ void run_blocks(worker *self, uint64_t first, uint64_t end) {
             self->blocks.items[i] = self->blocks.items[kept];
             self->blocks.items[kept++] = each;
         }
-        const size_t wanted = kept < resident ? kept : vl_min(2 * kept, most);
+        /* A cluster's blocks may only be waiting for each other. */
+        const bool is_moving = kept < resident || (all->cluster_size > 1 && self->has_advanced);
+        const size_t wanted = is_moving ? kept : vl_min(2 * kept, most);
         for (resident = kept; resident < wanted && first < all->block_count;) {
             start_block(self, resident++, first++);
             all->blocks_started = vl_max(all->blocks_started, first);
@@ -141,4 +171,5 @@ void run_blocks(worker *self, uint64_t first, uint64_t end) {
             stop(self, VL_KERNEL_ENDLESS, 0,
                  "its threads kept waiting for memory that nothing changes");
     }
+    share_steps(self);
 }

@@ -67,6 +67,11 @@ static uint64_t reduce(const instruction *in, uint32_t members, const meeting *m
     return (uint64_t)total;
 }
 
+static uint64_t result_of_vote(const instruction *in, uint32_t members, uint32_t ayes) {
+    if (HAS(in, ballot)) return ayes;
+    return truth(HAS(in, any) ? ayes != 0 : ayes == members || (HAS(in, uni) && !ayes));
+}
+
 /* What all of the members get. */
 static uint64_t common_result(const instruction *in, uint32_t members, const meeting *met) {
     const unsigned leader = (unsigned)__builtin_ctz(members);
@@ -74,15 +79,13 @@ static uint64_t common_result(const instruction *in, uint32_t members, const mee
     if (in->op == OP_REDUX) return reduce(in, members, met);
     if (in->op == OP_MATCH)
         return members & ~lanes_equal_to(met, met->values[leader]) ? 0 : members;
-    const uint32_t ayes = members & ~lanes_equal_to(met, 0);
-    if (HAS(in, ballot)) return ayes;
-    return truth(HAS(in, any) ? ayes != 0 : ayes == members || (HAS(in, uni) && !ayes));
+    return result_of_vote(in, members, members & ~lanes_equal_to(met, 0));
 }
 
 static void answer(warp *on, const instruction *in, uint32_t lanes, const meeting *met) {
     uint32_t known_members = 0;
     uint64_t result = 0;
-    charge(on, in->op == OP_SYNC_WARP ? 2 : 16);
+    charge(on, in->op == OP_SYNC_WARP ? 2 : 32);
     if (in->op == OP_SYNC_WARP) return;
     if (in->op == OP_SHFL) {
         shuffle(on, in, lanes, met);
@@ -112,9 +115,56 @@ static uint32_t complete_lanes(const warp *on, const instruction *in, uint32_t l
 
 static bool is_matrix(const instruction *in) { return in->op > OP_ELECT && in->op != OP_SYNC_WARP; }
 
+typedef int32_t eight_words __attribute__((vector_size(32)));
+
+/* As shuffle(), for a whole warp whose operands all have 32 bits. */
+static bool shuffle_all(warp *on, const instruction *in) {
+    const slot *rest = in->operands + in->group_starts[1];
+    const bool has_predicate = group_size(in, 0) > 1;
+    if ((in->d | in->a | rest[0] | rest[1] | rest[2]) & SLOT_WIDE) return false;
+    eight_words values[4], own = {0, 1, 2, 3, 4, 5, 6, 7};
+    memcpy(values, vector_at(on, rest[0]), sizeof values);
+    for (int i = 0; i < 4; i++, own += 8) {
+        const eight_words b = ((const eight_words *)vector_at(on, rest[1]))[i] & 31,
+                          c = ((const eight_words *)vector_at(on, rest[2]))[i];
+        const eight_words segment = c >> 8 & 31, bound = (own & segment) | (c & 31 & ~segment);
+        eight_words source = (own & segment) | (b & ~segment), result = {0};
+        if (HAS(in, up)) source = own - b;
+        if (HAS(in, down)) source = own + b;
+        if (HAS(in, bfly)) source = own ^ b;
+        const eight_words is_valid = HAS(in, up) ? source >= bound : source <= bound;
+        source = (source & is_valid) | (own & ~is_valid);
+        for (int part = 0; part < 4; part++)
+            result |= (source >> 3 == part) & (eight_words)_mm256_permutevar8x32_epi32(
+                                                  (__m256i)values[part], (__m256i)source);
+        ((eight_words *)vector_at(on, in->d))[i] = result;
+        if (has_predicate) ((eight_words *)vector_at(on, in->a))[i] = is_valid;
+    }
+    charge(on, 4);
+    return true;
+}
+
+/* For a whole warp whose lanes all name it as their members. */
+static bool vote_all(warp *on, const instruction *in) {
+    uint32_t named = ALL_LANES;
+    if (operand_count(in) != 3 || in->group_count != 3 || (in->d | in->a | in->b) & SLOT_WIDE ||
+        in->a & SLOT_CONSTANT)
+        return false;
+    for (int lane = 0; lane < LANES; lane++)
+        named &= ((const uint32_t *)vector_at(on, in->b))[lane];
+    if (named != ALL_LANES) return false;
+    const uint32_t ayes = true_lanes(vector_at(on, in->a));
+    fill(on, in->d, (uint32_t)result_of_vote(in, ALL_LANES, ayes));
+    charge(on, 2);
+    return true;
+}
+
 bool try_collective(warp *on, const instruction *in, uint32_t lanes) {
     meeting met;
     met.lanes = 0;
+    if (lanes == ALL_LANES &&
+        (in->op == OP_SHFL ? shuffle_all(on, in) : in->op == OP_VOTE && vote_all(on, in)))
+        return true;
     if (complete_lanes(on, in, lanes, lanes) != lanes) return false;
     if (is_matrix(in)) {
         run_matrix_instruction(on, in, lanes);

@@ -5,44 +5,45 @@ enum { VECTOR_BYTES = LANES * sizeof(uint32_t) };
 
 typedef struct placement {
     slot slots[2]; /* a constant may be wanted in both widths */
-    uint32_t last_use, stretch;
-    bool is_seen, is_lasting, is_read;
+    uint32_t last_use, stretch, leg;
+    bool is_seen, is_lasting, outlasts_leg, is_read;
 } placement;
 
 typedef struct finisher {
     program *program;
     placement *places;
-    LIST(slot) spare[2]; /* by width */
+    LIST(slot) spare[2][2]; /* by whether their values outlast a leg, and by width */
+    uint32_t stretch, leg;
 } finisher;
 
-static unsigned operand_count(const instruction *in) { return in->group_starts[in->group_count]; }
-static unsigned result_count(const instruction *in) {
-    return in->has_result ? group_size(in, 0) : 0;
-}
-
-static void note_use(placement *place, uint32_t position, uint32_t stretch, bool defines) {
-    place->is_lasting |= place->is_seen ? place->stretch != stretch : !defines;
+static void note_use(finisher *self, slot index, uint32_t position, bool defines) {
+    placement *place = &self->places[index];
+    place->is_lasting |= place->is_seen ? place->stretch != self->stretch : !defines;
+    place->outlasts_leg |= place->is_lasting || (place->is_seen && place->leg != self->leg);
     place->is_seen = true;
-    place->stretch = stretch;
+    place->stretch = self->stretch;
+    place->leg = self->leg;
     place->last_use = position;
 }
 
-/* Compilers never use a register twice. One that is written and read with no label between can
- * share its place with others, which keeps a warp's registers in the host's nearest cache. */
+/* Compilers never use a register twice. One that is written and read within a stretch, which has no
+ * label, can share its place with others, which keeps a warp's registers in the host's nearest
+ * cache. A leg is a part of a stretch in which no lane can be left waiting. */
 static void find_lifetimes(finisher *self) {
     const program *code = self->program;
-    uint32_t stretch = 0;
     for (uint32_t position = 0; position < code->instructions.count; position++) {
         const instruction *in = &code->instructions.items[position];
         const slot *operands = code->operands.items + in->first_operand;
-        stretch += in->is_label;
-        if (in->is_guarded) note_use(&self->places[in->guard], position, stretch, false);
+        self->stretch += in->is_label;
+        self->leg += in->is_label || in->step > STEP_BRANCH;
+        if (in->is_guarded) note_use(self, in->guard, position, false);
         for (unsigned i = operand_count(in); i-- > 0;) {
             const bool is_result = i < result_count(in);
             self->places[operands[i]].is_read |= !is_result;
-            note_use(&self->places[operands[i]], position, stretch,
+            note_use(self, operands[i], position,
                      is_result && !in->is_guarded && in->op != OP_WGMMA);
         }
+        self->leg += in->step >= STEP_BRANCH;
     }
 }
 
@@ -63,11 +64,10 @@ static slot place_value(finisher *self, function *within, slot index, bool wants
         return place->slots[wants_wide];
     }
     if (place->slots[0] != UNPLACED) return place->slots[0];
-    if (!place->is_lasting && self->spare[placed->is_wide].count)
-        return place->slots[0] =
-                   self->spare[placed->is_wide].items[--self->spare[placed->is_wide].count];
+    __typeof__(&**self->spare) spare = &self->spare[place->outlasts_leg][placed->is_wide];
+    if (!place->is_lasting && spare->count) return place->slots[0] = spare->items[--spare->count];
     place->slots[0] = take_slot(&code->register_bytes, placed->is_wide);
-    if (within) *APPEND(within->registers) = place->slots[0];
+    if (within && place->outlasts_leg) *APPEND(within->registers) = place->slots[0];
     return place->slots[0];
 }
 
@@ -76,7 +76,7 @@ static void release_value(finisher *self, slot index, uint32_t position) {
     const value *released = &self->program->values.items[index];
     if (released->kind != VALUE_REGISTER || place->is_lasting || place->last_use != position)
         return;
-    *APPEND(self->spare[released->is_wide]) = place->slots[0];
+    *APPEND(self->spare[place->outlasts_leg][released->is_wide]) = place->slots[0];
     place->is_lasting = true; /* so that a second mention does not release it again */
 }
 
@@ -106,8 +106,8 @@ static void run_query(warp *on, const instruction *in, uint32_t lanes) {
 
 static handler *handler_of(opcode op) {
     switch (op) {
-    case OP_LD: return run_load;
-    case OP_ST: return run_store;
+    case OP_MAPA:
+    case OP_GETCTARANK: return run_cluster_query;
     case OP_ATOM:
     case OP_RED: return run_atomic;
     case OP_CP: return run_copy;
@@ -132,19 +132,20 @@ static handler *handler_of(opcode op) {
 static unsigned choose_step(const program *code, instruction *in) {
     unsigned widths = 0;
     in->handle = handler_of(in->op);
-    in->step = in->handle                                  ? STEP_HANDLER
-               : in->op == OP_BRA                          ? STEP_BRANCH
-               : in->op < OP_BRA || in->op == OP_SYNC_WARP ? STEP_COLLECTIVE
-                                                           : STEP_CONTROL;
+    in->step = in->handle || in->op == OP_LD || in->op == OP_ST ? STEP_HANDLER
+               : in->op == OP_BRA                               ? STEP_BRANCH
+               : in->op < OP_BRA || in->op == OP_SYNC_WARP      ? STEP_COLLECTIVE
+                                                                : STEP_CONTROL;
+    if (in->op == OP_BAR && in->group_count == 1 && !in->has_result && !HAS(in, arrive))
+        in->step = STEP_BARRIER;
     vector_form *form = in->handle == run_scalar ? find_vector_form(in, &widths) : NULL;
     if (form && fits_form(code, in, widths)) {
         in->step = STEP_VECTOR;
-        in->is_plain = !in->is_guarded;
         in->form = form;
         return widths;
     }
     if (in->op == OP_ST && bits_of(in->types[0]) < 64) return 1;
-    return in->op == OP_SHFL ? 0 : UINT32_MAX;
+    return in->op == OP_SHFL || in->op == OP_VOTE ? 0 : UINT32_MAX;
 }
 
 /* Whole numbers that are only accumulated come out the same in any order. */
@@ -165,27 +166,48 @@ static void note_effects(finisher *self, instruction *in) {
         in->target = in->op >= OP_LD && in->op < OP_ACTIVEMASK ? ++code->site_count : 0;
 }
 
-static void finish_instruction(finisher *self, function *within, uint32_t position) {
+static void finish_instruction(finisher *self, function *within, instruction *in,
+                               uint32_t position) {
     program *code = self->program;
-    instruction *in = &code->instructions.items[position];
     slot *operands = code->operands.items + in->first_operand, indices[MOST_OPERANDS];
     const unsigned count = operand_count(in);
     const slot guard = in->guard;
-    for (unsigned i = 0; i < result_count(in); i++) { /* nothing may write to the constants */
-        if (code->values.items[operands[i]].kind != VALUE_REGISTER) operands[i] = FIXED_SINK;
-    }
     note_effects(self, in);
-    const unsigned widths = choose_step(code, in);
     for (unsigned i = 0; i < count; i++) {
         indices[i] = operands[i];
-        operands[i] = place_value(self, within, indices[i], widths >> vl_min(i, 31) & 1);
+        operands[i] =
+            place_value(self, within, indices[i], in->wide_constants >> vl_min(i, 31) & 1);
     }
+    if (in->step == STEP_VECTOR && !in->is_guarded)
+        in->plainness = self->places[indices[0]].outlasts_leg ? 1 : 2;
     if (in->is_guarded) in->guard = place_value(self, within, guard, false);
     for (unsigned i = 0; i < count; i++) release_value(self, indices[i], position);
     if (in->is_guarded) release_value(self, guard, position);
     slot *const quick[] = {&in->d, &in->a, &in->b, &in->c};
     for (unsigned i = 0; i < count && i < VL_COUNT(quick); i++) *quick[i] = operands[i];
     in->operands = operands;
+    if (in->op == OP_LD || in->op == OP_ST) choose_access(in);
+}
+
+static void choose_steps(program *code) {
+    EACH(in, code->instructions) {
+        slot *results = code->operands.items + in->first_operand;
+        for (unsigned i = 0; i < result_count(in); i++) { /* only declared registers are written */
+            if (code->values.items[results[i]].kind != VALUE_REGISTER ||
+                (results[i] >= FIXED_FRAME && results[i] < FIXED_COUNT))
+                results[i] = FIXED_SINK;
+        }
+        in->wide_constants = choose_step(code, in);
+    }
+}
+
+static void place_lasting_values(finisher *self) {
+    program *code = self->program;
+    for (slot i = 0; i < FIXED_COUNT; i++) {
+        code->fixed[i] = place_value(self, NULL, i, true);
+        code->fixed_in_use |= (uint32_t)self->places[i].is_seen << i;
+    }
+    EACH(in, code->hoisted) finish_instruction(self, NULL, in, UNPLACED);
 }
 
 void finish_program(program *decoded) {
@@ -194,17 +216,18 @@ void finish_program(program *decoded) {
     trace_origins(decoded);
     for (size_t i = 0; i < decoded->values.count; i++)
         self.places[i] = (placement){{UNPLACED, UNPLACED}, .is_lasting = i < FIXED_COUNT};
+    choose_steps(decoded);
+    hoist_invariants(decoded);
     find_lifetimes(&self);
-    for (slot i = 0; i < FIXED_COUNT; i++) decoded->fixed[i] = place_value(&self, NULL, i, true);
+    place_lasting_values(&self);
     EACH(each, decoded->functions) {
         const text name = text_of(each->symbol->public.name);
-        self.spare[0].count = self.spare[1].count = 0;
+        self.spare[true][0].count = self.spare[true][1].count = 0;
         for (uint32_t position = each->entry; position < each->end; position++)
-            finish_instruction(&self, each, position);
+            finish_instruction(&self, each, &decoded->instructions.items[position], position);
         if (!each->symbol->body) decoded->code.imports |= import_named(name);
         decoded->needs_order |= !each->symbol->body && !text_is(name, "__assertfail");
     }
-    FREE_LIST(self.spare[0]);
-    FREE_LIST(self.spare[1]);
+    for (int i = 0; i < 4; i++) FREE_LIST(self.spare[i / 2][i % 2]);
     free(self.places);
 }

@@ -6,14 +6,16 @@
 #include <signal.h>
 
 enum { MOST_WORKERS = 8, STEPS_WORTH_A_THREAD = 100000, WAVE_GROWTH = 8 };
-enum { DEFAULT_CONTROL = 0x1f80 }; /* of SSE: round to nearest, keep subnormals, trap nothing */
+enum { STEPS_WORTH_REPEATING = 1 << 16 };
 
 static uint64_t special_for(const grid *all, unsigned which, unsigned lane) {
     const vl_launch *launch = all->launch;
     const uint32_t own = 1U << lane;
     const uint64_t workspace = launch->cooperative ? (uintptr_t)all->workspace : 0;
     if (which < SPECIAL_GRID_SIZE) return launch->block[which];
-    if (which < SPECIAL_LANE) return launch->grid[which - SPECIAL_GRID_SIZE];
+    if (which < SPECIAL_CLUSTER_SIZE) return launch->grid[which % 3];
+    if (which < SPECIAL_CLUSTERS) return all->cluster[which % 3];
+    if (which < SPECIAL_LANE) return launch->grid[which % 3] / all->cluster[which % 3];
     switch (which) {
     case SPECIAL_LANE: return lane;
     case SPECIAL_LANE_EQ: return own;
@@ -25,6 +27,8 @@ static uint64_t special_for(const grid *all, unsigned which, unsigned lane) {
     case SPECIAL_DYNAMIC_START: return all->program->dynamic_shared_start;
     case SPECIAL_DYNAMIC_BYTES: return launch->shared_bytes;
     case SPECIAL_SHARED_BYTES: return vl_round_up(all->shared_end - RESERVED_SHARED_BYTES, 128);
+    case SPECIAL_RANKS: return all->cluster_size;
+    case SPECIAL_HAS_CLUSTERS: return truth(launch->cluster[0]);
     case SPECIAL_WORKSPACE_HIGH: return workspace >> 32;
     default: return (uint32_t)workspace;
     }
@@ -73,6 +77,8 @@ static void free_worker(worker *freed) {
     if (!freed) return;
     free_blocks(freed);
     free_windows(freed);
+    EACH(each, freed->buffers) free(*each);
+    FREE_LIST(freed->buffers);
     FREE_LIST(freed->last_words);
     arena_clear(&freed->scratch);
     free(freed->sites);
@@ -92,7 +98,8 @@ static void run_wave(grid *all, worker **workers, uint64_t first, uint64_t end, 
     if (count > 1) count = vl_min(count, usable_cores());
     all->next_block = first;
     all->wave_end = end;
-    all->batch = count > 1 ? (end - first) / (16 * count) + 1 : end - first;
+    all->batch =
+        count > 1 ? vl_round_up((end - first) / (32 * count) + 1, all->cluster_size) : end - first;
     if (count > 1) {
         sigfillset(&every);
         pthread_sigmask(SIG_SETMASK, &every, &before);
@@ -112,7 +119,9 @@ static void run_waves(grid *all, worker **workers, vl_outcome *outcome) {
     const bool is_ordered = all->program->needs_order || launch->cooperative;
     uint64_t steps_each = 0;
     for (uint64_t done = 0; done < all->block_count;) {
-        const uint64_t end = vl_min(done > 1 ? done * WAVE_GROWTH : 3 * done + 1, all->block_count);
+        const uint64_t end =
+            vl_min(vl_round_up(done > 1 ? done * WAVE_GROWTH : 3 * done + 1, all->cluster_size),
+                   all->block_count);
         const uint64_t worth = vl_multiply(steps_each, end - done) / STEPS_WORTH_A_THREAD;
         all->blocks_started = end;
         run_wave(all, workers, done, end, is_ordered ? 1 : worth);
@@ -178,17 +187,30 @@ static void gather_outcome(grid *all, worker **workers, vl_outcome *outcome) {
                                     true);
     }
     find_overruns(all, workers, &misuse_block, &outcome->misuse);
+    all->used->is_whole &= !outcome->ending && !outcome->misuse.kind && !outcome->clock &&
+                           outcome->steps >= STEPS_WORTH_REPEATING;
     report_windows(workers[0]);
 }
 
-void run_grid(const vl_launch *launch, vl_outcome *outcome) {
+void free_footprint(footprint *freed) {
+    FREE_LIST(freed->windows);
+    FREE_LIST(freed->uses);
+    FREE_LIST(freed->textures);
+}
+
+void run_grid(const vl_launch *launch, vl_outcome *outcome, footprint *used) {
     grid all = {.launch = launch,
+                .used = used,
+                .cluster = {1, 1, 1},
                 .program = (const program *)launch->code,
                 .block_count = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2],
                 .thread_count = launch->block[0] * launch->block[1] * launch->block[2],
                 .lock = PTHREAD_MUTEX_INITIALIZER,
                 .stopped_at = UINT64_MAX};
     worker *workers[MOST_WORKERS] = {new_worker(&all)};
+    if (launch->cluster[0]) memcpy(all.cluster, launch->cluster, sizeof all.cluster);
+    all.cluster_size = all.cluster[0] * all.cluster[1] * all.cluster[2];
+    used->is_whole = true;
     all.warp_count = (all.thread_count + LANES - 1) / LANES;
     all.shared_start = all.program->uses_reserved_shared ? 0 : RESERVED_SHARED_BYTES;
     all.shared_end = launch->shared_bytes ? all.program->dynamic_shared_start + launch->shared_bytes

@@ -12,6 +12,8 @@ typedef enum rounding {
     ROUND_AWAY
 } rounding; /* as SSE's */
 
+enum { ROUNDING_SHIFT = 13 }; /* in its control register */
+
 typedef union number {
     uint64_t bits;
     double wide;

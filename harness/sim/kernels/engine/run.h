@@ -6,6 +6,7 @@
 
 /* Chooses how each instruction runs, and gives each value its place. */
 void finish_program(program *decoded);
-void run_grid(const vl_launch *launch, vl_outcome *outcome);
+void run_or_repeat(const vl_launch *launch, vl_outcome *outcome);
+void forget_runs_of(const vl_code *code);
 
 #endif

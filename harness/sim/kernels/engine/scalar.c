@@ -22,7 +22,9 @@ static bool evaluate_move(const instruction *in, const uint64_t *x, uint64_t *re
         const space found = top == SHARED_WINDOW  ? SPACE_SHARED
                             : top == LOCAL_WINDOW ? SPACE_LOCAL
                                                   : SPACE_GLOBAL;
-        *result = truth(HAS(in, param) ? top == ARGUMENT_WINDOW : found == in->space);
+        const bool is_a_peers = found == SPACE_SHARED && (uint32_t)x[0] >> RANK_SHIFT;
+        *result = truth(HAS(in, param) ? top == ARGUMENT_WINDOW
+                                       : found == in->space && (!is_a_peers || HAS(in, cluster)));
     }
     return true;
 }
@@ -43,9 +45,9 @@ static evaluator *evaluator_of(const instruction *in) {
 }
 
 void run_scalar(warp *on, const instruction *in, uint32_t lanes) {
-    enum { MOST_INPUTS = 4, ROUNDING_SHIFT = 13 };
+    enum { MOST_INPUTS = 4 };
     evaluator *evaluate = evaluator_of(in);
-    const unsigned count = in->group_starts[in->group_count] - 1U;
+    const unsigned count = operand_count(in) - 1U;
     const bool has_carry = HAS(in, cc) || (in->op >= OP_ADDC && in->op <= OP_MADC);
     const rounding mode = rounding_of(in) % ROUND_AWAY;
     bool is_known = count <= MOST_INPUTS && group_size(in, 0) == 1;

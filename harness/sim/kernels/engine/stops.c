@@ -27,7 +27,7 @@ vl_misuse misuse_at(const warp *on, const instruction *in, unsigned lane, vl_mis
     vl_misuse made = {.kind = kind, .file = in->file, .line = in->line};
     for (int axis = 0; axis < 3; axis++) {
         made.thread[axis] = (uint32_t)get(on, fixed[FIXED_THREAD + axis], lane);
-        made.block[axis] = (uint32_t)get(on, fixed[FIXED_BLOCK + axis], lane);
+        made.block[axis] = on->block->place[axis];
     }
     return made;
 }
@@ -46,7 +46,8 @@ void note_misuse(const warp *on, vl_misuse misuse, int error) {
 static void check_long_block(worker *self) {
     const grid *all = self->grid;
     thread_block *running = self->running;
-    const uint64_t touched = count_touched_bytes(self);
+    uint64_t touched = 0;
+    EACH(each, self->windows) touched += count_marked_bytes(*each);
     if (running->checks++ && touched == running->touched)
         stop(self, VL_KERNEL_ENDLESS, 0,
              "one of its blocks kept running and reached no new memory");
@@ -56,15 +57,23 @@ static void check_long_block(worker *self) {
         stop(self, VL_KERNEL_OVER_BUDGET, 0, "");
 }
 
-void settle_steps(worker *self) {
+void share_steps(worker *self) {
     grid *all = self->grid;
+    const uint64_t total =
+        atomic_fetch_add(&all->steps, self->unshared_steps) + self->unshared_steps;
+    self->unshared_steps = 0;
+    if (total > all->launch->budget) stop(self, VL_KERNEL_OVER_BUDGET, 0, "");
+}
+
+void settle_steps(worker *self) {
+    const grid *all = self->grid;
     thread_block *running = self->running;
-    const uint64_t total = atomic_fetch_add(&all->steps, self->steps) + self->steps;
     running->steps += self->steps;
     self->idle_steps += self->steps;
+    self->unshared_steps += self->steps;
     self->steps = 0;
     if (running->index > all->stopped_at) longjmp(self->stop, 1);
     if (running->steps > (running->checks + 1) * (all->launch->block_budget / 2))
         check_long_block(self);
-    if (total > all->launch->budget) stop(self, VL_KERNEL_OVER_BUDGET, 0, "");
+    if (self->unshared_steps > STEPS_BETWEEN_CHECKS) share_steps(self);
 }

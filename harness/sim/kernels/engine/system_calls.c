@@ -1,17 +1,10 @@
 /* The functions that PTX takes from the driver: printf, assert, and the device's heap. */
-#include "engine.h"
+#include "system_calls.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
 enum { LONGEST_STRING = 1 << 16, WIDEST_FIELD = 4096 };
-
-typedef struct caller {
-    warp *on;
-    const instruction *in; /* a copy of the call, which stands for its accesses */
-    const call *record;
-    unsigned lane;
-} caller;
 
 static unsigned char *part_of_frame(const caller *from, frame_part part) {
     const warp *on = from->on;
@@ -19,15 +12,20 @@ static unsigned char *part_of_frame(const caller *from, frame_part part) {
     return on->local + (size_t)from->lane * on->local_bytes + frame + part.offset;
 }
 
-static uint64_t argument(const caller *from, size_t index) {
-    uint64_t bits = 0;
-    if (index >= from->record->arguments.count) return 0;
+void read_argument(const caller *from, size_t index, void *to, size_t bytes) {
+    memset(to, 0, bytes);
+    if (index >= from->record->arguments.count) return;
     const frame_part part = from->record->arguments.items[index];
-    if (part.bytes) memcpy(&bits, part_of_frame(from, part), vl_min(part.bytes, sizeof bits));
+    if (part.bytes) memcpy(to, part_of_frame(from, part), vl_min(part.bytes, bytes));
+}
+
+uint64_t argument(const caller *from, size_t index) {
+    uint64_t bits = 0;
+    read_argument(from, index, &bits, sizeof bits);
     return bits;
 }
 
-static void give_result(const caller *from, uint64_t bits) {
+void give_result(const caller *from, uint64_t bits) {
     const frame_part part = from->record->result;
     if (part.bytes) memcpy(part_of_frame(from, part), &bits, vl_min(part.bytes, sizeof bits));
 }
@@ -147,7 +145,7 @@ static void describe_failed_assertion(const caller *from) {
            place.thread[0], place.thread[1], place.thread[2], load_string(from, argument(from, 0)));
 }
 
-static void release(const caller *from) {
+void release_on_heap(const caller *from) {
     const vl_launch *launch = from->on->worker->grid->launch;
     vl_misuse misuse = misuse_at(from->on, from->in, from->lane, VL_MISUSE_FREE);
     misuse.address = argument(from, 0);
@@ -161,6 +159,7 @@ void run_system_call(warp *on, const instruction *in, const char *name, uint32_t
     const vl_launch *launch = on->worker->grid->launch;
     instruction access = *in;
     access.target = 0;
+    if (strcmp(name, "__assertfail") != 0) on->worker->grid->used->is_whole = false;
     access.origin = VL_FROM_ANYWHERE;
     EACH_LANE(lane, lanes) {
         const caller from = {on, &access, &on->worker->grid->program->calls.items[in->target],
@@ -172,15 +171,14 @@ void run_system_call(warp *on, const instruction *in, const char *name, uint32_t
         } else if (!strcmp(name, "malloc")) {
             give_result(&from, launch->services->allocate(launch->state, argument(&from, 0)));
         } else if (!strcmp(name, "free")) {
-            release(&from);
-        } else if (strcmp(name, "cudaGraphSetConditional") != 0 ||
-                   !launch->services->set_condition(argument(&from, 0),
-                                                    (unsigned)argument(&from, 1))) {
+            release_on_heap(&from);
+        } else if (!strcmp(name, "cudaGraphSetConditional")) {
+            if (!launch->services->set_condition(argument(&from, 0), (unsigned)argument(&from, 1)))
+                stop_for_lack(on, "conditions that belong to no graph");
+        } else if (!call_device_runtime(&from, name)) {
             char what[VL_KERNEL_TEXT_BYTES];
             snprintf(what, sizeof what, "the device function %.150s, which no PTX defines", name);
-            stop_for_lack(on, strstr(name, "cuda")
-                                  ? "dynamic parallelism and the rest of the device-side runtime"
-                                  : what);
+            stop_for_lack(on, what);
         }
         arena_clear(&on->worker->scratch);
     }

@@ -14,6 +14,18 @@ typedef struct sampler {
     bool is_cube;
 } sampler;
 
+static void note_texture(footprint *used, uint64_t handle, const vl_texture *texture) {
+    enum { MOST_TEXTURES_KEPT = 16 };
+    EACH(each, used->textures) {
+        if (each->handle == handle) return;
+    }
+    used->is_whole &= used->textures.count < MOST_TEXTURES_KEPT;
+    if (!used->is_whole) return;
+    texture_use *added = APPEND(used->textures);
+    added->handle = handle;
+    memcpy(&added->texture, texture, sizeof *texture);
+}
+
 static sampler open_sampler(warp *on, const instruction *in, unsigned group, unsigned lane) {
     worker *self = on->worker;
     const vl_launch *launch = self->grid->launch;
@@ -22,6 +34,7 @@ static sampler open_sampler(warp *on, const instruction *in, unsigned group, uns
         pthread_mutex_lock(&self->grid->lock);
         self->texture =
             launch->services->find_texture(launch->state, self->texture_handle = handle);
+        if (self->texture) note_texture(self->grid->used, handle, self->texture);
         pthread_mutex_unlock(&self->grid->lock);
     }
     if (!self->texture) {

@@ -1,6 +1,6 @@
 /* The commonest instructions, as loops over all lanes that the compiler turns into vector code.
  * Each must give what scalar.c does. A value of 16 bits may have anything above it. */
-#include "engine.h"
+#include "numbers.h"
 
 #include <math.h>
 
@@ -49,11 +49,28 @@ INLINED u32 most(f32 a, f32 b) {
 INLINED s32 to_whole(f32 x) {
     return x >= 0x1p31F ? INT32_MAX : x > -0x1p31F ? (s32)x : x == x ? INT32_MIN : 0;
 }
+INLINED u32 to_unsigned(f32 x) {
+    return x >= 0x1p32F   ? UINT32_MAX
+           : x >= 0x1p31F ? (u32)(s32)(x - 0x1p31F) | 1U << 31
+           : x > 0        ? (u32)(s32)x
+                          : 0;
+}
+INLINED s32 double_to_whole(f64 x) {
+    return x >= 0x1p31 ? INT32_MAX : x > -0x1p31 ? (s32)x : INT32_MIN;
+}
+INLINED f64 extreme(f64 a, f64 b, bool is_least) {
+    const bool a_is_less = (a < b) | ((a == b) & (copysign(1, a) < 0));
+    return a != a ? b : b != b ? a : a_is_less == is_least ? a : b;
+}
+INLINED f32 quick_quotient(f32 a, f32 b) {
+    return fabsf(b) > 0x1p126F ? a * copysignf(0, b) : a / b;
+}
 INLINED u32 low_field(u32 length) { return length < 32 ? (1U << length) - 1 : UINT32_MAX; }
 INLINED u32 to_bf16(f32 x) {
     return x == x ? (to_bits(x) + 0x7fff + (to_bits(x) >> 16 & 1)) >> 16 : 0x7fff;
 }
 INLINED u32 to_f16(f32 x) { return x == x ? _cvtss_sh(x, 0) : 0x7fff; }
+INLINED f32 half_at(u32 pair, int shift) { return _cvtsh_ss((uint16_t)(pair >> shift)); }
 INLINED u32 pick_byte(u32 a, u32 b, u32 selector) {
     const u32 byte = (selector & 4 ? b : a) >> 8 * (selector & 3) & 0xff;
     return selector & 8 ? (byte >> 7) * 0xff : byte;
@@ -74,6 +91,9 @@ INLINED u32 pick_byte(u32 a, u32 b, u32 selector) {
     X(le_##name, "setp" s ".le." #T, 2, s32, T, T, T, -(in(a) <= in(b))) \
     X(gt_##name, "setp" s ".gt." #T, 2, s32, T, T, T, -(in(a) > in(b))) \
     X(ge_##name, "setp" s ".ge." #T, 2, s32, T, T, T, -(in(a) >= in(b))) \
+    X(ne_##name, "setp" s ".ne." #T, 2, s32, T, T, T, -((in(a) < in(b)) | (in(a) > in(b)))) \
+    X(equ_##name, "setp" s ".equ." #T, 2, s32, T, T, T, ((in(a) < in(b)) | (in(a) > in(b))) - 1) \
+    X(nan_##name, "setp" s ".nan." #T, 2, s32, T, T, T, -((a != a) | (b != b))) \
     X(neu_##name, "setp" s ".neu." #T, 2, s32, T, T, T, -(in(a) != in(b))) \
     X(ltu_##name, "setp" s ".ltu." #T, 2, s32, T, T, T, (in(a) >= in(b)) - 1) \
     X(leu_##name, "setp" s ".leu." #T, 2, s32, T, T, T, (in(a) > in(b)) - 1) \
@@ -86,6 +106,11 @@ INLINED u32 pick_byte(u32 a, u32 b, u32 selector) {
     X(mul_##name, "mul" s ".f32", 2, u32, f32, f32, f32, tidy(f##_result(f(a) * f(b), 2 * f(a) * f(b)))) \
     X(fma_##name, "fma" s ".f32", 3, u32, f32, f32, f32, tidy(f##_result(fmaf(f(a), f(b), f(c)), fmaf(2 * f(a), f(b), 2 * f(c))))) \
     X(div_##name, "div" s ".f32 div.full" s ".f32", 2, u32, f32, f32, f32, tidy(f##_result(f(a) / f(b), 2 * f(a) / f(b)))) \
+    X(quick_div_##name, "div.approx" s ".f32", 2, u32, f32, f32, f32, tidy(f(quick_quotient(f(a), f(b))))) \
+    X(exp2_##name, "ex2.approx" s ".f32", 1, u32, f32, f32, f32, tidy(f(exp2f(a)))) \
+    X(log2_##name, "lg2.approx" s ".f32", 1, u32, f32, f32, f32, tidy(log2f(f(a)))) \
+    X(sin_##name, "sin.approx" s ".f32", 1, u32, f32, f32, f32, tidy(f(sinf(a)))) \
+    X(cos_##name, "cos.approx" s ".f32", 1, u32, f32, f32, f32, tidy(cosf(a))) \
     X(rcp_##name, "rcp" s ".f32 rcp.approx" s ".f32", 1, u32, f32, f32, f32, tidy(f(1 / f(a)))) \
     X(sqrt_##name, "sqrt" s ".f32 sqrt.approx" s ".f32", 1, u32, f32, f32, f32, tidy(sqrtf(f(a)))) \
     X(rsqrt_##name, "rsqrt.approx" s ".f32", 1, u32, f32, f32, f32, tidy((f32)(1 / sqrt((f64)f(a))))) \
@@ -127,6 +152,15 @@ INLINED u32 pick_byte(u32 a, u32 b, u32 selector) {
     X(double_u##n, "cvt.f64.u" #n, 1, f64, U, U, U, (f64)a) \
     X(double_s##n, "cvt.f64.s" #n, 1, f64, S, S, S, (f64)a) \
     COMPARISONS(X, U, u##n, n) COMPARISONS(X, S, s##n, n)
+/* A float has over twice a half's digits, so rounding twice gives what rounding once does. */
+#define HALVES(X, name, op) \
+    X(name##_f16, #name ".f16", 2, u32, u32, u32, u32, to_f16(half_at(a, 0) op half_at(b, 0))) \
+    X(name##_f16x2, #name ".f16x2", 2, u32, u32, u32, u32, to_f16(half_at(a, 0) op half_at(b, 0)) | to_f16(half_at(a, 16) op half_at(b, 16)) << 16)
+#define SHORT_ORDERS(X, T, name) \
+    X(lt_##name, "setp.lt." #name, 2, s32, s32, s32, s32, -((T)a < (T)b)) \
+    X(le_##name, "setp.le." #name, 2, s32, s32, s32, s32, -((T)a <= (T)b)) \
+    X(gt_##name, "setp.gt." #name, 2, s32, s32, s32, s32, -((T)a > (T)b)) \
+    X(ge_##name, "setp.ge." #name, 2, s32, s32, s32, s32, -((T)a >= (T)b))
 #define NARROWER(op) " " op ".pred " op ".b16 " op ".u16 " op ".s16"
 #define NONE(op) ""
 
@@ -154,7 +188,22 @@ INLINED u32 pick_byte(u32 a, u32 b, u32 selector) {
     X(from_brain, "cvt.f32.bf16", 1, u32, u32, u32, u32, a << 16) \
     X(brain, "cvt.bf16.f32", 1, u32, f32, f32, f32, to_bf16(a)) \
     X(brains, "cvt.bf16x2.f32", 2, u32, f32, f32, f32, to_bf16(a) << 16 | to_bf16(b)) \
-    X(exp2, "ex2.approx.ftz.f32", 1, u32, f32, f32, f32, tidy(flush(exp2f(a)))) \
+    HALVES(X, add, +) HALVES(X, sub, -) HALVES(X, mul, *) \
+    SHORT_ORDERS(X, uint16_t, u16) SHORT_ORDERS(X, int16_t, s16) \
+    X(rcp_f64, "rcp.f64", 1, f64, f64, f64, f64, 1 / a) \
+    X(min_f64, "min.f64", 2, f64, f64, f64, f64, extreme(a, b, true)) \
+    X(max_f64, "max.f64", 2, f64, f64, f64, f64, extreme(a, b, false)) \
+    X(sign32, "copysign.f32", 2, f32, f32, f32, f32, copysignf(b, a)) \
+    X(sign64, "copysign.f64", 2, f64, f64, f64, f64, copysign(b, a)) \
+    X(truncate_u, "cvt.rzi.u32.f32 cvt.rzi.ftz.u32.f32", 1, u32, f32, f32, f32, to_unsigned(a)) \
+    X(truncate_f64, "cvt.rzi.s32.f64", 1, s32, f64, f64, f64, double_to_whole(a)) \
+    X(nearest_f64, "cvt.rni.s32.f64", 1, s32, f64, f64, f64, double_to_whole(nearbyint(a))) \
+    X(chop, "cvt.rzi.f32.f32 cvt.rzi.ftz.f32.f32", 1, u32, f32, f32, f32, tidy(truncf(a))) \
+    X(ceiling, "cvt.rpi.f32.f32", 1, u32, f32, f32, f32, tidy(ceilf(a))) \
+    X(high_u64, "mul.hi.u64", 2, u64, u64, u64, u64, (u64)((unsigned __int128)a * b >> 64)) \
+    X(high_s64, "mul.hi.s64", 2, s64, s64, s64, s64, (s64)((__int128)a * b >> 64)) \
+    X(wide_s16, "mul.wide.s16", 2, s32, s32, s32, s32, (int16_t)a * (int16_t)b) \
+    X(mul24_s, "mul24.lo.s32", 2, u32, u32, u32, u32, (u32)((s32)(a << 8) >> 8) * (u32)((s32)(b << 8) >> 8)) \
     X(wide_u, "mul.wide.u32", 2, u64, u32, u32, u32, (u64)a * b) \
     X(wide_s, "mul.wide.s32", 2, s64, s32, s32, s32, (s64)a * b) \
     X(mad_wide_u, "mad.wide.u32", 3, u64, u32, u32, u64, (u64)a * b + c) \
@@ -183,6 +232,12 @@ INLINED u32 pick_byte(u32 a, u32 b, u32 selector) {
     X(rotate_left, "shf.l.wrap.b32", 3, u32, u32, u32, u32, b << (c & 31) | a >> 1 >> (~c & 31)) \
     X(rotate_right, "shf.r.wrap.b32", 3, u32, u32, u32, u32, a >> (c & 31) | b << 1 << (~c & 31)) \
     X(permute, "prmt.b32", 3, u32, u32, u32, u32, pick_byte(a, b, c) | pick_byte(a, b, c >> 4) << 8 | pick_byte(a, b, c >> 8) << 16 | pick_byte(a, b, c >> 12) << 24)
+
+/* Those that also run in another of the host's rounding modes: a name, inputs and a type. */
+#define IN_MODE(X, mode, number, T) \
+    X(add, 2, T, mode, number) X(sub, 2, T, mode, number) X(mul, 2, T, mode, number) X(fma, 3, T, mode, number) \
+    X(div, 2, T, mode, number) X(sqrt, 1, T, mode, number) X(rcp, 1, T, mode, number)
+#define DIRECTED(X, T) IN_MODE(X, rm, ROUND_DOWN, T) IN_MODE(X, rp, ROUND_UP, T) IN_MODE(X, rz, ROUND_ZERO, T)
 // clang-format on
 
 #ifdef __clang__
@@ -205,6 +260,17 @@ INLINED u32 pick_byte(u32 a, u32 b, u32 selector) {
     }
 FORMS(AS_FUNCTION) // NOLINT(misc-redundant-expression): x == x is the test for NaN.
 
+/* The pointer is volatile so that no arithmetic is moved across a change of mode. */
+#define AS_DIRECTED_FUNCTION(name, inputs, T, mode, number)                                        \
+    static void form_##name##_##mode##_##T(void *d, const void *a, const void *b, const void *c) { \
+        vector_form *volatile nearest = form_##name##_##T;                                         \
+        _mm_setcsr(DEFAULT_CONTROL | (number) << ROUNDING_SHIFT);                                  \
+        nearest(d, a, b, c);                                                                       \
+        _mm_setcsr(DEFAULT_CONTROL);                                                               \
+    }
+DIRECTED(AS_DIRECTED_FUNCTION, f32)
+DIRECTED(AS_DIRECTED_FUNCTION, f64)
+
 static const struct form_row {
     const char *spellings;
     vector_form *form;
@@ -213,7 +279,9 @@ static const struct form_row {
 #define AS_ROW(name, spellings, inputs, D, A, B, C, expression)                                    \
     {spellings, form_##name, inputs,                                                               \
      sizeof(D) / 8 | sizeof(A) / 8 << 1 | sizeof(B) / 8 << 2 | sizeof(C) / 8 << 3},
-    FORMS(AS_ROW)};
+#define AS_DIRECTED_ROW(name, inputs, T, mode, number)                                             \
+    {#name "." #mode "." #T, form_##name##_##mode##_##T, inputs, sizeof(T) / 8 * 15},
+    FORMS(AS_ROW) DIRECTED(AS_DIRECTED_ROW, f32) DIRECTED(AS_DIRECTED_ROW, f64)};
 
 vector_form *find_vector_form(const instruction *in, unsigned *widths) {
     static name_map by_spelling;
@@ -227,8 +295,7 @@ vector_form *find_vector_form(const instruction *in, unsigned *widths) {
     char spelling[128];
     spell(in, spelling, sizeof spelling);
     const struct form_row *found = map_find(&by_spelling, text_of(spelling));
-    if (!found || in->group_starts[in->group_count] != found->inputs + 1 || group_size(in, 0) != 1)
-        return NULL;
+    if (!found || operand_count(in) != found->inputs + 1 || group_size(in, 0) != 1) return NULL;
     *widths = found->widths;
     return found->form;
 }

@@ -15,13 +15,6 @@ void park(warp *on, lane_group parked) {
     on->groups[on->group_count++] = parked;
 }
 
-static uint32_t true_lanes(const float *predicate) {
-    uint32_t lanes = 0;
-    for (size_t i = 0; i < LANES; i += 8)
-        lanes |= (uint32_t)_mm256_movemask_ps(_mm256_load_ps(predicate + i)) << i;
-    return lanes;
-}
-
 static void run_masked(const warp *on, const instruction *in, uint32_t lanes) {
     _Alignas(32) float results[2 * LANES];
     float *to = vector_at(on, in->d);
@@ -44,7 +37,7 @@ static void note_poll(warp *on, const instruction *in, uint32_t lanes) {
 
 /* A loop that polls the same addresses again and writes nothing is waiting, so whoever it waits for
  * must get a turn. Any other loop gives one now and then, since waiting can take other shapes. */
-static group_state state_after_loop(warp *on) {
+static inline group_state state_after_loop(warp *on) {
     const bool has_moved = on->has_written || on->polled != on->polled_before;
     const bool yields = ++on->loops % LOOPS_IN_A_TURN == 0 ||
                         (on->has_polled && (!has_moved || ++on->polls % POLLS_IN_A_TURN == 0));
@@ -83,6 +76,7 @@ static void run_control(warp *on, const instruction *in, lane_group here) {
     case OP_CALL: run_call(on, in, here); return;
     case OP_RET: run_return(on, here); return;
     case OP_BRX: run_indexed_branch(on, in, here); return;
+    case OP_CLUSTER_BARRIER: run_cluster_barrier(on, in, here); return;
     case OP_BAR: here.state = GROUP_AT_BARRIER; break;
     case OP_BRA:
         here.state = in->target <= here.position ? state_after_loop(on) : GROUP_READY;
@@ -93,23 +87,29 @@ static void run_control(warp *on, const instruction *in, lane_group here) {
     park(on, here);
 }
 
-/* Runs until the lanes part, wait, or reach `limit`, where other lanes are. */
+/* The warp's place moves past the barrier at once, so opening it has nothing more to do. */
+static inline void wait_as_one(warp *on, const instruction *in, lane_group next) {
+    const unsigned number = get(on, in->d, (unsigned)__builtin_ctz(next.lanes)) % BARRIERS;
+    on->groups[on->group_count++] = next;
+    join_barrier(on, number, UINT32_MAX);
+    if (on->block->barriers[number].warps >= on->block->live_warps)
+        open_barrier_if_complete(on->block, number);
+}
+
+/* Runs until the lanes part, wait, or reach `limit`, where other lanes are. Returns whether that
+ * ends the warp's turn. */
 // NOLINTNEXTLINE(readability-function-cognitive-complexity): calls here would cost speed.
-static void run_group(warp *on, lane_group running, uint32_t limit) {
-    const instruction *code = on->worker->grid->program->instructions.items;
-    const instruction *in = code + running.position, *end = code + limit;
-    const uint32_t live = on->live;
-    char *const banks[] = {on->banks[0], on->banks[1]};
-    uint64_t steps = 2;
-    while (in < end) {
-        uint32_t lanes = running.lanes;
-        steps++;
-        if (in->is_plain && lanes == live) {
-            in->form(banks[0] + (in->d & ~(slot)SLOT_FLAGS), vector_in(banks, in->a),
-                     vector_in(banks, in->b), vector_in(banks, in->c));
+__attribute__((always_inline)) static inline bool
+run_group(warp *on, const instruction *code, lane_group running, uint32_t limit, bool is_whole) {
+    const instruction *in = code + running.position, *end = code + limit, *counted = in;
+    while (is_whole || in < end) {
+        if (in->plainness > !is_whole) {
+            in->form(on->banks[0] + (in->d & ~(slot)SLOT_FLAGS), vector_at(on, in->a),
+                     vector_at(on, in->b), vector_at(on, in->c));
             in++;
             continue;
         }
+        uint32_t lanes = running.lanes;
         if (in->is_guarded) {
             lanes &= true_lanes(vector_at(on, in->guard)) ^ -(uint32_t)in->guard_is_negated;
             if (!lanes) {
@@ -117,23 +117,23 @@ static void run_group(warp *on, lane_group running, uint32_t limit) {
                 continue;
             }
         }
-        if (in->step == STEP_VECTOR) {
-            run_masked(on, in, lanes);
-            steps++;
-        } else if (in->step == STEP_HANDLER) {
+        if (in->step == STEP_HANDLER) {
             if (in->polls) note_poll(on, in, lanes);
             in->handle(on, in, lanes);
         } else if (in->step == STEP_BRANCH && lanes == running.lanes) {
             const bool is_loop = code + in->target <= in;
-            in = code + in->target;
-            if (!is_loop) continue;
-            charge(on, steps);
-            steps = 0;
-            if ((running.state = state_after_loop(on)) != GROUP_READY) break;
+            charge(on, (uint64_t)(in - counted) + 1);
+            counted = in = code + in->target;
+            if (is_loop && (running.state = state_after_loop(on)) != GROUP_READY) break;
             continue;
-        } else if (in->op == OP_BAR && lanes == live) {
-            running.state = GROUP_AT_BARRIER;
-            break;
+        } else if (is_whole && in->step == STEP_BARRIER && lanes == running.lanes) {
+            charge(on, (uint64_t)(in - counted) + 4);
+            running.position = (uint32_t)(in - code) + 1;
+            wait_as_one(on, in, running);
+            return true;
+        } else if (in->step == STEP_VECTOR) {
+            run_masked(on, in, lanes);
+            charge(on, 1);
         } else if (in->step != STEP_COLLECTIVE || !try_collective(on, in, lanes)) {
             run_control(on, in,
                         (lane_group){lanes, (uint32_t)(in - code), running.depth, GROUP_READY});
@@ -143,9 +143,10 @@ static void run_group(warp *on, lane_group running, uint32_t limit) {
         }
         in++;
     }
-    charge(on, steps);
+    charge(on, (uint64_t)(in - counted) + 4);
     running.position = (uint32_t)(in - code);
     park(on, running);
+    return !on->live;
 }
 
 static bool goes_before(const lane_group *one, const lane_group *other) {
@@ -153,7 +154,7 @@ static bool goes_before(const lane_group *one, const lane_group *other) {
            (one->depth == other->depth && one->position < other->position);
 }
 
-static bool run_next_group(warp *on) {
+static bool run_next_group(warp *on, const instruction *code) {
     lane_group *first = NULL, *second = NULL;
     for (lane_group *each = on->groups; each < on->groups + on->group_count; each++) {
         if (each->state != GROUP_READY) continue;
@@ -170,7 +171,7 @@ static bool run_next_group(warp *on) {
                                ? second->position
                                : (uint32_t)on->worker->grid->program->instructions.count;
     *first = on->groups[--on->group_count];
-    run_group(on, running, limit);
+    run_group(on, code, running, limit, false);
     return true;
 }
 
@@ -190,19 +191,20 @@ static void wake_groups(warp *on, uint32_t count) {
 }
 
 void run_warp(warp *on) {
+    const instruction *code = on->worker->grid->program->instructions.items;
     const uint32_t count = on->group_count;
-    on->group_count = 0;
-    if (count == 1 &&
-        on->groups->state == GROUP_READY) { /* the usual case, from barrier to barrier */
-        run_group(on, *on->groups, (uint32_t)on->worker->grid->program->instructions.count);
-        if (on->group_count == 1 && on->groups->state == GROUP_AT_BARRIER) {
-            arrive_at_barrier(on);
-            return;
-        }
-    } else {
+    if (count > 1 || on->groups->state != GROUP_READY) {
+        on->group_count = 0;
         wake_groups(on, count);
     }
-    while (run_next_group(on) || (lanes_in(on, GROUP_AT_COLLECTIVE) && release_collectives(on))) {
+    for (bool has_run = true; has_run;) {
+        if (on->group_count == 1 && on->groups->state == GROUP_READY) {
+            on->group_count = 0;
+            if (run_group(on, code, *on->groups, 0, true)) return;
+        } else {
+            has_run = run_next_group(on, code) ||
+                      (lanes_in(on, GROUP_AT_COLLECTIVE) && release_collectives(on));
+        }
     }
     if (on->live && lanes_in(on, GROUP_AT_BARRIER) == on->live) arrive_at_barrier(on);
 }

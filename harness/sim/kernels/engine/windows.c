@@ -1,4 +1,4 @@
-/* Finds the host memory behind an address, checks the access, and marks the bytes that it used. */
+/* Finds the host memory behind an address, and checks the access. */
 #include "engine.h"
 
 #include <search.h>
@@ -16,13 +16,6 @@ static window *known_window(const worker *self, uint64_t address) {
     const vl_window key = {.address = address, .bytes = 1};
     window *const *node = (window *const *)tfind(&key, &self->window_tree, by_address);
     return node ? *node : NULL;
-}
-
-static size_t mark_bytes(const window *of) { return vl_round_up(of->high, 256) / 8; }
-
-uint8_t *marks_of(window *used, bool written) {
-    if (!used->marks[written]) used->marks[written] = zeroed(mark_bytes(used));
-    return used->marks[written];
 }
 
 static vl_lookup look_up(worker *self, uint64_t address, window **found) {
@@ -81,10 +74,11 @@ static unsigned char *refuse(warp *on, vl_misuse misuse, int error) {
     return memset(on->worker->nowhere, 0, sizeof on->worker->nowhere);
 }
 
-static vl_lookup move_site(warp *on, const instruction *in, unsigned lane, uint64_t address,
-                           unsigned bytes, access_mode mode) {
+vl_lookup aim_site(warp *on, const instruction *in, unsigned lane, uint64_t address, unsigned bytes,
+                   access_mode mode) {
     site *own = &on->worker->sites[in->target];
     if (!own->knows_home) find_home(on->worker, own, in->origin);
+    if (address >= SHARED_WINDOW) return VL_LOOKUP_FAULT;
     const vl_lookup result = look_up(on->worker, address, &own->window);
     if (result != VL_LOOKUP_FOUND || !own->home) return result;
     own->has_touched_home |= own->window->given.allocation == own->home;
@@ -113,7 +107,7 @@ static unsigned char *locate_global(warp *on, const instruction *in, unsigned la
         address - (uintptr_t)all->workspace <= sizeof all->workspace - vl_min(bytes, 16))
         return bytes <= 8 ? (unsigned char *)(uintptr_t)address : on->worker->nowhere;
     if (!own->window || address - own->window->given.address >= own->window->given.bytes)
-        result = move_site(on, in, lane, address, bytes, mode);
+        result = aim_site(on, in, lane, address, bytes, mode);
     window *found = own->window;
     if (found && mode != ACCESS_READ && !found->given.writable) result = VL_LOOKUP_FAULT;
     if (!found || result != VL_LOOKUP_FOUND || address - found->base + bytes > found->high)
@@ -128,11 +122,19 @@ static unsigned char *locate_global(warp *on, const instruction *in, unsigned la
 static unsigned char *locate_on_chip(warp *on, const instruction *in, unsigned lane, bool is_shared,
                                      uint32_t offset, unsigned bytes, access_mode mode) {
     const grid *all = on->worker->grid;
+    const thread_block *owner = on->block;
+    if (is_shared && all->launch->cluster[0] && offset >> RANK_SHIFT && (int32_t)offset > 0) {
+        owner = block_of_rank(on, (offset >> RANK_SHIFT) - 1);
+        offset = (uint32_t)low_bits(offset, RANK_SHIFT);
+    }
+    if (!owner)
+        return refuse(on, describe(on, in, lane, VL_MISUSE_PEER, offset, bytes, mode),
+                      ERROR_LAUNCH);
     const uint64_t end = (uint64_t)offset + bytes;
     if (!is_shared && end <= on->local_bytes)
         return on->local + (size_t)lane * on->local_bytes + offset;
     if (is_shared && offset >= all->shared_start && end <= all->shared_end)
-        return on->block->shared + offset;
+        return owner->shared + offset;
     const vl_misuse misuse = describe(
         on, in, lane, is_shared ? VL_MISUSE_SHARED : VL_MISUSE_LOCAL,
         (uint64_t)(int32_t)(offset - (is_shared ? RESERVED_SHARED_BYTES : 0)), bytes, mode);
@@ -155,7 +157,8 @@ unsigned char *locate(warp *on, const instruction *in, unsigned lane, space with
     if (mode == ACCESS_READ &&
         vl_add(offset, bytes) <= all->program->functions.items[0].symbol->public.bytes)
         return (unsigned char *)all->launch->arguments + offset;
-    return locate_global(on, in, lane, address, bytes, mode);
+    unsigned char *parameter = parameter_buffer_at(on->worker, address);
+    return parameter ? parameter : locate_global(on, in, lane, address, bytes, mode);
 }
 
 /* For memory that the device's heap has taken back. */
@@ -164,7 +167,8 @@ void forget_window_at(worker *self, uint64_t address) {
         if (address != found->given.address) return;
         tdelete(found, &self->window_tree, by_address);
         address += found->given.bytes;
-        report_window(self, found);
+        for (int written = 0; written < 2; written++) report_marks(self->grid, found, written);
+        free_marks(found);
         found->given.bytes = found->high = found->low = 0;
         if (address % VL_WINDOW_BYTES) return;
     }
@@ -173,50 +177,13 @@ void forget_window_at(worker *self, uint64_t address) {
 void merge_windows(worker *self, worker *other) {
     EACH(each, other->windows) {
         window *theirs = *each, *own = known_window(self, theirs->given.address);
-        if (!own) {
+        if (own) {
+            add_marks(own, theirs);
+        } else {
             must_have(tsearch(*APPEND(self->windows) = theirs, &self->window_tree, by_address));
             *each = NULL;
         }
-        for (int written = 0; own && written < 2; written++) {
-            uint8_t *restrict marks = theirs->marks[written] ? marks_of(own, written) : NULL;
-            const uint8_t *restrict added = theirs->marks[written];
-            for (size_t i = 0, count = marks ? mark_bytes(own) : 0; i < count; i++)
-                marks[i] |= added[i];
-        }
     }
-}
-
-/* The first place from `at` whose mark is `wanted`, or `end`. */
-static uint64_t next_mark(const uint8_t *marks, uint64_t at, uint64_t end, bool wanted) {
-    for (; at < end; at = (at | 63) + 1) {
-        uint64_t word = 0;
-        memcpy(&word, marks + at / 64 * 8, sizeof word);
-        word = (wanted ? word : ~word) >> at % 64;
-        if (word) return vl_min(at + (uint64_t)__builtin_ctzll(word), end);
-    }
-    return end;
-}
-
-static void report_marks(const vl_launch *launch, const window *of, bool written) {
-    const uint8_t *marks = of->marks[written];
-    vl_stripes kept = {0};
-    for (uint64_t at = 0; marks && (at = next_mark(marks, at, of->high, true)) < of->high;) {
-        const uint64_t address = of->base + at, bytes = next_mark(marks, at, of->high, false) - at;
-        at += bytes;
-        if (kept.rows == 1 && bytes == kept.bytes) kept.pitch = address - kept.address;
-        if (bytes == kept.bytes && address == kept.address + kept.rows * kept.pitch) {
-            kept.rows++;
-            continue;
-        }
-        if (kept.rows) launch->services->touched(launch->state, &of->given, &kept, written);
-        kept = (vl_stripes){address, bytes, 0, 1};
-    }
-    if (kept.rows) launch->services->touched(launch->state, &of->given, &kept, written);
-}
-
-void report_window(worker *self, const window *of) {
-    report_marks(self->grid->launch, of, false);
-    report_marks(self->grid->launch, of, true);
 }
 
 static int by_start(const void *left, const void *right) {
@@ -228,20 +195,8 @@ void report_windows(worker *self) {
     if (self->windows.count)
         qsort((void *)self->windows.items, self->windows.count, sizeof(window *), by_start);
     for (int written = 0; written < 2; written++) {
-        EACH(each, self->windows) report_marks(self->grid->launch, *each, written);
+        EACH(each, self->windows) report_marks(self->grid, *each, written);
     }
-}
-
-uint64_t count_touched_bytes(const worker *self) {
-    uint64_t count = 0;
-    EACH(each, self->windows) {
-        for (int written = 0; written < 2; written++) {
-            const uint8_t *marks = (*each)->marks[written];
-            for (size_t i = 0; marks && i < mark_bytes(*each); i++)
-                count += (uint64_t)__builtin_popcount(marks[i]);
-        }
-    }
-    return count;
 }
 
 static void keep(void *unused) { (void)unused; }
@@ -250,8 +205,7 @@ void free_windows(worker *self) {
     tdestroy(self->window_tree, keep);
     EACH(each, self->windows) {
         if (!*each) continue;
-        free((*each)->marks[0]);
-        free((*each)->marks[1]);
+        free_marks(*each);
         free((*each)->given.unknown);
         free(*each);
     }

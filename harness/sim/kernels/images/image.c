@@ -62,6 +62,16 @@ unsigned import_named(text name) {
     return is_among(name, "malloc free") ? VL_IMPORTS_HEAP : 0;
 }
 
+text runtime_function_named(const char *name) {
+    static const char *const prefixes[] = {DEVICE_RUNTIME_PREFIX, "cuda"};
+    for (size_t i = 0; i < VL_COUNT(prefixes); i++) {
+        const size_t length = strlen(prefixes[i]);
+        if (!strncmp(name, prefixes[i], length))
+            return (text){name + length, strcspn(name + length, "_")};
+    }
+    return text_of("");
+}
+
 /* The linker's bundle is this, then each part after its size and before a zero byte. A size of
  * zero ends it. */
 static const char bundle_magic[8] = {0x7f, 'v', 'l', 'b'};

@@ -9,6 +9,8 @@
 /* The address of a device function is this plus 16 times its symbol's index. */
 #define FUNCTION_ADDRESSES ((uint64_t)0xf4 << 40)
 
+#define DEVICE_RUNTIME_PREFIX "__cudaCDP2"
+
 typedef struct source_file {
     uint64_t number;
     const char *path;
@@ -60,6 +62,8 @@ vl_image_status link_image(vl_image *image, bool strict);
 void free_image(vl_image *image);
 void add_to_bundle(char **bundle, size_t *bundle_size, const void *data, size_t size);
 unsigned import_named(text name);
+/* "Malloc" for each spelling of the device's cudaMalloc. Empty for what is not the runtime's. */
+text runtime_function_named(const char *name);
 symbol *new_symbol(vl_image *image, text name, vl_symbol_kind kind);
 /* What the name means in that unit. A declaration is the answer only if nothing defines it. */
 symbol *resolve_name(const vl_image *image, const unit *in, text name);

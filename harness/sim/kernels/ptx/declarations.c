@@ -117,10 +117,14 @@ static void read_kernel_parameters(reader *from, vl_symbol *kernel) {
     kernel->parameters = kept;
 }
 
+static void read_sizes(lexer *in, uint32_t *sizes) {
+    for (int i = 0; i < 3; i++)
+        sizes[i] = i == 0 || take_mark(in, ',') ? (uint32_t)read_count(in, UINT32_MAX) : 1;
+}
+
 static void read_bounds(lexer *in, vl_symbol *kernel, bool is_exact) {
-    uint32_t sizes[3] = {1, 1, 1};
-    for (int i = 0; i < 3 && (i == 0 || take_mark(in, ',')); i++)
-        sizes[i] = (uint32_t)read_count(in, UINT32_MAX);
+    uint32_t sizes[3];
+    read_sizes(in, sizes);
     kernel->most_threads =
         (uint32_t)vl_min(vl_multiply((uint64_t)sizes[0] * sizes[1], sizes[2]), 1024);
     if (is_exact) memcpy(kernel->exact_block, sizes, sizeof sizes);
@@ -147,6 +151,8 @@ static void read_function(reader *from, bool is_kernel) {
         const bool is_exact = take_directive(in, "reqntid");
         if (is_exact || take_directive(in, "maxntid"))
             read_bounds(in, &made->public, is_exact);
+        else if (take_directive(in, "reqnctapercluster"))
+            read_sizes(in, made->public.exact_cluster);
         else if (take_directive(in, "pragma"))
             skip_statement(in);
         else if (in->kind == TOKEN_NAME) /* the next declaration, after one with no semicolon */
@@ -158,7 +164,11 @@ static void read_function(reader *from, bool is_kernel) {
     if (!made->is_external) {
         const char *body = in->token.start;
         skip_braces(in);
-        made->body = body;
+        /* The toolkit links in its own device runtime, which rests on the driver's. We have ours.
+         */
+        made->body =
+            strncmp(made->public.name, DEVICE_RUNTIME_PREFIX, strlen(DEVICE_RUNTIME_PREFIX)) ? body
+                                                                                             : NULL;
     }
     publish(from, made);
 }

@@ -318,6 +318,22 @@ static void describe_unknown_code(const vl_image *image, program *made) {
     made->code.imports = image->imports;
 }
 
+/* If it is skipped, so are the kernels that it would have launched. */
+static void allow_for_children(const vl_image *image, program *made) {
+    bool launches = false;
+    EACH(each, made->functions) {
+        launches |=
+            !each->symbol->body && is_among(runtime_function_named(each->symbol->public.name),
+                                            "LaunchDevice LaunchDeviceV2");
+    }
+    if (!launches) return;
+    EACH(each, image->symbols) {
+        if ((*each)->public.kind == VL_SYMBOL_VARIABLE && (*each)->unit && !(*each)->is_external)
+            *APPEND(made->variables) = &(*each)->public;
+    }
+    made->code.imports = image->imports;
+}
+
 program *build_program(vl_image *image, const symbol *kernel) {
     program *made = zeroed(sizeof *made);
     made->code.shared_bytes = kernel->public.compiled_shared;
@@ -327,7 +343,10 @@ program *build_program(vl_image *image, const symbol *kernel) {
     else
         made->code.obstacle = "it has no PTX (build it with PTX, as nvcc does by default and with "
                               "-arch=sm_90, or add -lineinfo)";
-    if (made->code.obstacle) describe_unknown_code(image, made);
+    if (made->code.obstacle)
+        describe_unknown_code(image, made);
+    else
+        allow_for_children(image, made);
     made->code.variables = made->variables.items;
     made->code.variable_count = made->variables.count;
     return made;
@@ -341,6 +360,7 @@ void free_program(program *freed) {
     }
     EACH(each, freed->calls) FREE_LIST(each->arguments);
     FREE_LIST(freed->instructions);
+    FREE_LIST(freed->hoisted);
     FREE_LIST(freed->operands);
     FREE_LIST(freed->values);
     FREE_LIST(freed->functions);

@@ -15,6 +15,7 @@ typedef enum __attribute__((packed)) opcode {
     OP_UNPACK,
     OP_CLOCK,
     OP_SYNC_WARP,
+    OP_CLUSTER_BARRIER,
     OP_NOTHING,
     OP_UNSUPPORTED
 } opcode;
@@ -35,7 +36,7 @@ typedef enum __attribute__((packed)) opcode {
     X(base) X(trap) X(zero) X(width) X(height) X(depth) \
     X(async) X(commit_group) X(wait_group) X(wait_all) X(bulk) X(read) X(mbarrier) X(noinc) \
     X(init) X(inval) X(arrive_drop) X(noComplete) X(expect_tx) X(complete_tx) X(test_wait) \
-    X(try_wait) X(parity) X(pending_count)
+    X(try_wait) X(wait) X(parity) X(pending_count)
 // clang-format on
 
 #define AS_MODIFIER(name) MOD_##name,
@@ -52,6 +53,9 @@ typedef enum __attribute__((packed)) space {
 #define SHARED_WINDOW ((uint64_t)0xf1 << 40)
 #define LOCAL_WINDOW ((uint64_t)0xf2 << 40)
 #define ARGUMENT_WINDOW ((uint64_t)0xf3 << 40)
+#define PARAMETER_WINDOW ((uint64_t)0xf5 << 40) /* of kernels that a kernel launches */
+/* From this bit, an address in another block's shared memory holds that block's rank, plus 1. */
+enum { RANK_SHIFT = 24 };
 
 /* The decoder writes the index of a value. finish_program() turns that into the offset of a vector
  * with an element for each lane, and these bits. A predicate is all ones or all zeros. */
@@ -69,13 +73,16 @@ typedef enum __attribute__((packed)) step_kind {
     STEP_HANDLER,
     STEP_BRANCH,
     STEP_COLLECTIVE,
+    STEP_BARRIER, /* one that all of the block waits at, and that gives no result */
     STEP_CONTROL
 } step_kind;
 
 typedef struct instruction {
     step_kind step;
     bool is_guarded, guard_is_negated;
-    bool is_plain; /* a vector form with no guard */
+    /* A vector form with no guard may write every lane: 1 if all the live lanes are at it, or 2
+     * always, since no other lane needs what its register holds. */
+    uint8_t plainness;
     opcode op;
     slot guard, d, a, b, c; /* the last four repeat operands, for the quick paths */
     union {
@@ -93,7 +100,7 @@ typedef struct instruction {
     /* Operands come in groups: a register, a vector in braces, a pair or an address. */
     uint8_t group_count, group_starts[MOST_GROUPS + 1];
     uint16_t shape[3]; /* m, n and k; or the bits of each part that is packed or unpacked */
-    uint32_t first_operand;
+    uint32_t first_operand, wide_constants; /* the second has a bit for each operand */
     const slot *operands;
     uint64_t modifiers[(MODIFIER_COUNT + 63) / 64];
     uint64_t origin; /* of its address, as VL_FROM_ANYWHERE and the like */
@@ -109,6 +116,14 @@ static inline bool has_modifier(const instruction *in, modifier which) {
 static inline unsigned group_size(const instruction *in, unsigned group) {
     if (group >= in->group_count) return 0;
     return (unsigned)(in->group_starts[group + 1] - in->group_starts[group]);
+}
+
+static inline unsigned operand_count(const instruction *in) {
+    return in->group_starts[in->group_count];
+}
+
+static inline unsigned result_count(const instruction *in) {
+    return in->has_result ? group_size(in, 0) : 0;
 }
 
 #endif

@@ -56,7 +56,9 @@ static unsigned read_component(decoder *from) {
 }
 
 static slot read_special(decoder *from, text name) {
-    static const char *const by_axis[] = {"%tid", "%ctaid", "%ntid", "%nctaid"};
+    static const char *const by_axis[] = {"%tid",  "%ctaid",  "%clusterid",      "%cluster_ctaid",
+                                          "%ntid", "%nctaid", "%cluster_nctaid", "%nclusterid"};
+    static const slot fixed[] = {FIXED_THREAD, FIXED_BLOCK, FIXED_CLUSTER, FIXED_IN_CLUSTER};
     static const char *const plain[] = {"%laneid",
                                         "%lanemask_eq",
                                         "%lanemask_le",
@@ -68,17 +70,20 @@ static slot read_special(decoder *from, text name) {
                                         "%dynamic_smem_size",
                                         "%total_smem_size",
                                         "%envreg1",
-                                        "%envreg2"};
+                                        "%envreg2",
+                                        "%cluster_nctarank",
+                                        "%is_explicit_cluster"};
     for (unsigned i = 0; i < VL_COUNT(by_axis); i++) {
         if (!text_is(name, by_axis[i]) || from->in.kind != TOKEN_DIRECTIVE) continue;
         const unsigned axis = read_component(from);
         if (axis == 3) return FIXED_ZERO;
-        return i < 2 ? FIXED_THREAD + 3 * i + axis : special_value(from, 3 * (i - 2) + axis);
+        return i < 4 ? fixed[i] + axis : special_value(from, 3 * (i - 4) + axis);
     }
     for (unsigned i = 0; i < VL_COUNT(plain); i++) {
         if (text_is(name, plain[i])) return special_value(from, SPECIAL_LANE + i);
     }
     if (text_is(name, "%warpid")) return FIXED_WARP;
+    if (text_is(name, "%cluster_ctarank")) return FIXED_RANK;
     if (text_is(name, "%smid")) return FIXED_MULTIPROCESSOR;
     if (text_is(name, "%nwarpid")) return immediate(from, 64);
     if (is_among(name, "%reserved_smem_offset_1 %reserved_smem_offset_begin")) {
@@ -90,13 +95,12 @@ static slot read_special(decoder *from, text name) {
         emit(from, (instruction){.op = OP_CLOCK}, 1, &now);
         return now;
     }
-    const char *const others[] = {"%cluster",  "%ncluster", "%is_explicit", "%envreg",
-                                  "%pm",       "%clock",    "%global",      "%gridid",
-                                  "%reserved", "%current",  "%aggr",        "%tid"};
+    const char *const others[] = {"%cluster", "%ncluster", "%envreg",  "%pm",   "%clock", "%global",
+                                  "%gridid",  "%reserved", "%current", "%aggr", "%tid"};
     for (size_t i = 0; i < VL_COUNT(others); i++) {
         if (strncmp(name.start, others[i], strlen(others[i])) != 0) continue;
         if (from->in.kind == TOKEN_DIRECTIVE) take_token(&from->in);
-        from->lack = i < 3 ? "clusters of blocks" : "a special register";
+        from->lack = "a special register";
         return FIXED_ZERO;
     }
     malformed(&from->in, "'%.*s' is not declared", (int)vl_min(name.length, 40), name.start);

@@ -21,7 +21,9 @@ typedef enum __attribute__((packed)) value_kind {
 typedef enum special {
     SPECIAL_BLOCK_SIZE,                         /* x, y and z */
     SPECIAL_GRID_SIZE = SPECIAL_BLOCK_SIZE + 3, /* the same */
-    SPECIAL_LANE = SPECIAL_GRID_SIZE + 3,
+    SPECIAL_CLUSTER_SIZE = SPECIAL_GRID_SIZE + 3,
+    SPECIAL_CLUSTERS = SPECIAL_CLUSTER_SIZE + 3,
+    SPECIAL_LANE = SPECIAL_CLUSTERS + 3,
     SPECIAL_LANE_EQ,
     SPECIAL_LANE_LE,
     SPECIAL_LANE_LT,
@@ -32,7 +34,9 @@ typedef enum special {
     SPECIAL_DYNAMIC_BYTES,
     SPECIAL_SHARED_BYTES,
     SPECIAL_WORKSPACE_HIGH, /* of a cooperative launch */
-    SPECIAL_WORKSPACE_LOW
+    SPECIAL_WORKSPACE_LOW,
+    SPECIAL_RANKS,
+    SPECIAL_HAS_CLUSTERS
 } special;
 
 /* Every program's first values. The engine fills the registers among them. */
@@ -42,8 +46,11 @@ enum {
     FIXED_NARROW_SINK,
     FIXED_FRAME, /* where the function's local variables start */
     FIXED_THREAD,
-    FIXED_BLOCK = FIXED_THREAD + 3,
-    FIXED_WARP = FIXED_BLOCK + 3,
+    FIXED_WARP = FIXED_THREAD + 3,
+    FIXED_BLOCK, /* this and those below are the same for all of a block's threads */
+    FIXED_CLUSTER = FIXED_BLOCK + 3,
+    FIXED_IN_CLUSTER = FIXED_CLUSTER + 3,
+    FIXED_RANK = FIXED_IN_CLUSTER + 3,
     FIXED_MULTIPROCESSOR,
     FIXED_COUNT
 };
@@ -96,9 +103,11 @@ typedef struct program {
     arena memory;
 
     /* From finish_program(). */
+    LIST(instruction) hoisted;
     LIST(constant) constants;
     LIST(uint64_t) store_origins;
     slot fixed[FIXED_COUNT];
+    uint32_t fixed_in_use; /* a bit for each */
     uint32_t register_bytes, constant_bytes, site_count;
     bool needs_order; /* its blocks affect each other, so they run one at a time */
 } program;

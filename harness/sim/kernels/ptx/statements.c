@@ -21,7 +21,7 @@ static const char without_effect[] =
     "membar fence prefetch prefetchu applypriority discard pmevent griddepcontrol setmaxnreg";
 static const char hints[] = "sync aligned ca cg cs lu wb wt nc weak release cta gpu sys";
 static const char not_implemented[] =
-    "alloca stacksave stackrestore mapa getctarank multimem tensormap tcgen05 clusterlaunchcontrol "
+    "alloca stacksave stackrestore multimem tensormap tcgen05 clusterlaunchcontrol "
     "sured istypep brkpt vadd vsub vmin vmax vshl vshr vmad vset vadd2 vsub2 vavrg2 vmin2 vmax2 "
     "vset2 vadd4 vsub4 vavrg4 vmin4 vmax4 vset4";
 
@@ -90,6 +90,7 @@ static bool add_modifier(instruction *in, text word) {
     for (size_t i = 0; type && i < VL_COUNT(in->types); i++) {
         if (!in->types[i]) return (in->types[i] = type);
     }
+    if (in->op == OP_ISSPACEP && text_is(word, "shared::cluster")) set_modifier(in, MOD_cluster);
     if (qualifier) word.length = (size_t)(qualifier - word.start);
     if (is_among(word, hints) || is_among(word, "L1 L2") || read_shape(in, word)) return true;
     if (is_among(word, "relaxed acquire acq_rel cv mmio")) word = text_of("volatile");
@@ -276,13 +277,14 @@ static void check_result(decoder *from, const instruction *in) {
 
 static void merge_synonyms(const decoder *from, instruction *in) {
     if (in->op == OP_LDU) in->op = OP_LD;
-    if (in->op == OP_BARRIER) in->op = OP_BAR;
+    if (in->op == OP_BARRIER) in->op = HAS(in, cluster) ? OP_CLUSTER_BARRIER : OP_BAR;
     if (in->op == OP_BAR && HAS(in, warp)) in->op = OP_SYNC_WARP;
     if (in->op == OP_RET && !from->function) in->op = OP_EXIT;
 }
 
 static void emit_decoded(decoder *from, instruction *in, unsigned count, text spelling) {
     merge_synonyms(from, in);
+    if (in->op == OP_BAR && !count) malformed(&from->in, "an operand is missing");
     if (in->op >= OP_LD && in->op <= OP_RED) check_access(from, in);
     if (in->op == OP_CP && count > 3) { /* a predicate may take the place of the size to read */
         const value *fourth = &from->made->values.items[from->groups[3].values[0]];
