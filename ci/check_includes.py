@@ -23,6 +23,7 @@ _HARNESS = {
     "control": _COMMON,
     "shim": (*_COMMON, "core"),
     "profile_agent": (*_COMMON, "core"),
+    "copier": ("base", "core"),
     "sim": (*_COMMON, "core/cuda_errors.h"),
     "sim/kernels": _COMMON,
     "sim/libraries": _COMMON,

@@ -19,13 +19,13 @@ typedef struct vl_python_frame {
 } vl_python_frame;
 
 /* Looks for an interpreter, until one is found. Returns an address in its code, or 0. */
-uintptr_t vl_python_find(void);
+VL_API uintptr_t vl_python_find(void);
 /* Whether one was found whose frames we cannot read. */
 bool vl_python_is_unknown(void);
 
 /* Folds the frames, if there are any, into `hash`. */
 uint64_t vl_python_stack_hash(uint64_t hash);
-size_t vl_python_stack(vl_python_frame frames[VL_MOST_PYTHON_FRAMES]);
+VL_API size_t vl_python_stack(vl_python_frame frames[VL_MOST_PYTHON_FRAMES]);
 
 /* The first local of each of this thread's frames that runs `code`, innermost first. */
 size_t vl_python_receivers(const void *code, const void *receivers[VL_MOST_PYTHON_FRAMES]);
@@ -33,9 +33,9 @@ size_t vl_python_receivers(const void *code, const void *receivers[VL_MOST_PYTHO
  * no copy of the variables in the frame. */
 VL_API const void *vl_python_local(const void *frame_object, int index);
 
-int vl_python_line(const vl_python_frame *frame);
+VL_API int vl_python_line(const vl_python_frame *frame);
 /* These write UTF-8, cut to fit. */
-void vl_python_file(const vl_python_frame *frame, char *text, size_t capacity);
+VL_API void vl_python_file(const vl_python_frame *frame, char *text, size_t capacity);
 void vl_python_function(const vl_python_frame *frame, char *text, size_t capacity);
 
 #endif

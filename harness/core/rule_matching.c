@@ -62,18 +62,26 @@ static bool prepare(vl_session *session, vl_event *event) {
     const char *asked = open_question(session->rules, session->rule_count, event);
     for (const vl_scope *scope = vl_scopes; scope && !asked; scope = scope->outer)
         asked = open_question(scope->rules, scope->rule_count, event);
-    const bool stops = session->rules[0].matched + 1 == session->stop_before &&
-                       matches(&session->rules[0].rule, event);
+    const uint64_t next_match = session->rules[0].matched + 1;
+    const bool stops = next_match == session->next_stop && matches(&session->rules[0].rule, event);
     if ((!asked && !stops) || session->first_errno) return false;
 
     if (asked) memcpy(glob, asked, sizeof glob);
     vl_session_unlock(session);
     if (!asked)
-        vl_stop_for_trials();
+        vl_stop_for_trials(next_match);
     else if (event->origin || (event->origin = vl_origin_here(event)))
         vl_ask_whether_fits(event->origin, glob);
     vl_session_lock(session);
     return true;
+}
+
+/* trials/copies/original.py computes the same digest. */
+static void note_match(vl_session *session, vl_event *event) {
+    const uint64_t address = event->origin ? event->origin->address : 0;
+    event->match = (uint32_t)vl_min(session->rules[0].matched, UINT32_MAX);
+    session->matches_digest =
+        vl_hash_step(vl_hash_step(session->matches_digest, address), event->bytes);
 }
 
 /* Counts a call that matches but for `at`. */
@@ -82,7 +90,7 @@ static bool fails(vl_armed_rule *armed, size_t index, vl_event *event) {
     const bool follows = (rule->onward && armed->fired) || vl_retries_include(armed, event);
     if (rule->at && (!event->origin || event->origin->address != rule->at)) return follows;
     armed->matched++;
-    if (armed == vl_the_session->rules) event->match = (uint32_t)vl_min(armed->matched, UINT32_MAX);
+    if (armed == vl_the_session->rules) note_match(vl_the_session, event);
     return follows || vl_rule_chooses(rule, armed->matched, vl_mix(vl_the_session->seed) + index);
 }
 

@@ -32,7 +32,7 @@ static vl_session *map_session(const char *directory, bool create, vl_error *err
     return NULL;
 }
 
-void vl_session_reset_lock(vl_session *session) {
+static void make_lock(vl_session *session) {
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
@@ -54,7 +54,7 @@ vl_session *vl_session_create(const char *directory, const char *capture_path,
                                     .memory_bytes = 80 * VL_GIB,
                                     .device_count = 1,
                                     .compute_capability = 90};
-    vl_session_reset_lock(session);
+    make_lock(session);
 
     if (vl_capture_create(session, description, error) == VL_OK) return session;
     vl_session_close(session);
@@ -273,20 +273,12 @@ void vl_session_disarm(vl_session *session) {
     vl_session_unlock(session);
 }
 
-void vl_session_steer(vl_session *session, uint64_t nth, uint64_t from, uint64_t within,
-                      uint64_t stop_before) {
-    session->rules[0].rule.within = within;
-    session->rules[0].rule.nth = nth || from ? nth : UINT64_MAX;
-    session->rules[0].rule.from = from;
-    session->stop_before = stop_before;
-    session->surveys = !nth && !from && stop_before <= 1;
-}
-
 void vl_session_status(vl_session *session, char *json) {
     vl_session_lock(session);
     json += sprintf(json, "{\"allocations\":%" PRIu64 ",\"processes\":%u,\"errno\":%d,",
                     (uint64_t)session->allocations, (unsigned)session->processes,
                     (int)session->first_errno);
+    json += sprintf(json, "\"matches_digest\":%" PRIu64 ",", session->matches_digest);
     json += sprintf(json, "\"contexts\":%" PRIu64 ",", (uint64_t)session->contexts);
     json += sprintf(json, "\"pinned_peak_bytes\":%" PRIu64 ",", session->pinned_peak);
     json += sprintf(json, "\"size_queries\":%" PRIu64 ",", (uint64_t)session->size_queries);

@@ -13,6 +13,8 @@
 
 enum { VL_MAX_RULES = 64, VL_MAX_DEVICES = 32, VL_MAX_SHARES = 512, VL_UUID_BYTES = 16 };
 
+#define VL_STOP_AT_START UINT64_MAX /* before CUDA starts */
+
 /* What contexts take from a simulated card beside their allocations. No limit counts it. */
 typedef struct vl_overhead {
     uint64_t bytes;
@@ -75,6 +77,9 @@ typedef struct vl_session {
     uint64_t seed, context_cost, pinned_limit;
 
     _Atomic vl_point_set armed_points;
+    /* Where a process waits to be copied: 0, VL_STOP_AT_START, or one of the first rule's matches.
+     */
+    _Atomic uint64_t next_stop;
     _Alignas(64) _Atomic uint64_t allocations; /* apart from what every call reads */
     _Atomic uint64_t capture_bytes;
     _Atomic int64_t memory_events_left; /* to record, where not every call is */
@@ -92,7 +97,7 @@ typedef struct vl_session {
     uint64_t pinned_peak;
     bool has_limit[VL_MAX_DEVICES];
     vl_size limits[VL_MAX_DEVICES];
-    uint64_t stop_before; /* the first rule's match at which a process waits to be forked, or 0 */
+    uint64_t matches_digest; /* of the stacks and sizes of the calls that the first rule matched */
     uint32_t rule_count, device_count, share_count;
     vl_device devices[VL_MAX_DEVICES];
     vl_armed_rule rules[VL_MAX_RULES];
@@ -126,13 +131,6 @@ VL_API vl_status vl_session_set(vl_session *session, const char *name, const cha
 VL_API vl_status vl_session_arm(vl_session *session, const char *rule, vl_error *error);
 /* The rules keep their counts, and stay in the status until the next one is armed. */
 VL_API void vl_session_disarm(vl_session *session);
-
-/* For a sweep, while no process is running: changes which matches the first rule fails, keeping its
- * counts, and where the next stop is. Zero means none. Only a clean run is surveyed. */
-VL_API void vl_session_steer(vl_session *session, uint64_t nth, uint64_t from, uint64_t within,
-                             uint64_t stop_before);
-/* Makes the lock anew. The kernel does not release it for a forked trial that is killed. */
-VL_API void vl_session_reset_lock(vl_session *session);
 
 /* A device's limit, by its place in the session; UINT64_MAX for none. Needs the lock. */
 uint64_t vl_session_limit(const vl_session *session, size_t device, uint64_t total);

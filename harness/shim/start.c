@@ -2,6 +2,7 @@
  * no environment variable has to reach the program beside those that load us. */
 #include "shim.h"
 
+#include "core/fork_point.h"
 #include "core/limit.h"
 #include "core/process.h"
 #include "core/reads.h"
@@ -121,6 +122,7 @@ static void start_profiler(void) {
 }
 
 CUresult shim_init(vl_event *event, REAL(cuInit), unsigned flags) {
+    vl_stop_for_trials(VL_STOP_AT_START);
     CUresult result = (CUresult)vl_gate_enter(event);
     if (result == CUDA_SUCCESS) result = real(flags);
     if (result == CUDA_SUCCESS) shim_learn_devices();

@@ -42,6 +42,7 @@ SIZES = {
         "RISE": "sizeof(vl_rise)",
         "PROGRESS": "sizeof(vl_progress)",
     },
+    "copier/sources.c": {"SOURCE_PLACE": "sizeof(place)"},
     "core/facts.h": {"FACT": "sizeof(vl_fact)"},
     "core/reads.h": {"READ": "sizeof(vl_read_tally)"},
     "core/block_list.h": {

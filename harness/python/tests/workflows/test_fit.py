@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vramlab.workflows.fit import Attempt, Search
+from vramlab.workflows.fit.search import Attempt, Search
 
 MIB = 1 << 20
 
@@ -23,10 +23,10 @@ def test_the_limit_passes_and_one_step_lower_fails(vramlab, program):
     assert vramlab.shell(result["below"]["repro"]).returncode == 5
 
 
-def test_passing_that_is_not_monotonic_is_said_and_searched_past(sim, program):
+def test_the_answer_lies_above_every_limit_that_fails(sim, program):
     body = "cudaMalloc(&a, 60 * MIB); return cudaMalloc(&b, 40 * MIB);"
     run = sim.fit("", program(body))
-    assert (run.result["limit_bytes"], run.result["monotonic"]) == (40 * MIB, False)
+    assert (run.result["limit_bytes"], run.result["monotonic"]) == (100 * MIB, False)
     assert "not monotonic" in run.stdout
 
 
@@ -102,17 +102,56 @@ def test_the_search_ends_on_a_pass_just_above_a_failure(peak, need, exceptions):
         return (pages >= need) != (pages in exceptions)
 
     search = Search(lambda pages: Attempt(passes(pages), range(0)), peak, 40000)
-    search.run(6)
-    assert search.confirm()
-    least = search.least
-    assert passes(least)
-    assert least == 0 or not search.tried[least - 1].passed
+    search.passes(peak)
+    search.narrow()
+    search.probe(6, trusts_alike=False)
+    answer = search.answer
+    assert all(tried.passed for pages, tried in search.tried.items() if pages >= answer)
+    assert answer == 0 or not search.tried[answer - 1].passed
     if not exceptions:
-        assert (least, search.failures_above) == (need, [])
-        assert len(search.tried) < 45
+        assert (answer, search.passes_below) == (need, [])
+        assert len(search.tried) < 50
 
 
 def test_a_program_that_passes_by_chance_has_no_fit(sim, program):
     once = 'if (cudaMalloc(&b, 2 * MIB) && open("was", O_CREAT | O_EXCL, 0600) < 0) return 1;'
     run = sim.fit("--probes 0", program(WEIGHTS + once))
     assert (run.code, "both passed and failed" in run.stdout) == (3, True)
+
+
+SLOW_START = 'FILE *log = fopen("starts", "a"); fputc(46, log); fclose(log); usleep(60000);'
+DIVIDES = """size_t n = 64; while (cudaMalloc(&a, n * MIB)) if ((n -= 2) < 10) return 1;
+    for (size_t done = 0; done < 64; done += n) cudaMemset(a, 0, 9);"""
+
+
+def test_a_right_prediction_costs_one_run_on_each_side(sim, program):
+    run = sim.fit("--probes 0", program(WEIGHTS + "return cudaMalloc(&b, 30 * MIB);"))
+    tried = [(one["limit_bytes"] // MIB, one["passed"]) for one in run.result["runs"]]
+    assert (run.code, tried) == (0, [(40, True), (38, False)])
+
+
+def test_a_search_copies_the_program_and_confirms_its_answer_cold(vramlab, program):
+    built = program(SLOW_START + DIVIDES)
+    run = vramlab.fit("--probes 4", built)
+    assert (run.code, run.result["limit_bytes"], run.result["warnings"]) == (0, 10 * MIB, [])
+    # The clean run, both sides of the prediction, the original, and both sides of the answer.
+    assert len((vramlab.folder / "starts").read_text()) == 6 < len(run.result["runs"])
+    assert vramlab.fit("--probes 0 --cold", built).result["limit_bytes"] == 10 * MIB
+
+
+@pytest.mark.parametrize(
+    ("setup", "why"),
+    [
+        ("pipe((int[2]){0});", "a pipe open"),
+        ("long id = syscall(39); cudaFree(0); if (id != getpid()) return 2;", "a copy failed"),
+        (
+            "long id = syscall(39); size_t left, all; cudaMemGetInfo(&left, &all);"
+            "if (id == getpid() && all < 20 * MIB) return 1;",
+            "a copy and a cold run differ",
+        ),
+    ],
+)
+def test_a_program_that_copies_would_misjudge_is_fitted_cold(sim, program, setup, why):
+    run = sim.fit("--probes 0", program(SLOW_START + setup + DIVIDES))
+    assert run.result["limit_bytes"] == (20 if "differ" in why else 10) * MIB
+    assert why in run.result["warnings"][0]

@@ -10,6 +10,10 @@ _BAR_CELLS = 24
 _REDRAW_SECONDS, _LOG_SECONDS = 0.1, 15
 
 
+def duration(seconds: float) -> str:
+    return f"{max(round(seconds), 1)} s" if seconds < 90 else f"{round(seconds / 60)} min"
+
+
 class Progress:
     def __init__(self, total: int, done: int, noun: str, stream: TextIO) -> None:
         self._total, self._done, self._done_before = total, done, done

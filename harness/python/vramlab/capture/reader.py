@@ -189,7 +189,7 @@ def _name(names: tuple[str, ...] | list[str], index: int) -> str:
     return names[index] if index < len(names) else f"#{index}"
 
 
-def _origin_key(payload: bytes) -> bytes:
+def origin_key(payload: bytes) -> bytes:
     """Its point, device and frames, without its number and counts."""
     return payload[4:8] + payload[layouts.ORIGIN.size :]
 
@@ -377,7 +377,7 @@ class Capture:
     def origin_keys(self) -> set[bytes]:
         """What another run's capture can take as `usual`."""
         records = self._records(skim=False)
-        return {_origin_key(payload) for _, kind, payload in records if kind == _ORIGIN_RECORD}
+        return {origin_key(payload) for _, kind, payload in records if kind == _ORIGIN_RECORD}
 
     def _read_mentioned(self, unread: dict[tuple[int, bytes], bytes], names: _Names) -> None:
         mentioned = [
@@ -400,7 +400,7 @@ class Capture:
                 usual
                 and kind == _ORIGIN_RECORD
                 and payload[16:40] == _NO_FAILURES_OR_BLOCKS
-                and _origin_key(payload) in usual
+                and origin_key(payload) in usual
             ):
                 unread[process, payload[:4]] = payload
             elif kind in (_EVENT_RECORD, _LASTING_EVENT_RECORD):

@@ -151,6 +151,10 @@ class Resolver:
             self._owned[raw] = any(map(self._is_own, self.frames((raw,))))
         return self._owned[raw]
 
+    def may_be_own(self, raw: RawFrame) -> bool:
+        """By its file alone, unless the user has said which code is theirs."""
+        return self._is_own_call(raw) if self._own_code else not _is_foreign(raw[0])
+
     def own_depth(self, stack: RawStack) -> int | None:
         """How many frames lie beneath the user's own; None if it has none of those."""
         return next((depth for depth, raw in enumerate(stack) if self._is_own_call(raw)), None)

@@ -30,6 +30,9 @@ FACT = Struct("<HHhhII16s")
 LISTED_BLOCK = Struct("<4QIhBx")
 ENDED_BLOCK = Struct(LISTED_BLOCK.format + "Q")
 
+# copier/sources.c
+SOURCE_PLACE = Struct("<QQ?c494s")
+
 # traces/
 HISTORY_SAMPLE = Struct("<4Q")
 HISTORY_BLOCK = Struct("<3Q?7x?15x")

@@ -50,8 +50,6 @@ def core() -> ctypes.CDLL:
         ("vl_session_arm", ctypes.c_int, [session, text, error]),
         ("vl_session_disarm", None, [session]),
         ("vl_session_status", None, [session, text]),
-        ("vl_session_steer", None, [session, number, number, number, number]),
-        ("vl_session_reset_lock", None, [session]),
         ("vl_points_parse", ctypes.c_int, [text, ctypes.POINTER(number), error]),
         ("vl_rule_parse", ctypes.c_int, [text, ctypes.c_void_p, error]),
         ("vl_selector_parse", ctypes.c_int, [text, ctypes.c_void_p, error]),

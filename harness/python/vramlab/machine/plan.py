@@ -23,10 +23,12 @@ class Plan(NamedTuple):
     own_code: tuple[str, ...] = ()  # globs on frames; "!" first for those that are not the user's
     watch_crashes: bool = False
     survey: bool = False  # record the calls that the first rule matches
+    memory_events: int = 0  # record this many allocations and frees
     capture_max: str | None = None
     tensors: bool = False  # follow frameworks' tensors even if no rule names them
     leaks: str = ""  # how tensors' leaks will be judged: "alone", "beside-clean" or not at all
     lists_files: bool = False  # the libraries and Python modules that are loaded
+    is_copied: bool = False  # trials will be copies of the program
     torch_snapshot: Path | None = None
     card_bytes: int | None = None  # of the simulated card, in place of its own
     allows_uncomputed: bool = False

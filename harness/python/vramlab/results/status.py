@@ -14,6 +14,7 @@ class SessionStatus(TypedDict):
     allocations: int
     contexts: int
     pinned_peak_bytes: int
+    matches_digest: int  # of the stacks and sizes of the calls that the first rule matched
     size_queries: int  # of a device's free memory
     processes: int
     errno: int

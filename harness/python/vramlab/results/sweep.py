@@ -77,6 +77,7 @@ class _SweepOptional(TypedDict, total=False):
     plan: str
     untested: list[str]
     missing_shards: list[int]
+    why_cold: str  # a warm start was not safe
 
 
 @final

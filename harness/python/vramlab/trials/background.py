@@ -60,7 +60,6 @@ class Background:
         environment = session.environment(command[0])
         self.session = session
         self.stdout, self.stderr = Output(), Output()
-        self.answering_seconds = 0.0  # our time, which deadlines leave out
         (self._stdout, out), (self._stderr, err) = os.pipe(), os.pipe()
         self._pipes = {self._stdout, self._stderr}
         try:
@@ -90,9 +89,7 @@ class Background:
             files.register(file, select.POLLIN)
         ready = {file for file, _ in files.poll(max(seconds, 0) * 1000)}
         if questions.fileno() in ready:
-            start = time.monotonic()
             questions.answer()
-            self.answering_seconds += time.monotonic() - start
         pipes = ready & self._pipes
         for pipe in pipes:
             if piece := os.read(pipe, 1 << 16):
@@ -110,14 +107,14 @@ class Background:
 
     def wait(self, pid: int, deadline: float) -> int | None:
         """A child's exit code, or minus its signal; None at the deadline or a stop."""
-        handles, pause, answered = [], 0.001, self.answering_seconds
-        was_stopped = self.session.socket.stopped
+        handles, pause, questions = [], 0.001, self.session.socket
+        answered, was_stopped = questions.answering_seconds, questions.stopped
         with contextlib.suppress(OSError, AttributeError):  # without it, we poll
             handles, pause = [os.pidfd_open(pid)], _POLL_SECONDS
         try:
             while not (ended := os.waitpid(pid, os.WNOHANG))[0]:
-                left = deadline + self.answering_seconds - answered - time.monotonic()
-                if left <= 0 or self.session.socket.stopped != was_stopped:
+                left = deadline + questions.answering_seconds - answered - time.monotonic()
+                if left <= 0 or questions.stopped != was_stopped:
                     return None
                 self.serve(min(left, pause), *handles)
                 pause = min(pause * 1.25, _POLL_SECONDS)

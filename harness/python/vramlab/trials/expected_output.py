@@ -91,6 +91,13 @@ def _shown(line: str) -> str:
     return repr(line[:_SHOWN_CHARACTERS] + ("..." if len(line) > _SHOWN_CHARACTERS else ""))
 
 
+def is_alike(one: str, other: str) -> bool:
+    """But for durations and addresses."""
+    return one == other or [*map(_without_timings, one.split("\n"))] == [
+        *map(_without_timings, other.split("\n"))
+    ]
+
+
 class ExpectedOutput:
     def __init__(self, ignored: Sequence[re.Pattern[str]] = ()) -> None:
         self._ignored = ignored

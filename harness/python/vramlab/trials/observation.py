@@ -38,9 +38,10 @@ class Observation(NamedTuple):
     stderr: str
     capture: Capture
     status: SessionStatus
-    calls: list[Event]  # those that the first rule matched, in order, if they were asked for
+    calls: list[Event]  # if asked for: those that the first rule matched, or the memory events
     files: frozenset[str] = frozenset()  # the libraries and Python modules that it loaded
     origin_keys: frozenset[bytes] = frozenset()  # with `calls`
+    is_one_process: bool = False  # CUDA was used by the command's first process, and by no other
 
     @property
     def peak_bytes(self) -> int:
@@ -113,29 +114,39 @@ def start(command: list[str], session: Session) -> Background:
     return Background(command, session, str(_input()))
 
 
-def _any_left(spared: int) -> bool:
+def _any_left(spared: Collection[int]) -> bool:
     """Reaps orphans too."""
+    if spared:
+        while others := [pid for pid in process_tree.children() if pid not in spared]:
+            if not all(os.waitpid(pid, os.WNOHANG)[0] for pid in others):
+                return True
+        return False
     try:
-        while ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-            if ended.si_pid == spared:
-                break
-            os.waitpid(ended.si_pid, 0)
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
     except ChildProcessError:
         return False
-    return not spared or bool(process_tree.descendants(spared))
+    return True
 
 
-def end_tree(spared: int = 0) -> None:
+def end_tree(spared: Collection[int] = ()) -> None:
     if _any_left(spared):
         process_tree.end_descendants(spared=spared)
         _any_left(spared)
 
 
 def conclude(
-    program: Background, status: int | None, started: float, timeout: float, spared: int = 0
+    program: Background,
+    status: int | None,
+    started: float,
+    timeout: float,
+    spared: Collection[int] = (),
 ) -> Ending:
     """Once the first process has ended or run out of time, sees the rest of its tree to an end."""
-    session, deadline = program.session, started + timeout + program.answering_seconds
+    session, deadline = (
+        program.session,
+        started + timeout + program.session.socket.answering_seconds,
+    )
     ended = time.monotonic()
     timed_out = status is None
     # A process in the background may be yet to make its first CUDA call.
@@ -151,19 +162,22 @@ def conclude(
         take_stacks(program, spared)
     end_tree(spared)
     program.drain()
-    return Ending(-signal.SIGKILL if status is None else status, timed_out, ended - started)
+    status = -signal.SIGKILL if status is None else status
+    return Ending(status, timed_out, ended - started, at=ended)
 
 
 def collect(
     program: Background, ending: Ending, with_calls: bool, usual: Collection[bytes] = ()
 ) -> Observation:
     capture = program.session.read_capture(() if with_calls else usual)
-    calls = [event for event in capture.events() if event.match] if with_calls else []
-    calls.sort(key=lambda event: event.match)
+    calls = list(capture.events()) if with_calls or program.session.plan.memory_events else []
+    if with_calls:
+        calls = sorted((event for event in calls if event.match), key=lambda event: event.match)
     status = program.session.status()
     outputs, files = (program.stdout.text(), program.stderr.text()), program.session.loaded_files()
     keys = frozenset(capture.origin_keys() if with_calls else ())
-    return Observation(ending, *outputs, capture, status, calls, files, keys)
+    is_one = [process.pid for process in capture.processes.values()] == [program.pid]
+    return Observation(ending, *outputs, capture, status, calls, files, keys, is_one)
 
 
 def observe(

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Collection
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _STATE, _PARENT, _USER_TICKS, _SYSTEM_TICKS, _THREADS, _START = 0, 1, 11, 12, 17, 19
@@ -43,7 +44,7 @@ def _status(process: str) -> list[bytes]:
         os.close(file)
 
 
-def descendants(spared: int = 0) -> list[int]:
+def descendants(spared: Collection[int] = ()) -> list[int]:
     """Those that are alive, parents first."""
     children: dict[int, list[int]] = {}
     our_start = int(_status("self")[_START])
@@ -59,7 +60,16 @@ def descendants(spared: int = 0) -> list[int]:
     found = [os.getpid()]
     for pid in found:
         found += children.pop(pid, [])
-    return [pid for pid in found[1:] if pid != spared]
+    return [pid for pid in found[1:] if pid not in spared]
+
+
+def children() -> list[int]:
+    """Of this process's first thread, with those that have ended. Not every kernel lists them."""
+    file = os.open(f"/proc/self/task/{os.getpid()}/children", os.O_RDONLY)
+    try:
+        return [*map(int, os.read(file, 1 << 16).split())]
+    finally:
+        os.close(file)
 
 
 def cpu_seconds() -> float:
@@ -80,7 +90,7 @@ def is_busy(pid: int) -> bool:
         return False
 
 
-def _signal_descendants(number: int, spared: int = 0) -> bool:
+def _signal_descendants(number: int, spared: Collection[int] = ()) -> bool:
     reached = False
     for pid in descendants(spared):
         with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -89,7 +99,7 @@ def _signal_descendants(number: int, spared: int = 0) -> bool:
     return reached
 
 
-def end_descendants(grace_seconds: float = 0, spared: int = 0) -> None:
+def end_descendants(grace_seconds: float = 0, spared: Collection[int] = ()) -> None:
     """Asks them to end, if there is time for that, and then kills them."""
     deadline = time.monotonic() + grace_seconds
     if grace_seconds and _signal_descendants(signal.SIGTERM):

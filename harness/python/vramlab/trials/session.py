@@ -35,6 +35,7 @@ if TYPE_CHECKING:  # every run would pay for making these types
     from vramlab.results.status import RuleStatus, SessionStatus
 
 _PREFIX = "vramlab-"
+_COPIER = "libvramlab_copier.so"
 
 
 def _libraries(plan: Plan) -> dict[str, Path]:
@@ -77,7 +78,7 @@ class Session:
     def __init__(self, plan: Plan, command: list[str]) -> None:
         self.plan = plan
         self._core = native.core()
-        self._handle: int | None = None
+        self.handle: int | None = None
         self.rules: list[str] = []  # all that were ever armed, in order
         self.first_armed = 0  # those before it have been disarmed
         self._final_counts: list[RuleStatus] = []
@@ -101,9 +102,9 @@ class Session:
 
     def close(self) -> None:
         self.socket.close()
-        if self._handle:
-            self._core.vl_session_close(self._handle)
-            self._handle = None
+        if self.handle:
+            self._core.vl_session_close(self.handle)
+            self.handle = None
         self._scratch.remove()
 
     def _start(self, command: list[str]) -> None:
@@ -112,6 +113,8 @@ class Session:
             (self.directory / name).symlink_to(target)
         if plan.backend.simulated:
             (self.directory / SIMULATED_MARK).touch()
+        if plan.is_copied:
+            (self.directory / _COPIER).symlink_to(native.directory() / "lib" / _COPIER)
         if plan.lists_files:
             (self.directory / "loaded").touch()
         description = {
@@ -127,10 +130,10 @@ class Session:
             "points": native.point_names(),
         }
         capture = os.fsencode(plan.capture.absolute()) if plan.capture else None
-        self._handle = self._core.vl_session_create(
+        self.handle = self._core.vl_session_create(
             os.fsencode(self.directory), capture, json.dumps(description).encode(), error
         )
-        if not self._handle:
+        if not self.handle:
             raise VramlabError(str(error))
         self._apply_plan()
 
@@ -166,13 +169,16 @@ class Session:
                     self._set(name, value)
             except VramlabError as reason:
                 raise VramlabError(f"--{name}: {reason}") from None
+        if plan.memory_events:
+            self.record_memory(plan.memory_events)
         for rule in plan.rules:
             try:
                 self.arm(rule)
             except VramlabError as reason:
                 raise VramlabError(f"--fail {rule[:120]}: {reason}") from None
             self.follows_tensors |= "tensor" in native.points_of(rule)
-        if self.follows_tensors or plan.torch_snapshot or plan.backend.simulated:
+        on_pool = os.environ.get("VRAMLAB_POOL")
+        if self.follows_tensors or plan.torch_snapshot or plan.backend.simulated or on_pool:
             self._hook_python()
 
     def _hook_python(self) -> None:
@@ -194,18 +200,18 @@ class Session:
 
     def _set(self, name: str, value: str) -> None:
         error = native.Error()
-        if self._core.vl_session_set(self._handle, name.encode(), os.fsencode(value), error):
+        if self._core.vl_session_set(self.handle, name.encode(), os.fsencode(value), error):
             raise VramlabError(str(error))
 
     def arm(self, rule: str) -> None:
         """Its calls are counted from now."""
         error = native.Error()
-        if self._core.vl_session_arm(self._handle, os.fsencode(rule), error):
+        if self._core.vl_session_arm(self.handle, os.fsencode(rule), error):
             raise VramlabError(str(error))
         self.rules.append(rule)
 
     def disarm(self) -> None:
-        self._core.vl_session_disarm(self._handle)
+        self._core.vl_session_disarm(self.handle)
         status = self.status()
         self._final_counts[status["earlier_rules"] :] = status["rules"]
         self.first_armed = len(self.rules)
@@ -223,6 +229,10 @@ class Session:
         counts = self._final_counts[: status["earlier_rules"]] + status["rules"]
         pairs = zip(self.rules, counts, strict=True)
         return [rule for rule, row in pairs if 0 < row["fired"] == row["absorbed"]]
+
+    def set_limit(self, limit: str) -> None:
+        """Before the program has started CUDA."""
+        self._set("limit", limit)
 
     def change_limit(self, limit: str) -> None:
         """In mid-run: SIZE, or INDEX=SIZE."""
@@ -256,7 +266,8 @@ class Session:
             ]
             environment[variable] = ":".join(kept + [str(self.directory / name) for name in names])
 
-        append("LD_PRELOAD", *preloaded(self.plan.backend.simulated))
+        copier = [_COPIER] if self.plan.is_copied else []
+        append("LD_PRELOAD", *preloaded(self.plan.backend.simulated), *copier)
         append("LD_AUDIT", "libvramlab_audit.so")
         defaults = {
             # ASan refuses to start behind a preloaded library, lest that replace malloc.
@@ -273,7 +284,7 @@ class Session:
 
     def status(self) -> SessionStatus:
         text = ctypes.create_string_buffer(native.STATUS_BYTES)
-        self._core.vl_session_status(self._handle, text)
+        self._core.vl_session_status(self.handle, text)
         status: SessionStatus = json.loads(text.value)
         return status
 
@@ -287,13 +298,6 @@ class Session:
 
     def read_capture(self, usual: Collection[bytes] = ()) -> Capture:
         return Capture(self.plan.capture or self.directory / "capture", usual)
-
-    def steer(self, *, nth: int = 0, start: int = 0, within: int = 0, stop_before: int = 0) -> None:
-        """Changes which of its matches the first rule fails, and where the program next stops."""
-        self._core.vl_session_steer(self._handle, nth, start, within, stop_before)
-
-    def reset_lock(self) -> None:
-        self._core.vl_session_reset_lock(self._handle)
 
     def live_processes(self) -> set[int]:
         """The numbers of those that have used CUDA: each holds a lock until it ends."""

@@ -12,7 +12,7 @@ _PATIENCE_SECONDS = 10
 Line = _socket.socket
 
 
-def read_message(line: Line) -> bytes:
+def _read_message(line: Line) -> bytes:
     """Up to a zero byte, for a peer that then waits."""
     message = b""
     while not message.endswith(b"\0") and (piece := line.recv(1)):
@@ -24,9 +24,8 @@ class SessionSocket:
     def __init__(self, own_code: tuple[str, ...]) -> None:
         self._own_code = own_code
         self._listener = Line(_socket.AF_UNIX, _socket.SOCK_STREAM | _socket.SOCK_NONBLOCK)
-        self.building_seconds = 0.0  # our time, which deadlines leave out
-        # A process that has stopped to be forked: its line, and its own descriptor for that.
-        self.stopped: tuple[Line, int] | None = None
+        self.answering_seconds = 0.0  # our time, which deadlines leave out
+        self.stopped: tuple[Line, bytes] | None = None  # a process that waits to be copied
         self.on_order: Callable[[Line, bytes], bytes] | None = None  # from `vramlab ctl`
 
     def listen(self, directory: Path) -> None:
@@ -50,6 +49,11 @@ class SessionSocket:
 
     def answer(self) -> None:
         """All that are waiting."""
+        start = time.monotonic()
+        self._answer_all()
+        self.answering_seconds += time.monotonic() - start
+
+    def _answer_all(self) -> None:
         while True:
             try:
                 descriptor, _ = self._listener._accept()  # type: ignore[attr-defined]
@@ -58,29 +62,26 @@ class SessionSocket:
             line = Line(fileno=descriptor)
             line.settimeout(_PATIENCE_SECONDS)
             try:
-                question = read_message(line)
+                question = _read_message(line)
                 if question.startswith(b"F"):
-                    self.stopped = line, int(question[1:])
+                    self.stopped = line, question[1:]
                     continue
                 if question.startswith(b"C") and self.on_order:
                     line.sendall(self.on_order(line, question[1:]))
                 elif question.startswith(b"T"):
-                    line.sendall(self._build_for_torch(question[1:]))
+                    from vramlab.frameworks import torch_values
+
+                    line.sendall(torch_values.answer(question[1:]))
+                elif question.startswith(b"P"):
+                    from vramlab.frameworks import torch_pool
+
+                    line.sendall(torch_pool.answer(question[1:]))
                 else:
                     frames = b"".join(iter(lambda: line.recv(65536), b""))  # noqa: B023
                     line.sendall(self._reply(question, frames))
             except (OSError, ValueError):
                 pass  # the process was killed while it asked
             line.close()
-
-    def _build_for_torch(self, question: bytes) -> bytes:
-        from vramlab.frameworks import torch_values
-
-        start = time.monotonic()
-        try:
-            return torch_values.answer(question)
-        finally:
-            self.building_seconds += time.monotonic() - start
 
     def _reply(self, question: bytes, frames: bytes) -> bytes:
         from vramlab.capture.stacks import resolver

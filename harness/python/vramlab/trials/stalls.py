@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Collection
 
 from vramlab.base.text import printable
 from vramlab.trials import process_tree
@@ -18,7 +19,7 @@ _SAY_AFTER_SECONDS, _GIVE_UP_AFTER_SECONDS = 20, 120
 _SHOWN_LINES = 5
 
 
-def take_stacks(program: Background, spared: int) -> None:
+def take_stacks(program: Background, spared: Collection[int]) -> None:
     """Has each process that uses CUDA record where it is. They are of no more use afterwards."""
     session, patience = program.session, time.monotonic() + _STACK_SECONDS
     waiting = session.live_processes() - ({1} if spared else set())

@@ -34,6 +34,7 @@ class Ending(NamedTuple):
     seconds: float
     output: str = ""  # the end of it, for a detached trial
     stragglers: int = 0  # processes left running, for an attached one
+    at: float = 0  # on the monotonic clock, for an observed one
 
     @property
     def shell_code(self) -> int:
@@ -106,7 +107,7 @@ def run_attached(command: list[str], session: Session, timeout: float | None) ->
         session.socket.answer()  # an order may have come before any signal could tell of it
         while program.reap() and program.status is None and time.monotonic() < deadline:
             program.wait_for_signal(min(deadline - time.monotonic(), 3600))
-            deadline = start + session.socket.building_seconds + timeout if timeout else deadline
+            deadline = start + session.socket.answering_seconds + timeout if timeout else deadline
 
         # A process in the background may be yet to make its first CUDA call.
         patience = min(time.monotonic() + STRAGGLER_SECONDS, deadline)

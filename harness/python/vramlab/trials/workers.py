@@ -12,6 +12,7 @@ from typing import Generic, NoReturn, TypeVar, cast
 
 from vramlab.errors import UnexercisedError, VramlabError
 from vramlab.trials import process_tree
+from vramlab.trials.copies import UnsafeError
 
 Job = TypeVar("Job")
 Answer = TypeVar("Answer")
@@ -35,7 +36,7 @@ def _work(line: Connection, service: Service[Job, Answer]) -> None:
             job = line.recv()
             try:
                 line.send(run(job))
-            except (VramlabError, OSError) as error:
+            except (VramlabError, UnsafeError, OSError) as error:
                 line.send(error)
 
 
@@ -79,7 +80,12 @@ class Workers(Generic[Job, Answer]):
             self._pids[ours] = pid
         theirs.close()
 
-    def _give(self, worker: Connection, job: Job) -> None:
+    def hire(self, count: int) -> list[Connection]:
+        while len(self._pids) < min(count, self._count):
+            self._hire()
+        return list(self._pids)[:count]
+
+    def give(self, worker: Connection, job: Job) -> None:
         self._busy[worker] = job
         with contextlib.suppress(ConnectionError):  # which receiving then reports
             worker.send(job)
@@ -93,40 +99,37 @@ class Workers(Generic[Job, Answer]):
                     "a process of vramlab's was killed; does the program signal its parent, or is "
                     "the host out of memory?"
                 ) from None
+            job = self._busy.pop(worker)
             if isinstance(answer, Exception):
                 raise answer
-            self._done.append((worker, self._busy.pop(worker), answer))
+            self._done.append((worker, job, answer))
+
+    def answers(self) -> Iterator[tuple[Connection, Job, Answer]]:
+        """Until no worker is busy."""
+        while self._busy or self._done:
+            if not self._done:
+                self._receive()
+            yield self._done.popleft()
 
     def map(
         self, jobs: Iterable[Job], at_once: int = 0
     ) -> Iterator[tuple[Connection, Job, Answer]]:
         """Starts jobs in order. A worker stays idle while its answer is being looked at."""
         waiting = deque(jobs)
-        at_once = min(at_once or self._count, self._count, len(waiting))
-        while len(self._pids) < at_once:
-            self._hire()
-        for worker in list(self._pids)[:at_once]:
-            self._give(worker, waiting.popleft())
-        while self._busy or self._done:
-            if not self._done:
-                self._receive()
-            worker, job, answer = self._done.popleft()
+        for worker in self.hire(min(at_once or self._count, len(waiting))):
+            self.give(worker, waiting.popleft())
+        for worker, job, answer in self.answers():
             yield worker, job, answer
             if waiting:
-                self._give(worker, waiting.popleft())
+                self.give(worker, waiting.popleft())
 
     def alone(self, job: Job, worker: Connection | None = None) -> Answer:
         """Waits for the others' jobs to end, and then runs this one on an idle worker."""
         while self._busy:
             self._receive()
-        if not self._pids:
-            self._hire()
-        self._give(worker or next(iter(self._pids)), job)
+        self.give(worker or self.hire(1)[0], job)
         self._receive()
         return self._done.pop()[2]
-
-    def each(self, job: Job) -> list[Answer]:
-        return [answer for _, _, answer in self.map([job] * len(self._pids))]
 
 
 @contextlib.contextmanager

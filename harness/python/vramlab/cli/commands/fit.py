@@ -8,7 +8,7 @@ from vramlab.reports.text.fit import print_result
 from vramlab.results.fit import FitResult
 from vramlab.trials.session import validate
 from vramlab.trials.trial import check_startable
-from vramlab.workflows.fit import fit
+from vramlab.workflows.fit.driver import fit
 
 
 def parser() -> Parser:
@@ -23,7 +23,8 @@ def parser() -> Parser:
         "--probes",
         type=lambda text: 0 if text == "0" else count(text),
         metavar="N",
-        help="more limits to try, in case passing is not monotonic (default 32; 6 if it is slow)",
+        help="more limits to try, in case passing is not monotonic (default 32; "
+        "for a slow program or one with tensors, 6 if the prediction fails and otherwise 0)",
     )
     parser.add_argument(
         "--ignore-output",
@@ -33,6 +34,7 @@ def parser() -> Parser:
         metavar="REGEX",
         help="lines of stdout that may differ under the limit",
     )
+    parser.add_argument("--cold", action="store_true", help="start the program anew for each run")
     add_program(parser)
     add_common(parser, "for each run (default: 5 s plus five times the run with no limit)")
     return parser
@@ -42,6 +44,6 @@ def execute(given: Namespace) -> FitResult:
     plan, _ = program_plan(given)
     validate(plan)
     check_startable(given.command[0])
-    result = fit(given.command, plan, given.timeout, given.probes, given.ignore_output)
+    result = fit(given.command, plan, given.timeout, given.probes, given.ignore_output, given.cold)
     print_result(result, str(plan.backend), sys.stdout)
     return result

@@ -90,7 +90,7 @@ def parser() -> Parser:
     add(
         "--every-call",
         action="store_true",
-        help="fail every tensor, and not only the first and the last of each line",
+        help="fail every call, however often its line repeats it",
     )
     add("--trial", type=_trial, metavar="N", help="fail only call N, and show more of it")
     add(
@@ -131,11 +131,8 @@ def parser() -> Parser:
         metavar="I/N",
         help="run part I of N, from 1; `vramlab report` merges them",
     )
-    add(
-        "--fork",
-        action="store_true",
-        help="on the simulator, start the program once and fork it at each fault",
-    )
+    add("--cold", action="store_true", help="start the program anew for each trial")
+    add("--fork", action="store_true", help="use warm starts even where cold ones are quick")
     add("--resume", action="store_true", help="go on from where an interrupt stopped this sweep")
     add("--workload", metavar="CMD", help="COMMAND is a server: fail its calls while this runs")
     add("--probe", metavar="CMD", help="must then pass, with no faults (default: the workload)")
@@ -197,7 +194,8 @@ def execute(given: Namespace) -> SweepResult:
             only=given.trial,
             shard=given.shard,
             jobs=given.jobs,
-            fork=given.fork,
+            cold=given.cold,
+            fork=given.fork and not given.cold,
             resume=given.resume,
             serving=_serving(given),
         )

@@ -104,6 +104,8 @@ def _rows(result: SweepResult) -> Iterator[Row]:
     left_out = result["calls"] - result["planned_trials"] // len(result["modes"])
     if left_out > 0 and len(trials) > 1 and not result["per_site"]:
         yield "left out", f"{plural(left_out, 'call')} from the same lines; --every-call fails all"
+    if why := result.get("why_cold"):
+        yield "cold starts", f"the program was started anew for each trial, since {why}"
     if result["outcomes"].get("leak") and "leak" not in result["fail_on"]:
         yield "accepted", "leaks, since --fail-on does not list them"
     if len(trials) == 1:

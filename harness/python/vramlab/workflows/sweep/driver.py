@@ -1,223 +1,130 @@
-"""Runs a sweep: the clean runs, the trials, and retries of those that may mislead."""
+"""Runs a sweep: its clean runs, its planned trials, and then those of the failure paths."""
 
 import os
 import sys
 import time
-from multiprocessing.connection import Connection
 
 from vramlab.analysis import coverage
-from vramlab.analysis.explanations import Explainer
 from vramlab.analysis.holdings import measure
-from vramlab.analysis.simulator import simulator_figures
-from vramlab.base.progress import Progress
+from vramlab.base.progress import Progress, duration
 from vramlab.base.text import plural, size
-from vramlab.capture.reader import RawStack
 from vramlab.capture.stacks import resolver
 from vramlab.machine.context_cost import free_bytes_of_fullest_card
 from vramlab.results.common import new_header
-from vramlab.results.coverage import SiteCoverage, merge_coverage
+from vramlab.results.coverage import merge_coverage
 from vramlab.results.simulator import sum_figures
-from vramlab.results.sweep import SweepResult, Trial
-from vramlab.trials.observation import FOR_EVER, Observation, require_pass
+from vramlab.results.sweep import SweepResult
+from vramlab.trials.copies import UnsafeError
+from vramlab.trials.observation import Observation
 from vramlab.trials.workers import Workers
-from vramlab.workflows.sweep import forking
-from vramlab.workflows.sweep.faults import chain_name, parse_chain
-from vramlab.workflows.sweep.journal import Entry, Journal, stamps_of
-from vramlab.workflows.sweep.judge import Judge, Verdict
+from vramlab.workflows.sweep.entries import Entries, key_of
+from vramlab.workflows.sweep.faults import parse_chain
+from vramlab.workflows.sweep.journal import Entry, Journal
+from vramlab.workflows.sweep.judge import Judge
 from vramlab.workflows.sweep.planning import MOST_FAULTS, Planner, shard_of
 from vramlab.workflows.sweep.result import SweepRecord, build_result
-from vramlab.workflows.sweep.server_sweep import sweep_server
+from vramlab.workflows.sweep.rounds import Rounds
+from vramlab.workflows.sweep.runner import runner
 from vramlab.workflows.sweep.settings import Job, SweepSettings, Target
-from vramlab.workflows.sweep.trials import trial_row
+from vramlab.workflows.sweep.warm import seconds_after_stops
 
-_RETRIES = 2
 # What a process takes from a card unseen: its context, and the code that it loads.
 _UNSEEN_BYTES = 2 << 30
+_QUICK_SECONDS = 0.2  # for all of a sweep's cold starts; copies would save nothing worth a doubt
+_FEWEST_COPIES = 3
+_ANNOUNCED_SECONDS = 2
 
 
-class _ForkingMisleadsError(Exception):
-    pass
+def _next_jobs(entries: list[Entry], tried: set[tuple[str, str, int]]) -> list[Job]:
+    """One for each site that these trials were the first to reach, and for each further retry."""
+    jobs = []
+    for entry in entries:
+        for name, site, point in entry["further"]:
+            *earlier, fault = faults = parse_chain(name)
+            key = site, point, sum(one.at == fault.at for one in earlier)
+            if key not in tried:
+                tried.add(key)
+                target = Target(site, point, "", 0, ())
+                jobs.append(Job(entry["trial"]["ordinal"], "once", 0, faults, target))
+    return jobs
 
 
-def _key(job: Job) -> str:
-    return f"{chain_name(job.faults)} {job.mode}"
+def _is_another_recovery(entry: Entry) -> bool:
+    """From one more attempt at the same stack, which shows nothing new."""
+    *_, before, last = parse_chain(entry["job"].rpartition(" ")[0])
+    trial = entry["trial"]
+    return before.at == last.at and trial["outcome"] == "recovered" and not trial["failed"]
 
 
 class _Sweep:
-    _planner: Planner  # once the clean runs have been made
+    """One attempt: a warm one may raise UnsafeError, and a cold one then follows."""
 
-    def __init__(
-        self,
-        settings: SweepSettings,
-        workers: Workers[Job, forking.WorkerReply],
-        at_once: int,
-        usual: set[bytes],
-    ) -> None:
-        self._settings = settings
-        self._workers = workers
-        self._at_once = at_once
-        self._stacks = resolver(settings.plan.own_code)
-        self._judge = Judge(settings)
-        self._mentioned: set[RawStack] = set()
-        self._warnings: dict[str, None] = {}
-        self._forked = False
-        self._usual = usual
-        self._files: frozenset[str] = frozenset()  # that every clean run loaded
+    def __init__(self, judge: Judge, rounds: Rounds, is_warm: bool) -> None:
+        self._judge, self._rounds, self._settings = judge, rounds, judge.settings
+        self._is_warm = is_warm
+        self._stacks = resolver(judge.settings.plan.own_code)
+        self._clean = rounds.cleans[0]
+        self._planner = rounds.planner = Planner(self._settings, rounds.cleans, self._stacks)
+        self._files = frozenset.intersection(*(one.files for one in rounds.cleans))
+        rounds.entries = Entries(judge, self._planner, self._files)
+        self._planned = self._planner.plan()
+        self.jobs = shard_of(self._planned, self._settings)
         self._untested: list[str] = []
         self._planned_count = 0
 
-    def _warn(self, message: str) -> None:
-        self._warnings[message] = None
+    def gains_by_copies(self, jobs: list[Job]) -> bool:
+        if self._settings.fork:
+            return bool(jobs)
+        cold_seconds = len(jobs) * self._clean.ending.seconds / self._rounds.at_once
+        return len(jobs) >= _FEWEST_COPIES and cold_seconds > _QUICK_SECONDS
 
-    def _unpack(self, answer: forking.WorkerReply) -> Observation:
-        self._forked |= answer.forked
-        if answer.why_not_forked:
-            self._warn(
-                f"--fork is not safe here, so trials were started afresh: {answer.why_not_forked}"
-            )
-        assert answer.seen
-        return answer.seen
-
-    def _accept_clean(self, answer: forking.WorkerReply) -> Observation:
-        clean = self._unpack(answer)
-        if self._settings.fork and (why := clean.why_not_passed(self._settings.plan)):
-            raise _ForkingMisleadsError(f"with no fault, {why}")
-        require_pass(clean, self._settings.plan)
-        self._judge.learn(clean)
-        self._usual.update(clean.origin_keys)
-        return clean
-
-    def _run_clean(self) -> list[Observation]:
-        """Forked, there is one for each worker, so that the slow starts are all paid at once."""
-        at_once = self._at_once if self._settings.fork else 1
-        jobs = [Job(0, "", self._settings.timeout or FOR_EVER)] * max(2, at_once)
-        return [self._accept_clean(answer) for _, _, answer in self._workers.map(jobs, at_once)]
-
-    def _share_the_card(self, clean: Observation) -> None:
-        if self._settings.plan.backend.simulated or self._at_once == 1:
-            return
-        each = clean.peak_bytes + _UNSEEN_BYTES * clean.status["processes"]
-        room = max(free_bytes_of_fullest_card() // max(each, 1), 1)
-        if room < self._at_once:
-            self._warn(f"trials ran {room} at a time, since each may need {size(each)} of the card")
-            self._at_once = room
-
-    def _ran_in_parallel(self, seen: Observation, verdict: Verdict) -> bool:
-        """Whether other trials, through the card, a file or a port, may have decided this one."""
-        if self._at_once == 1:
-            return False
-        if self._judge.findings(seen, Explainer(seen.capture, self._settings.plan)):
-            return False  # no neighbour can cause one, and a retry might not show it again
-        if self._settings.plan.backend.simulated:
-            return verdict.failed and verdict.outcome == "error"
-        return verdict.failed or any(event.cause == "device" for event in seen.capture.failures)
-
-    def _retry_alone(
-        self, worker: Connection, job: Job, seen: Observation
-    ) -> tuple[Job, Observation, Verdict]:
-        """A busy machine, a clock or a neighbour must not become a finding. Nor must a race in the
-        program hide one, so a failure is dropped only if it stays away twice."""
-        judge = self._judge
-        first = verdict = judge.verdict(seen)
-        doubtful = self._ran_in_parallel(seen, verdict)
-        for _ in range(_RETRIES):
-            if verdict.outcome == "wrong-output" or (
-                verdict.outcome == "hang" and not self._settings.timeout
-            ):
-                self._accept_clean(self._workers.alone(Job(0, "", 10 * job.timeout), worker))
-                first = judge.verdict(seen) if verdict == first else first
-                verdict = judge.verdict(seen)
-                doubtful |= verdict.outcome == "wrong-output" or judge.deadline > 1.5 * job.timeout
-            if verdict.outcome == "unexercised" and not seen.obstacles:
-                doubtful = True
-                job = self._planner.redirected(job, seen.status["rules"][-1]["matched"])
-            if not doubtful:
-                break
-            job = job._replace(timeout=judge.deadline)
-            seen = self._unpack(self._workers.alone(job, worker))
-            verdict = judge.verdict(seen)
-            doubtful = first.failed and not verdict.failed
-        if first.failed and not verdict.failed:
-            self._warn(
-                f"call {job.ordinal}, failed {job.mode}, first came to '{first.outcome}' "
-                f"({first.message}), and to '{verdict.outcome}' when it was run again alone"
-            )
-        return job, seen, verdict
-
-    def _added_coverage(self, seen: Observation, verdict: Verdict) -> list[SiteCoverage]:
-        """The clean run has already counted the calls that succeed at its own sites."""
-        counts = verdict.outcome not in ("absorbed", "unexercised")
-        rows = coverage.measure(seen.capture, self._stacks, self._planner.is_behind_tensors)
-        for row in rows:
-            row["failed"] *= counts
-            row["succeeded"] *= not self._planner.is_known(row["site"], row["point"])
-        return [row for row in rows if row["succeeded"] or row["failed"]]
-
-    def _further(self, job: Job, seen: Observation, trial: Trial) -> list[tuple[str, str, str]]:
-        if self._settings.only or trial["failed"] or trial["outcome"] == "unexercised":
-            return []
-        return [
-            (chain_name((*job.faults, fault)), target.site, target.point)
-            for fault, target in self._planner.further_faults(seen.capture)
-        ]
-
-    def _entry(self, planned: Job, worker: Connection, seen: Observation) -> Entry:
-        job, seen, verdict = self._retry_alone(worker, planned, seen)
-        mentioned: set[RawStack] = set()
-        trial = trial_row(job, seen, verdict, self._judge, mentioned)
-        unseen = mentioned - self._mentioned
-        self._mentioned |= unseen
-        return {
-            "job": _key(planned),
-            "further": self._further(job, seen, trial),
-            "files": stamps_of(seen.files - self._files),
-            "trial": trial,
-            "stacks": self._stacks.describe(unseen, in_full=True),
-            "coverage": self._added_coverage(seen, verdict),
-            "figures": simulator_figures(seen.capture),
-        }
-
-    def _check_the_originals(self) -> None:
-        """A program that its copies have disturbed, by deleting its files say, ends differently."""
-        for answer in self._workers.each(Job(0, forking.FINISH, self._judge.deadline)):
-            if answer.seen and (why := answer.seen.why_not_passed(self._settings.plan)):
-                raise _ForkingMisleadsError(f"after its copies had run, {why}")
-            if answer.seen and not self._judge.output.has_same_outline(answer.seen.stdout):
-                raise _ForkingMisleadsError("after its copies had run, it printed something else")
+    def _announce(self, jobs: list[Job], is_warm: bool) -> None:
+        clean, at_once = self._clean, min(self._rounds.at_once, len(jobs)) or 1
+        seconds = len(jobs) * clean.ending.seconds / at_once
+        if seconds >= _ANNOUNCED_SECONDS:
+            if is_warm:
+                simulated = self._settings.plan.backend.simulated
+                seconds = (
+                    clean.ending.seconds + seconds_after_stops(clean, jobs, simulated) / at_once
+                )
+            text = f"{plural(len(jobs), 'trial')} should take about {duration(seconds)}"
+            print(f"vramlab: {text}", file=sys.stderr, flush=True)
 
     def _run_trials(self, jobs: list[Job], journal: Journal) -> list[Entry]:
         """In the jobs' order, with those that the journal has already."""
         done = {entry["job"]: entry for entry in journal.entries}
-        left = [job._replace(timeout=self._judge.deadline) for job in jobs if _key(job) not in done]
+        keys = list(map(key_of, jobs))
+        left = [job for job, key in zip(jobs, keys, strict=True) if key not in done]
+        left.sort(key=lambda job: job.ordinal)
         failed = sum(entry["trial"]["failed"] for entry in journal.entries)
+        # A fault that was redirected to a line cannot be counted from a stop.
+        is_warm = (
+            self._is_warm
+            and self.gains_by_copies(left)
+            and all(job.faults[0].has_address for job in left)
+        )
+        if not self._planned_count:
+            self._announce(left, is_warm)
         self._planned_count += len(jobs)
-        self._stacks.prefetch((job.target.stack for job in left), in_full=True)
+        self._stacks.prefetch({job.target.stack for job in left}, in_full=True)
         with Progress(len(jobs), len(jobs) - len(left), "trial", sys.stderr) as progress:
-            for worker, job, answer in self._workers.map(left, self._at_once):
-                entry = done[_key(job)] = self._entry(job, worker, self._unpack(answer))
+
+            def record(entry: Entry) -> None:
+                nonlocal failed
+                done[entry["job"]] = entry
                 journal.add(entry)
                 failed += entry["trial"]["failed"]
                 progress.advance(f"{failed} failed")
-        return [done[_key(job)] for job in jobs]
 
-    def _next_jobs(self, entries: list[Entry], tried: set[tuple[str, str]]) -> list[Job]:
-        """One for each site that these trials were the first to reach."""
-        jobs = []
-        for entry in entries:
-            for name, site, point in entry["further"]:
-                if (site, point) not in tried:
-                    tried.add((site, point))
-                    target, faults = Target(site, point, "", 0, ()), parse_chain(name)
-                    jobs.append(Job(entry["trial"]["ordinal"], "once", 0, faults, target))
-        return jobs
+            (self._rounds.run_warm if is_warm else self._rounds.run_cold)(left, record)
+        return [done[key] for key in keys]
 
-    def _run_all(self, jobs: list[Job], journal: Journal) -> list[Entry]:
+    def _run_all(self, journal: Journal) -> list[Entry]:
         """The planned trials, and then those of the failure paths that they lead to."""
-        entries = latest = self._run_trials(jobs, journal)
-        if self._settings.fork:
-            self._check_the_originals()
-        tried: set[tuple[str, str]] = set()
-        while further := self._next_jobs(latest, tried):
+        resumed = list(journal.entries)
+        entries = latest = self._run_trials(self.jobs, journal)
+        tried: set[tuple[str, str, int]] = set()
+        while further := _next_jobs(latest, tried):
             if len(further[0].faults) > MOST_FAULTS:
                 self._untested += [
                     f"{job.target.site} is reached only after {MOST_FAULTS} faults"
@@ -227,47 +134,42 @@ class _Sweep:
             latest = self._run_trials(further, journal)
             if ":" in self._settings.point:  # its keys may leave these calls out
                 latest = [entry for entry in latest if entry["trial"]["outcome"] != "unexercised"]
-            entries = entries + latest
-        return entries
+            entries = entries + [entry for entry in latest if not _is_another_recovery(entry)]
+        # The interrupted sweep may have chosen other calls, and what it found must not be lost.
+        known = {entry["job"] for entry in entries}
+        return entries + [e for e in resumed if e["job"] not in known and e["trial"]["failed"]]
 
-    def _run_journalled(self, jobs: list[Job], journal: Journal) -> list[Entry]:
+    def _run_journalled(self, journal: Journal) -> list[Entry]:
         try:
-            entries = self._run_all(jobs, journal)
+            entries = self._run_all(journal)
         except (KeyboardInterrupt, SystemExit):
             cure = "; the same command with --resume goes on from there" if journal.is_kept else ""
             count = f"{len(journal.entries)} of {plural(self._planned_count, 'trial')}"
             failed = sum(entry["trial"]["failed"] for entry in journal.entries)
             print(f"vramlab: interrupted after {count}, {failed} failed{cure}", file=sys.stderr)
             raise
-        except _ForkingMisleadsError:
-            journal.discard()
+        except UnsafeError:
+            journal.drop_copies()
             raise
         journal.discard()
         return entries
 
     def run(self) -> SweepRecord:
-        settings = self._settings
-        clean, *_ = cleans = self._run_clean()
-        self._planner = planner = Planner(settings, cleans, self._stacks)
+        settings, clean, planner = self._settings, self._clean, self._planner
         clean_coverage = coverage.measure(clean.capture, self._stacks, planner.is_behind_tensors)
-        planned = planner.plan()
-        if settings.fork and not all(job.is_fixed for job in planned):
-            self._warn("--fork needs one thread's calls in a steady order; trials began afresh")
-        self._share_the_card(clean)
-
-        self._files = frozenset.intersection(*(one.files for one in cleans))
-        journal = Journal(settings, self._files)
-        if journal.why_not_resumed:
-            self._warn(f"--resume: {journal.why_not_resumed}, so the sweep began afresh")
+        journal = Journal(settings, self._files, self._is_warm)
         resumed = len(journal.entries)
-        entries = self._run_journalled(shard_of(planned, settings), journal)
+        entries = self._run_journalled(journal)
+        warnings = [*self._rounds.warnings, *clean.capture.noted("warning")]
+        if journal.why_not_resumed:
+            warnings.insert(0, f"--resume: {journal.why_not_resumed}, so the sweep began afresh")
         kept = self._judge.kept_when_clean if "leak" in settings.fail_on else None
         return SweepRecord(
             clean=clean,
             clean_coverage=clean_coverage,
             clean_leaked_bytes=measure(clean.capture, self._stacks).bytes,
             calls=planner.call_count,
-            planned=planned,
+            planned=self._planned,
             deterministic=planner.deterministic,
             deadline_seconds=self._judge.deadline,
             trials=[entry["trial"] for entry in entries],
@@ -278,34 +180,60 @@ class _Sweep:
                 [*clean_coverage, *(row for entry in entries for row in entry["coverage"])]
             ),
             figures=sum_figures(entry["figures"] for entry in entries),
-            warnings=[*self._warnings, *clean.capture.noted("warning")],
+            warnings=warnings,
             untested=tuple(self._untested),
             resumed_trials=resumed,
-            forked=self._forked,
+            forked=any(entry.get("is_warm") for entry in entries),
             findings=({"kind": "leak", "message": f"with no fault, {kept}"},) if kept else (),
         )
+
+
+def _share_the_card(rounds: Rounds, clean: Observation) -> None:
+    each = clean.peak_bytes + _UNSEEN_BYTES * clean.status["processes"]
+    room = max(free_bytes_of_fullest_card() // max(each, 1), 1)
+    if room < rounds.at_once:
+        warning = f"trials ran {room} at a time, since each may need {size(each)} of the card"
+        rounds.warnings[warning], rounds.at_once = None, room
+
+
+def _sweep_with(judge: Judge, rounds: Rounds) -> SweepRecord:
+    """A warm sweep has one cold clean run, and its originals stand for the second."""
+    settings, why_cold = judge.settings, ""
+    clean = rounds.run_clean()
+    if not settings.plan.backend.simulated and rounds.at_once > 1:
+        _share_the_card(rounds, clean)
+    if not settings.cold and not settings.only:
+        warm = _Sweep(judge, rounds, is_warm=True)
+        try:
+            if warm.gains_by_copies(warm.jobs):
+                if not clean.is_one_process:
+                    raise UnsafeError("it has more than one process")
+                return warm.run()
+        except UnsafeError as reason:
+            why_cold = str(reason)
+            rounds.wait_for_workers()
+    if len(rounds.cleans) == 1:
+        rounds.run_clean()
+    record = _Sweep(judge, rounds, is_warm=False).run()
+    if why_cold and settings.fork:
+        warning = f"--fork is not safe here, so trials were started afresh: {why_cold}"
+        return record._replace(warnings=[warning, *record.warnings])
+    return record._replace(why_cold=why_cold)
 
 
 def _sweep_program(settings: SweepSettings) -> SweepRecord:
     simulated = settings.plan.backend.simulated
     at_once = settings.jobs or (len(os.sched_getaffinity(0)) if simulated else 1)
     usual: set[bytes] = set()  # a worker that starts after the clean runs inherits theirs
-    with Workers(at_once, lambda: forking.runner(settings, usual)) as workers:
-        return _Sweep(settings, workers, at_once, usual).run()
+    with Workers(at_once, lambda: runner(settings, usual)) as workers:
+        judge = Judge(settings)
+        return _sweep_with(judge, Rounds(judge, workers, at_once, usual))
 
 
 def sweep(settings: SweepSettings) -> SweepResult:
-    started, backend = time.monotonic(), settings.plan.backend
-    header = new_header(backend)
-    try:
-        if settings.fork and not backend.simulated:
-            raise _ForkingMisleadsError("CUDA does not work in a forked process on a real GPU")
-        record = sweep_server(settings) if settings.serving else _sweep_program(settings)
-    except _ForkingMisleadsError as reason:
-        record = _sweep_program(
-            settings._replace(fork=False, resume=settings.resume and not backend.simulated)
-        )
-        record.warnings.insert(
-            0, f"--fork is not safe here, so trials were started afresh: {reason}"
-        )
-    return build_result(settings, record, header, started)
+    started, header = time.monotonic(), new_header(settings.plan.backend)
+    if settings.serving:
+        from vramlab.workflows.sweep.server_sweep import sweep_server
+
+        return build_result(settings, sweep_server(settings), header, started)
+    return build_result(settings, _sweep_program(settings), header, started)

@@ -20,6 +20,10 @@ class Fault(NamedTuple):
     def __str__(self) -> str:
         return "/".join(map(str, self)).removesuffix("/")
 
+    @property
+    def has_address(self) -> bool:
+        return bool(self.at) and ":" not in self.at
+
     def keys(self) -> list[str]:
         """As a rule has them."""
         keys = [f"{'stack' if ':' in self.at else 'at'}={self.at}"] if self.at else []
@@ -42,7 +46,7 @@ def parse_chain(text: str) -> tuple[Fault, ...]:
     return tuple(faults)
 
 
-def _step(state: int, value: int) -> int:
+def hash_step(state: int, value: int) -> int:
     state = (state ^ value) * 0x9E3779B97F4A7C15 & _WORD
     return state ^ state >> 32
 
@@ -51,9 +55,9 @@ def _step(state: int, value: int) -> int:
 def _frame_hash(frame: RawFrame) -> int:
     file, function, position = frame
     names = os.fsencode(f"{file.rpartition('/')[2]}\0{function}\0")
-    return _step(functools.reduce(_step, (byte + 1 for byte in names), 1), position)
+    return hash_step(functools.reduce(hash_step, (byte + 1 for byte in names), 1), position)
 
 
 def address_of(stack: RawStack) -> str:
     """core/origin.c computes the same."""
-    return f"{functools.reduce(_step, map(_frame_hash, stack), 1) >> 16 | 1:012x}"
+    return f"{functools.reduce(hash_step, map(_frame_hash, stack), 1) >> 16 | 1:012x}"

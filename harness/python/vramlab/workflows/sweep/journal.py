@@ -23,7 +23,11 @@ _LAYOUT = 2  # of an entry
 Stamps = dict[str, list[int]]
 
 
-class Entry(TypedDict):
+class _EntryOptional(TypedDict, total=False):
+    is_warm: bool  # it was a copy
+
+
+class Entry(_EntryOptional):
     job: str  # its name and its mode
     further: list[tuple[str, str, str]]  # sites that only it reached: faults, a site and a point
     files: Stamps  # that it loaded, and no clean run did
@@ -59,7 +63,7 @@ def _fingerprint(command: list[str], files: Iterable[str]) -> str:
 class Journal:
     """With no place to write, or beside an equal sweep, it keeps nothing and `is_kept` is false."""
 
-    def __init__(self, settings: SweepSettings, files: Iterable[str]) -> None:
+    def __init__(self, settings: SweepSettings, files: Iterable[str], is_warm: bool) -> None:
         self.entries: list[Entry] = []
         self.why_not_resumed: str | None = None
         self._file: TextIO | None = None
@@ -73,6 +77,8 @@ class Journal:
             file.seek(0)
             if settings.resume:
                 self._read(file, fingerprint)
+            if not is_warm and any(entry.get("is_warm") for entry in self.entries):
+                self.entries, self.why_not_resumed = [], "the interrupted sweep had warm starts"
             file.truncate(0)
             self._file = file
             for line in (fingerprint, *map(json.dumps, self.entries)):
@@ -105,8 +111,20 @@ class Journal:
         self.entries.append(entry)
         self._write(json.dumps(entry))
 
-    def discard(self) -> None:
+    def drop_copies(self) -> None:
+        """Makes way for a cold sweep, which may still resume if no entry is a copy's."""
+        if any(entry.get("is_warm") for entry in self.entries):
+            self.discard()
+        self._close()
+
+    def _close(self) -> None:
         file, self._file = self._file, None
         if file:
-            with contextlib.suppress(OSError), file:
+            with contextlib.suppress(OSError):
+                file.close()
+
+    def discard(self) -> None:
+        if self._file:
+            with contextlib.suppress(OSError):
                 self._path.unlink()
+        self._close()

@@ -11,6 +11,7 @@ from vramlab.capture.stacks import resolver
 from vramlab.results.rows import Finding
 from vramlab.trials.expected_output import ExpectedOutput
 from vramlab.trials.observation import Observation, derived_deadline
+from vramlab.trials.sanitizers import sanitizer_report
 from vramlab.workflows.sweep.settings import SweepSettings
 
 _EXCEPTION = re.compile(r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)*(.+)", re.MULTILINE)
@@ -97,6 +98,11 @@ class Judge:
         usual = self._usual_places
         return measure(seen.capture, self._stacks, usual=usual).leaked(self._held, usual)
 
+    def ends_as_usual(self, clean: Observation) -> bool:
+        """For a run with no fault that is not to be learnt from."""
+        held = measure(clean.capture, self._stacks)
+        return held == self._held and clean.status["crashes"] == self._crashes
+
     def _leak(self, seen: Observation) -> str | None:
         kept = Explainer(seen.capture, self.settings.plan).kept_by_error()
         if kept and not self.kept_when_clean:
@@ -171,6 +177,14 @@ class Judge:
         if verdict.failed or not self.findings(seen, Explainer(seen.capture, self.settings.plan)):
             return verdict
         return verdict._replace(failed=True)
+
+    def reads_alike(self, model: Observation, seen: Observation, verdict: Verdict) -> bool:
+        """Whether a trial that differs from a passed one only in output has the same verdict."""
+        if seen is model:
+            return True
+        if not seen.ending.status and seen.stdout is model.stdout:
+            return not sanitizer_report(seen.stderr, seen.files)
+        return self.verdict(seen) == verdict
 
     def _outcome(self, seen: Observation) -> Verdict:
         counts = seen.status["rules"][-1]

@@ -13,6 +13,7 @@ from vramlab.capture.stacks import Resolver
 from vramlab.errors import UnexercisedError
 from vramlab.machine.native import points_of
 from vramlab.trials.observation import Observation
+from vramlab.workflows.sweep import sampling
 from vramlab.workflows.sweep.faults import Fault, address_of
 from vramlab.workflows.sweep.settings import Job, SweepSettings, Target
 
@@ -25,6 +26,13 @@ class _Call(NamedTuple):
     fault: Fault
     event: Event
     stack: RawStack
+
+
+def _successes(capture: Capture) -> Counter[RawStack]:
+    counts = Counter[RawStack]()
+    for origin in capture.origins.values():
+        counts[origin.stack] += origin.succeeded
+    return counts
 
 
 class Planner:
@@ -55,6 +63,7 @@ class Planner:
             for clean in cleans
             for origin in clean.capture.origins.values()
         }
+        self._clean_counts = _successes(cleans[0].capture)
 
     @property
     def call_count(self) -> int:
@@ -100,28 +109,27 @@ class Planner:
     def _is_steady(self, call: _Call) -> bool:
         return self._times_seen[call.fault] == self._run_count
 
-    def _choose(self, group: list[_Call]) -> list[_Call]:
-        """Among the calls of one point from one place. Those that only some runs make are left out
-        if others can stand for them."""
-        group = [call for call in group if self._is_steady(call)] or group[:1]
-        if not self._tells_lines_apart or not group[0].stack:
-            return group
-        if self._settings.per_site:
-            return group[:1]
-        if self._has_tensors and not self._settings.every_call:
-            # At the first the line holds nothing yet, and at the last it holds most.
-            return group[:1] + group[1:][-1:]
-        return group
-
     def _chosen(self) -> list[_Call]:
-        groups: dict[object, list[_Call]] = {}
+        """A call that only some runs make is left out if others of its place can stand for it."""
+        by_place: dict[object, list[_Call]] = {}
+        places: dict[tuple[str, str], object] = {}
         for call in self._calls:
-            if self._settings.per_site:
-                place: object = self._stacks.site(call.stack).name
+            key = address_of(call.stack) if self._counts_calls else call.fault.at, call.fault.rank
+            if key not in places:
+                site, context = self._stacks.site, self._stacks.context
+                per_site = self._settings.per_site
+                places[key] = site(call.stack).name if per_site else (context(call.stack), key[1])
+            by_place.setdefault((places[key], call.event.point), []).append(call)
+        groups = [list(filter(self._is_steady, group)) or group[:1] for group in by_place.values()]
+        each = 1 if self._settings.per_site else sampling.share(map(len, groups), self._has_tensors)
+        chosen = []
+        for group in groups:
+            if self._settings.every_call or not self._tells_lines_apart or not group[0].stack:
+                chosen += group
             else:
-                place = self._stacks.context(call.stack), call.fault.rank
-            groups.setdefault((place, call.event.point), []).append(call)
-        return [call for group in groups.values() for call in self._choose(group)]
+                kinds = [(call.fault.at, call.event.bytes) for call in group]
+                chosen += [group[index] for index in sampling.choose(kinds, each)]
+        return chosen
 
     def _jobs(self, call: _Call) -> list[Job]:
         event, site = call.event, self._stacks.site(call.stack).name
@@ -191,9 +199,23 @@ class Planner:
                     fault = Fault(address_of(stack), 1, self._retry_depth(stack))
                     yield fault, Target(site, origin.point, "", 0, ())
 
+    def next_retry(self, fault: Fault, capture: Capture) -> Iterator[tuple[Fault, Target]]:
+        """A library that tries again from the very same stack may have kept the fault from the
+        program. No stack tells that from the program's own retry, so the next attempt fails too."""
+        if not fault.within or capture.tensors:
+            return
+        counts = _successes(capture)
+        for origin in capture.origins.values():
+            stack = origin.stack
+            is_made_up = origin.failed and counts[stack] >= max(self._clean_counts[stack], 1)
+            if is_made_up and address_of(stack) == fault.at:
+                site = self._stacks.site(stack).name
+                yield fault._replace(nth=fault.nth + 1), Target(site, origin.point, "", 0, ())
+                return
+
 
 def shard_of(jobs: list[Job], settings: SweepSettings) -> list[Job]:
-    """In the program's order, which a forked sweep needs."""
+    """In the program's order, which a warm sweep needs."""
     index, count = settings.shard or (1, 1)
     return sorted(jobs[index - 1 :: count], key=lambda job: job.ordinal)
 

@@ -39,6 +39,7 @@ class SweepRecord(NamedTuple):
     untested: tuple[str, ...] = ()
     resumed_trials: int = 0
     forked: bool = False
+    why_cold: str = ""
     server: Server | None = None
     findings: tuple[Finding, ...] = ()  # with no fault
 
@@ -91,6 +92,8 @@ def build_result(
     result["findings"], result["untested"] = list(record.findings), list(record.untested)
     if "tensor" in points_of(settings.point) and not settings.only:
         result["untested"] += unreached_caches(clean.capture)
+    if record.why_cold:
+        result["why_cold"] = record.why_cold
     if record.server:
         result["server"] = record.server
     return summarise(result)

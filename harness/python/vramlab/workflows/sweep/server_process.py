@@ -76,7 +76,7 @@ class Server:
     def ask(self, command: str, timeout: float) -> Reply:
         """Runs a shell command outside the session, and ends whatever it leaves in its group."""
         with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-            started, answered = time.monotonic(), self._program.answering_seconds
+            started, answered = time.monotonic(), self.session.socket.answering_seconds
             child = subprocess.Popen(
                 ["/bin/sh", "-c", command],
                 stdin=subprocess.DEVNULL,
@@ -88,7 +88,9 @@ class Server:
             while child.poll() is None and seconds < timeout:
                 self._program.serve(max(_POLL_SECONDS, min(seconds / 20, _RETRY_SECONDS)))
                 self._reap(spared=child.pid)
-                seconds = time.monotonic() - started - self._program.answering_seconds + answered
+                seconds = (
+                    time.monotonic() - started - self.session.socket.answering_seconds + answered
+                )
             timed_out = child.poll() is None
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)

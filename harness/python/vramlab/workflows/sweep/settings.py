@@ -75,7 +75,8 @@ class SweepSettings(NamedTuple):
     only: tuple[int, tuple[Fault, ...]] | None = None  # one ordinal, and perhaps its faults
     shard: tuple[int, int] | None = None
     jobs: int | None = None
-    fork: bool = False
+    cold: bool = False  # every trial starts the program anew
+    fork: bool = False  # trials are copies even where cold starts would be quick
     resume: bool = False
     serving: Serving | None = None
 
@@ -85,12 +86,15 @@ class SweepSettings(NamedTuple):
     def _rule(self, keys: list[str]) -> str:
         return f"{self.point}{',' if ':' in self.point else ':'}{','.join(keys)}"
 
-    def plan_for(self, job: Job) -> Plan:
+    def rules_for(self, job: Job) -> tuple[str, ...]:
         """A clean run has a rule too, so that it counts the calls as the trials will."""
         keys = [fault.keys() for fault in job.faults] or [[f"nth={_NEVER}"]]
         keys[-1] += ["onward"] if job.mode == "from" else []
+        return tuple(map(self._rule, keys))
+
+    def plan_for(self, job: Job) -> Plan:
         return self.plan._replace(
-            rules=tuple(map(self._rule, keys)),
+            rules=self.rules_for(job),
             stacks=True,
             watch_crashes=True,
             survey=not job.faults,

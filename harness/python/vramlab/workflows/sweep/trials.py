@@ -58,3 +58,15 @@ def trial_row(
         row["earlier_faults"] = len(job.faults) - 1
     mentioned.update(explainer.mentioned)
     return row
+
+
+def repeated_row(model: Trial, job: Job, seconds: float, stderr: str | None, judge: Judge) -> Trial:
+    """For a trial that went as the model did. `stderr` is None if that is the same too."""
+    settings, row = judge.settings, model.copy()
+    row["ordinal"], row["bytes"], row["seconds"] = job.ordinal, job.target.bytes, round(seconds, 3)
+    row["repro"] = settings.repro(job, stdin := input_redirection())
+    row["run"] = settings.run_command(job, stdin)
+    if stderr is not None:
+        row["exception"] = final_error_line(stderr[-_KEPT_STDERR * 8 :], judge.usual_stderr)
+        row["stderr"] = stderr[-_KEPT_STDERR:]
+    return row

@@ -1,19 +1,16 @@
-"""`vramlab fit`: the smallest limit under which a command passes."""
+"""Runs a fit: it predicts the limit, searches if that was wrong, and confirms the answer cold."""
 
-import contextlib
-import itertools
 import re
 import sys
 import time
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from vramlab import errors
 from vramlab.analysis.card import smallest_card
 from vramlab.analysis.explanations import PAGE_BYTES, Explainer, needed_limit
 from vramlab.analysis.refusals import seen_refusals
 from vramlab.analysis.simulator import simulator_figures
-from vramlab.analysis.work import COUNTING_RULE, measure_work, skipped_work
+from vramlab.analysis.work import measure_work, skipped_work
 from vramlab.base.text import size
 from vramlab.capture.stacks import resolver
 from vramlab.errors import UnexercisedError, VramlabError
@@ -24,96 +21,34 @@ from vramlab.results.common import new_header, repro_here
 from vramlab.results.fit import FitResult, FitRun, RunBelow
 from vramlab.results.rows import StackTable
 from vramlab.trials import observation
+from vramlab.trials.copies import UnsafeError
 from vramlab.trials.expected_output import ExpectedOutput
 from vramlab.trials.observation import FOR_EVER, Observation
 from vramlab.trials.workers import Workers
+from vramlab.workflows.fit import prediction
+from vramlab.workflows.fit.runner import Job, runner
+from vramlab.workflows.fit.search import Attempt, Search
 
 _QUICK_SECONDS = 2
+_WORTH_COPYING_SECONDS = 0.05
 _MORE_CLEAN_RUNS = 2
 _PROBES_IF_QUICK, _PROBES_IF_SLOW = 32, 6
 
 
-class Attempt(NamedTuple):
-    """A run under one limit. All of these are in pages."""
-
-    passed: bool
-    # Unless the program asks how much memory there is, it runs alike under all of these limits.
-    alike: range
-
-
-class Search:
-    """Finds the least passing limit by bisection, and then probes for what bisection would miss."""
-
-    def __init__(self, attempt: Callable[[int], Attempt], peak: int, card: int) -> None:
-        self._attempt = attempt
-        self._peak, self._card = peak, card
-        self.tried: dict[int, Attempt] = {}
-
-    def _passes(self, pages: int) -> bool:
-        if pages not in self.tried:
-            self.tried[pages] = self._attempt(pages)
-        return self.tried[pages].passed
-
-    @property
-    def least(self) -> int | None:
-        return min((pages for pages, tried in self.tried.items() if tried.passed), default=None)
-
-    @property
-    def failures_above(self) -> list[int]:
-        least = self.least or 0
-        return sorted(at for at, tried in self.tried.items() if at > least and not tried.passed)
-
-    def _narrow(self) -> None:
-        for step in itertools.count():
-            if not (high := self.least):
-                return
-            low = max((pages for pages in self.tried if pages < high), default=-1)
-            if low == high - 1:
-                return
-            # Most programs need exactly their peak, so the first guess is one step below it.
-            self._passes((low + high) // 2 if step else high - 1)
-
-    def _widest_gap(self, top: int) -> int | None:
-        """Its middle. Limits that no run speaks for come before those that are merely untried."""
-        alike = [(run.alike.start, run.alike.stop) for run in self.tried.values()]
-        points = [(pages, pages + 1) for pages in self.tried]
-        for spans in (alike + points, points):
-            gaps, reached = [], 0
-            for start, stop in [*sorted(spans), (top + 1, top + 1)]:
-                gaps.append(range(reached, min(start, top + 1)))
-                reached = max(reached, stop)
-            if widest := max(gaps, key=len):
-                return widest[len(widest) // 2]
-        return None
-
-    def run(self, probes: int) -> None:
-        pages, step = min(self._peak, self._card), max(self._peak // 8, 1)
-        while not self._passes(pages) and pages < self._card:
-            pages, step = min(pages + step, self._card), step * 2
-        self._narrow()
-        for _ in range(probes):
-            if (probe := self._widest_gap(min(pages + pages // 2 + 1, self._card))) is None:
-                break
-            self._passes(probe)
-            self._narrow()
-
-    def confirm(self) -> bool:
-        """Runs the answer again, and goes on searching from any that does not hold."""
-        held = True
-        while (least := self.least) is not None and not (again := self._attempt(least)).passed:
-            self.tried[least], held = again, False
-            if self.least is None and max(self.tried) < self._card:
-                self._passes(min(2 * max(self.tried) + 1, self._card))
-            self._narrow()
-        return held
+def _requests(seen: Observation) -> tuple[int, ...]:
+    """Equal for runs that did the same work, however their caches fared."""
+    processes = seen.capture.processes.values()
+    tensor_bytes = sum(process.peak_tensor_bytes for process in processes)
+    return (seen.capture.tensors, tensor_bytes) if tensor_bytes else (seen.status["allocations"],)
 
 
 class _Fit:
     def __init__(
-        self, plan: Plan, run: Callable[[Plan, float], Observation], timeout: float | None
+        self, plan: Plan, workers: Workers[Job, Observation | None], timeout: float | None
     ) -> None:
-        self._plan, self._run = plan, run
-        self.clean = run(plan, timeout or FOR_EVER)
+        self._plan, self._workers = plan, workers
+        recorded = plan._replace(memory_events=prediction.MOST_EVENTS)
+        self.clean = self._run(recorded, timeout or FOR_EVER)
         observation.require_pass(self.clean, plan)
         if not self.clean.peak_bytes:
             raise UnexercisedError(
@@ -122,18 +57,39 @@ class _Fit:
         self._deadline = timeout or observation.derived_deadline(self.clean.ending.seconds)
         self.card = max(device["total_bytes"] for device in self.clean.status["devices"])
         self.warnings: list[str] = []
+        self.why_cold = ""
         self.runs: list[FitRun] = []
         self.seen: dict[int, Observation] = {}
+        self._search = Search(self._attempt, _pages(self.clean.peak_bytes), _pages(self.card))
+        self._copies: set[int] = set()  # the limits whose last run was a copy
+        self._is_warm = self._has_original = False
+
+    def _run(self, plan: Plan, timeout: float, is_warm: bool = False) -> Observation:
+        seen = self._workers.alone(Job(plan, timeout, is_warm))
+        assert seen
+        return seen
 
     def under(self, pages: int) -> Plan:
         return self._plan._replace(limit=f"{pages * PAGE_BYTES >> 20}M")
 
-    def attempt(self, pages: int) -> Attempt:
-        seen = self.seen[pages] = self._run(self.under(pages), self._deadline)
+    def _start_original(self) -> None:
+        if not self.clean.is_one_process:
+            raise UnsafeError("it has more than one process")
+        copy, clean = self._run(self._plan, self._deadline, is_warm=True), self.clean
+        if why := copy.why_not_passed(self._plan):
+            raise UnsafeError(f"a copy failed with no limit: {why}")
+        if (_requests(copy), copy.peak_bytes) != (_requests(clean), clean.peak_bytes):
+            raise UnsafeError("its calls differ from run to run")
+        self._has_original = True
+
+    def _attempt(self, pages: int) -> Attempt:
+        if self._is_warm and not self._has_original:
+            self._start_original()
+        seen = self.seen[pages] = self._run(self.under(pages), self._deadline, self._is_warm)
+        (self._copies.add if self._is_warm else self._copies.discard)(pages)
         if seen.obstacles:
-            raise UnexercisedError(
-                f"under a limit of {size(pages * PAGE_BYTES)}, {'; '.join(seen.obstacles)}"
-            )
+            text = f"under a limit of {size(pages * PAGE_BYTES)}, {'; '.join(seen.obstacles)}"
+            raise UnsafeError(text) if self._is_warm else UnexercisedError(text)
         why = seen.why_not_passed(self._plan)
         self.runs.append(
             {
@@ -151,6 +107,64 @@ class _Fit:
         needs = filter(None, map(needed_limit, seen.capture.failures))
         alike = range(_pages(seen.peak_bytes), _pages(min(needs, default=self.card + PAGE_BYTES)))
         return Attempt(not why, alike)
+
+    def _is_as_predicted(self) -> bool:
+        """Tries the predicted limit, and the one below it."""
+        predicted, search = prediction.predict(self.clean), self._search
+        pages = min(predicted.pages, _pages(self.card))
+        if not search.passes(pages) or search.passes(pages - 1):
+            return False
+        seen = self.seen[pages]
+        return (_requests(seen), seen.peak_bytes) == (_requests(self.clean), predicted.peak_bytes)
+
+    def _explore(self, probes: int) -> None:
+        self._search.narrow()
+        self._search.probe(probes, trusts_alike=not self.clean.status["size_queries"])
+
+    def _explore_warm(self, probes: int) -> None:
+        """The runs on both sides of the answer are then made again, cold."""
+        search, self._is_warm = self._search, True
+        try:
+            self._explore(probes)
+        finally:
+            self._is_warm = False
+        self._workers.alone(Job(None, self._deadline))
+        for pages in sorted({search.answer or 0, (search.answer or 0) - 1} & self._copies):
+            as_copy, search.tried[pages] = search.tried[pages], self._attempt(pages)
+            if as_copy.passed != search.tried[pages].passed:
+                raise UnsafeError(f"a copy and a cold run differ under {size(pages * PAGE_BYTES)}")
+
+    def _holds_again(self) -> bool:
+        """Runs the answer a second time, and goes on searching from any that does not hold."""
+        search, held = self._search, True
+        while (pages := search.answer) is not None:
+            runs = [run for run in self.runs if run["limit_bytes"] == pages * PAGE_BYTES]
+            if sum(run["passed"] for run in runs) > 1:
+                break
+            search.tried[pages] = self._attempt(pages)
+            held &= search.tried[pages].passed
+            search.narrow()
+        return held
+
+    def search(self, probes: int | None, is_cold: bool) -> tuple[Search, bool]:
+        """Also returns whether no limit has both passed and failed."""
+        search, clean = self._search, self.clean
+        as_predicted = self._is_as_predicted()
+        if probes is None:
+            is_quick = clean.ending.seconds < _QUICK_SECONDS and not clean.capture.tensors
+            probes = _PROBES_IF_QUICK if is_quick else 0 if as_predicted else _PROBES_IF_SLOW
+        try:
+            if not is_cold and clean.ending.seconds > _WORTH_COPYING_SECONDS:
+                self._explore_warm(probes)
+                probes = 0
+        except UnsafeError as reason:
+            self.why_cold = str(reason)
+            for pages in self._copies:
+                search.tried.pop(pages, None)
+        self._explore(probes)
+        # A run that asked for just what the clean run did has shown that the program is steady.
+        is_known = as_predicted and search.answer == next(iter(search.tried))
+        return search, is_known or self._holds_again()
 
     def context_bytes(self, pages: int) -> int:
         """What contexts take beside the limit: one for each process that is on the card at once."""
@@ -225,24 +239,15 @@ def fit(
     timeout: float | None,
     probes: int | None,
     ignore_output: Sequence[re.Pattern[str]] = (),
+    is_cold: bool = False,
 ) -> FitResult:
     started, plan = time.monotonic(), plan._replace(stacks=True)
     header = new_header(plan.backend)
-
-    def observe(job: tuple[Plan, float]) -> Observation:
-        asked, seconds = job
-        return observation.observe(
-            command, asked._replace(rules=(COUNTING_RULE,), tensors=True), seconds
-        )
-
-    with Workers(1, lambda: contextlib.nullcontext(observe)) as workers:
-        fitting = _Fit(plan, lambda *job: workers.alone(job), timeout)
+    with Workers(1, lambda: runner(command)) as workers:
+        fitting = _Fit(plan, workers, timeout)
         clean = fitting.clean
-        search = Search(fitting.attempt, _pages(clean.peak_bytes), _pages(fitting.card))
-        quick = clean.ending.seconds < _QUICK_SECONDS
-        search.run((_PROBES_IF_QUICK if quick else _PROBES_IF_SLOW) if probes is None else probes)
-        is_steady = search.confirm()
-        if (least := search.least) is None:
+        search, is_steady = fitting.search(probes, is_cold)
+        if (least := search.answer) is None:
             raise UnexercisedError("the program passed once, and then under no limit at all")
         contexts = fitting.context_bytes(least)
         below, stacks = _below(fitting, least - 1, command) if least else (None, {})
@@ -254,12 +259,13 @@ def fit(
             "make its use of memory the same in every run"
         )
 
-    if above := [pages * PAGE_BYTES for pages in search.failures_above]:
+    if lower := [pages * PAGE_BYTES for pages in search.passes_below]:
         warnings.append(
-            "passing is not monotonic in the limit: it also fails under "
-            f"{', '.join(map(size, above[:5]))}{' and others' if len(above) > 5 else ''}, and a "
-            "smaller limit that passes may have been missed"
+            f"passing is not monotonic in the limit: it also passes under {size(lower[0])}, but "
+            "fails with more memory than that, so the answer is the limit above all failures"
         )
+    if fitting.why_cold:
+        warnings.append(f"the program was started anew for each run, since {fitting.why_cold}")
     return {
         "kind": "fit",
         **header,
@@ -280,7 +286,7 @@ def fit(
         else f"it fits in {least * PAGE_BYTES >> 20} MiB",
         "obstacles": obstacles,
         "peak_bytes": clean.peak_bytes,
-        "monotonic": not above,
+        "monotonic": not lower,
         "runs": fitting.runs,
         **simulator_figures(clean.capture),
         "warnings": warnings,

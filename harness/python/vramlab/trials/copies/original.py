@@ -1,0 +1,223 @@
+"""The program that trials are copied from: started once, and moved on from one stop to the next."""
+
+import contextlib
+import ctypes
+import functools
+import os
+import time
+from collections.abc import Collection, Sequence
+
+from vramlab.capture.stacks import resolver
+from vramlab.errors import VramlabError
+from vramlab.machine import layouts, native
+from vramlab.machine.plan import Plan
+from vramlab.trials import observation
+from vramlab.trials.copies import UnsafeError, inspection
+from vramlab.trials.copies.paths import Paths
+from vramlab.trials.copies.sources import ClockReadings, Sources
+from vramlab.trials.observation import Observation
+from vramlab.trials.session import Session
+from vramlab.trials.trial import Ending
+
+AT_START = 2**64 - 1  # the stop before CUDA starts; any other is one of the first rule's matches
+
+_LISTS = ("loaded", "notes")  # files of the session that only grow
+_FIRST_READ_BYTES = 4096
+_SPARE_CHUNKS = 4  # that stay in the capture, empty, so that the next copy need not allocate them
+
+
+@functools.cache
+def _core() -> ctypes.CDLL:
+    core, pointer, number = native.core(), ctypes.c_void_p, ctypes.c_uint64
+    core.vl_session_bytes.restype = ctypes.c_size_t
+    core.vl_session_save.argtypes = core.vl_session_restore.argtypes = [pointer, pointer]
+    core.vl_session_replace_rules.argtypes = [pointer, pointer, number, number, pointer]
+    core.vl_session_set_stop.argtypes = [pointer, number]
+    return core
+
+
+class Original:
+    """The calling process must adopt orphans, and run nothing else while this one lives."""
+
+    def __init__(self, command: list[str], plan: Plan) -> None:
+        with contextlib.ExitStack() as resources:
+            plan = plan._replace(is_copied=True, lists_files=True, survey=False)
+            self.session = session = resources.enter_context(Session(plan, command))
+            self._sources = Sources(session.directory, resolver(plan.own_code))
+            self._capture, *self._lists = files = [
+                os.open(session.directory / name, os.O_RDWR | os.O_CREAT, 0o600)
+                for name in ("capture", *_LISTS)
+            ]
+            for file in (*files, self._sources.file):
+                resources.callback(os.close, file)
+            self._first_chunk, self._chunk_bytes = session.read_capture().layout
+            resources.callback(observation.end_tree)
+            _core().vl_session_set_stop(session.handle, AT_START)
+            self.program = resources.enter_context(observation.start(command, session))
+            self.close = resources.pop_all().close
+        self._harmless = inspection.our_files()
+        self._saved_session = ctypes.create_string_buffer(_core().vl_session_bytes())
+        self._spared: Collection[int] = (self.program.pid,)
+        self._paths = Paths((), ())
+        self._seconds = 0.0  # that it has run for
+        self._is_restored = True
+        self._has_ended = False
+        self._usual_readings: ClockReadings | None = None  # of a clean copy
+        self._innocent_sources = b""
+        self.stopping_seconds = 0.0  # that the last stop cost
+
+    def _notes(self, start: int = 0) -> list[tuple[str, str]]:
+        file = self._lists[-1]
+        text = os.pread(file, max(os.fstat(file).st_size - start, 0), start)
+        return [(note[0], note[1:]) for note in os.fsdecode(text).split("\0") if note]
+
+    def chunks(self) -> list[bytes]:
+        """What the capture holds now."""
+        chunks, offset = [], self._first_chunk
+        while chunk := os.pread(self._capture, _FIRST_READ_BYTES, offset):
+            length = layouts.TWO_WORDS.size + layouts.TWO_WORDS.unpack_from(chunk)[1]
+            chunks.append(
+                chunk[:length] if length <= len(chunk) else os.pread(self._capture, length, offset)
+            )
+            offset += self._chunk_bytes
+        return chunks
+
+    def _inspect(self, message: bytes) -> None:
+        line, _, obstacle = message.decode().partition(" ")
+        pid, status = self.program.pid, self.session.status()
+        if status["processes"] > 1 or self.session.read_capture().processes[1].pid != pid:
+            raise UnsafeError("it has more than one process")
+        if obstacle:
+            raise UnsafeError(obstacle)
+        helpers = inspection.helpers_of(pid)
+        self._spared = (pid, *helpers)
+        written = inspection.written_files(pid, {*self._harmless, *helpers.values()}, int(line))
+        inspection.check_memory_and_timers(pid, self.session.directory)
+        self._sources.check_original()
+        self._paths = Paths(self._notes(), written)
+
+    def _save(self) -> None:
+        self.program.drain()
+        _core().vl_session_save(self.session.handle, self._saved_session)
+        self._saved_chunks, self._saved_sources = self.chunks(), self._sources.read()
+        self._saved_sizes = [os.fstat(file).st_size for file in self._lists]
+        self._saved_outputs = self.program.stdout.copy(), self.program.stderr.copy()
+        self._has_read_clock = bool(self._sources.clock_readings())
+
+    def _restore(self) -> None:
+        """In place, since the files are mapped."""
+        if self._is_restored:
+            return
+        self._is_restored = True
+        _core().vl_session_restore(self.session.handle, self._saved_session)
+        first, step, kept = self._first_chunk, self._chunk_bytes, len(self._saved_chunks)
+        count = (os.lseek(self._capture, 0, os.SEEK_END) - first) // step
+        if count > kept + _SPARE_CHUNKS:
+            os.ftruncate(self._capture, first + (count := kept) * step)
+        for index in range(count):
+            chunk = self._saved_chunks[index] if index < kept else bytes(layouts.TWO_WORDS.size)
+            os.pwrite(self._capture, chunk, first + index * step)
+        os.pwrite(self._sources.file, self._saved_sources, 0)
+        for file, size in zip(self._lists, self._saved_sizes, strict=True):
+            if os.lseek(file, 0, os.SEEK_END) != size:
+                os.ftruncate(file, size)
+        self.program.stdout, self.program.stderr = (one.copy() for one in self._saved_outputs)
+
+    def _restore_paths(self) -> None:
+        try:
+            self._paths.restore()
+        except OSError as error:
+            raise UnsafeError(f"its file {error.filename} cannot be put back") from error
+
+    def _run_on(self, stop: int, timeout: float) -> tuple[int | None, float]:
+        """Returns its status, if it has ended, and when it would have started had it not waited."""
+        questions = self.session.socket
+        started, answered = time.monotonic() - self._seconds, questions.answering_seconds
+        if questions.stopped:
+            self._restore()
+            _core().vl_session_set_stop(self.session.handle, stop)
+            with contextlib.closing(questions.stopped[0]) as line, contextlib.suppress(OSError):
+                line.sendall(b"c")
+            questions.stopped = None
+        status = self.program.wait(self.program.pid, started + timeout)
+        self._seconds = time.monotonic() - started - questions.answering_seconds + answered
+        self._has_ended = not questions.stopped or status is not None
+        return status, started
+
+    def advance(self, stop: int, timeout: float) -> None:
+        """The first stop is AT_START."""
+        self._restore_paths()
+        self._run_on(stop, timeout)
+        self._paths = Paths((), ())
+        if self._has_ended or not self.session.socket.stopped:
+            raise UnsafeError("it does not run the same way each time")
+        started = time.monotonic()
+        try:
+            self._inspect(self.session.socket.stopped[1])
+        except OSError as error:
+            raise UnsafeError(f"it cannot be inspected ({error.strerror})") from error
+        self._save()
+        self.stopping_seconds = time.monotonic() - started
+
+    def finish(self, timeout: float) -> Observation | None:
+        """Lets it run to its end, which also has it remove its temporary files. Returns None if it
+        had ended, or if its files are no longer as it left them."""
+        with contextlib.closing(self):
+            if self._has_ended:
+                return None
+            is_undisturbed = False
+            with contextlib.suppress(UnsafeError):
+                self._restore_paths()
+                is_undisturbed = True
+            status, started = self._run_on(0, timeout)
+            ending = observation.conclude(self.program, status, started, timeout)
+            return self.observe(ending) if is_undisturbed else None
+
+    def prepare(self, rules: Sequence[str] = (), matched: int = 0, limit: str = "") -> None:
+        """For the next copy. `matched` calls from the first rule's stack lie before the stop."""
+        self._restore()
+        self._restore_paths()
+        self._is_restored = False
+        if limit:
+            self.session.set_limit(limit)
+        if rules:
+            texts, error = (ctypes.c_char_p * len(rules))(*map(os.fsencode, rules)), native.Error()
+            if _core().vl_session_replace_rules(
+                self.session.handle, texts, len(rules), matched, ctypes.byref(error)
+            ):
+                raise VramlabError(str(error))
+
+    def _start_copy(self) -> int:
+        assert self.session.socket.stopped
+        line = self.session.socket.stopped[0]
+        with contextlib.suppress(OSError):
+            line.sendall(b"f")
+            if (pid := int.from_bytes(line.recv(4), "little", signed=True)) > 0:
+                return pid
+        raise UnsafeError("it could not be copied")
+
+    def run_copy(self, timeout: float) -> Ending:
+        """After prepare(). What the copy leaves stays until the next call of that."""
+        started = time.monotonic() - self._seconds
+        status = self.program.wait(self._start_copy(), started + timeout)
+        return observation.conclude(self.program, status, started, timeout, self._spared)
+
+    def observe(self, ending: Ending, usual: Collection[bytes] = ()) -> Observation:
+        return observation.collect(self.program, ending, False, usual)
+
+    def learn_clock(self) -> None:
+        """From the last copy, which had no fault."""
+        self._usual_readings = self._sources.clock_readings()
+
+    def is_copy_doubtful(self) -> bool:
+        """Whether the last copy did what only a cold run can be trusted with: it used a thread's
+        id, or its failure path read the clock, perhaps to compare it with an earlier reading."""
+        if any(kind == "D" for kind, _ in self._notes(self._saved_sizes[-1])):
+            return True
+        if not self._has_read_clock or self._usual_readings is None:
+            return False
+        if (table := self._sources.read()) != self._innocent_sources:
+            if self._sources.clock_readings() - self._usual_readings:
+                return True
+            self._innocent_sources = table
+        return False

@@ -1,0 +1,1 @@
+"""`vramlab fit`: the smallest limit from which on a command passes."""
