@@ -94,6 +94,7 @@ Isolated::Isolated() : state(state_of_a_new_thread()), warnings(silence()) {}
 Evaluation::Evaluation(const Operator &op, c10::ArrayRef<c10::IValue> given, bool is_deferred)
     : op(op), arguments(given.begin(), given.end()), is_deferred(is_deferred) {
     if (op.is_random && op.runs_on_cpu && !is_deferred) seed = seed_for(op, arguments);
+    for (size_t i = 0; i < arguments.size(); i++) is_saved.push_back(may_change(i));
     for (size_t i = 0; is_deferred && i < arguments.size(); i++) {
         const bool is_generator = arguments[i].isGenerator();
         arguments[i] = is_generator ? c10::IValue() : map_tensors(arguments[i], unowned);
@@ -110,10 +111,22 @@ bool Evaluation::is_written(size_t index) const {
     return use_of(index) == Use::updated || use_of(index) == Use::overwritten;
 }
 
+// The operators that it calls may overwrite an input that is also given as an output.
+bool Evaluation::may_change(size_t index) const {
+    if (use_of(index) != Use::read || op.is_pointwise || !arguments[index].isTensor())
+        return use_of(index) == Use::updated;
+    for (size_t i = 0; i < arguments.size(); i++) {
+        if (op.uses[i] == Use::overwritten && arguments[i].isTensor() &&
+            shares_storage(arguments[i].toTensor(), arguments[index].toTensor()))
+            return true;
+    }
+    return false;
+}
+
 void Evaluation::save_updated_inputs() {
     Tensors updated;
     for (size_t i = 0; i < arguments.size(); i++) {
-        if (use_of(i) == Use::updated) collect_tensors(arguments[i], updated);
+        if (is_saved[i]) collect_tensors(arguments[i], updated);
     }
     saved.clear();
     bool is_needed = op.runs_on_cpu;
@@ -164,7 +177,7 @@ std::optional<Stack> Evaluation::cpu_arguments(bool as_uniform) {
     for (size_t i = 0; i < arguments.size(); i++) {
         const Use use = use_of(i);
         const auto to_cpu = [&](const at::Tensor &tensor) {
-            const at::Tensor kept = use == Use::updated ? (next_saved++)->values : at::Tensor();
+            const at::Tensor kept = is_saved[i] ? (next_saved++)->values : at::Tensor();
             if (use == Use::overwritten && tensor.layout() == at::kStrided)
                 return as_uniform
                            ? empty_on_cpu(at::DimVector(tensor.dim(), 1), tensor.scalar_type())
@@ -316,6 +329,10 @@ bool Evaluation::truth() {
 
 void Evaluation::skip(const char *cause) {
     for (const at::Tensor &output : outputs) discard(output, {VL_UNCOMPUTED, cause});
+}
+
+void Evaluation::note_failed_assertion() const {
+    if (was_given_zeros) vl_model_report_read(VL_READ_UNCOMPUTED, op.refused.c_str());
 }
 
 void Evaluation::finish() {

@@ -62,7 +62,6 @@ Operator::Operator(const c10::OperatorHandle &described, c10::DispatchKey cpu_ke
     bool takes_generator = false;
     for (const c10::Argument &argument : schema.arguments()) {
         uses.push_back(use_of(*this, argument));
-        updates_inputs |= uses.back() == Use::updated || uses.back() == Use::statistic;
         takes_generator |= argument.name() == "generator";
     }
     returns_truth = schema.returns().size() == 1 &&

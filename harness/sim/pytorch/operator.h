@@ -44,7 +44,7 @@ struct Operator {
     bool counts_truths = false;   // a truth value becomes a number, which may be a size
     bool reads_its_size = false;  // its kernels count what it keeps, and the host reads that count
     bool may_read_a_size = false; // otherwise what it reads from its kernels is only a status
-    bool is_copy = false, updates_inputs = false, returns_truth = false;
+    bool is_copy = false, returns_truth = false;
     // The cause that its outputs get, if it is past the budget, and if the CPU cannot give them.
     std::string skipped, refused;
 };

@@ -151,8 +151,12 @@ Tensors gru_cell_backward(const Arguments &given) {
     return {in, hidden, incoming.mul(saved[1]), in.sum(0), hidden.sum(0)};
 }
 
+// Outside training the CPU saves no statistics, and CUDA saves the running ones.
 Tensors batch_norm(const Arguments &given) {
-    return tensors_of(call("native_batch_norm", "", given.stack));
+    const Tensors results = tensors_of(call("native_batch_norm", "", given.stack));
+    if (given["training"].toBool()) return results;
+    return {results[0], given.tensor("running_mean"),
+            given.tensor("running_var").add(given.stack.back().toDouble()).rsqrt()};
 }
 
 Tensors batch_norm_backward(const Arguments &given) {
@@ -198,6 +202,23 @@ Tensors dropout(const Arguments &given) {
     return {input.mul(mask).mul(kept > 0 ? 1 / kept : 0), mask};
 }
 
+// The CPU's reads a buffer that CUDA's forward pass leaves empty.
+Tensors log_sigmoid_backward(const Arguments &given) {
+    return {given.tensor("grad_output").mul(given.tensor("self").neg().sigmoid())};
+}
+
+// In any lower precision the CPU leaves out the bag of each index, which CUDA's backward pass
+// needs.
+Tensors embedding_bag(const Arguments &given) {
+    Stack stack = given.stack;
+    for (c10::IValue &argument : stack) {
+        argument = map_tensors(argument, [](const at::Tensor &tensor) {
+            return tensor.is_floating_point() ? tensor.to(at::kDouble) : tensor;
+        });
+    }
+    return tensors_of(call("_embedding_bag", "", stack));
+}
+
 // The CPU's takes no integers.
 Tensors histogram(const Arguments &given) {
     const at::Tensor input = given.tensor("self");
@@ -222,12 +243,14 @@ const Substitute substitutes[] = {
     {"_thnn_fused_lstm_cell_backward_impl", "", lstm_cell_backward},
     {"_thnn_fused_gru_cell", "", gru_cell},
     {"_thnn_fused_gru_cell_backward", "", gru_cell_backward},
-    {"cudnn_batch_norm", "", batch_norm},
+    {"cudnn_batch_norm native_batch_norm", "", batch_norm},
     {"cudnn_batch_norm_backward", "running_mean running_var reserveSpace", batch_norm_backward},
     {"_fused_rms_norm_backward", "", rms_norm_backward},
     {"cudnn_grid_sampler", "", grid_sample},
     {"cudnn_grid_sampler_backward", "", grid_sample_backward},
     {"native_dropout", "", dropout},
+    {"log_sigmoid_backward", "buffer", log_sigmoid_backward},
+    {"_embedding_bag", "", embedding_bag},
     {"histc", "", histogram}};
 
 } // namespace

@@ -1,4 +1,4 @@
-// CPU forms of operators that PyTorch has only for CUDA.
+// CPU forms of operators that PyTorch has only for CUDA, or whose own CPU form differs.
 #ifndef VL_PYTORCH_SUBSTITUTES_H
 #define VL_PYTORCH_SUBSTITUTES_H
 

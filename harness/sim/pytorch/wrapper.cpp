@@ -137,9 +137,16 @@ class Wrapper final : public c10::OperatorKernel {
         const c10::ArrayRef<c10::IValue> on_stack = torch::jit::last(*stack, op.uses.size());
         const c10::SmallVector<c10::IValue, 8> given(on_stack.begin(), on_stack.end());
         Scope scope(op, given);
-        if (op.updates_inputs && !scope.follows_launches)
+        if (scope.evaluation->updates_inputs() && !scope.follows_launches)
             scope.schedule(&Evaluation::save_updated_inputs);
-        real.callBoxed(handle, keys, stack);
+        try {
+            real.callBoxed(handle, keys, stack);
+        } catch (const c10::Error &error) {
+            if (std::string_view(error.what_without_backtrace()).find("INTERNAL ASSERT") !=
+                std::string_view::npos)
+                scope.evaluation->note_failed_assertion();
+            throw;
+        }
 
         const auto results = torch::jit::last(*stack, handle.schema().returns().size());
         for (const c10::IValue &result : results) {

@@ -58,6 +58,7 @@ def test_what_cannot_be_guessed_safely_is_exit_3_at_its_line(sim):
     ("name", "code", "said"),
     [
         ("an_assertion", 3, "(an_assertion) the program read the result of skipped work"),
+        ("an_operator_that_reads_its_kernels", 3, "PyTorch's mode, which"),
         ("an_index_out_of_range", 1, "device-side assert triggered"),
     ],
 )
