@@ -9,6 +9,7 @@
 #include "origin.h"
 #include "pinned.h"
 #include "resource_table.h"
+#include "window.h"
 
 typedef struct vl_process {
     _Atomic bool joined;
@@ -45,6 +46,7 @@ static inline void vl_count_held(const vl_resource *resource, int direction) {
     vl_origin_count_held(resource->origin, resource->bytes, direction);
     if (resource->device < 0) vl_pinned_count(resource, direction);
     if (vl_the_session->explains) vl_accounts_count(resource, direction);
+    vl_window_count(resource, direction);
 }
 
 void vl_record_event(vl_event *event);

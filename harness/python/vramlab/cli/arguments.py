@@ -31,6 +31,7 @@ class Parser(argparse.ArgumentParser):
             allow_abbrev=False,
         )
         self.takes_command = self._needs_command = False
+        self.needs: dict[str, str] = {}  # options that mean something only beside another
 
     def error(self, message: str) -> NoReturn:
         message = message.replace("expected one argument", "needs a value that is not negative")

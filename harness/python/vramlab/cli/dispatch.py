@@ -16,7 +16,7 @@ from vramlab.errors import BAD_USAGE, OK, VramlabError, did_you_mean
 from vramlab.machine import native
 from vramlab.trials.guardian import guarded
 
-_RUN_NOTHING = ("ctl", "report")
+_RUN_NOTHING = ("compare", "ctl", "report")
 
 
 def _overview() -> str:

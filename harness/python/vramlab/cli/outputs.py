@@ -42,7 +42,9 @@ def _files_of_the_command(given: Namespace) -> set[str]:
 
 def _inputs(given: Namespace, flag: str) -> set[str]:
     """`report --json` may merge into one of its own results."""
-    names = [getattr(given, name, None) for name in ("faultinj", "baseline", "verify")]
+    names = [
+        getattr(given, name, None) for name in ("faultinj", "baseline", "verify", "base", "new")
+    ]
     names += [] if "command" in given else [getattr(given, "trace", None)]
     names += [
         *getattr(given, "waivers", []),

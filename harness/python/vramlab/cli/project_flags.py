@@ -85,9 +85,13 @@ def parse(name: str, words: list[str]) -> argparse.Namespace:
     (path, table), options = found, _options(parser)
     own_words = words[: len(words) - len(getattr(given, "command", ()))]
     try:
+        settings = _for_command(table, name, options)
+        for key, needed in parser.needs.items():
+            if needed not in settings and not _was_given(options[needed], own_words):
+                settings.pop(key, None)
         flags = [
             flag
-            for key, value in _for_command(table, name, options).items()
+            for key, value in settings.items()
             for flag in _flags(key, value, options[key], path.parent)
             if not _was_given(options[key], own_words)
         ]

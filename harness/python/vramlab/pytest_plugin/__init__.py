@@ -1,4 +1,7 @@
-"""Markers that limit, fail, sweep and leak-check a test. pytest loads this by its entry point."""
+"""Markers that limit, fail, sweep and leak-check a test, and a gate on each test's peak.
+
+pytest loads this by its entry point.
+"""
 
 import functools
 import os
@@ -23,17 +26,41 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--vramlab-backend", choices=("auto", "gpu", "sim"), help="the same, on this back end"
     )
+    group.addoption("--vramlab-json", metavar="FILE", help="the same, and save each test's peak")
+    group.addoption(
+        "--vramlab-baseline",
+        metavar="FILE",
+        help="the same, and fail a test whose peak outgrew the one that this file saved",
+    )
+    group.addoption(
+        "--vramlab-tolerance",
+        default="2%",
+        metavar="N%|SIZE",
+        help="how much a peak may grow (default 2%%)",
+    )
+
+
+def _measures_peaks(config: pytest.Config) -> bool:
+    return bool(config.getoption("--vramlab-json") or config.getoption("--vramlab-baseline"))
 
 
 def pytest_configure(config: pytest.Config) -> None:
     for name, description in _MARKERS.items():
         config.addinivalue_line("markers", name + description)
+    if _measures_peaks(config):
+        from vramlab.errors import VramlabError
+        from vramlab.pytest_plugin.peaks import Peaks
+
+        try:
+            config.pluginmanager.register(Peaks(config), "vramlab-peaks")
+        except VramlabError as error:
+            raise pytest.UsageError(str(error)) from error
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> None:
     backend = config.getoption("--vramlab-backend")
-    if not backend and not config.getoption("--vramlab"):
+    if not backend and not config.getoption("--vramlab") and not _measures_peaks(config):
         return
     from vramlab.testing import is_intercepted
 

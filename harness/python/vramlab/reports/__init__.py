@@ -18,6 +18,9 @@ KINDS = {
     "run": ("text", "overview", "html"),
     "sweep": ("text", "overview", "html"),
     "fit": ("text", "overview", "html"),
+    "fit-vary": ("text", "overview", "html"),
+    "compare": ("text", "overview", "html"),
+    "pytest": ("text", "overview"),
     "profile": ("text", "overview", "html"),
     "diagnosis": ("text", "overview", "html"),
     "log": ("text", "overview"),
@@ -29,7 +32,13 @@ KINDS = {
     "ctl": ("text",),
 }
 # The command that makes a kind, where their names differ.
-COMMANDS = {"diagnosis": "report", "log": "report", "certificate": "report"}
+COMMANDS = {
+    "pytest": "report",
+    "fit-vary": "fit",
+    "diagnosis": "report",
+    "log": "report",
+    "certificate": "report",
+}
 
 
 class JUnitCase(NamedTuple):
@@ -52,7 +61,7 @@ class Suite(NamedTuple):
 
 
 def for_kind(package: str, kind: str) -> ModuleType:
-    return importlib.import_module(f"{__name__}.{package}.{kind}")
+    return importlib.import_module(f"{__name__}.{package}.{kind.replace('-', '_')}")
 
 
 def print_result(result: "Result", backend: str, stream: TextIO) -> None:

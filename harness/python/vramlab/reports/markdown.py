@@ -76,10 +76,16 @@ def _row(cells: list[str]) -> str:
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
+def _source(text: str) -> str:
+    return text and _code(_one_line(text))
+
+
 def _table(table: Table) -> Iterator[str]:
-    yield _row([column.removeprefix(">") for column in table.columns])
+    yield _row([column.lstrip(">`") for column in table.columns])
     yield _row(["---:" if column.startswith(">") else "---" for column in table.columns])
-    yield from (_row(list(map(_prose, cells))) for cells in table.rows[:_MOST_ROWS])
+    forms = [_source if column.startswith("`") else _prose for column in table.columns]
+    for cells in table.rows[:_MOST_ROWS]:
+        yield _row([form(cell) for form, cell in zip(forms, cells, strict=True)])
     if len(table.rows) > _MOST_ROWS:
         yield from ("", f"And {len(table.rows) - _MOST_ROWS:,} more, which the JSON result has.")
 
@@ -98,7 +104,7 @@ def _lines(result: Result, seen: Overview, level: str) -> Iterator[str]:
         yield from ("", f"- {_prose(step.text)}")
         yield from ["", *_block(step.command)] if step.command else []
     for table in seen.tables:
-        yield from ("", f"**{table.title}**", "", *_table(table))
+        yield from ("", f"**{_prose(table.title)}**", "", *_table(table))
     for note in seen.notes[:_MOST_ROWS]:
         yield from ("", f"> {_prose(note)}")
     yield ""

@@ -5,11 +5,13 @@ from typing import Literal, final, get_args
 from vramlab.results.certificate import CertificateResult
 from vramlab.results.check import CheckResult
 from vramlab.results.common import Header
+from vramlab.results.compare import CompareResult, PytestResult
 from vramlab.results.coverage import SiteCoverage
 from vramlab.results.ctl import CtlResult
 from vramlab.results.diagnosis import DiagnosisResult
 from vramlab.results.doctor import DoctorResult
 from vramlab.results.fit import FitResult
+from vramlab.results.fit_vary import FitVaryResult
 from vramlab.results.log import LogResult
 from vramlab.results.profile import ProfileResult
 from vramlab.results.replay import ReplayResult
@@ -22,6 +24,9 @@ SingleResult = (
     RunResult
     | SweepResult
     | FitResult
+    | FitVaryResult
+    | CompareResult
+    | PytestResult
     | ProfileResult
     | DiagnosisResult
     | LogResult
@@ -49,6 +54,9 @@ Result = (
     RunResult
     | SweepResult
     | FitResult
+    | FitVaryResult
+    | CompareResult
+    | PytestResult
     | ProfileResult
     | DiagnosisResult
     | LogResult

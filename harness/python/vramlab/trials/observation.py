@@ -181,9 +181,16 @@ def collect(
 
 
 def observe(
-    command: list[str], plan: Plan, timeout: float, usual: Collection[bytes] = ()
+    command: list[str],
+    plan: Plan,
+    timeout: float,
+    usual: Collection[bytes] = (),
+    memory_events: int = 0,
 ) -> Observation:
+    """With `memory_events`, its `calls` are the first so many allocations and frees."""
     with Session(plan._replace(lists_files=True), command) as session:
+        if memory_events:
+            session.record_memory(memory_events)
         started = time.monotonic()
         try:
             with start(command, session) as program:
@@ -192,6 +199,7 @@ def observe(
                 else:
                     status = wait_unless_idle(program)
                 ending = conclude(program, status, started, timeout)
-                return collect(program, ending, plan.survey, usual)
+                seen = collect(program, ending, plan.survey, usual)
+                return seen._replace(calls=[*seen.capture.events()]) if memory_events else seen
         finally:
             end_tree()

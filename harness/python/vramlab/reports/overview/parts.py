@@ -27,7 +27,7 @@ class Step(NamedTuple):
 
 class Table(NamedTuple):
     title: str
-    columns: Sequence[str]  # one that begins with ">" holds figures
+    columns: Sequence[str]  # one that begins with ">" holds figures; with "`", code
     rows: Sequence[Sequence[str]]
     weights: Sequence[int] = ()  # of the rows, for a bar beside the first column
 
