@@ -149,7 +149,7 @@ def _measure(peak: Peak | None) -> Measure:
     if not peak:
         return Measure(reserved=0)
     kinds = [(kind, peak["kinds"].get(kind, 0)) for kind in ROLES if peak["level"] == "tensors"]
-    lines = [*peak["lines"], *peak.get("other_lines", [])]
+    lines = peak["lines"]
     return Measure(peak["allocated_bytes"], lines, peak["reserved_bytes"], kinds)
 
 

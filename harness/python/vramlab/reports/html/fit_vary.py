@@ -74,7 +74,7 @@ def _plot(result: FitVaryResult) -> Html:
         key("line.h0", "none", "Allocated"),
         key("line.h1", "2 3", "Reserved"),
         key("line.bad", "6 4", f"Room, {size(room)}"),
-        result["above"] and tag("span", tag("b.bad", SIGNS["bad"]), "Ran out"),
+        result["above"] and tag("span", tag("span.bad", SIGNS["bad"]), "Ran out"),
     )
     return join(legend, tag("div.scatter", drawing))
 
