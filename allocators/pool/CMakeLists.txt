@@ -12,12 +12,20 @@ add_own_subject(pool ../subjects/plain.c)
 target_compile_definitions(subject_pool PRIVATE VL_SUBJECT_OPS=vl_pool_ops)
 
 # It holds its own copy of the pool, and so needs no CUDA runtime beside the framework's.
-add_library(vramlab_bindings MODULE bindings/bindings.c bindings/pytorch.cpp)
-target_link_libraries(vramlab_bindings PRIVATE pool cuda_driver)
+set(bindings bindings/blocks.c bindings/counts.c bindings/settings.c bindings/views.c)
+add_library(vramlab_bindings MODULE ${bindings})
+target_link_libraries(vramlab_bindings PRIVATE pool)
 target_link_options(vramlab_bindings PRIVATE LINKER:-Bsymbolic)
-set_target_properties(vramlab_bindings PROPERTIES C_VISIBILITY_PRESET hidden
-  CXX_VISIBILITY_PRESET hidden)
+set_target_properties(vramlab_bindings PROPERTIES C_VISIBILITY_PRESET hidden)
 vramlab_ship(vramlab_bindings lib)
+
+# These are built on the user's machine, against the user's PyTorch; see frameworks/torch_pool.py.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} pytorch/*)
+foreach(source ${sources} bindings/bindings.h)
+  get_filename_component(folder ${source} DIRECTORY)
+  configure_file(${source} ${VRAMLAB_NATIVE_DIR}/sources/torch_pool/${source} COPYONLY)
+  install(FILES ${source} DESTINATION ${VRAMLAB_INSTALL_DIR}/sources/torch_pool/${folder})
+endforeach()
 
 if(NOT SKBUILD)
   add_executable(warm_pairs tests/warm_pairs.c) # for scripts/bench
@@ -32,4 +40,10 @@ if(VRAMLAB_TESTS AND CMOCKA_LIBRARY)
   # The run fails on any race. Under a limit, the free memory leaves out what contexts cost.
   cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL add_session_test pool.properties
     run --backend sim --devices 2 --limit 72G --fail-on leak -- $<TARGET_FILE:test_pool>)
+
+  add_executable(test_pool_bindings tests/test_bindings.c ${bindings})
+  target_link_libraries(test_pool_bindings PRIVATE pool internal_headers shim model ${CMOCKA_LIBRARY})
+  set_target_properties(test_pool_bindings PROPERTIES INSTALL_RPATH ${VRAMLAB_NATIVE_DIR}/lib)
+  cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL add_session_test pool.bindings
+    run --backend sim --devices 2 -- $<TARGET_FILE:test_pool_bindings>)
 endif()

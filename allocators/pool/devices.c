@@ -20,6 +20,11 @@ static vl_status check_support(int ordinal, vl_error *error) {
                      ordinal);
 }
 
+static CUmemAccessDesc access_for(int ordinal) {
+    return (CUmemAccessDesc){{.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = ordinal},
+                             CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+}
+
 static vl_status list_access(device *to, int device_count, vl_error *error) {
     for (int from = 0; from < device_count && from < MOST_DEVICES; from++) {
         int reaches = from == to->ordinal;
@@ -27,12 +32,27 @@ static vl_status list_access(device *to, int device_count, vl_error *error) {
                                      ? VL_OK
                                      : CHECKED(cuDeviceCanAccessPeer, &reaches, from, to->ordinal);
         if (status != VL_OK) return status;
-        if (reaches)
-            to->access[to->access_count++] =
-                (CUmemAccessDesc){{.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = from},
-                                  CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+        if (reaches) to->access[to->access_count++] = access_for(from);
     }
     return VL_OK;
+}
+
+vl_status pool_admit_peer(device *to, int peer, vl_error *error) {
+    const CUmemAccessDesc access = access_for(peer);
+    bool known = false;
+    visit inside;
+    vl_status status = pool_enter(to->context, &inside, error);
+    if (status != VL_OK) return status;
+    pthread_mutex_lock(&to->lock);
+    for (size_t i = 0; i < to->access_count; i++) known |= to->access[i].location.id == peer;
+    for (size_t i = 0; !known && status == VL_OK && i < to->mappings.count; i++) {
+        const mapping *mapped = &to->mappings.at[i];
+        status = CHECKED(cuMemSetAccess, mapped->address, mapped->page->bytes, &access, 1);
+    }
+    if (!known && status == VL_OK) to->access[to->access_count++] = access;
+    pthread_mutex_unlock(&to->lock);
+    pool_leave(&inside);
+    return status;
 }
 
 static vl_status make_device(pool *owner, int ordinal, device **opened, vl_error *error) {
@@ -91,7 +111,8 @@ void pool_close_device(device *closed) {
     pool_release(closed, &released, &ignored);
     const bool entered = pool_enter(closed->context, &inside, &ignored) == VL_OK;
     /* What is left has live blocks in it, or belongs to a graph. */
-    if (entered && closed->pages && !pool_capture_is_under_way(closed)) driver.cuCtxSynchronize();
+    if (entered && closed->pages && pool_wait_for_device(&ignored) != VL_OK)
+        driver.cuCtxSynchronize(); /* a broken capture is better than a fault in a kernel */
     for (unsigned i = 0; i < closed->heap_count; i++) destroy_heap(closed->heaps[i]);
     pool_forget_graphs(closed);
     for (page *next = closed->pages; next; next = next->next) next->owner = NULL;

@@ -27,19 +27,19 @@
     X(cuMemAddressFree) \
     X(cuMemAddressReserve) \
     X(cuMemCreate) \
+    X(cuMemFreeHost) \
     X(cuMemGetAllocationGranularity) \
+    X(cuMemHostAlloc) \
     X(cuMemMap) \
     X(cuMemRelease) \
     X(cuMemSetAccess) \
     X(cuMemUnmap) \
-    X(cuStreamCreate) \
-    X(cuStreamDestroy) \
     X(cuStreamGetCaptureInfo) \
     X(cuStreamGetCtx) \
     X(cuStreamGetId) \
     X(cuStreamIsCapturing) \
+    X(cuStreamQuery) \
     X(cuStreamSynchronize) \
-    X(cuStreamWaitEvent) \
     X(cuThreadExchangeStreamCaptureMode) \
     X(cuUserObjectCreate) \
     X(cuUserObjectRelease)

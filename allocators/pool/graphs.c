@@ -1,8 +1,7 @@
 /* Following a capture, and then its graph, with no help from the caller.
  *
  * The graph is given a user object, whose destructor tells us that it and every executable made
- * from it are gone. A stream of ours joins the capture, adding nothing to it, so that we can ask
- * whether the capture has ended without touching a stream that the caller may have destroyed. */
+ * from it are gone. */
 #include "state.h"
 
 #include <stdlib.h>
@@ -19,21 +18,8 @@ static void CUDA_CB let_go(void *token) {
 bool pool_graph_is_gone(const graph *asked) { return asked->token->holders == 1; }
 
 static void forget(device *on, graph *forgotten) {
-    if (forgotten->witness) driver.cuStreamDestroy(forgotten->witness);
     let_go(forgotten->token);
     pool_delete(on->pool, forgotten);
-}
-
-static vl_status join_witness(graph *made, CUstream capturing, vl_error *error) {
-    CUevent fork = NULL;
-    vl_status status = CHECKED(cuEventCreate, &fork, CU_EVENT_DISABLE_TIMING);
-    if (status != VL_OK) return status;
-    status = CHECKED(cuStreamCreate, &made->witness, CU_STREAM_NON_BLOCKING);
-    if (status != VL_OK) made->witness = NULL;
-    if (status == VL_OK) status = CHECKED(cuEventRecord, fork, capturing);
-    if (status == VL_OK) status = CHECKED(cuStreamWaitEvent, made->witness, fork, 0);
-    driver.cuEventDestroy(fork);
-    return status;
 }
 
 static vl_status attach_token(graph_token *token, CUgraph captured, vl_error *error) {
@@ -57,7 +43,7 @@ vl_status pool_graph_of(device *on, CUstream capturing, graph **found, vl_error 
     for (*found = on->graphs; *found; *found = (*found)->next) {
         if ((*found)->capture == capture) return VL_OK;
     }
-    pool_capture_is_under_way(on); /* for its clearing up */
+    pool_tidy_graphs(on);
 
     graph *made = pool_new(on->pool, sizeof *made);
     graph_token *token = made ? malloc(sizeof *token) : NULL;
@@ -67,9 +53,7 @@ vl_status pool_graph_of(device *on, CUstream capturing, graph **found, vl_error 
     }
     atomic_init(&token->holders, 1);
     *made = (graph){.next = on->graphs, .capture = capture, .token = token};
-    /* The witness comes last: once it has joined, it must stay until the capture ends. */
     status = attach_token(token, captured, error);
-    if (status == VL_OK) status = join_witness(made, capturing, error);
     if (status == VL_OK)
         on->graphs = *found = made;
     else
@@ -77,31 +61,15 @@ vl_status pool_graph_of(device *on, CUstream capturing, graph **found, vl_error 
     return status;
 }
 
-static bool is_being_captured(graph *asked) {
-    CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_ACTIVE;
-    if (!asked->witness) return false;
-    driver.cuStreamIsCapturing(asked->witness, &state);
-    if (state != CU_STREAM_CAPTURE_STATUS_NONE) return true;
-    driver.cuStreamDestroy(asked->witness);
-    asked->witness = NULL;
-    return false;
-}
-
-bool pool_capture_is_under_way(device *on) {
-    CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_NONE;
-    /* The default stream gives away captures on blocking streams, even those we had no part in. */
-    bool any =
-        driver.cuStreamIsCapturing(CU_STREAM_LEGACY, &state) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+void pool_tidy_graphs(device *on) {
     for (graph **link = &on->graphs, *next = NULL; (next = *link);) {
-        any |= is_being_captured(next);
-        if (next->witness || next->users || !pool_graph_is_gone(next)) {
+        if (next->users || !pool_graph_is_gone(next)) {
             link = &next->next;
         } else {
             *link = next->next;
             forget(on, next);
         }
     }
-    return any;
 }
 
 void pool_forget_graphs(device *on) {

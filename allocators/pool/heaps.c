@@ -98,6 +98,7 @@ static vl_status start_heap(device *on, CUstream stream, heap_key key, heap **st
     blank->graph = captured;
     blank->key = key;
     blank->stream = stream;
+    blank->stream_lasts = false;
     blank->started_at = blank->fenced = blank->settled = blank->clock;
     blank->unfenced_bytes = blank->fences_when_empty = 0;
     return VL_OK;

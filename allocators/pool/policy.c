@@ -107,6 +107,7 @@ static vl_status grow(heap *in, uint64_t lack, sizing sizes, vl_error *error) {
         return status;
     }
     spans_extend(&in->spans, address, bytes);
+    pool_notify(in, HEAP_GREW, &(span){.address = address, .bytes = bytes});
     return VL_OK;
 }
 

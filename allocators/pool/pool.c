@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SMALL_BLOCK MIB
-#define LARGEST_REQUEST ((uint64_t)1 << 44) /* beyond any card, and far from wrapping */
-
 static void *allocate_from_libc(void *context, size_t bytes) {
     (void)context;
     return malloc(bytes);
@@ -60,13 +57,6 @@ static void destroy(void *self) {
     pthread_mutex_destroy(&ended->opening_lock);
     pool_delete(ended, ended);
 }
-
-typedef struct order {
-    uint64_t bytes, alignment;
-    uint64_t padded; /* any free span of this size will do */
-    CUstream stream;
-    heap_key key;
-} order;
 
 static inline void hand_out(heap *in, span *from, const order *asked, vl_block *block) {
     const span *taken = spans_take(&in->spans, from, asked->bytes, asked->alignment);
@@ -129,13 +119,14 @@ static bool device_is_full(vl_status status, const vl_error *error) {
     return status == VL_ERR_OOM && error->native == CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-static __attribute__((noinline)) vl_status allocate_cold(device *on, const order *asked,
-                                                         vl_block *block, vl_error *error) {
+__attribute__((noinline)) vl_status pool_allocate_cold(device *on, const order *asked,
+                                                       vl_block *block, vl_error *error) {
     vl_error latest, ignored;
     uint64_t released = 0;
     vl_status status = try_cold(on, asked, false, block, &latest);
     if (device_is_full(status, &latest)) status = try_cold(on, asked, true, block, &latest);
     if (device_is_full(status, &latest)) {
+        on->retries++;
         pool_release(on, &released, &ignored);
         status = try_cold(on, asked, true, block, &latest);
     }
@@ -186,11 +177,11 @@ static vl_status allocate(void *self, const vl_request *request, vl_block *block
                    .alignment = pool_max(request->alignment, SPAN_UNIT),
                    .stream = request->stream};
     asked.padded = asked.bytes + asked.alignment - SPAN_UNIT;
-    asked.key.small = asked.padded < SMALL_BLOCK;
+    asked.key.small = asked.padded <= SMALL_BLOCK;
     if (!is_default_stream(asked.stream) &&
         (status = pool_identify(on, asked.stream, &asked.key.on, error)) != VL_OK)
         return status;
-    return allocate_warm(on, &asked, block) ? VL_OK : allocate_cold(on, &asked, block, error);
+    return allocate_warm(on, &asked, block) ? VL_OK : pool_allocate_cold(on, &asked, block, error);
 }
 
 static inline span *lock_if_live(heap *in, const vl_block *block) {
@@ -222,7 +213,7 @@ static vl_status refuse_pointer(const vl_block *block, vl_error *error) {
 
 /* A recycled handle passes for the heap's own stream. That is safe: nothing more is allocated from
  * a heap whose stream is gone, and a fence makes sure of the stream first. */
-static inline bool is_own_stream(const heap *in, CUstream stream) {
+bool pool_is_own_stream(const heap *in, CUstream stream) {
     CUstreamCaptureStatus capturing = CU_STREAM_CAPTURE_STATUS_ACTIVE;
     stream_identity is;
     vl_error ignored;
@@ -234,7 +225,7 @@ static inline bool is_own_stream(const heap *in, CUstream stream) {
            capturing == CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-/* Unlocks the heap for a while: following a capture takes the device's lock. */
+/* Following a capture takes the device's lock, which comes before the heap's. */
 static __attribute__((noinline)) void withhold(heap *in, span *freed, CUstream stream, bool own) {
     in->closing++;
     spin_release(&in->lock);
@@ -247,22 +238,26 @@ static __attribute__((noinline)) void withhold(heap *in, span *freed, CUstream s
     pool_withhold(in, freed);
 }
 
-static vl_status deallocate(void *self, const vl_request *request, const vl_block *block,
-                            vl_error *error) {
+void pool_free(heap *in, span *freed, CUstream stream, bool on_own_stream) {
+    if (on_own_stream && !freed->uses && !freed->needs_device_sync) {
+        freed->freed_at = ++in->clock;
+        spans_give(&in->spans, freed);
+    } else {
+        withhold(in, freed, stream, on_own_stream);
+    }
+}
+
+__attribute__((flatten)) static vl_status deallocate(void *self, const vl_request *request,
+                                                     const vl_block *block, vl_error *error) {
     heap *in = NULL;
     if (!block->pointer) return VL_OK;
     span *freed = lock_block(self, request, block, &in);
     if (!freed) return refuse_pointer(block, error);
     const uint64_t bytes = freed->bytes;
-    const bool own = is_own_stream(in, request->stream);
+    const bool own = pool_is_own_stream(in, request->stream);
     spans_detach_live(&in->spans, freed);
     pool_uncount(in, bytes);
-    if (own && !freed->uses && !freed->needs_device_sync) {
-        freed->freed_at = ++in->clock;
-        spans_give(&in->spans, freed);
-    } else {
-        withhold(in, freed, request->stream, own);
-    }
+    pool_free(in, freed, request->stream, own);
     if (own && in->key.on.stream && !in->graph) pool_fence_if_due(in, request->stream, bytes);
     spin_release(&in->lock);
     return VL_OK;

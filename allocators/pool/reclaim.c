@@ -140,7 +140,7 @@ static vl_status release_settled(device *on, uint64_t *released, bool *more, vl_
         next->clock_at_sync = next->clock;
         spin_release(&next->lock);
     }
-    *more &= !pool_capture_is_under_way(on);
+    pool_tidy_graphs(on);
     const uint64_t before = on->reserved;
     const vl_status status = pool_sweep(on, error);
     *released += before - on->reserved;
@@ -166,8 +166,7 @@ vl_status pool_release(device *on, uint64_t *released, vl_error *error) {
     if (status != VL_OK) return status;
     pthread_mutex_lock(&on->sync_lock);
     status = release_settled(on, released, &more, error);
-    if (status == VL_OK && more)
-        status = pool_check(driver.cuCtxSynchronize(), "cuCtxSynchronize", error);
+    if (status == VL_OK && more) status = pool_wait_for_device(error);
     if (status == VL_OK && more) {
         note_device_sync(on);
         status = release_settled(on, released, &more, error);

@@ -19,11 +19,15 @@ typedef struct span {
     struct span *below, *above;
     struct span *next;  /* in a bin, a bucket or any other list */
     struct span **link; /* what points to it, in a bin */
-    uint64_t freed_at;  /* on its heap's clock; 0 if no work can be using it */
-    struct use *uses;   /* by other streams and by graphs */
+    union {
+        uint64_t freed_at; /* on its heap's clock; 0 if no work can be using it */
+        uint64_t tag;      /* the caller's own, while it is live */
+    };
+    struct use *uses; /* by other streams and by graphs */
     /* A stitched block has an address of its own and no neighbours. These spans are its memory. */
     struct span *parts;
     uint16_t bin;
+    uint16_t unasked; /* of a block's bytes, how many are rounding; only the bindings keep it */
     bool free;
     bool needs_device_sync; /* a use could not be tracked */
 } span;

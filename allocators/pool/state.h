@@ -19,17 +19,32 @@
 
 #define MIB ((uint64_t)1 << 20)
 #define GRANULE (2 * MIB)
-#define LARGEST_SURPLUS (32 * MIB) /* of new pages, beyond the request that they are for */
+#define SMALL_BLOCK MIB                     /* the largest that counts as small */
+#define LARGEST_REQUEST ((uint64_t)1 << 44) /* beyond any card, and far from wrapping */
+#define LARGEST_SURPLUS (32 * MIB)          /* of new pages, beyond the request that they are for */
 
 enum { MOST_DEVICES = 64, MOST_HEAPS = 16384, CACHE_LINE = 64 };
 
 typedef enum page_policy { PAGES_AUTO, PAGES_LARGE, PAGES_SMALL } page_policy;
+
+struct heap;
+
+/* What happens to a heap's memory other than at its caller's word. */
+typedef enum heap_change {
+    HEAP_GREW,    /* by pages from the driver */
+    HEAP_SHRANK,  /* by a page that goes back to it */
+    HEAP_GAVE,    /* a page to another heap */
+    HEAP_TOOK,    /* that page */
+    HEAP_REGAINED /* a withheld block */
+} heap_change;
 
 typedef struct pool {
     vl_host_allocator host;
     uint64_t limit;
     page_policy pages;
     bool peers;
+    /* Or NULL. It is called with the heap locked. */
+    void (*observe)(const struct heap *changed, heap_change how, const span *range);
     pthread_mutex_t opening_lock;
     struct device *_Atomic devices[MOST_DEVICES];
 } pool;
@@ -41,6 +56,9 @@ typedef struct stream_identity {
     uint64_t capture; /* 0 outside one */
 } stream_identity;
 
+/* In the identity of a stream whose handle is taken on trust. See bindings/bindings.h. */
+#define TRUSTED_HANDLE ((uint64_t)1 << 63)
+
 typedef struct heap_key {
     stream_identity on;
     unsigned lane; /* threads that keep meeting on one stream are given a heap each */
@@ -50,7 +68,6 @@ typedef struct heap_key {
 typedef struct graph {
     struct graph *next;
     uint64_t capture;
-    CUstream witness; /* ours, joined to the capture; NULL once that is known to have ended */
     struct graph_token *token;
     _Atomic size_t users; /* heaps and uses */
 } graph;
@@ -69,6 +86,7 @@ typedef struct heap {
     spin_lock lock;
     heap_key key; /* changes under both locks */
     CUstream stream;
+    bool stream_lasts;          /* as long as the pool, so that it may be used at any time */
     uint64_t in_use, allowance; /* see accounts.c */
     /* The clock counts frees. `fence` follows the work on spans freed up to `fenced`, and the work
      * on those freed up to `settled` is known to have ended. */
@@ -135,6 +153,7 @@ typedef struct device {
     CUcontext context;
     CUmemAccessDesc access[MOST_DEVICES];
     size_t access_count;
+    unsigned announced_captures; /* that may be using the streams that last */
 
     pthread_mutex_t lock, sync_lock; /* the second comes first, and is held while waiting */
     uint64_t limit, reserved, peak_reserved, peak_in_use;
@@ -145,6 +164,7 @@ typedef struct device {
     size_t page_count, mappings_after_pruning;
     uint64_t frees, rearrangements, mappings_made; /* see policy.c */
     uint64_t surveys, runs;
+    _Atomic uint64_t retries;  /* of requests, after a release */
     ARRAY_OF(piece) pieces;    /* of the latest survey, span by span */
     ARRAY_OF(page *) surveyed; /* the pages of those pieces */
     ARRAY_OF(page *) plan;     /* the pages to be mapped side by side */
@@ -171,6 +191,25 @@ static inline bool same_stream(stream_identity a, stream_identity b) {
 
 static inline bool is_idle(const page *seen) { return seen->prefix == seen->suffix; }
 static inline uint64_t bytes_of(const piece *free) { return free ? free->bytes : 0; }
+
+static inline void pool_notify(const heap *changed, heap_change how, const span *range) {
+    if (changed->device->pool->observe) changed->device->pool->observe(changed, how, range);
+}
+
+/* pool.c */
+typedef struct order {
+    uint64_t bytes, alignment;
+    uint64_t padded; /* any free span of this size will do */
+    CUstream stream;
+    heap_key key;
+} order;
+
+/* With no lock: tries all that there is, and then explains why it failed. */
+vl_status pool_allocate_cold(device *on, const order *asked, vl_block *block, vl_error *error);
+/* The next two need the heap's lock. */
+bool pool_is_own_stream(const heap *in, CUstream stream);
+/* For a block that is detached and no longer counted. It may unlock the heap for a while. */
+void pool_free(heap *in, span *freed, CUstream stream, bool on_own_stream);
 
 /* support.c */
 __attribute__((format(printf, 2, 3))) void pool_explain(vl_error *error, const char *format, ...);
@@ -200,10 +239,14 @@ typedef struct visit {
 } visit;
 vl_status pool_enter(CUcontext context, visit *begun, vl_error *error);
 void pool_leave(visit *ended);
+/* In a visit, with no lock: waits for all the work that is queued, and breaks no capture. */
+vl_status pool_wait_for_device(vl_error *error);
 
 /* devices.c */
 vl_status pool_open_device(pool *owner, int ordinal, device **opened, vl_error *error);
 void pool_close_device(device *closed);
+/* Lets another device's kernels use this one's blocks, present and future. */
+vl_status pool_admit_peer(device *to, int peer, vl_error *error);
 
 /* heaps.c: each returns its heap locked. The first needs the device's lock. */
 vl_status pool_heap_for(device *on, CUstream stream, heap_key key, heap **found, vl_error *error);
@@ -240,8 +283,8 @@ void pool_drop_uses(heap *in, span *used, bool wait);
 /* graphs.c: each needs the device's lock and a visit, but for the one that asks after a graph. */
 vl_status pool_graph_of(device *on, CUstream capturing, graph **found, vl_error *error);
 bool pool_graph_is_gone(const graph *asked);
-/* Also forgets graphs that are gone and unused. */
-bool pool_capture_is_under_way(device *on);
+/* Forgets the graphs that are gone and unused. */
+void pool_tidy_graphs(device *on);
 void pool_forget_graphs(device *on);
 
 /* memory.c: all need the device's lock, as does the rest of this file. */

@@ -65,8 +65,16 @@ void pool_fence_if_due(heap *in, CUstream stream, uint64_t bytes) {
         record_fence(in, stream);
 }
 
+/* Any other stream may have been destroyed. The query fails while using the default stream would
+ * break a capture. */
+static bool may_use_stream(const heap *of) {
+    CUstreamCaptureStatus capturing = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    if (of->key.on.stream && (!of->stream_lasts || of->device->announced_captures)) return false;
+    return driver.cuStreamIsCapturing(of->stream, &capturing) == CUDA_SUCCESS &&
+           capturing == CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
 void pool_settle(heap *in) {
-    CUstreamCaptureStatus capturing = CU_STREAM_CAPTURE_STATUS_NONE;
     pool_collect(in, true);
     if (in->graph) {
         if (pool_graph_is_gone(in->graph)) in->settled = in->clock;
@@ -74,11 +82,10 @@ void pool_settle(heap *in) {
     }
     poll_fence(in);
     if (in->settled == in->clock || in->settled < in->fenced) return;
-    if (in->key.on.stream) {
+    if (!may_use_stream(in))
         in->unfenced_bytes = 2 * UNFENCED_BYTES; /* asks the next free for a fence */
-    } else if (driver.cuStreamIsCapturing(CU_STREAM_LEGACY, &capturing) == CUDA_SUCCESS) {
-        /* That fails while using the default stream would break a capture. */
-        record_fence(in, CU_STREAM_LEGACY);
-        poll_fence(in);
-    }
+    else if (driver.cuStreamQuery(in->stream) == CUDA_SUCCESS)
+        in->settled = in->clock;
+    else
+        record_fence(in, in->stream);
 }

@@ -58,3 +58,11 @@ void pool_leave(visit *ended) {
         driver.cuCtxSetCurrent(ended->callers_context);
     driver.cuThreadExchangeStreamCaptureMode(&ended->mode);
 }
+
+/* cuCtxSynchronize() ends every capture in the context, whichever thread began it, and nothing says
+ * whether there is one. Freeing pinned memory waits for the same work, and a relaxed thread may. */
+vl_status pool_wait_for_device(vl_error *error) {
+    void *pinned = NULL;
+    const vl_status status = CHECKED(cuMemHostAlloc, &pinned, 1, 0);
+    return status == VL_OK ? CHECKED(cuMemFreeHost, pinned) : status;
+}

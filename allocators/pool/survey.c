@@ -128,6 +128,10 @@ void pool_surrender(heap *from) {
         pieces[i].claimed = pieces[i].page->owner == from ? 0 : pieces[i].bytes;
     carve_claims(from);
     for (size_t i = 0; i < count; i++) {
+        const heap *taker = pieces[i].page->owner;
+        const span range = {.address = pieces[i].page->home, .bytes = pieces[i].bytes};
         if (pieces[i].carved) spans_drop(&from->spans, pieces[i].carved);
+        if (taker != from) pool_notify(from, taker ? HEAP_GAVE : HEAP_SHRANK, &range);
+        if (taker != from && taker) pool_notify(taker, HEAP_TOOK, &range);
     }
 }

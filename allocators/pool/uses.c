@@ -106,6 +106,7 @@ void pool_collect(heap *in, bool all) {
         if (drop_ended_uses(in, held)) {
             *link = held->next;
             if (!*link) in->last_withheld = kept;
+            pool_notify(in, HEAP_REGAINED, held);
             spans_give(&in->spans, held);
         } else if (all) {
             link = &(kept = held)->next;

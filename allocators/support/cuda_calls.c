@@ -38,6 +38,13 @@ vl_status vl_cuda_free(void *pointer, vl_error *error) {
     return native == cudaErrorCudartUnloading ? VL_OK : status;
 }
 
+cudaError_t vl_wait_for_device(void) {
+    void *pinned = NULL;
+    if (cudaMallocHost(&pinned, 1) == cudaSuccess) return cudaFreeHost(pinned); /* which waits */
+    cudaGetLastError();
+    return cudaDeviceSynchronize();
+}
+
 vl_status vl_switch_device(int device, vl_error *error) {
     cudaError_t native = cudaSetDevice(device);
     if (native == cudaSuccess) return VL_OK;

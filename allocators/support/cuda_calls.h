@@ -29,6 +29,10 @@ static inline int vl_is_no_gpu(cudaError_t native) {
 
 vl_status vl_cuda_malloc(size_t bytes, void **pointer, vl_error *error);
 vl_status vl_cuda_free(void *pointer, vl_error *error);
+/* Waits for all the current device's work, as cudaDeviceSynchronize() does. That call would end any
+ * other thread's capture; this does so only if no pinned memory is to be had. The thread's capture
+ * mode must be relaxed. */
+cudaError_t vl_wait_for_device(void);
 
 /* The create and destroy of an allocator that has no state, options or source. */
 vl_status vl_create_stateless(const vl_allocator_config *config, void **self, vl_error *error);

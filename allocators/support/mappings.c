@@ -150,9 +150,9 @@ static vl_status allocate(void *range, const vl_request *request, vl_block *bloc
 static vl_status wait_for_device(int device, vl_error *error) {
     vl_visit visit;
     VL_TRY(vl_begin_visit(device, &visit, error));
-    const cudaError_t native = cudaDeviceSynchronize();
+    const cudaError_t native = vl_wait_for_device();
     const vl_status status =
-        native == cudaSuccess ? VL_OK : vl_report_cuda(error, native, "cudaDeviceSynchronize");
+        native == cudaSuccess ? VL_OK : vl_report_cuda(error, native, "waiting for the device");
     vl_end_visit(&visit);
     return status;
 }

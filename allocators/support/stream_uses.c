@@ -26,7 +26,7 @@ bool vl_may_be_capturing(vl_stream_key stream) {
 
 void vl_mark_use(vl_use *use) {
     if (!is_reachable(use->stream)) {
-        use->state = succeeded(cudaDeviceSynchronize()) ? VL_USE_ENDED : VL_USE_UNKNOWN;
+        use->state = succeeded(vl_wait_for_device()) ? VL_USE_ENDED : VL_USE_UNKNOWN;
         return;
     }
     cudaEvent_t event = NULL;
@@ -54,7 +54,7 @@ bool vl_use_has_ended(vl_use *use) {
 bool vl_wait_for_use(vl_use *use) {
     if (use->state == VL_USE_MARKED && succeeded(cudaEventSynchronize(use->event)))
         use->state = VL_USE_ENDED;
-    if (use->state != VL_USE_ENDED && succeeded(cudaDeviceSynchronize())) use->state = VL_USE_ENDED;
+    if (use->state != VL_USE_ENDED && succeeded(vl_wait_for_device())) use->state = VL_USE_ENDED;
     return use->state == VL_USE_ENDED;
 }
 

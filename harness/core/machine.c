@@ -30,6 +30,10 @@ vl_status vl_machine_set(vl_machine *machine, const char *name, const char *valu
                          vl_error *error) {
     vl_size size;
     if (!strcmp(name, "card-attribute")) return add_attribute(machine, value, error);
+    if (!strcmp(name, "card-peers")) {
+        machine->lacks_peer_access = !strcmp(value, "0");
+        return VL_OK;
+    }
     if (!strcmp(name, "card-name")) {
         snprintf(machine->card_name, sizeof machine->card_name, "%s", value);
         return VL_OK;

@@ -19,6 +19,7 @@ typedef struct vl_machine {
     int device_count;
     int compute_capability; /* 90 for 9.0 */
     bool integrated;
+    bool lacks_peer_access; /* no card can use another's memory */
     /* Where the card differs from the model's own; `number` is a CUdevice_attribute. */
     struct {
         int number, value;
@@ -26,8 +27,9 @@ typedef struct vl_machine {
     int attribute_count;
 } vl_machine;
 
-/* Names: card-name; compute-budget; card-attribute, as NUMBER=VALUE; and, in bytes, card-memory,
- * card-reserved, card-context and card-context-thread. The last two also turn the overheads on. */
+/* Names: card-name; card-peers, 0 or 1; compute-budget; card-attribute, as NUMBER=VALUE; and, in
+ * bytes, card-memory, card-reserved, card-context and card-context-thread. The last two also turn
+ * the overheads on. */
 vl_status vl_machine_set(vl_machine *machine, const char *name, const char *value, vl_error *error);
 
 #endif

@@ -37,12 +37,12 @@ print(pool.release() > 0, pool.stats().reserved_bytes)
 TORCH = """
 import ctypes, sys
 from types import SimpleNamespace as Names
-started = []
 def pluggable(path, take, give):
     library = ctypes.CDLL(path)
     return Names(allocator=lambda: (library[take], library[give]))
-sys.modules["torch"] = Names(__path__=["/nowhere"], __version__="1.0", cuda=Names(MemPool=tuple,
-    is_initialized=lambda: bool(started), memory=Names(CUDAPluggableAllocator=pluggable)))
+sys.modules["torch"] = Names(__path__=["/nowhere"], __version__="2.8.0",
+    version=Names(git_version=""), _C=Names(_GLIBCXX_USE_CXX11_ABI=True), cuda=Names(MemPool=tuple,
+    get_allocator_backend=lambda: "native", memory=Names(CUDAPluggableAllocator=pluggable)))
 
 import vramlab.torch as pool
 from vramlab.errors import VramlabError
@@ -52,12 +52,19 @@ block = take(size, 0, None)
 print(pool.stats().in_use_bytes >> 20)
 give(ctypes.c_void_p(block), size, 0, None)
 print(pool.stats().reserved_bytes)
-for _ in range(2):
+import os
+from vramlab.frameworks import torch_autoload
+for os.environ["VRAMLAB_POOL"], version, start in (
+    ("", "2.8.0", pool.use_pool),
+    ("", "2.8.0", torch_autoload.start),
+    ("0", "2.8.0", torch_autoload.start),
+    ("1", "2.11.0+cpu", torch_autoload.start),
+):
+    sys.modules["torch"].__version__ = version
     try:
-        pool.use_pool()
+        start()
     except VramlabError as error:
         print(error)
-    started.append(True)
 """
 
 
@@ -69,5 +76,6 @@ def test_cupys_arrays_come_from_the_pool_and_cycles_are_collected_before_it_give
 def test_a_mem_pools_segments_go_straight_back_and_use_pool_says_when_it_cannot_work(sim):
     run = sim.run("", sys.executable, "-c", TORCH)
     assert (run.code, run.lines[:2]) == (0, ["3", "0"]), run.stderr
-    assert "cannot raise the OutOfMemoryError of PyTorch 1.0" in run.lines[2]
-    assert "has already started its own allocator" in run.lines[3]
+    too_old, without_cuda = run.lines[2:]
+    assert "needs PyTorch 2.9 or later, not 2.8.0" in too_old
+    assert "needs a PyTorch with CUDA" in without_cuda

@@ -28,6 +28,7 @@ static const struct {
     {NULL, stats_cases},
     {NULL, pinned_cases},
     {NULL, exit_cases},
+    {NULL, other_thread_cases},
     {NULL, search_cases},
     {"checked", checked_device_cases},
     {"checked", checked_settings_cases},

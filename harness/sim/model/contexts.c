@@ -260,7 +260,8 @@ static CUresult set_peer_access(CUcontext peer_handle, bool enabled) {
     ENTER_CONTEXT();
     struct context *peer = object_of(HANDLE_CONTEXT, peer_handle);
     REQUIRE(peer, INVALID_CONTEXT);
-    REQUIRE(!enabled || peer->device != context->device, PEER_ACCESS_UNSUPPORTED);
+    REQUIRE(!enabled || (peer->device != context->device && !machine.lacks_peer_access),
+            PEER_ACCESS_UNSUPPORTED);
     uint32_t bit = 1U << peer->device->ordinal;
     REQUIRE(!enabled || !(context->peers & bit), PEER_ACCESS_ALREADY_ENABLED);
     REQUIRE(enabled || context->peers & bit, PEER_ACCESS_NOT_ENABLED);

@@ -1,6 +1,7 @@
 /* Copies and memsets, in all the driver's spellings. */
 #include "arrays.h"
 #include "graphs.h"
+#include "launches.h"
 
 #define ON_DEVICE(value) ((operand){.address = (value), .side = SIDE_DEVICE})
 #define ON_HOST(value) ((operand){.address = (uintptr_t)(value), .side = SIDE_HOST})
@@ -21,11 +22,31 @@
 
 static bool is_empty(const work *shape) { return !shape->width || !shape->height || !shape->depth; }
 
-static CUresult copy_line(operand to, operand from, size_t bytes, CUstream handle, bool blocking) {
+static bool is_on_card(const block *found) {
+    return found && (found->kind == BLOCK_DEVICE || found->kind == BLOCK_MAPPING ||
+                     found->kind == BLOCK_POOLED);
+}
+
+/* Between cards with no peer access, the driver stages a copy through the host. For mapped and for
+ * stream-ordered memory it does so only in the calls that name both contexts. */
+static bool needs_peer_call(operand to, operand from) {
+    const block *target = block_at(to.address), *source = block_at(from.address);
+    return machine.lacks_peer_access && is_on_card(target) && is_on_card(source) &&
+           target->device != source->device &&
+           (target->kind != BLOCK_DEVICE || source->kind != BLOCK_DEVICE);
+}
+
+static CUresult copy_between(operand to, operand from, size_t bytes, CUstream handle, bool blocking,
+                             bool is_peer_call) {
     ENTER_STREAM(handle);
+    REQUIRE(is_peer_call || !bytes || !needs_peer_call(to, from), INVALID_VALUE);
     work copy = {
         .kind = WORK_COPY, .to = to, .from = from, .width = bytes, .height = 1, .depth = 1};
     return is_empty(&copy) ? CUDA_SUCCESS : submit(stream, &copy, blocking);
+}
+
+static CUresult copy_line(operand to, operand from, size_t bytes, CUstream handle, bool blocking) {
+    return copy_between(to, from, bytes, handle, blocking, false);
 }
 
 BOTH(cuMemcpy, cuMemcpyAsync, (CUdeviceptr to, CUdeviceptr from, size_t bytes),
@@ -39,8 +60,9 @@ BOTH(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, (CUdeviceptr to, CUdeviceptr from, s
 
 BOTH(cuMemcpyPeer, cuMemcpyPeerAsync,
      (CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context, size_t bytes),
-     to_context &&from_context ? copy_line(ON_DEVICE(to), ON_DEVICE(from), bytes, on, blocking)
-                               : CUDA_ERROR_INVALID_CONTEXT)
+     to_context &&from_context
+         ? copy_between(ON_DEVICE(to), ON_DEVICE(from), bytes, on, blocking, true)
+         : CUDA_ERROR_INVALID_CONTEXT)
 
 /* One end of a CUDA_MEMCPY3D. */
 typedef struct end {

@@ -131,7 +131,7 @@ CUresult cuDeviceComputeCapability(int *major, int *minor, CUdevice ordinal) {
 CUresult cuDeviceCanAccessPeer(int *can, CUdevice ordinal, CUdevice peer) {
     ENTER_DEVICE(can, ordinal);
     TRY(find_device(peer, &found));
-    *can = ordinal != peer;
+    *can = ordinal != peer && !machine.lacks_peer_access;
     return CUDA_SUCCESS;
 }
 

@@ -341,6 +341,8 @@ CUresult cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDesc *access, 
         TRY(find_device(access[i].location.id, &peer));
         REQUIRE(peer != found->device || access[i].flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
                 INVALID_DEVICE);
+        REQUIRE(peer == found->device || !access[i].flags || !machine.lacks_peer_access,
+                INVALID_DEVICE);
         found->peers =
             (found->peers & ~(1U << peer->ordinal)) | (access[i].flags ? 1U << peer->ordinal : 0);
     }

@@ -216,11 +216,16 @@ static void grant(block *mapping, const CUmemAccessDesc *access) {
 CUresult cuMemSetAccess(CUdeviceptr address, size_t bytes, const CUmemAccessDesc *access,
                         size_t count) {
     ENTER();
-    device *unused = NULL;
+    device *user = NULL;
     REQUIRE(access && count, INVALID_VALUE);
     TRY(check_whole_mappings(address, bytes));
     REQUIRE(block_overlapping(address, bytes), INVALID_VALUE);
-    for (size_t i = 0; i < count; i++) TRY(device_at(&access[i].location, &unused));
+    for (size_t i = 0; i < count; i++) {
+        TRY(device_at(&access[i].location, &user));
+        REQUIRE(!machine.lacks_peer_access || !access[i].flags ||
+                    user == block_overlapping(address, bytes)->device,
+                INVALID_DEVICE);
+    }
     for (uint64_t next = address; next < address + bytes;) {
         block *mapping = block_at(next);
         for (size_t i = 0; mapping && i < count; i++) grant(mapping, &access[i]);

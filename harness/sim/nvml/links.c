@@ -1,4 +1,5 @@
-/* How cards are joined: each by PCI Express 4 with 16 lanes, over which it reaches every other. */
+/* How cards are joined: each by PCI Express 4 with 16 lanes, over which most reach every other. */
+#include "interfaces/model_host.h"
 #include "interfaces/nvml_abi.h"
 
 nvml_result nvmlDeviceGetIndex(nvml_device device, unsigned *card);
@@ -31,8 +32,9 @@ nvml_result nvmlDeviceGetP2PStatus(nvml_device device, nvml_device peer, int cap
                                    unsigned *status) {
     enum { NVLINK = 2, STATUS_NOT_SUPPORTED = 5 };
     const nvml_result result = answer(peer, status, 0);
-    return result ? result
-                  : answer(device, status, capability == NVLINK ? STATUS_NOT_SUPPORTED : 0);
+    if (result != NVML_SUCCESS) return result;
+    const bool works = capability != NVLINK && !vl_shim_session()->machine.lacks_peer_access;
+    return answer(device, status, works ? 0 : STATUS_NOT_SUPPORTED);
 }
 
 /* What a card with no NVLink answers. */

@@ -3,7 +3,6 @@
 import ctypes
 import functools
 import os
-import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -12,9 +11,6 @@ from vramlab.errors import VramlabError
 from vramlab.machine import native
 
 OUT_OF_MEMORY = 1
-
-_starting = threading.Lock()
-_settings: list[tuple[int, list[str]]] = []  # empty until the pool has started
 
 
 class Stats(NamedTuple):
@@ -34,17 +30,17 @@ def library() -> ctypes.CDLL:
         loaded = ctypes.CDLL(str(path()))
     except OSError as error:
         raise VramlabError(
-            f"cannot load the pool ({error}); it needs NVIDIA's driver, or `vramlab run`, and in a "
-            "checkout VRAMLAB_NATIVE must name build/release/native"
+            f"cannot load the pool ({error}); in a checkout, "
+            "VRAMLAB_NATIVE must name build/release/native"
         ) from error
     size, number, pointer = ctypes.c_size_t, ctypes.c_int, ctypes.c_void_p
     for name, result, arguments in (
-        ("vl_binding_start", number, [pointer, ctypes.c_uint64]),
+        ("vl_binding_start", number, [ctypes.c_char_p, ctypes.c_uint64]),
         ("vl_binding_allocate", pointer, [size, number, pointer]),
         ("vl_binding_free", None, [pointer, size, number, pointer]),
-        ("vl_binding_release", ctypes.c_uint64, []),
+        ("vl_binding_release", number, [number, pointer]),
         ("vl_binding_stats", number, [number, ctypes.c_bool, pointer]),
-        ("vl_torch_connect", ctypes.c_bool, [ctypes.c_char_p]),
+        ("vl_binding_has_started", ctypes.c_bool, []),
     ):
         function = getattr(loaded, name)
         function.restype, function.argtypes = result, arguments
@@ -61,22 +57,14 @@ def start(limit: int | None, options: Mapping[str, object]) -> ctypes.CDLL:
     """Later calls must repeat the first one's settings, or give none."""
     if limit is not None and not (isinstance(limit, int) and 0 < limit < 1 << 64):
         raise VramlabError(f"limit={limit!r}: give a number of bytes above 0, such as 8 << 30")
-    # Both frameworks let one device's kernels use another's memory.
-    given = {"pages": "auto", "peers": True, **options}
-    words = [f"{name}={int(v) if isinstance(v, bool) else v}" for name, v in given.items()]
-    with _starting:
-        if not _settings:
-            texts = (ctypes.c_char_p * (len(words) + 1))(*map(os.fsencode, words))
-            if library().vl_binding_start(texts, limit or 0):
-                raise VramlabError(last_failure()[1])
-            _settings.append((limit or 0, words))
-        elif (limit or options) and _settings[0] != (limit or 0, words):
-            raise VramlabError("the pool has started with other settings; give them only once")
+    words = (f"{name}={int(v) if isinstance(v, bool) else v}" for name, v in options.items())
+    if library().vl_binding_start(os.fsencode(",".join(words)), limit or 0):
+        raise VramlabError(last_failure()[1])
     return library()
 
 
 def _started() -> ctypes.CDLL:
-    if not _settings:
+    if not library().vl_binding_has_started():
         raise VramlabError("the pool is not in use; call use_pool() first")
     return library()
 
@@ -91,4 +79,7 @@ def stats(device: int = 0, reset_peaks: bool = False) -> Stats:
 
 def release() -> int:
     """Gives idle memory back to the driver, and returns how many bytes that was."""
-    return int(_started().vl_binding_release())
+    released = ctypes.c_uint64()
+    if _started().vl_binding_release(-1, ctypes.byref(released)):
+        raise VramlabError(last_failure()[1])
+    return released.value

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _HOOK_NAME = "vramlab"
+_POOL_VARIABLE = "VRAMLAB_POOL"
 _WARNING_RECORD = 10
 _NO_VALUES_RECORD = 25
 _HISTORY_ENTRIES = 200_000
@@ -220,6 +221,24 @@ def _compute_torch_values(torch: "Any", session: bytes) -> None:
         _core().vl_record_text(_NO_VALUES_RECORD, os.fsencode(why))
 
 
+def _use_pool_if_asked(torch: "Any", session: bytes) -> None:
+    """A program that was to be tested on the pool must not pass without it."""
+    import json
+    import os
+    import runpy
+    from pathlib import Path
+
+    path = Path(os.fsdecode(session), "hooks.py").resolve().with_name("torch_install.py")
+    pool = runpy.run_path(str(path))
+    if (options := pool["options_in_environment"]()) is None:
+        return
+    answer = os.fsdecode(_ask(session, b"P" + json.dumps(pool["release_of"](torch)).encode()))
+    if not answer.startswith("/"):
+        raise RuntimeError(f"{_POOL_VARIABLE}: {answer[1:] or 'vramlab did not answer'}")
+    if why := pool["install"](torch, answer, options):
+        raise RuntimeError(f"{_POOL_VARIABLE}: {why}")
+
+
 def follow_cupy(cupy: "Any") -> None:
     """In the calling thread."""
     core, cuda = _core(), cupy.cuda
@@ -374,6 +393,8 @@ def _import_hooked(name: str, load: "Callable[[], None]", session: bytes) -> Non
         return
     load()
     module = sys.modules[name]
+    if name == "torch" and os.environ.get(_POOL_VARIABLE):
+        _use_pool_if_asked(module, session)
     try:
         if name == "torch" and settings["backend"] == "sim" and module.version.cuda:
             module.cuda._lazy_call(lambda: _compute_torch_values(module, session))

@@ -50,6 +50,11 @@ class Card(NamedTuple):
         return self.multiprocessors * _MULTIPROCESSORS[self.compute_capability].threads
 
     @property
+    def has_peer_access(self) -> bool:
+        """Whether two of them can use each other's memory. GeForce cards cannot, over PCIe."""
+        return "GeForce" not in self.name and not self.integrated
+
+    @property
     def context_bytes(self) -> int:
         """Of a new one."""
         return _CONTEXT_BYTES + _CONTEXT_THREAD_BYTES * self.threads
@@ -87,6 +92,7 @@ class Card(NamedTuple):
         yield "card-memory", str(self.total_bytes)
         yield "card-reserved", str(self.board_mib * _MIB - self.total_bytes)
         yield "compute-capability", str(self.compute_capability)
+        yield "card-peers", str(int(self.has_peer_access))
         yield "integrated", str(int(self.integrated))
         yield from (("card-attribute", f"{key}={n}") for key, n in self._attributes().items())
 

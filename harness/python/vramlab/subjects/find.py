@@ -7,7 +7,7 @@ from vramlab.subjects.subject import Subject, own_subjects
 
 PEERS = (  # other people's allocators, which peers.py finds
     *("cub", "thrust", "cuda-async", "rmm-pool", "rmm-arena", "rmm-async", "cupy"),
-    *("torch", "torch-expandable", "torch-async"),
+    *("torch", "torch-expandable", "torch-async", "torch-pool"),
 )
 
 

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from vramlab.errors import VramlabError
+from vramlab.frameworks import torch_pool
 from vramlab.frameworks.building import build, toolkit_headers
 from vramlab.frameworks.installed import ask_pythons, package_folders
 from vramlab.machine import native
@@ -37,10 +38,18 @@ def _text_in(file: Path, pattern: str) -> str:
     return found[1] if found else ""
 
 
+def _torch_pool(name: str, folder: Path, version: str) -> Subject:
+    commit = _text_in(folder / "version.py", "git_version = .([^'\"]+)")
+    library = torch_pool.library(str(folder), version, commit)
+    return Subject(name, library, built_in=True, package=f"PyTorch {version}", brings_runtime=True)
+
+
 def _torch(name: str) -> Subject:
     for folder in package_folders("torch"):
         if (library := folder / "lib/libc10_cuda.so").exists():
             version = _text_in(folder / "version.py", "__version__ = .([^'\"]+)")
+            if name == "torch-pool":
+                return _torch_pool(name, folder, version)
             subject = _shipped(
                 name, "torch", f"PyTorch {version}", str(library), _TORCH_SETTINGS[name]
             )

@@ -221,6 +221,7 @@ def run(
     flags += ["--timeout", f"{timeout:g}"] if timeout else []
     flags += ["--allow-unexercised"] if allow_unexercised else []
     flags += ["--no-tensors"] if invoked_as == ("run",) and not session.follows_tensors else []
+    flags += ["--pool"] if invoked_as == ("run",) and os.getenv("VRAMLAB_POOL") == "1" else []
     measured, rules = _measurements(capture, status), session.rule_counts(status)
     result: RunResult = {
         "kind": "run",

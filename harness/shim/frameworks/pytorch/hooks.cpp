@@ -52,6 +52,7 @@ struct {
     void (*report_usage)(void *address, int64_t change, size_t in_use, size_t reserved, Device on);
     int (*free)(void *address);
     int (*free_async)(void *address, void *stream);
+    void (*pool_runs_out)(size_t bytes); // only where vramlab's pool is the allocator
 } torch;
 
 // An out-of-memory observer may allocate.
@@ -87,6 +88,7 @@ class Starvation {
 // ones.
 [[noreturn]] void run_out(void *self, size_t bytes, CUDAStream current) {
     const Starvation starvation(current);
+    if (torch.pool_runs_out) torch.pool_runs_out(bytes);
     DataPtr served{};
     torch.allocate(&served, self, bytes);
     // The program does use that stream, and had a block cached on it.
@@ -213,6 +215,14 @@ class Library {
     bool is_open;
 };
 
+// The pool takes memory from any stream, so it cannot be starved, and it says what it frees.
+bool follow_pool(const Library &library) {
+    void (*watch_frees)(void (*watcher)(uint64_t address)) = nullptr;
+    if (!library.find("vl_torch_pool_watch_frees", &watch_frees)) return false;
+    watch_frees(vl_tensor_freed);
+    return library.find("vl_torch_pool_run_out", &torch.pool_runs_out);
+}
+
 } // namespace
 
 // Returns why tensors cannot be followed, or null.
@@ -230,7 +240,10 @@ extern "C" VL_API const char *vl_follow_torch_tensors() {
 
     void **slots = **current;
     const std::string type = static_cast<const std::type_info *>(slots[-1])->name();
-    if (type.find("NativeCachingAllocator") == std::string::npos &&
+    Dl_info of_allocator{};
+    dladdr(slots[ALLOCATE_SLOT], &of_allocator);
+    const Library owner(of_allocator.dli_fname);
+    if (!follow_pool(owner) && type.find("NativeCachingAllocator") == std::string::npos &&
         type.find("CudaMallocAsyncAllocator") == std::string::npos)
         return "the program has plugged in an allocator of its own";
     if (!library.divert("_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE",
@@ -242,8 +255,8 @@ extern "C" VL_API const char *vl_follow_torch_tensors() {
     torch.allocate = reinterpret_cast<decltype(torch.allocate)>(slots[ALLOCATE_SLOT]);
     if (!overwrite(&slots[ALLOCATE_SLOT], allocate)) return "its allocator is write-protected";
     const std::string scope = "_Z" + type.substr(0, type.size() - 1); // the type's name ends in E
-    library.divert_method(slots, scope + "9raw_allocEm", &torch.raw_alloc, raw_alloc);
-    library.divert_method(slots, scope + "21raw_alloc_with_streamEmP11CUstream_st",
-                          &torch.raw_alloc_with_stream, raw_alloc_with_stream);
+    owner.divert_method(slots, scope + "9raw_allocEm", &torch.raw_alloc, raw_alloc);
+    owner.divert_method(slots, scope + "21raw_alloc_with_streamEmP11CUstream_st",
+                        &torch.raw_alloc_with_stream, raw_alloc_with_stream);
     return nullptr;
 }

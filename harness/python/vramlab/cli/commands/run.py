@@ -26,6 +26,7 @@ if TYPE_CHECKING:  # every run would pay for making these types
     from vramlab.results.run import RunResult
 
 _FAULTINJ_VARIABLE = "FAULT_INJECTOR_CONFIG_PATH"
+_POOL_VARIABLE = "VRAMLAB_POOL"
 _RULE_HELP = """\
 A rule is POINT[:KEY=VALUE,...], such as alloc:nth=3, alloc:from=9,min=64M or event.create:p=0.1.
   points  alloc (.device .async .managed .vmm), free.*, host.*, vmm.*, pool.*, event.*, stream.*,
@@ -80,6 +81,7 @@ def parser() -> Parser:
         action=BooleanOptionalAction,
         help="follow PyTorch's and CuPy's tensors (the default, unless --no-stacks is given)",
     )
+    add("--pool", action="store_true", help="make vramlab's pool PyTorch's allocator")
     add_program(parser)
     add_common(parser, "end the whole process tree after this long")
     add("--capture", type=Path, metavar="FILE", help="record every intercepted call")
@@ -122,8 +124,16 @@ def _check_flags(given: Namespace) -> None:
         raise VramlabError("a tensor rule needs tensors to be followed; drop --no-tensors")
 
 
+def _pool_was_used() -> bool:
+    from vramlab.frameworks import torch_pool
+
+    return torch_pool.answer.cache_info().currsize > 0
+
+
 def execute(given: Namespace) -> RunResult:
     _check_flags(given)
+    if given.pool and os.environ.get(_POOL_VARIABLE, "0") in ("", "0"):
+        os.environ[_POOL_VARIABLE] = "1"
     plan, warnings = program_plan(given)
     plan = plan._replace(rules=tuple(given.fail), capture=given.capture, stacks=not given.no_stacks)
     is_long = given.name is not None or given.capture_max is not None
@@ -150,6 +160,8 @@ def execute(given: Namespace) -> RunResult:
         with_memory_views=bool(given.json or given.html),
         name=given.name,
     )
+    if given.pool and not _pool_was_used():
+        warnings.append("--pool did nothing, since the program did not import PyTorch")
     result["warnings"] += warnings
     print_result(result, str(plan.backend), sys.stderr)
     return result
