@@ -132,13 +132,44 @@ def test_slurm(sim, root, shell, fate):
     expect(fate, code, folder)
 
 
+@pytest.mark.parametrize("fate", ["whole"])
+@pytest.mark.parametrize("service", ["github-actions", "gitlab-ci"])
+@pytest.mark.parametrize(
+    ("change", "code", "words"),
+    [
+        ("take=103000000", 1, "grew by 2.86 MiB"),
+        pytest.param("take=101000000", 0, "within the tolerance", marks=pytest.mark.slow),
+        pytest.param("take=9 exit=1", 3, "exited with 1", marks=pytest.mark.slow),
+    ],
+)
+def test_the_memory_gates(sim, root, shell, service, change, code, words):
+    jobs = yaml.safe_load((root / f"ci/templates/{service}-memory.yml").read_text())
+    commit = "git add job && git -c user.name=a -c user.email=a@b.invalid commit -qm job"
+    history = [f"echo steps {steps} >job && {commit}" for steps in ("take=100000000", change)]
+    assert (
+        shell("\n".join(["git init -q", *history, "git tag change && git tag base HEAD^"]), {}) == 0
+    )
+    variables = {"JOB": "sh job", "VRAMLAB_PACKAGE": "vramlab", "RUNNER_TEMP": str(sim.folder)}
+    variables |= {"CI_COMMIT_SHA": "change", "CI_MERGE_REQUEST_DIFF_BASE_SHA": "base"}
+    if service == "gitlab-ci":
+        job = jobs["vramlab-memory"]
+        scripts = ["\n".join(job["before_script"] + job["script"])]
+    else:
+        scripts = [step["run"] for step in jobs["jobs"]["memory"]["steps"] if "run" in step]
+    summary = {"GITHUB_STEP_SUMMARY": str(sim.folder / "summary")}
+    assert max(shell(script, variables | summary) for script in scripts) == code
+    assert words in (sim.folder / "report/vramlab.md").read_text()
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "line",
     [
         "check-jsonschema --builtin-schema github-workflows github-actions.yml",
         "check-jsonschema --builtin-schema gitlab-ci gitlab-ci.yml",
-        "actionlint github-actions.yml",
+        "check-jsonschema --builtin-schema github-workflows github-actions-memory.yml",
+        "check-jsonschema --builtin-schema gitlab-ci gitlab-ci-memory.yml",
+        "actionlint github-actions.yml github-actions-memory.yml",
         "shellcheck slurm-array.sh",
     ],
 )
