@@ -37,9 +37,9 @@ def test_a_rule_fails_a_tensor_on_the_pool_with_pytorchs_error(sim):
     assert (run.code, run.stdout) == (0, "vramlab 1\n"), run.stderr
 
 
-def test_a_program_never_passes_without_the_pool_that_was_asked_for(sim, monkeypatch):
-    monkeypatch.setenv("VRAMLAB_POOL", "pages=tiny")
-    run = sim.run("--allow-unexercised", sys.executable, "-c", "import torch")
+def test_a_program_never_passes_without_the_pool_that_was_asked_for(sim):
+    command = "env", "VRAMLAB_POOL=pages=tiny", sys.executable, "-c", "import torch"
+    run = sim.run("--allow-unexercised", *command)
     assert run.code == 1
     assert "VRAMLAB_POOL: vramlab's pool: the pool takes pages=" in run.stderr
 
