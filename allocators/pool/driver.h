@@ -27,9 +27,9 @@
     X(cuMemAddressFree) \
     X(cuMemAddressReserve) \
     X(cuMemCreate) \
-    X(cuMemFreeHost) \
     X(cuMemGetAllocationGranularity) \
-    X(cuMemHostAlloc) \
+    X(cuMemHostRegister) \
+    X(cuMemHostUnregister) \
     X(cuMemMap) \
     X(cuMemRelease) \
     X(cuMemSetAccess) \

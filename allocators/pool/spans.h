@@ -1,5 +1,6 @@
 /* Divides ranges of addresses into blocks in constant time: free spans lie in bins by size, and
- * live ones in a hash table by address. It knows nothing of CUDA, and does no locking. */
+ * live ones in a hash table by address. It knows nothing of CUDA, and does no locking.
+ * spans_warm.h has the calls that take and give blocks. */
 #ifndef VL_POOL_SPANS_H
 #define VL_POOL_SPANS_H
 
@@ -53,25 +54,14 @@ void spans_destroy(span_set *set);
 /* Makes sure of so many records, so that the calls below cannot fail. False if the host refuses. */
 bool spans_reserve(span_set *set, size_t count);
 
-/* A free span of at least `bytes`, or NULL. It may overlook one that only just fits. */
-span *spans_fit(const span_set *set, uint64_t bytes);
-/* Makes a live block of the first aligned `bytes` of a free or a newly stitched span. Uses up to
- * two records. */
-span *spans_take(span_set *set, span *from, uint64_t bytes, uint64_t alignment);
-span *spans_find_live(const span_set *set, uint64_t address);
-/* Leaves the block neither live nor free. */
-void spans_detach_live(span_set *set, const span *live);
-/* Frees a detached span, merging it, or each of its parts, with its neighbours. */
-void spans_give(span_set *set, span *given);
-
 /* Adds a free range, joining it to the last one added if they touch. Uses one record. */
 void spans_extend(span_set *set, uint64_t address, uint64_t bytes);
 /* A detached span like `model`, linked to the neighbours that it names. Uses one record. */
 span *spans_new(span_set *set, span model);
-/* Detaches some of a free span. Uses up to two records; what lies above stays free. */
-span *spans_carve(span_set *set, span *from, uint64_t address, uint64_t bytes);
 /* Forgets a detached span. */
 void spans_drop(span_set *set, span *dropped);
+/* If the host refuses, the chains just get longer. */
+void spans_add_buckets(span_set *set);
 
 /* For walking the free spans in order of size, starting from the bin of `bytes`. */
 span *spans_first_free(const span_set *set, uint64_t bytes);

@@ -12,7 +12,7 @@
 
 #include "driver.h"
 #include "lock.h"
-#include "spans.h"
+#include "spans_warm.h"
 
 #include <pthread.h>
 #include <vramlab/pool.h>

@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 void pool_explain(vl_error *error, const char *format, ...) {
     va_list arguments;
@@ -60,9 +62,13 @@ void pool_leave(visit *ended) {
 }
 
 /* cuCtxSynchronize() ends every capture in the context, whichever thread began it, and nothing says
- * whether there is one. Freeing pinned memory waits for the same work, and a relaxed thread may. */
+ * whether there is one. Unpinning host memory waits for the same work, and a relaxed thread may. */
 vl_status pool_wait_for_device(vl_error *error) {
-    void *pinned = NULL;
-    const vl_status status = CHECKED(cuMemHostAlloc, &pinned, 1, 0);
-    return status == VL_OK ? CHECKED(cuMemFreeHost, pinned) : status;
+    const size_t bytes = (size_t)getpagesize();
+    void *pinned = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pinned == MAP_FAILED) return pool_host_is_full(error);
+    const vl_status pinning = CHECKED(cuMemHostRegister, pinned, bytes, 0);
+    const vl_status status = pinning == VL_OK ? CHECKED(cuMemHostUnregister, pinned) : pinning;
+    if (status == pinning) munmap(pinned, bytes); /* else CUDA still has it */
+    return status;
 }
