@@ -163,7 +163,8 @@ static inline device *opened_device(pool *owner, int ordinal) {
     return (unsigned)ordinal < MOST_DEVICES ? owner->devices[ordinal] : NULL;
 }
 
-__attribute__((flatten)) static vl_status allocate(void *self, const vl_request *request, vl_block *block, vl_error *error) {
+__attribute__((flatten)) static vl_status allocate(void *self, const vl_request *request,
+                                                   vl_block *block, vl_error *error) {
     vl_status status = check_request(request, error);
     if (status != VL_OK) return status;
     if (!request->bytes) {
