@@ -1,6 +1,6 @@
 /* cuRAND's generators. The state lies in the generator's device memory, so that whatever is drawn
  * after a call that was skipped is uncomputed too. */
-#include "sequences.h"
+#include "real_library.h"
 
 #include "sim/libraries/common/job.h"
 
@@ -68,7 +68,6 @@ typedef struct generator {
     bool on_host, is_seeded, has_own_ordering;
     /* What Philox's draws add to its offset is not known, and matters once it is seeded again. */
     bool has_vague_offset;
-    unsigned dimensions;
 } generator;
 
 static const char generator_kind;
@@ -81,6 +80,7 @@ static bool has_64_bits(const generator *g) { return g->type->number >= CURAND_R
 int curandDestroyGenerator(generator *g) {
     ENTER(g);
     vl_release_held(&g->held);
+    destroy_real_generator(g->next.real);
     if (g->on_host) free(g->state);
     vl_object_free(g);
     return CURAND_STATUS_SUCCESS;
@@ -96,12 +96,13 @@ int random_create(const routine *r, generator **made, int number) {
     REQUIRE(on_host || !vl_library_bind_context(), INITIALIZATION_FAILED);
     generator *g = vl_object_new(&generator_kind, sizeof *g);
     *g =
-        (generator){.type = type, .next.engine = type->engine, .on_host = on_host, .dimensions = 1};
+        (generator){.type = type, .next = {type->engine, .dimensions = 1}, .on_host = on_host};
     for (size_t i = 0; !on_host && i < VL_COUNT(type->tables) && type->tables[i]; i++) {
-        if (!vl_hold_device_memory(&g->held, type->tables[i], NULL)) continue;
+        if (!vl_hold_device_memory(&g->held, type->tables[i], (CUdeviceptr *)&g->state)) continue;
         curandDestroyGenerator(g);
         return CURAND_STATUS_ALLOCATION_FAILED;
     }
+    if (type->engine == OTHER_ENGINE) g->next.real = create_real_generator(number);
     *made = g;
     return CURAND_STATUS_SUCCESS;
 }
@@ -118,6 +119,7 @@ int curandSetPseudoRandomGeneratorSeed(generator *g, uint64_t seed) {
     ENTER(g);
     REQUIRE(!is_quasi(g), TYPE_ERROR);
     g->next.seed = seed;
+    g->next.changes |= NEW_SEED;
     g->is_seeded = false;
     return CURAND_STATUS_SUCCESS;
 }
@@ -126,6 +128,7 @@ int curandSetGeneratorOffset(generator *g, uint64_t offset) {
     ENTER(g);
     REQUIRE(g->next.engine != OTHER_ENGINE || is_quasi(g), TYPE_ERROR);
     g->next.offset = offset;
+    g->next.changes |= NEW_OFFSET;
     g->has_vague_offset = false;
     g->is_seeded = false;
     return CURAND_STATUS_SUCCESS;
@@ -137,7 +140,9 @@ int curandSetGeneratorOrdering(generator *g, int ordering) {
         ordering >= CURAND_ORDERING_PSEUDO_BEST && ordering <= CURAND_ORDERING_PSEUDO_DYNAMIC;
     REQUIRE(is_quasi(g) ? ordering == CURAND_ORDERING_QUASI_DEFAULT : is_pseudo, OUT_OF_RANGE);
     REQUIRE(ordering != CURAND_ORDERING_PSEUDO_SEEDED || g->next.engine == XORWOW, OUT_OF_RANGE);
-    g->has_own_ordering = ordering > CURAND_ORDERING_PSEUDO_DEFAULT;
+    g->has_own_ordering = is_pseudo && (g->type->number == CURAND_RNG_PSEUDO_MT19937
+                                            ? ordering != CURAND_ORDERING_PSEUDO_DEFAULT
+                                            : ordering > CURAND_ORDERING_PSEUDO_DEFAULT);
     g->is_seeded = false;
     return CURAND_STATUS_SUCCESS;
 }
@@ -146,14 +151,23 @@ int curandSetQuasiRandomGeneratorDimensions(generator *g, unsigned dimensions) {
     ENTER(g);
     REQUIRE(is_quasi(g), TYPE_ERROR);
     REQUIRE(dimensions >= 1 && dimensions <= 20000, OUT_OF_RANGE);
-    g->dimensions = dimensions;
+    g->next.dimensions = dimensions;
+    g->next.changes |= NEW_DIMENSIONS;
     return CURAND_STATUS_SUCCESS;
 }
 
 /* Drawing */
 
+/* A graph may outlive the real generator. */
+static bool has_real_generator(const generator *g) {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    return g->next.real && (g->on_host || (!cuStreamIsCapturing(g->stream, &status) && !status));
+}
+
 static int run(const generator *g, vl_library_call call, const request *asked) {
-    if (g->next.engine == OTHER_ENGINE || g->has_own_ordering) call.compute = NULL;
+    if (g->next.engine == OTHER_ENGINE && call.compute)
+        call.compute = has_real_generator(g) ? draw_real_values : NULL;
+    if (g->has_own_ordering) call.compute = NULL;
     if (g->on_host && !call.compute)
         return vl_library_lacks_use(call.name, "this use of a host generator");
     if (g->on_host) {
@@ -189,7 +203,7 @@ int curandGenerateSeeds(generator *g) {
 
 static int draw(const char *name, generator *g, void *output, request asked, bool can_compute) {
     ENTER(g);
-    REQUIRE(asked.length % (is_quasi(g)                    ? g->dimensions
+    REQUIRE(asked.length % (is_quasi(g)                    ? g->next.dimensions
                             : asked.distribution >= NORMAL ? 2
                                                            : 1) ==
                 0,
@@ -199,6 +213,10 @@ static int draw(const char *name, generator *g, void *output, request asked, boo
     asked.engine = g->next.engine;
     asked.seed = g->next.seed;
     asked.first_lane = g->next.first_lane;
+    asked.offset = g->next.offset;
+    asked.real = g->next.real;
+    asked.dimensions = g->next.dimensions;
+    asked.changes = g->next.changes;
     const vl_access accesses[] = {VL_ACCESS(VL_UPDATES, g->state, state_bytes(asked.engine)),
                                   {(uintptr_t)output,
                                    vl_multiply(asked.length, asked.is_double ? 8 : 4), VL_WRITES,
@@ -211,6 +229,7 @@ static int draw(const char *name, generator *g, void *output, request asked, boo
             &asked);
     if (status) return status;
     g->next.offset += lanes_used(&asked); /* a new seed goes on from here */
+    g->next.changes = 0;
     g->has_vague_offset = asked.engine == PHILOX;
     g->next.first_lane = (asked.first_lane + lanes_used(&asked)) % lane_count(asked.engine);
     return status;
@@ -225,7 +244,7 @@ int curandGenerate(generator *g, void *output, size_t length) {
 int curandGenerateLongLong(generator *g, void *output, size_t length) {
     ENTER(g);
     REQUIRE(has_64_bits(g), TYPE_ERROR);
-    return draw(__func__, g, output, (request){.length = length, .is_double = true}, false);
+    return draw(__func__, g, output, (request){.length = length, .is_double = true}, true);
 }
 
 EXPORTS("curandGenerateUniform{,Double}")

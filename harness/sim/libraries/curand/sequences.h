@@ -10,6 +10,8 @@
 typedef enum engine { XORWOW, MRG32K3A, PHILOX, OTHER_ENGINE } engine;
 typedef enum distribution { BITS, UNIFORM, NORMAL, LOG_NORMAL } distribution;
 
+enum { NEW_SEED = 1, NEW_OFFSET = 2, NEW_DIMENSIONS = 4 };
+
 typedef struct request {
     engine engine;
     uint64_t seed, offset;
@@ -18,6 +20,8 @@ typedef struct request {
     distribution distribution;
     bool is_double;
     double mean, deviation;
+    void *real;                   /* the real library's generator, for OTHER_ENGINE */
+    unsigned dimensions, changes; /* the second says what was set since the last draw */
 } request;
 
 /* The size of the state, which is what the real library allocates. */
