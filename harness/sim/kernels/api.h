@@ -134,6 +134,18 @@ typedef struct vl_texture {
     float border[4], level_bias, least_level, most_level;
 } vl_texture;
 
+enum { VL_MOST_TENSOR_DIMENSIONS = 5 };
+
+/* What our driver puts in a CUtensorMap. The address is first, so that it is found among the
+ * arguments of a skipped kernel. */
+typedef struct vl_tensor_map {
+    uint64_t address;
+    uint64_t sizes[VL_MOST_TENSOR_DIMENSIONS], strides[VL_MOST_TENSOR_DIMENSIONS];
+    uint16_t box[VL_MOST_TENSOR_DIMENSIONS];
+    uint8_t rank;    /* 0 for a map that the engine cannot follow */
+    uint8_t swizzle; /* how many bits of an address are changed */
+} vl_tensor_map;
+
 typedef enum vl_child_kind { VL_CHILD_KERNEL, VL_CHILD_COPY, VL_CHILD_FILL } vl_child_kind;
 enum { VL_CHILD_PARAMETER_BYTES = 4096 };
 

@@ -16,8 +16,10 @@ enum { MOST_ITERATIONS = 1 << 22 }; /* of one loop in one launch */
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph handle,
                                      unsigned long long flags) {
     ENTER_CONTEXT();
-    const graph *found = object_of(HANDLE_GRAPH, handle);
+    graph *found = object_of(HANDLE_GRAPH, handle);
     REQUIRE(executable && found, INVALID_VALUE);
+    REQUIRE(!object_of(HANDLE_EXECUTABLE, found->instance) || !has_memory_nodes(found),
+            NOT_SUPPORTED);
     graph *copy = copy_graph(found, true);
     REQUIRE(copy, INVALID_VALUE);
     const CUresult result = charge_graph_nodes(context, (int64_t)copy->count);
@@ -27,7 +29,7 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph handle,
     copy->charged_count = copy->count;
     copy->flags = flags;
     copy->handle = open_handle(HANDLE_EXECUTABLE, copy);
-    *executable = (CUgraphExec)copy->handle;
+    *executable = found->instance = (CUgraphExec)copy->handle;
     return CUDA_SUCCESS;
 }
 
@@ -84,19 +86,24 @@ static void take_parameters(graph *old, graph *given) {
 }
 // NOLINTEND(misc-no-recursion)
 
+CUgraphExecUpdateResult update_graph(graph *old, const graph *source) {
+    graph *given = copy_graph(source, true);
+    if (!given) return CU_GRAPH_EXEC_UPDATE_ERROR;
+    const CUgraphExecUpdateResult result = compare_shapes(old, given);
+    if (!result) {
+        take_parameters(old, given);
+        copy_user_objects(old, given);
+    }
+    destroy_graph(given);
+    return result;
+}
+
 CUresult cuGraphExecUpdate_v2(CUgraphExec executable, CUgraph handle,
                               CUgraphExecUpdateResultInfo *outcome) {
     ENTER_EXECUTABLE(executable);
     const graph *source = object_of(HANDLE_GRAPH, handle);
     REQUIRE(source && outcome, INVALID_VALUE);
-    graph *given = copy_graph(source, true);
-    *outcome = (CUgraphExecUpdateResultInfo){.result = given ? compare_shapes(found, given)
-                                                             : CU_GRAPH_EXEC_UPDATE_ERROR};
-    if (given && !outcome->result) {
-        take_parameters(found, given);
-        copy_user_objects(found, given);
-    }
-    if (given) destroy_graph(given);
+    *outcome = (CUgraphExecUpdateResultInfo){.result = update_graph(found, source)};
     return outcome->result ? CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE : CUDA_SUCCESS;
 }
 
@@ -163,6 +170,63 @@ static void use_event(const graph_run *run, const node *user) {
     model_lock();
 }
 
+static void run_work(stream *on, const node *next) {
+    if (next->is_disabled || next->work.kind == WORK_NOTHING) return;
+    if (next->work.kind >= WORK_ALLOCATE)
+        run_memory_node(on, &next->work);
+    else if (submit(on, &next->work, false) != CUDA_SUCCESS)
+        report_dangling(&next->work);
+}
+
+/* Events, conditions and a framework's operators need the launch's own stream. */
+static bool can_branch(const graph *executable) {
+    bool is_chain = true;
+    for (size_t i = 0; i < executable->count; i++) {
+        const node *each = executable->nodes[i];
+        bool follows_last = i == 0;
+        if (each->event || each->child_count || each->work.in_operator) return false;
+        for (size_t edge = 0; edge < each->after_count; edge++)
+            follows_last |= each->after[edge]->index + 1 == i;
+        is_chain &= follows_last;
+    }
+    return !is_chain;
+}
+
+typedef struct issued_node {
+    unsigned branch;
+    bool has_heir; /* on its branch */
+    clock_set end;
+} issued_node;
+
+/* A branch is a stream of its own, so that races between branches are found. Branches past the last
+ * share streams, which can hide a race but not invent one. */
+static void run_branches(stream *trunk, const graph *executable) {
+    issued_node *issued = model_allocate(executable->count * sizeof *issued);
+    unsigned branches = 0;
+    mark_stream(trunk);
+    for (size_t i = 0; i < executable->count; i++) {
+        const node *next = executable->nodes[i];
+        issued_node *parent = NULL;
+        for (size_t edge = 0; !parent && edge < next->after_count; edge++) {
+            if (!issued[next->after[edge]->index].has_heir)
+                parent = &issued[next->after[edge]->index];
+        }
+        if (parent) parent->has_heir = true;
+        issued[i].branch = parent ? parent->branch : branches++ % MOST_BRANCHES;
+        stream *on = branch_of(trunk, issued[i].branch);
+        if (!next->after_count) clock_join(&on->after, &trunk->after);
+        for (size_t edge = 0; edge < next->after_count; edge++)
+            clock_join(&on->after, &issued[next->after[edge]->index].end);
+        run_work(on, next);
+        clock_join(&issued[i].end, &on->after);
+    }
+    for (unsigned i = 0; i < vl_min(branches, MOST_BRANCHES); i++)
+        clock_join(&trunk->after, &branch_of(trunk, i)->after);
+    for (size_t i = 0; i < executable->count; i++) clock_clear(&issued[i].end);
+    free(issued);
+    mark_stream(trunk);
+}
+
 // NOLINTBEGIN(misc-no-recursion): as above.
 static void reset_conditions(const graph *in) {
     for (size_t i = 0; i < in->count; i++) {
@@ -187,20 +251,20 @@ static void run_conditional(const graph_run *run, const node *conditional) {
 }
 
 static void run_nodes(const graph_run *run, const graph *executable) {
+    if (can_branch(executable)) {
+        run_branches(run->stream, executable);
+        return;
+    }
     for (size_t i = 0; i < executable->count; i++) {
         const node *next = executable->nodes[i];
-        if (next->is_disabled) continue;
         if (next->condition)
             run_conditional(run, next);
         else if (next->child_count)
             run_nodes(run, next->children[0]);
         else if (next->event)
             use_event(run, next);
-        else if (next->work.kind >= WORK_ALLOCATE)
-            run_memory_node(run->stream, &next->work);
-        else if (next->work.kind != WORK_NOTHING &&
-                 submit(run->stream, &next->work, false) != CUDA_SUCCESS)
-            report_dangling(&next->work);
+        else
+            run_work(run->stream, next);
     }
 }
 // NOLINTEND(misc-no-recursion)
@@ -211,9 +275,7 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream handle) {
     REQUIRE(found, INVALID_VALUE);
     if (stream->capture) return forbid_if_capturing(stream);
     TRY(check_implicit_capture(stream));
-    REQUIRE(found->flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH ||
-                !has_unfreed_allocation(found),
-            INVALID_VALUE);
+    REQUIRE(can_run_memory_nodes(found), INVALID_VALUE);
     TRY(reserve_graph_memory(found));
     reset_conditions(found);
     run_nodes(&(graph_run){stream, skipped_launches}, found);

@@ -60,6 +60,7 @@ CUresult capture_allocation(stream *on, device *from, uint64_t bytes, CUdevicept
 
 CUresult capture_free(stream *on, block *freed) {
     REQUIRE(freed->kind == BLOCK_GRAPH, INVALID_VALUE);
+    TRY(claim_free(captured_graph(on), freed->address));
     return capture_work(on, &(work){.kind = WORK_FREE, .to.address = freed->address});
 }
 
@@ -97,32 +98,85 @@ void run_memory_node(stream *on, const work *node) {
     set_launched(changed, allocates);
 }
 
-bool has_unfreed_allocation(const graph *executable) {
-    for (size_t i = 0; i < executable->count; i++) {
-        const work *node = &executable->nodes[i]->work;
-        if (node->kind == WORK_ALLOCATE && block_at(node->to.address)->launched) return true;
-    }
-    return false;
+CUresult claim_free(const graph *in, uint64_t address) {
+    block *freed = block_starting_at(address, BLOCK_GRAPH);
+    REQUIRE(freed && !freed->is_freed_by_its_graph, INVALID_VALUE);
+    freed->is_freed_by_its_graph = freed->capture_id == in->memory_id;
+    return CUDA_SUCCESS;
 }
 
-static uint64_t peak_during(const graph *executable, const device *on) {
-    uint64_t used = on->graph_used, peak = used;
+bool can_run_memory_nodes(const graph *executable) {
+    const bool frees_first = executable->flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
     for (size_t i = 0; i < executable->count; i++) {
         const work *node = &executable->nodes[i]->work;
         const block *changed = node->kind >= WORK_ALLOCATE ? block_at(node->to.address) : NULL;
-        if (!changed || changed->device != on) continue;
-        if (node->kind == WORK_FREE)
-            used = vl_subtract(used, backed_bytes(changed));
-        else if (!changed->launched)
-            used += backed_bytes(changed);
-        peak = vl_max(peak, used);
+        if (changed &&
+            (node->kind == WORK_ALLOCATE ? changed->launched && !frees_first
+                                         : !changed->launched && !changed->is_freed_by_its_graph))
+            return false;
     }
-    return peak;
+    return true;
+}
+
+/* Allocations that follow each other, and so can use the same memory in turn. */
+typedef struct series {
+    size_t last; /* its latest memory node */
+    uint64_t used, peak;
+} series;
+
+/* Sets, for each node from `first` to `last`, whether `last` comes after it. */
+static void find_ancestors(const graph *executable, size_t first, size_t last, bool *is_ancestor) {
+    memset(is_ancestor + first, 0, last - first);
+    is_ancestor[last] = true;
+    for (size_t i = last; i > first; i--) {
+        const node *each = executable->nodes[i];
+        for (size_t edge = 0; is_ancestor[i] && edge < each->after_count; edge++)
+            is_ancestor[each->after[edge]->index] = true;
+    }
+}
+
+/* The first series that the node comes after, or `count`. */
+static size_t series_before(const graph *executable, size_t index, const series *all, size_t count,
+                            bool *is_ancestor) {
+    size_t first = index, found = 0;
+    for (size_t i = 0; i < count; i++) first = vl_min(first, all[i].last);
+    find_ancestors(executable, first, index, is_ancestor);
+    while (found < count && !is_ancestor[all[found].last]) found++;
+    return found;
+}
+
+/* Series that nothing orders get chunks of their own. The first also has what is allocated now. */
+static uint64_t needed_during(const graph *executable, const device *on) {
+    series *all = model_allocate((executable->count + 1) * sizeof *all);
+    bool *is_ancestor = model_allocate(executable->count + 1);
+    size_t count = 0;
+    all->used = all->peak = on->graph_used;
+    for (size_t i = 0; i < executable->count; i++) {
+        const work *node = &executable->nodes[i]->work;
+        block *changed = node->kind >= WORK_ALLOCATE ? block_at(node->to.address) : NULL;
+        if (!changed || changed->device != on) continue;
+        if (node->kind == WORK_ALLOCATE)
+            changed->series = (uint16_t)series_before(executable, i, all, count, is_ancestor);
+        const bool is_own = node->kind == WORK_ALLOCATE || changed->is_freed_by_its_graph;
+        series *own = &all[is_own ? vl_min(changed->series, count) : 0];
+        count = vl_max(count, (size_t)(own - all) + 1);
+        own->last = i;
+        if (node->kind == WORK_FREE)
+            own->used = vl_subtract(own->used, backed_bytes(changed));
+        else if (!changed->launched)
+            own->used += backed_bytes(changed);
+        own->peak = vl_max(own->peak, own->used);
+    }
+    uint64_t needed = 0;
+    for (size_t i = 0; i < vl_max(count, 1); i++) needed += vl_round_up(all[i].peak, GROWTH_BYTES);
+    free(all);
+    free(is_ancestor);
+    return needed;
 }
 
 CUresult reserve_graph_memory(const graph *executable) {
     for (device *on = devices; on < devices + device_count; on++) {
-        uint64_t needed = vl_round_up(peak_during(executable, on), GROWTH_BYTES);
+        uint64_t needed = needed_during(executable, on);
         if (needed <= on->graph_reserved) continue;
         trim_graph_memory(on); /* first, since taking memory may trim it too */
         TRY(take_physical(on, needed - on->graph_reserved));

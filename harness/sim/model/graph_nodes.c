@@ -5,18 +5,21 @@
 
 enum { MOST_BODIES = 1 << 16 };
 
-static CUresult describe_kernel(const CUDA_KERNEL_NODE_PARAMS_v3 *given, work *made) {
+/* A node's attributes outlast a change of its parameters. */
+static CUresult describe_kernel(const CUDA_KERNEL_NODE_PARAMS_v3 *given, const launch *old,
+                                work *made) {
     context *owner = NULL;
+    launch_request asked = {given->func ? given->func : (CUfunction)given->kern,
+                            {given->gridDimX, given->gridDimY, given->gridDimZ},
+                            {given->blockDimX, given->blockDimY, given->blockDimZ},
+                            given->sharedMemBytes,
+                            given->kernelParams,
+                            given->extra,
+                            .cooperative = old && old->given.cooperative};
+    if (old && !old->kernel->symbol->exact_cluster[0])
+        memcpy(asked.cluster, old->given.cluster, sizeof asked.cluster);
     TRY(current_context(&owner));
-    return make_launch(owner,
-                       &(launch_request){given->func ? given->func : (CUfunction)given->kern,
-                                         {given->gridDimX, given->gridDimY, given->gridDimZ},
-                                         {given->blockDimX, given->blockDimY, given->blockDimZ},
-                                         given->sharedMemBytes,
-                                         given->kernelParams,
-                                         given->extra,
-                                         .cooperative = false},
-                       made);
+    return make_launch(owner, &asked, made);
 }
 
 static CUresult describe_fill(const CUDA_MEMSET_NODE_PARAMS_v2 *given, work *made) {
@@ -39,9 +42,7 @@ static CUresult describe_memory(graph *in, CUgraphNodeParams *given, work *made)
     device *from = NULL;
     REQUIRE(!in->is_child, NOT_SUPPORTED);
     *made = (work){.kind = allocates ? WORK_ALLOCATE : WORK_FREE, .to.address = given->free.dptr};
-    if (!allocates)
-        return block_starting_at(given->free.dptr, BLOCK_GRAPH) ? CUDA_SUCCESS
-                                                                : CUDA_ERROR_INVALID_VALUE;
+    if (!allocates) return claim_free(in, given->free.dptr);
     REQUIRE(given->alloc.bytesize && !find_device(given->alloc.poolProps.location.id, &from),
             INVALID_VALUE);
     TRY(place_graph_block(in, from, given->alloc.bytesize, &made->to.address));
@@ -62,13 +63,13 @@ static CUresult check_access(const work *asked) {
 }
 
 /* The caller releases the payload. */
-static CUresult describe(graph *in, CUgraphNodeParams *given, work *made) {
+static CUresult describe(graph *in, CUgraphNodeParams *given, const launch *old, work *made) {
     const condition *named =
         object_of(HANDLE_CONDITION, (const void *)(uintptr_t)given->conditional.handle);
     const graph *child = object_of(HANDLE_GRAPH, given->graph.graph);
     *made = (work){.kind = WORK_NOTHING};
     switch (given->type) {
-    case CU_GRAPH_NODE_TYPE_KERNEL: return describe_kernel(&given->kernel, made);
+    case CU_GRAPH_NODE_TYPE_KERNEL: return describe_kernel(&given->kernel, old, made);
     case CU_GRAPH_NODE_TYPE_MEMCPY:
         TRY(describe_copy(&given->memcpy.copyParams, made));
         return check_access(made);
@@ -129,8 +130,11 @@ CUresult cuGraphAddNode_v2(CUgraphNode *handle, CUgraph to, const CUgraphNode *a
     work asked;
     (void)edges;
     REQUIRE(handle && given, INVALID_VALUE);
+    for (size_t i = 0; after && i < count; i++) {
+        for (size_t j = 0; j < i; j++) REQUIRE(after[i] != after[j], INVALID_VALUE);
+    }
     TRY(find_nodes(found, after, count, &earlier));
-    const CUresult result = describe(found, given, &asked);
+    const CUresult result = describe(found, given, NULL, &asked);
     node *added = result ? NULL : add_node(found, &asked, earlier, count);
     free((void *)earlier);
     if (!added) return result;
@@ -158,7 +162,7 @@ static CUresult change(node *changed, CUgraphNodeParams *given) {
     if (changed->child_count)
         return (CUresult)vl_model_unimplemented("changing a node that holds a graph");
     REQUIRE(changed->work.kind < WORK_ALLOCATE, NOT_SUPPORTED);
-    TRY(describe(changed->owner, given, &asked));
+    TRY(describe(changed->owner, given, launch_of(changed), &asked));
     set_work(changed, &asked);
     release_payload(asked.payload);
     if (has_event(given->type)) changed->event = given->eventWait.event;
@@ -180,7 +184,14 @@ CUresult cuGraphExecNodeSetParams(CUgraphExec executable, CUgraphNode handle,
                                   CUgraphNodeParams *given) {
     load_kernels_library();
     ENTER_NODE(handle);
-    return change(node_in(executable, found), given);
+    node *changed = node_in(executable, found);
+    if (!changed || !given || changed->type != CU_GRAPH_NODE_TYPE_GRAPH ||
+        given->type != changed->type)
+        return change(changed, given);
+    const graph *source = object_of(HANDLE_GRAPH, given->graph.graph);
+    REQUIRE(source, INVALID_VALUE);
+    REQUIRE(!update_graph(changed->children[0], source), GRAPH_EXEC_UPDATE_FAILURE);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuGraphNodeSetEnabled(CUgraphExec executable, CUgraphNode handle, unsigned is_enabled) {
@@ -235,6 +246,11 @@ CUresult cuGraphAddEventRecordNode(ADDING, CUevent event) { return ADD(EVENT_REC
 CUresult cuGraphAddEventWaitNode(ADDING, CUevent event) { return ADD(WAIT_EVENT, &event); }
 CUresult cuGraphAddMemFreeNode(ADDING, CUdeviceptr address) { return ADD(MEM_FREE, &address); }
 
+CUresult cuGraphExecChildGraphNodeSetParams(CUgraphExec executable, CUgraphNode handle,
+                                            CUgraph child) {
+    return cuGraphExecNodeSetParams(executable, handle, WRAPPED(GRAPH, &child));
+}
+
 CUresult cuGraphAddMemAllocNode(ADDING, CUDA_MEM_ALLOC_NODE_PARAMS *given) {
     CUgraphNodeParams *whole = WRAPPED(MEM_ALLOC, given);
     TRY(cuGraphAddNode_v2(made, to, after, NULL, count, whole));
@@ -249,8 +265,7 @@ CUresult cuGraphAddMemAllocNode(ADDING, CUDA_MEM_ALLOC_NODE_PARAMS *given) {
 
 CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode handle, CUDA_KERNEL_NODE_PARAMS *result) {
     ENTER_NODE_OF(handle, KERNEL, result);
-    const launch *kept =
-        own->payload && own->payload->run == run_launch ? (const launch *)own->payload : NULL;
+    const launch *kept = launch_of(found);
     const size_t count = kept ? kept->kernel->symbol->parameter_count : 0;
     found->arguments = (void **)model_resize((void *)found->arguments, count, sizeof(void *));
     for (size_t i = 0; i < count; i++)

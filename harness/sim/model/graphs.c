@@ -105,6 +105,7 @@ static node *copy_node(graph *to, const node *original, bool in_order) {
     copy->type = original->type;
     copy->serial = original->serial;
     copy->event = original->event;
+    copy->priority = original->priority;
     copy->conditional_type = original->conditional_type;
     if ((copy->condition = original->condition)) copy->condition->references++;
     if (original->child_count)
@@ -222,7 +223,8 @@ CUresult cuGraphNodeFindInClone(CUgraphNode *copy, CUgraphNode original, CUgraph
 
 CUresult cuGraphDestroyNode(CUgraphNode handle) {
     ENTER_NODE(handle);
-    REQUIRE(!has_memory_nodes(found->owner) && !is_being_captured(found->owner), INVALID_VALUE);
+    REQUIRE(!has_memory_nodes(found->owner), NOT_SUPPORTED);
+    REQUIRE(!is_being_captured(found->owner), INVALID_VALUE);
     remove_node(found);
     return CUDA_SUCCESS;
 }
@@ -317,6 +319,7 @@ static CUresult change_edges(CUgraph handle, const CUgraphNode *from, const CUgr
                              size_t count, bool adds) {
     ENTER_GRAPH(handle);
     REQUIRE((from && to) || !count, INVALID_VALUE);
+    REQUIRE(adds || !has_memory_nodes(found), NOT_SUPPORTED);
     for (size_t i = 0; i < count; i++) {
         node *earlier = object_of(HANDLE_NODE, from[i]), *later = object_of(HANDLE_NODE, to[i]);
         REQUIRE(earlier && later && earlier != later && earlier->owner == found &&

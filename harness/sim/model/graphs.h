@@ -1,4 +1,4 @@
-/* A graph's nodes run one after another, in an order that keeps every dependency. */
+/* A graph's nodes are issued one after another, in an order that keeps every dependency. */
 #ifndef VL_GRAPHS_H
 #define VL_GRAPHS_H
 
@@ -26,6 +26,7 @@ typedef struct node {
     struct node **after;
     size_t after_count;
     bool is_disabled;
+    int priority;
     CUevent event;
     struct graph **children; /* a child graph, or the bodies of a conditional */
     CUgraph *child_handles;
@@ -41,6 +42,7 @@ typedef struct graph {
     graph_reference *objects;
     size_t object_count;
     CUgraph handle;
+    CUgraphExec instance; /* the last that was made of it */
     bool is_child;
     condition *conditions;
     uint64_t memory_id; /* the allocations of one graph share chunks */
@@ -75,6 +77,12 @@ void release_condition(condition *dropped);
     node *found = object_of(HANDLE_NODE, handle);                                                  \
     REQUIRE(found, INVALID_VALUE)
 
+/* graph_launches.c. Gives an executable's graph the parameters of another of the same shape. */
+CUgraphExecUpdateResult update_graph(graph *old, const graph *source);
+
+/* node_attributes.c. NULL unless the kernel's code is known. */
+const struct launch *launch_of(const node *kernel_node);
+
 /* copies.c */
 CUresult describe_copy(const CUDA_MEMCPY3D *copy, work *made);
 
@@ -94,8 +102,9 @@ void retain_graph_block(uint64_t address);
 void release_graph_block(uint64_t address);
 /* Makes sure that the device has the memory for one launch. */
 CUresult reserve_graph_memory(const graph *executable);
-/* Whether an earlier launch left an allocation that this one would make again. */
-bool has_unfreed_allocation(const graph *executable);
+/* False if it would allocate what is still allocated, or free what is not. */
+bool can_run_memory_nodes(const graph *executable);
+CUresult claim_free(const graph *in, uint64_t address);
 void run_memory_node(stream *on, const work *node);
 
 #endif

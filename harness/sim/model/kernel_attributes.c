@@ -130,11 +130,6 @@ CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute which, int v
     return CUDA_SUCCESS;
 }
 
-CUresult cuFuncSetCacheConfig(CUfunction kernel, CUfunc_cache config) {
-    REQUIRE(kernel, INVALID_HANDLE);
-    return config <= CU_FUNC_CACHE_PREFER_EQUAL ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-}
-
 CUresult cuFuncGetName(const char **name, CUfunction handle) {
     ENTER_KERNEL(handle);
     REQUIRE(name && kernel, INVALID_VALUE);
@@ -232,9 +227,6 @@ CUresult cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, CUfunction handl
             INVALID_VALUE);
     const uint64_t each = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) /
                           (uint64_t)blocks / 128 * 128;
-    *bytes = vl_min(
-        vl_subtract(each, (uint64_t)has.shared_bytes +
-                              attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK)),
-        (uint64_t)has.dynamic_limit);
+    *bytes = vl_min(vl_subtract(each, (uint64_t)has.shared_bytes), (uint64_t)has.dynamic_limit);
     return CUDA_SUCCESS;
 }

@@ -40,6 +40,8 @@ typedef struct block {
             uint64_t capture_id;
             unsigned graph_references;
             bool launched; /* allocated by a launch and not yet freed */
+            bool is_freed_by_its_graph;
+            uint16_t series; /* while a launch is being sized */
         };
         unsigned times_opened;
         uint32_t free_stack; /* of one that has gone */

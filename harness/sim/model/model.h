@@ -70,6 +70,7 @@ typedef struct context {
     bool active; /* a primary context keeps its handle while it is not */
     unsigned flags;
     uint32_t peers; /* a bit for each device whose memory it may use */
+    CUfunc_cache cache_preference;
     size_t limits[CU_LIMIT_MAX];
     overhead_causes overhead_causes;
     vl_overhead overhead;

@@ -109,6 +109,7 @@ static void describe(const memory_use *one, char *text, size_t size) {
     snprintf(text + length, size - (size_t)length,
              !stream                          ? "the host"
              : stream == CU_STREAM_LEGACY     ? "the default stream"
+             : stream == BRANCH_OF_A_GRAPH    ? "a branch of a graph"
              : stream == CU_STREAM_PER_THREAD ? "a per-thread stream"
                                               : "stream %p",
              (void *)stream);

@@ -26,6 +26,7 @@ typedef struct clock_set {
     unsigned count, capacity;
 } clock_set;
 
+#define BRANCH_OF_A_GRAPH ((CUstream)3) /* a name that no stream has */
 lane *open_lane(CUstream name);
 void close_lane(lane *unused);
 

@@ -378,7 +378,7 @@ CUresult cuDeviceGetMemPool(CUmemoryPool *handle, CUdevice ordinal) {
 
 CUresult cuDeviceSetMemPool(CUdevice ordinal, CUmemoryPool handle) {
     ENTER_POOL(handle);
-    REQUIRE(ordinal == found->device->ordinal, INVALID_VALUE);
+    REQUIRE(ordinal == found->device->ordinal && !found->is_imported, INVALID_VALUE);
     found->device->current_pool = found;
     return CUDA_SUCCESS;
 }

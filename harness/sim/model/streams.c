@@ -29,9 +29,27 @@ static stream *new_stream(context *owner, CUstream handle, unsigned flags, int p
 static void free_stream(stream *freed) {
     *(freed->previous ? &freed->previous->next : &freed->context->streams) = freed->next;
     if (freed->next) freed->next->previous = freed->previous;
+    for (unsigned i = 0; freed->branches && i < MOST_BRANCHES; i++) {
+        if (freed->branches[i].lane) close_lane(freed->branches[i].lane);
+        clock_clear(&freed->branches[i].after);
+    }
+    free(freed->branches);
     close_lane(freed->lane);
     clock_clear(&freed->after);
     free(freed);
+}
+
+stream *branch_of(stream *trunk, unsigned index) {
+    if (!trunk->branches) trunk->branches = model_allocate(MOST_BRANCHES * sizeof(stream));
+    stream *branch = &trunk->branches[index];
+    if (!branch->lane)
+        *branch = (stream){.handle = trunk->handle,
+                           .context = trunk->context,
+                           .lane = open_lane(BRANCH_OF_A_GRAPH),
+                           .flags = CU_STREAM_NON_BLOCKING,
+                           .id = trunk->id,
+                           .thread = trunk->thread};
+    return branch;
 }
 
 static stream *per_thread_stream(context *owner) {

@@ -5,7 +5,7 @@
 
 #include "ordering.h"
 
-enum { MOST_CAPTURED_STREAMS = 64 };
+enum { MOST_CAPTURED_STREAMS = 64, MOST_BRANCHES = 16 };
 
 typedef struct stream {
     struct stream *next, *previous; /* in its context */
@@ -19,6 +19,7 @@ typedef struct stream {
     struct capture *capture;
     unsigned capture_index;
     CUaccessPolicyWindow cache_window;
+    struct stream *branches; /* NULL until a graph with branches is launched on it */
 } stream;
 
 /* Holds the lock, and declares `stream`. */
@@ -88,6 +89,8 @@ typedef struct work {
 /* streams.c */
 extern bool recycles_stream_handles;
 CUresult find_stream(CUstream handle, stream **found);
+/* A hidden stream, for one branch of the graphs that are launched on `trunk`. */
+stream *branch_of(stream *trunk, unsigned index);
 /* Orders new work on the stream, and gives its place there. */
 moment advance_stream(stream *on);
 /* Waits, and lets the host know. It may give up the lock. */

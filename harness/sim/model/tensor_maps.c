@@ -1,8 +1,10 @@
-/* Descriptors for the tensor memory accelerator. Their contents are the driver's own. Ours begin
- * with the tensor's address, so that it is found among the arguments of a skipped kernel. */
+/* Descriptors for the tensor memory accelerator. Their contents are the driver's own. */
 #include "model.h"
+#include "sim/kernels/api.h"
 
-enum { MOST_DIMENSIONS = 5, MOST_BOX_ELEMENTS = 256, MOST_ELEMENT_STRIDE = 8 };
+_Static_assert(sizeof(vl_tensor_map) <= sizeof(CUtensorMap), "our map must fit");
+
+enum { MOST_BOX_ELEMENTS = 256, MOST_ELEMENT_STRIDE = 8 };
 
 typedef struct tensor {
     CUtensorMapDataType type;
@@ -28,7 +30,8 @@ static CUresult encode(CUtensorMap *map, tensor of) {
     REQUIRE(of.type <= CU_TENSOR_MAP_DATA_TYPE_16U6_ALIGN16B && of.sizes && of.element_strides &&
                 (of.strides || of.rank == 1),
             INVALID_VALUE);
-    REQUIRE(of.rank >= (of.interleave ? 3U : 1U) && of.rank <= MOST_DIMENSIONS, INVALID_VALUE);
+    REQUIRE(of.rank >= (of.interleave ? 3U : 1U) && of.rank <= VL_MOST_TENSOR_DIMENSIONS,
+            INVALID_VALUE);
     for (unsigned i = 0; i < of.rank; i++) {
         REQUIRE(of.sizes[i] && of.sizes[i] <= (uint64_t)1 << 32, INVALID_VALUE);
         REQUIRE(of.element_strides[i] && of.element_strides[i] <= MOST_ELEMENT_STRIDE,
@@ -56,6 +59,17 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuui
     const unsigned row_bytes = interleave ? 0 : box[0] * element_bytes(type);
     REQUIRE(row_bytes % 16 == 0 && (!swizzle || row_bytes <= 16U << vl_min(swizzle, 3)),
             INVALID_VALUE);
+    vl_tensor_map own = {(uintptr_t)address, .swizzle = (uint8_t)swizzle};
+    bool is_plain = !interleave && !fill && type < CU_TENSOR_MAP_DATA_TYPE_FLOAT32_FTZ &&
+                    (!swizzle || row_bytes == 16U << vl_min(swizzle, 3));
+    for (unsigned i = 0; i < rank; i++) {
+        own.sizes[i] = sizes[i];
+        own.strides[i] = i ? strides[i - 1] : element_bytes(type);
+        own.box[i] = (uint16_t)box[i];
+        is_plain &= element_strides[i] == 1;
+    }
+    own.rank = is_plain ? (uint8_t)rank : 0;
+    memcpy(map, &own, sizeof own);
     return CUDA_SUCCESS;
 }
 

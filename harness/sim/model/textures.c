@@ -102,9 +102,9 @@ CUresult cuSurfObjectCreate(CUsurfObject *handle, const CUDA_RESOURCE_DESC *reso
     REQUIRE(found, INVALID_VALUE)
 
 CUresult cuTexObjectDestroy(CUtexObject handle) {
-    if (!handle) return CUDA_SUCCESS;
-    ENTER_TEXTURE(handle);
-    close_handle((const void *)(uintptr_t)handle, false);
+    ENTER();
+    void *found = object_of(HANDLE_TEXTURE, (const void *)(uintptr_t)handle);
+    if (found) close_handle((const void *)(uintptr_t)handle, false);
     free(found);
     return CUDA_SUCCESS;
 }

@@ -136,6 +136,29 @@ WITH_CONTEXT(cudaGraphMemFreeNodeGetParams, (cudaGraphNode_t node, void *found),
              cuGraphMemFreeNodeGetParams(node, found))
 WITH_CONTEXT(cudaGraphChildGraphNodeGetGraph, (cudaGraphNode_t node, cudaGraph_t *found),
              cuGraphChildGraphNodeGetGraph(node, found))
+WITH_CONTEXT(cudaGraphExecChildGraphNodeSetParams,
+             (cudaGraphExec_t executable, cudaGraphNode_t node, cudaGraph_t child),
+             cuGraphExecChildGraphNodeSetParams(executable, node, child))
+WITH_CONTEXT(cudaGraphKernelNodeSetAttribute,
+             (cudaGraphNode_t node, cudaKernelNodeAttrID which,
+              const cudaKernelNodeAttrValue *value),
+             cuGraphKernelNodeSetAttribute(node, (CUkernelNodeAttrID)which,
+                                           (const CUkernelNodeAttrValue *)value))
+WITH_CONTEXT(cudaGraphKernelNodeGetAttribute,
+             (cudaGraphNode_t node, cudaKernelNodeAttrID which, cudaKernelNodeAttrValue *value),
+             cuGraphKernelNodeGetAttribute(node, (CUkernelNodeAttrID)which,
+                                           (CUkernelNodeAttrValue *)value))
+
+#define EVENT_CALLS(Name)                                                                          \
+    WITH_CONTEXT(cudaGraphEvent##Name##NodeGetEvent, (cudaGraphNode_t node, cudaEvent_t * event),  \
+                 cuGraphEvent##Name##NodeGetEvent(node, event))                                    \
+    WITH_CONTEXT(cudaGraphEvent##Name##NodeSetEvent, (cudaGraphNode_t node, cudaEvent_t event),    \
+                 cuGraphEvent##Name##NodeSetEvent(node, event))                                    \
+    WITH_CONTEXT(cudaGraphExecEvent##Name##NodeSetEvent,                                           \
+                 (cudaGraphExec_t executable, cudaGraphNode_t node, cudaEvent_t event),            \
+                 cuGraphExecEvent##Name##NodeSetEvent(executable, node, event))
+EVENT_CALLS(Record)
+EVENT_CALLS(Wait)
 
 WITH_CONTEXT(cudaGraphCreate, (cudaGraph_t * graph, unsigned flags), cuGraphCreate(graph, flags))
 WITH_CONTEXT(cudaGraphClone, (cudaGraph_t * clone, cudaGraph_t graph), cuGraphClone(clone, graph))

@@ -176,6 +176,16 @@ WITH_CONTEXT(cudaFuncSetAttribute,
              cuFuncSetAttribute((CUfunction)kernel, (CUfunction_attribute)attribute, value))
 WITH_CONTEXT(cudaFuncSetCacheConfig, (const void *kernel, enum cudaFuncCache config),
              cuFuncSetCacheConfig((CUfunction)kernel, (CUfunc_cache)config))
+WITH_CONTEXT(cudaDeviceSetCacheConfig, (enum cudaFuncCache config),
+             cuCtxSetCacheConfig((CUfunc_cache)config))
+WITH_CONTEXT(cudaDeviceGetCacheConfig, (enum cudaFuncCache * config),
+             cuCtxGetCacheConfig((CUfunc_cache *)config))
+WITH_CONTEXT(cudaFuncSetSharedMemConfig, (const void *kernel, enum cudaSharedMemConfig banks),
+             cuFuncSetSharedMemConfig((CUfunction)kernel, (CUsharedconfig)banks))
+WITH_CONTEXT(cudaDeviceSetSharedMemConfig, (enum cudaSharedMemConfig banks),
+             cuCtxSetSharedMemConfig((CUsharedconfig)banks))
+WITH_CONTEXT(cudaDeviceGetSharedMemConfig, (enum cudaSharedMemConfig * banks),
+             cuCtxGetSharedMemConfig((CUsharedconfig *)banks))
 WITH_CONTEXT(cudaOccupancyMaxActiveBlocksPerMultiprocessor,
              (int *blocks, const void *kernel, int threads, size_t shared_bytes),
              cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (CUfunction)kernel, threads,

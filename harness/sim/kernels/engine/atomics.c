@@ -160,7 +160,7 @@ void run_mbarrier(warp *on, const instruction *in, uint32_t lanes) {
     charge_lanes(on, lanes, 3);
 }
 
-static void copy_in_bulk(warp *on, const instruction *in, unsigned lane) {
+static uint32_t copy_range(warp *on, const instruction *in, unsigned lane) {
     const bool is_inwards = in->space == SPACE_SHARED;
     const uint64_t to = address_in(on, in, 0, lane), from = input(on, in, 1, 0, lane);
     const uint32_t bytes = (uint32_t)input(on, in, 2, 0, lane);
@@ -171,9 +171,14 @@ static void copy_in_bulk(warp *on, const instruction *in, unsigned lane) {
         memmove(locate(on, in, lane, in->space, to + done, 16, ACCESS_WRITE), source, 16);
     }
     charge(on, bytes / 4);
-    if (is_inwards)
-        count_down(on, mbarrier_at(on, in, lane, SPACE_SHARED, input(on, in, 3, 0, lane)), 0,
-                   bytes);
+    return bytes;
+}
+
+static void copy_in_bulk(warp *on, const instruction *in, unsigned lane) {
+    const uint32_t bytes = HAS(in, tensor) ? copy_tensor(on, in, lane) : copy_range(on, in, lane);
+    const uint64_t counter = input(on, in, HAS(in, tensor) ? 2 : 3, 0, lane);
+    if (in->space == SPACE_SHARED)
+        count_down(on, mbarrier_at(on, in, lane, SPACE_SHARED, counter), 0, bytes);
 }
 
 /* The fourth operand is how much to read, or a predicate that says to read nothing. */

@@ -265,6 +265,9 @@ void run_call(warp *on, const instruction *in, lane_group callers);
 void run_return(warp *on, lane_group returning);
 void reserve_local(warp *on, uint64_t bytes);
 
+/* tensor_copies.c. Returns the bytes of the box. */
+uint32_t copy_tensor(warp *on, const instruction *in, unsigned lane);
+
 /* system_calls.c */
 void run_system_call(warp *on, const instruction *in, const char *name, uint32_t lanes);
 

@@ -213,6 +213,7 @@ static void place_lasting_values(finisher *self) {
 void finish_program(program *decoded) {
     finisher self = {decoded, .places = zeroed(decoded->values.count * sizeof(placement))};
     APPEND(decoded->operands); /* so that there is an array */
+    contract_products(decoded);
     trace_origins(decoded);
     for (size_t i = 0; i < decoded->values.count; i++)
         self.places[i] = (placement){{UNPLACED, UNPLACED}, .is_lasting = i < FIXED_COUNT};

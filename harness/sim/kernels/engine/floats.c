@@ -35,7 +35,10 @@ static bool compute(const instruction *in, data_type type, const double *x, doub
     case OP_SUB: *result = x[0] - x[1]; break;
     case OP_MUL: *result = x[0] * x[1]; break;
     case OP_MAD:
-    case OP_FMA: *result = multiply_add(type, rounding_of(in), x[0], x[1], x[2]); break;
+    case OP_FMA:
+        *result = multiply_add(type, rounding_of(in), in->variant & 1 ? -x[0] : x[0], x[1],
+                               in->variant & 2 ? -x[2] : x[2]);
+        break;
     case OP_DIV:
         *result = HAS(in, approx) && fabs(x[1]) > 0x1p126 ? x[0] * copysign(0, x[1]) : x[0] / x[1];
         break;

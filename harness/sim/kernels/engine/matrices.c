@@ -203,6 +203,26 @@ static void multiply(const matrix *a, const matrix *b, const matrix *c, const fr
     }
 }
 
+/* Floats of 8 bits become halves, in two products that take alternate pairs. The sums come last. */
+static void multiply_bytes(const warp *on, const matrix *a, const matrix *b, const matrix *c,
+                           const fragment *const *shapes) {
+    const matrix left = new_matrix(on, shapes[ROLE_A]), right = new_matrix(on, shapes[ROLE_B]),
+                 products = new_matrix(on, shapes[ROLE_C]);
+    const unsigned depth = a->columns, rows = shapes[ROLE_C]->rows, n = c->columns;
+    for (unsigned k = 0; k < depth; k++) {
+        const unsigned place = k % 4 / 2 * depth / 2 + k / 4 * 2 + k % 2;
+        for (unsigned i = 0; i < rows; i++)
+            put(&left, i, place, encode_float(a->values[i * depth + k], F16, ROUND_NEAREST, false),
+                F16, false);
+        for (unsigned j = 0; j < n; j++)
+            put(&right, place, j, encode_float(b->values[k * n + j], F16, ROUND_NEAREST, false),
+                F16, false);
+    }
+    for (unsigned i = 0; i < rows * n; i++) put(&products, 0, i, 0, F32, false);
+    multiply(&left, &right, &products, shapes[ROLE_C], 16);
+    for (unsigned i = 0; i < rows * n; i++) c->values[i] += products.values[i];
+}
+
 static void give_product(const warp *on, const instruction *in, const fragment *result,
                          const matrix *c) {
     EACH_LANE(lane, ALL_LANES) {
@@ -227,9 +247,10 @@ static void multiply_and_add(warp *on, const instruction *in) {
     const fragment c = is_group ? d : fragment_of(on, in, ROLE_C, in->types[is_short ? 1 : 3], 3);
     const bool a_is_shared = is_group && group_size(in, 1) == 1;
     const bool negates_a = is_group && (int32_t)input(on, in, 4, 0, 0) < 0;
-    if ((is_floating(a.type) && (bits_of(a.type) == 8 || HAS(in, satfinite))) ||
-        (d.type == S32) == is_floating(a.type) || is_floating(a.type) != is_floating(b.type) ||
-        is_floating(c.type) != is_floating(d.type))
+    const bool has_bytes = is_floating(a.type) && bits_of(a.type) == 8;
+    if ((has_bytes && (is_group || d.type != F32 || a.columns != 32)) ||
+        (is_floating(a.type) && HAS(in, satfinite)) || (d.type == S32) == is_floating(a.type) ||
+        is_floating(a.type) != is_floating(b.type) || is_floating(c.type) != is_floating(d.type))
         stop_for_lack(on, "matrices of this type");
     const matrix left = a_is_shared ? from_descriptor(on, in, &a, input(on, in, 6, 0, 0), negates_a)
                                     : from_registers(on, in, &a, negates_a);
@@ -241,7 +262,10 @@ static void multiply_and_add(warp *on, const instruction *in) {
     for (unsigned i = 0; is_group && !(uint32_t)input(on, in, 3, 0, 0) && i < c.rows * c.columns;
          i++)
         put(&sums, 0, i, 0, c.type, false);
-    multiply(&left, &right, &sums, &d, a.type != TF32 ? 16 : in->op == OP_WMMA ? 4 : 8);
+    if (has_bytes)
+        multiply_bytes(on, &left, &right, &sums, (const fragment *[]){&a, &b, &d});
+    else
+        multiply(&left, &right, &sums, &d, a.type != TF32 ? 16 : in->op == OP_WMMA ? 4 : 8);
     give_product(on, in, &d, &sums);
     charge(on, (uint64_t)d.rows * d.columns * (a.columns / 4 + 12));
     arena_clear(&on->worker->scratch);

@@ -100,11 +100,14 @@ INLINED u32 pick_byte(u32 a, u32 b, u32 selector) {
     X(gtu_##name, "setp" s ".gtu." #T, 2, s32, T, T, T, (in(a) <= in(b)) - 1) \
     X(geu_##name, "setp" s ".geu." #T, 2, s32, T, T, T, (in(a) < in(b)) - 1)
 
+#define FUSED(X, name, s, f, variant, p, q) \
+    X(fma_##name, "fma" s ".f32" variant, 3, u32, f32, f32, f32, tidy(f##_result(fmaf(p f(a), f(b), q f(c)), fmaf(p 2 * f(a), f(b), q 2 * f(c)))))
+
 #define SINGLES(X, name, s, f) \
     X(add_##name, "add" s ".f32", 2, u32, f32, f32, f32, tidy(f(f(a) + f(b)))) \
     X(sub_##name, "sub" s ".f32", 2, u32, f32, f32, f32, tidy(f(f(a) - f(b)))) \
     X(mul_##name, "mul" s ".f32", 2, u32, f32, f32, f32, tidy(f##_result(f(a) * f(b), 2 * f(a) * f(b)))) \
-    X(fma_##name, "fma" s ".f32", 3, u32, f32, f32, f32, tidy(f##_result(fmaf(f(a), f(b), f(c)), fmaf(2 * f(a), f(b), 2 * f(c))))) \
+    FUSED(X, name, s, f, "", , ) FUSED(X, name##_1, s, f, "/1", -, ) FUSED(X, name##_2, s, f, "/2", , -) \
     X(div_##name, "div" s ".f32 div.full" s ".f32", 2, u32, f32, f32, f32, tidy(f##_result(f(a) / f(b), 2 * f(a) / f(b)))) \
     X(quick_div_##name, "div.approx" s ".f32", 2, u32, f32, f32, f32, tidy(f(quick_quotient(f(a), f(b))))) \
     X(exp2_##name, "ex2.approx" s ".f32", 1, u32, f32, f32, f32, tidy(f(exp2f(a)))) \
@@ -172,6 +175,8 @@ INLINED u32 pick_byte(u32 a, u32 b, u32 selector) {
     X(sub_f64, "sub.f64", 2, f64, f64, f64, f64, a - b) \
     X(mul_f64, "mul.f64", 2, f64, f64, f64, f64, a * b) \
     X(fma_f64, "fma.f64", 3, f64, f64, f64, f64, fma(a, b, c)) \
+    X(fma_f64_1, "fma.f64/1", 3, f64, f64, f64, f64, fma(-a, b, c)) \
+    X(fma_f64_2, "fma.f64/2", 3, f64, f64, f64, f64, fma(a, b, -c)) \
     X(div_f64, "div.f64", 2, f64, f64, f64, f64, a / b) \
     X(sqrt_f64, "sqrt.f64", 1, f64, f64, f64, f64, sqrt(a)) \
     X(abs_f64, "abs.f64", 1, f64, f64, f64, f64, a == a ? fabs(a) : a) \

@@ -34,7 +34,7 @@ typedef enum __attribute__((packed)) opcode {
     X(x1) X(x2) X(x4) X(trans) X(row) X(col) X(a) X(b) X(c) X(d) X(g) X(load) X(store) X(mma) \
     X(mma_async) X(fence) X(1d) X(2d) X(3d) X(a1d) X(a2d) X(cube) X(acube) X(level) X(grad) \
     X(base) X(trap) X(zero) X(width) X(height) X(depth) \
-    X(async) X(commit_group) X(wait_group) X(wait_all) X(bulk) X(read) X(mbarrier) X(noinc) \
+    X(async) X(commit_group) X(wait_group) X(wait_all) X(bulk) X(bulk_group) X(tensor) X(tile) X(4d) X(5d) X(prefetch) X(read) X(mbarrier) X(noinc) \
     X(init) X(inval) X(arrive_drop) X(noComplete) X(expect_tx) X(complete_tx) X(test_wait) \
     X(try_wait) X(wait) X(parity) X(pending_count)
 // clang-format on
@@ -94,7 +94,7 @@ typedef struct instruction {
     data_type types[4];
     space space;
     modifier comparison;
-    uint8_t variant; /* which of several results; or a bit for each matrix in column order */
+    uint8_t variant; /* which of several results; or a bit for each transposed or negated input */
     bool has_result, is_label;
     bool polls; /* it may be waiting for another thread's write */
     /* Operands come in groups: a register, a vector in braces, a pair or an address. */

@@ -106,7 +106,7 @@ void trace_origins(program *traced) {
             origins[traced->operands.items[in->first_operand + in->group_starts[group]]];
         if (in->space > SPACE_GLOBAL && in->op != OP_CP)
             in->origin = VL_FROM_CHIP;
-        else if (origin && passes < MOST_PASSES)
+        else if (origin && passes < MOST_PASSES && !HAS(in, tensor))
             in->origin = origin;
         if ((group == 0 || in->op == OP_ATOM) && in->origin != VL_FROM_CHIP)
             add_store(traced, in->origin);

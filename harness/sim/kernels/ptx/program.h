@@ -119,6 +119,9 @@ void free_program(program *freed);
 /* statements.c. One spelling for each meaning, such as "mul.wide.s32"; it leaves out ".rn". */
 void spell(const instruction *in, char *spelling, size_t size);
 
+/* contraction.c */
+void contract_products(program *code);
+
 /* origins.c */
 void trace_origins(program *traced);
 /* The group that is the address which the instruction reads or writes in global memory, or -1. */

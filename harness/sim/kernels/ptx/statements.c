@@ -302,7 +302,8 @@ static void emit_decoded(decoder *from, instruction *in, unsigned count, text sp
         emit_address_conversion(from, in);
     else if (in->op == OP_SETP && from->groups[0].is_pair)
         emit_comparison_pair(from, in, count);
-    else if ((in->op == OP_CP || in->op == OP_WGMMA) && count < 2 && !HAS(in, mbarrier))
+    else if ((in->op == OP_CP || in->op == OP_WGMMA) && (count < 2 || HAS(in, prefetch)) &&
+             !HAS(in, mbarrier))
         emit(from, like(in, in->op == OP_CP ? OP_NOTHING : OP_SYNC_WARP, NO_TYPE), 0, NULL);
     else if (in->op != OP_LD || !emit_argument_load(from, in))
         emit_groups(from, in, count);

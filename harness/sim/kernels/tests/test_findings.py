@@ -16,6 +16,8 @@ MISUSES = {
     "past_shared_memory": ("out-of-bounds", "offset 128 of 128 bytes of shared memory", 0),
     "past_a_heap_block": ("out-of-bounds", "offset 40 of an allocation of 40 bytes", 0),
     "freed_on_the_heap": ("freed-pointer", "the device's heap", 0),
+    "in_a_block_that_has_ended": ("freed-pointer", "shared memory of a block that has ended", 719),
+    "race_in_a_graph": ("race", "on a branch of a graph", 0),
     "race_of_kernels": ("race", "races with a write by the kernel fill_columns", 0),
     "race_with_a_copy": ("race", "a copy's read", 0),
     "race_with_a_free": ("race", "a stream-ordered free", 0),

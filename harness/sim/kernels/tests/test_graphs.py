@@ -41,12 +41,12 @@ void twice(void *at) {{ *(unsigned *)at *= 2; }}
 
 
 @pytest.fixture
-def shown(sim, program):
-    def run(body, code=0):
-        done = sim.run(
+def shown(vramlab, program):
+    def run(body):
+        done = vramlab.run(
             "", program(f"start(); cudaGraphNode_t n[6]; size_t count = 6; {body}", BEFORE)
         )
-        assert done.code == code, done.stdout + done.stderr
+        assert done.code == 0, done.stdout + done.stderr
         return [int(word) for word in done.stdout.split()]
 
     return run
@@ -54,7 +54,7 @@ def shown(sim, program):
 
 def test_nodes_run_in_the_order_of_their_dependencies_and_can_be_changed(shown):
     body = """cudaGraph_t clone; cudaGraphExecUpdateResultInfo info;
-        struct cudaKernelNodeParams kept; unsigned on;
+        union { struct cudaKernelNodeParams same; char room[128]; } kept; unsigned on;
         for (int i = 0; i < 3;
         i++) OK(cudaGraphAddKernelNode(&n[i], graph, 0, 0, ADD(cell, i + 1)));
         OK(cudaGraphAddDependencies(graph, (cudaGraphNode_t[]){n[2], n[1]},
@@ -66,7 +66,7 @@ def test_nodes_run_in_the_order_of_their_dependencies_and_can_be_changed(shown):
         OK(cudaGraphClone(&clone, graph)); OK(cudaGraphNodeFindInClone(&n[3], n[2], clone));
         OK(cudaGraphKernelNodeSetParams(n[3], ADD(cell, 9)));
         OK(cudaGraphExecUpdate(executable, clone, &info)); again();
-        OK(cudaGraphKernelNodeGetParams(n[3], &kept)); SHOW(*(int *)kept.kernelParams[1]);
+        OK(cuGraphKernelNodeGetParams_v2(n[3], &kept)); SHOW(*(int *)kept.same.kernelParams[1]);
         OK(cudaGraphDestroyNode(n[3])); SHOW(cudaGraphExecUpdate(executable, clone, &info));
         SHOW(info.result);
         OK(cudaGraphAddDependencies(graph, &n[0], &n[2], 0, 1));
@@ -108,12 +108,10 @@ def test_memory_copy_host_event_and_child_nodes(shown):
     assert shown(MEMORY + body) == [1, 1, 5, 84, 84, 4, 1]
 
 
-def test_a_kernel_after_its_graphs_free_is_a_finding(shown):
-    shown(
-        MEMORY
-        + "OK(cudaGraphAddKernelNode(&n[5], graph, n + 4, 1, ADD(made.dptr, 1))); run(graph);",
-        code=1,
-    )
+def test_a_kernel_after_its_graphs_free_is_a_finding(sim, program):
+    late = "OK(cudaGraphAddKernelNode(&n[5], graph, n + 4, 1, ADD(made.dptr, 1))); run(graph);"
+    run = sim.run("", program(f"start(); cudaGraphNode_t n[6]; {MEMORY} {late}", BEFORE))
+    assert (run.code, run.result["findings"][0]["kind"]) == (1, "freed-pointer")
 
 
 @pytest.mark.parametrize(
@@ -141,6 +139,7 @@ def test_conditional_nodes_follow_their_kernels(shown, kind, bodies, expected):
     assert shown(body) == expected
 
 
+@pytest.mark.parametrize("vramlab", ["sim"], indirect=True)  # nvcc registers no plain PTX
 def test_registered_variables_have_their_initial_values(shown):
     body = f"""void **__cudaRegisterFatBinary(const void *); static int table[2], *both, unknown;
         int seen[2];
@@ -175,7 +174,7 @@ def test_attributes_and_occupancy(shown):
         OK(cudaFuncGetParamInfo(add, 1, &offset, &bytes)); SHOW(offset); SHOW(bytes);
         OK(cudaFuncGetName(&name, add)); SHOW(strcmp(name, "add"));
         OK(cudaLibraryGetKernelCount(&kernels, library)); SHOW(kernels);"""
-    assert shown(body) == [1, 100000, 90, 2, 57344, 264, 1024, 8, 4, 0, 2]
+    assert shown(body) == [1, 100000, 90, 2, 58368, 264, 1024, 8, 4, 0, 2]
 
 
 def test_the_runtimes_textures_and_old_copies_to_arrays(shown):
@@ -196,7 +195,7 @@ def test_the_runtimes_textures_and_old_copies_to_arrays(shown):
         SHOW(kept.res.pitch2D.desc.x);
         OK(cudaDestroyTextureObject(texture)); OK(cudaDestroySurfaceObject(surface));
         SHOW(cudaDestroyTextureObject(texture));"""
-    assert shown(body) == [0, 5, 8, 1]
+    assert shown(body) == [0, 5, 8, 0]
 
 
 def test_another_process_uses_a_block_of_an_exported_pool(sim, program):

@@ -65,7 +65,7 @@ typedef struct generator {
     CUstream stream;
     request next; /* the engine, the seed, the offset and the lane */
     void *state;  /* made at first use */
-    bool on_host, is_seeded, has_own_ordering;
+    bool on_host, is_seeded, has_own_ordering, has_drawn, is_lost;
     /* What Philox's draws add to its offset is not known, and matters once it is seeded again. */
     bool has_vague_offset;
 } generator;
@@ -95,8 +95,7 @@ int random_create(const routine *r, generator **made, int number) {
     const bool on_host = r->variant[0];
     REQUIRE(on_host || !vl_library_bind_context(), INITIALIZATION_FAILED);
     generator *g = vl_object_new(&generator_kind, sizeof *g);
-    *g =
-        (generator){.type = type, .next = {type->engine, .dimensions = 1}, .on_host = on_host};
+    *g = (generator){.type = type, .next = {type->engine, .dimensions = 1}, .on_host = on_host};
     for (size_t i = 0; !on_host && i < VL_COUNT(type->tables) && type->tables[i]; i++) {
         if (!vl_hold_device_memory(&g->held, type->tables[i], (CUdeviceptr *)&g->state)) continue;
         curandDestroyGenerator(g);
@@ -120,6 +119,8 @@ int curandSetPseudoRandomGeneratorSeed(generator *g, uint64_t seed) {
     REQUIRE(!is_quasi(g), TYPE_ERROR);
     g->next.seed = seed;
     g->next.changes |= NEW_SEED;
+    /* From here, the device's values are not the host's. */
+    g->is_lost |= g->has_drawn && !g->on_host && g->type->number == CURAND_RNG_PSEUDO_MTGP32;
     g->is_seeded = false;
     return CURAND_STATUS_SUCCESS;
 }
@@ -167,7 +168,7 @@ static bool has_real_generator(const generator *g) {
 static int run(const generator *g, vl_library_call call, const request *asked) {
     if (g->next.engine == OTHER_ENGINE && call.compute)
         call.compute = has_real_generator(g) ? draw_real_values : NULL;
-    if (g->has_own_ordering) call.compute = NULL;
+    if (g->has_own_ordering || g->is_lost) call.compute = NULL;
     if (g->on_host && !call.compute)
         return vl_library_lacks_use(call.name, "this use of a host generator");
     if (g->on_host) {
@@ -230,6 +231,7 @@ static int draw(const char *name, generator *g, void *output, request asked, boo
     if (status) return status;
     g->next.offset += lanes_used(&asked); /* a new seed goes on from here */
     g->next.changes = 0;
+    g->has_drawn = true;
     g->has_vague_offset = asked.engine == PHILOX;
     g->next.first_lane = (asked.first_lane + lanes_used(&asked)) % lane_count(asked.engine);
     return status;

@@ -37,11 +37,12 @@ static void find_functions(void) {
     if (library &&
         !(FIND(create, "CreateGeneratorHost") && FIND(destroy, "DestroyGenerator") &&
           FIND(set_dimensions, "SetQuasiRandomGeneratorDimensions") &&
-          FIND(set_seed, "SetPseudoRandomGeneratorSeed") && FIND(set_offset, "SetGeneratorOffset") &&
-          FIND(plain[BITS][0], "Generate") && FIND(plain[BITS][1], "GenerateLongLong") &&
-          FIND(plain[UNIFORM][0], "GenerateUniform") && FIND(plain[UNIFORM][1], "GenerateUniformDouble") &&
-          FIND(normal[0], "GenerateNormal") && FIND(normal[1], "GenerateLogNormal") &&
-          FIND(normal_double[0], "GenerateNormalDouble") && FIND(normal_double[1], "GenerateLogNormalDouble")))
+          FIND(set_seed, "SetPseudoRandomGeneratorSeed") &&
+          FIND(set_offset, "SetGeneratorOffset") && FIND(plain[BITS][0], "Generate") &&
+          FIND(plain[BITS][1], "GenerateLongLong") && FIND(plain[UNIFORM][0], "GenerateUniform") &&
+          FIND(plain[UNIFORM][1], "GenerateUniformDouble") && FIND(normal[0], "GenerateNormal") &&
+          FIND(normal[1], "GenerateLogNormal") && FIND(normal_double[0], "GenerateNormalDouble") &&
+          FIND(normal_double[1], "GenerateLogNormalDouble")))
         library = NULL;
 }
 
@@ -71,7 +72,8 @@ void draw_real_values(void *const *memory, const void *parameters) {
     else if (r->is_double)
         status |= real.normal_double[is_log](r->real, memory[1], r->length, r->mean, r->deviation);
     else
-        status |= real.normal[is_log](r->real, memory[1], r->length, (float)r->mean, (float)r->deviation);
+        status |=
+            real.normal[is_log](r->real, memory[1], r->length, (float)r->mean, (float)r->deviation);
     if (status) vl_library_lacks("a draw that cuRAND's host generator refused");
 }
 
