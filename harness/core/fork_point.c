@@ -51,7 +51,6 @@ void vl_session_save(const vl_session *session, vl_session *saved) {
     copy_session(saved, session, session->share_count);
 }
 
-/* This also frees the lock, which the kernel does not do for a copy that was killed. */
 void vl_session_restore(vl_session *session, const vl_session *saved) {
     copy_session(session, saved, vl_max(session->share_count, saved->share_count));
 }

@@ -32,7 +32,7 @@ static vl_session *map_session(const char *directory, bool create, vl_error *err
     return NULL;
 }
 
-static void make_lock(vl_session *session) {
+void vl_session_reset_lock(vl_session *session) {
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
@@ -54,7 +54,7 @@ vl_session *vl_session_create(const char *directory, const char *capture_path,
                                     .memory_bytes = 80 * VL_GIB,
                                     .device_count = 1,
                                     .compute_capability = 90};
-    make_lock(session);
+    vl_session_reset_lock(session);
 
     if (vl_capture_create(session, description, error) == VL_OK) return session;
     vl_session_close(session);

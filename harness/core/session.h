@@ -132,6 +132,9 @@ VL_API vl_status vl_session_arm(vl_session *session, const char *rule, vl_error 
 /* The rules keep their counts, and stay in the status until the next one is armed. */
 VL_API void vl_session_disarm(vl_session *session);
 
+/* Makes the lock anew. The kernel does not release it for a copy that is killed. */
+VL_API void vl_session_reset_lock(vl_session *session);
+
 /* A device's limit, by its place in the session; UINT64_MAX for none. Needs the lock. */
 uint64_t vl_session_limit(const vl_session *session, size_t device, uint64_t total);
 

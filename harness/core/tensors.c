@@ -67,6 +67,8 @@ static void count_held(const vl_resource *tensor, int direction) {
 
 uint64_t vl_tensor_bytes_on(int device) { return bytes_on[device]; }
 
+bool vl_tensor_is_any_live(void) { return tensors.count; }
+
 static void enter(vl_resource *tensor) {
     vl_tally *tally = vl_self.tally;
     tensor->serial = ++vl_self.serial;

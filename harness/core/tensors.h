@@ -35,6 +35,7 @@ VL_API void vl_tensor_blame_error(uint64_t mark, uint64_t bytes_since);
 VL_API uint64_t vl_tensor_kept_errors(void);
 /* The live bytes on a device below VL_MAX_DEVICES. */
 uint64_t vl_tensor_bytes_on(int device);
+VL_API bool vl_tensor_is_any_live(void);
 /* The program has ended. What the interpreter's teardown frees still counts as held at exit. */
 VL_API void vl_tensor_stop_counting(void);
 

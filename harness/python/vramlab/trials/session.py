@@ -187,6 +187,7 @@ class Session:
             "backend": self.plan.backend.name,
             "tensors": self.follows_tensors,
             "leaks": self.plan.leaks,
+            "is_copied": self.plan.is_copied,
             "explains": self.plan.explains,
             "growth": self.plan.follows_growth,
             "torch_library": str(native.directory() / native.TORCH_HOOKS),

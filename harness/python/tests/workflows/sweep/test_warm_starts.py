@@ -260,6 +260,12 @@ def test_a_copy_that_is_killed_in_a_retry_loop_does_not_stop_the_next(sim, built
     assert (run.outcomes, run.result["warnings"]) == (["hang", "recovered"], [])
 
 
+def test_a_copy_that_dies_with_the_sessions_lock_does_not_stop_the_next(sim, built):
+    killed = "ualarm(3000, 0); for (;;) cudaMalloc(&a, MIB);"
+    run = sim.sweep("--fork -j1 --mode from", built(LOOP.replace("3", "20") % killed))
+    assert (run.outcomes, run.result["warnings"]) == (["crash"] * 20, [])
+
+
 def test_python_is_copied_with_its_threads_and_temporary_folders(sim, root):
     script = """if True:
         import buffers, os, tempfile

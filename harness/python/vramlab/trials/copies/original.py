@@ -32,6 +32,7 @@ def _core() -> ctypes.CDLL:
     core.vl_session_bytes.restype = ctypes.c_size_t
     core.vl_session_save.argtypes = core.vl_session_restore.argtypes = [pointer, pointer]
     core.vl_session_replace_rules.argtypes = [pointer, pointer, number, number, pointer]
+    core.vl_session_reset_lock.argtypes = [pointer]
     core.vl_session_set_stop.argtypes = [pointer, number]
     return core
 
@@ -200,7 +201,9 @@ class Original:
         """After prepare(). What the copy leaves stays until the next call of that."""
         started = time.monotonic() - self._seconds
         status = self.program.wait(self._start_copy(), started + timeout)
-        return observation.conclude(self.program, status, started, timeout, self._spared)
+        ending = observation.conclude(self.program, status, started, timeout, self._spared)
+        _core().vl_session_reset_lock(self.session.handle)
+        return ending
 
     def observe(self, ending: Ending, usual: Collection[bytes] = ()) -> Observation:
         return observation.collect(self.program, ending, False, usual)

@@ -106,7 +106,6 @@ class _Sweep:
         if not self._planned_count:
             self._announce(left, is_warm)
         self._planned_count += len(jobs)
-        self._stacks.prefetch({job.target.stack for job in left}, in_full=True)
         with Progress(len(jobs), len(jobs) - len(left), "trial", sys.stderr) as progress:
 
             def record(entry: Entry) -> None:

@@ -24,7 +24,7 @@ class Entries:
         """`files` are those that every clean run loaded."""
         self._judge, self._planner, self._files = judge, planner, files
         self._stacks = resolver(judge.settings.plan.own_code)
-        self._mentioned: set[RawStack] = set()
+        self._named: dict[RawStack, bool] = {}  # whether in full
 
     def _added_coverage(self, seen: Observation, verdict: Verdict) -> list[SiteCoverage]:
         """The clean run has already counted the calls that succeed at its own sites."""
@@ -50,14 +50,16 @@ class Entries:
         """`job` is the one that ran, which may have been redirected."""
         mentioned: set[RawStack] = set()
         trial = trial_row(job, seen, verdict, self._judge, mentioned)
-        unseen = mentioned - self._mentioned
-        self._mentioned |= unseen
+        # Libraries are slow to read, so their frames are named only where someone will look.
+        in_full = verdict.failed or bool(self._judge.settings.only)
+        unseen = {stack for stack in mentioned if self._named.get(stack, -1) < in_full}
+        self._named |= dict.fromkeys(unseen, in_full)
         return {
             "job": key_of(planned),
             "further": self._further(job, seen, trial),
             "files": stamps_of(seen.files - self._files),
             "trial": trial,
-            "stacks": self._stacks.describe(unseen, in_full=True),
+            "stacks": self._stacks.describe(unseen, in_full),
             "coverage": self._added_coverage(seen, verdict),
             "figures": simulator_figures(seen.capture),
         }

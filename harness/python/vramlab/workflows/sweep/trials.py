@@ -1,9 +1,14 @@
 """The row that a trial has in a sweep's result."""
 
+import functools
+import os
+
 from vramlab.analysis.explanations import Explainer
+from vramlab.base.text import shell_command
 from vramlab.capture.reader import RawStack
 from vramlab.results.sweep import Trial
 from vramlab.trials.observation import Observation, input_redirection
+from vramlab.workflows.sweep.faults import Fault
 from vramlab.workflows.sweep.judge import Judge, Verdict, final_error_line
 from vramlab.workflows.sweep.settings import Job, Target
 
@@ -60,12 +65,22 @@ def trial_row(
     return row
 
 
+@functools.cache
+def _commands_around(judge: Judge, mode: str) -> tuple[list[str], list[str]]:
+    """The repro command around a trial's name, and the run command around its rule."""
+    settings, stdin = judge.settings, input_redirection()
+    job = Job(1, mode, 0, (Fault(os.urandom(6).hex(), 1),))
+    name, rule = shell_command([job.name]), shell_command(settings.rules_for(job))
+    return settings.repro(job, stdin).split(name), settings.run_command(job, stdin).split(rule)
+
+
 def repeated_row(model: Trial, job: Job, seconds: float, stderr: str | None, judge: Judge) -> Trial:
     """For a trial that went as the model did. `stderr` is None if that is the same too."""
     settings, row = judge.settings, model.copy()
+    repro, run = _commands_around(judge, job.mode)
     row["ordinal"], row["bytes"], row["seconds"] = job.ordinal, job.target.bytes, round(seconds, 3)
-    row["repro"] = settings.repro(job, stdin := input_redirection())
-    row["run"] = settings.run_command(job, stdin)
+    row["repro"] = shell_command([job.name]).join(repro)
+    row["run"] = shell_command(settings.rules_for(job)).join(run)
     if stderr is not None:
         row["exception"] = final_error_line(stderr[-_KEPT_STDERR * 8 :], judge.usual_stderr)
         row["stderr"] = stderr[-_KEPT_STDERR:]
