@@ -9,7 +9,6 @@
 #define HOST_UNIT ((size_t)4 << 10)
 #define PINNED_UNIT ((size_t)64 << 10)
 
-#define HOST_STEP ((size_t)4 << 30) /* on a machine with 2 TiB */
 enum { FILL_BYTE = 0xEF };
 
 static size_t share_of(uint64_t bytes, double fraction) {
@@ -130,13 +129,13 @@ const vl_allocator_ops *vl_arena_ops(void) {
 const vl_allocator_ops *vl_pinned_arena_ops(void) {
     static const vl_allocator_ops ops = {
         ARENA_TABLE, .name = "pinned_arena", .create = create_pinned,
-        .capabilities = VL_CHUNKS_CAPABILITIES | VL_CAP_PINNED, .growth_step = HOST_STEP};
+        .capabilities = VL_CHUNKS_CAPABILITIES | VL_CAP_PINNED, .growth_step = VL_HOST_STEP};
     return &ops;
 }
 
 const vl_allocator_ops *vl_host_arena_ops(void) {
     static const vl_allocator_ops ops = {
         ARENA_TABLE, .name = "host_arena", .create = create_on_host,
-        .capabilities = VL_CHUNKS_CAPABILITIES, .growth_step = HOST_STEP};
+        .capabilities = VL_CHUNKS_CAPABILITIES, .growth_step = VL_HOST_STEP};
     return &ops;
 }

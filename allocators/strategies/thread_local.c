@@ -92,6 +92,10 @@ static vl_status deallocate(void *instance, const vl_request *request, const vl_
     if (!block->pointer) return VL_OK;
     self->base.usage.in_use.now -= block->bytes;
     const vl_status status = vl_deallocate(origin->arena, request, block, error);
+    if (status == VL_ERR_INVALID) { /* it was not live, and so held no reference */
+        self->base.usage.in_use.now += block->bytes;
+        return status;
+    }
     if (--origin->references) return status;
     pthread_mutex_lock(&lock);
     remove_home(origin);

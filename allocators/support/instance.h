@@ -26,6 +26,7 @@ vl_error *vl_ignored_error(void);
 #define VL_UNIT ((size_t)256)
 /* The growth step of a device arena is most of the card, whose size a table cannot know. */
 #define VL_ARENA_STEP ((size_t)1 << 38)
+#define VL_HOST_STEP ((size_t)4 << 30) /* of a host arena, on a machine with 2 TiB */
 
 static inline uint64_t vl_min(uint64_t a, uint64_t b) { return a < b ? a : b; }
 static inline uint64_t vl_max(uint64_t a, uint64_t b) { return a > b ? a : b; }

@@ -13,10 +13,10 @@ enum { VL_MOST_NATIVE_FRAMES = 128 };
 VL_API extern _Atomic uint64_t vl_unload_count;
 
 /* Equal for equal stacks. It costs a few nanoseconds a frame once a stack has been seen. */
-uint64_t vl_native_stack_hash(void);
+VL_API uint64_t vl_native_stack_hash(void);
 
 /* The stack that this thread has just hashed, innermost first; returns how many. */
-size_t vl_native_stack(uintptr_t addresses[VL_MOST_NATIVE_FRAMES]);
+VL_API size_t vl_native_stack(uintptr_t addresses[VL_MOST_NATIVE_FRAMES]);
 
 /* From now on the thread's stacks go on past a signal's handler. For one that will never return. */
 void vl_native_stack_cross_signals(void);

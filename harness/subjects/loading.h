@@ -47,11 +47,11 @@ static inline bool is_process_wide(void) { return subject.bare || subject.proces
 const char *capability_name(unsigned bit);
 /* The same for the bit FIRST_EXCLUSION << index. */
 static inline const char *exclusion_name(unsigned index) {
-    static const char *const names[] = {"per_thread_stream", "recycled_stream", "destroyed_stream",
-                                        "coalescing",        "bare_alignment",  "null_free",
-                                        "zero_when_full",    "thread_events"};
+    static const char *const names[] = {
+        "per_thread_stream", "recycled_stream", "destroyed_stream", "coalescing",  "bare_alignment",
+        "null_free",         "zero_when_full",  "thread_events",    "second_free", "steady_state"};
     return index < sizeof names / sizeof *names ? names[index] : NULL;
 }
-enum { FIRST_EXCLUSION = 1 << 16 };
+enum { FIRST_EXCLUSION = 1 << 14 };
 
 #endif

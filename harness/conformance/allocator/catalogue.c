@@ -29,6 +29,11 @@ static const struct {
     {NULL, pinned_cases},
     {NULL, exit_cases},
     {NULL, other_thread_cases},
+    {NULL, option_cases},
+    {NULL, threshold_cases},
+    {NULL, second_free_cases},
+    {NULL, room_cases},
+    {NULL, kernel_cases},
     {NULL, search_cases},
     {"checked", checked_device_cases},
     {"checked", checked_settings_cases},
@@ -175,7 +180,7 @@ static void expect_supported(unsigned needs) {
     if (needs & GIVEN_ORDINAL && subject.current_device)
         UNSUPPORTED("excluded: it serves the current device, so it is never told an ordinal");
     if (needs & COUNTED_RELEASE && subject.uncounted_release)
-        UNSUPPORTED("its release gives no count");
+        UNSUPPORTED("not declared: a count of what its release gives back");
     if (*obstacle(needs)) UNSUPPORTED("%s", obstacle(needs));
 }
 

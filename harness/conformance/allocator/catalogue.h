@@ -13,8 +13,8 @@ extern const test_case basic_cases[], size_cases[], failure_cases[], oom_cases[]
     checked_settings_cases[], checked_host_cases[], facade_cases[], facade_graph_cases[],
     direct_cases[], growth_cases[], arena_cases[], thread_local_cases[], mapping_cases[],
     aligned_cases[], retry_cases[], stream_safe_cases[], handle_cases[], footprint_cases[],
-    placement_cases[], search_cases[];
-extern const test_case other_thread_cases[];
+    placement_cases[], option_cases[], threshold_cases[], second_free_cases[], room_cases[],
+    kernel_cases[], other_thread_cases[], search_cases[];
 
 void describe_allocator_cases(FILE *file);
 /* As words of --declare, so that a certificate shows what the subject was held to. */

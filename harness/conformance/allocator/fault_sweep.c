@@ -4,19 +4,20 @@
 
 enum { MOST_TRIALS = 3000 };
 
-/* Shared with trials that run in a child. */
-static struct findings {
-    held_resources left_by_clean_run;
-    bool fired;
-} *shared;
-
 typedef struct trial {
     const sweep *sweep;
     uint64_t nth; /* 0 for the clean run */
     bool persistent;
 } trial;
 
-const held_resources *left_by_clean_run(void) { return &shared->left_by_clean_run; }
+static held_resources *left_by_clean;
+
+/* Before the first fork, so that it outlasts a trial that ends its process. */
+__attribute__((constructor)) static void share_clean_run(void) {
+    left_by_clean = shared_with_children(sizeof *left_by_clean);
+}
+
+const held_resources *left_by_clean_run(void) { return left_by_clean; }
 
 static block *try_allocate_filled(uint64_t bytes) {
     block *taken = try_allocate_block(bytes);
@@ -65,7 +66,7 @@ vl_point_set sweepable_points(void) {
     return VL_ALL_POINTS & ~start_up;
 }
 
-static void run_trial(const void *argument) {
+static void sweep_once(const void *argument) {
     const trial *now = argument;
     const sweep *plan = now->sweep;
     vl_point_set points = sweepable_points() & (plan->points ? plan->points : VL_ALL_POINTS);
@@ -84,12 +85,11 @@ static void run_trial(const void *argument) {
     if (plan->before_teardown) plan->before_teardown();
     destroy();
     disarm();
-    if (!now->nth) shared->left_by_clean_run = resources_held();
+    if (!now->nth) *left_by_clean = resources_held();
     if (plan->after_teardown) plan->after_teardown();
     /* Memory that CUDA refused to take back must not starve the next trial. */
     if (faults_fired() && !is_process_wide()) free_what_is_held();
     fixture.before_step = fixture.after_step = NULL;
-    shared->fired = faults_fired() > 0;
 }
 
 /* A process-wide subject starts afresh only in a new process. Others are just created again, which
@@ -101,14 +101,15 @@ void run_afresh(void (*body)(const void *argument), const void *argument) {
         body(argument);
 }
 
-static bool fault_fired_in(trial now) {
-    run_afresh(run_trial, &now);
-    return shared->fired;
+bool try_afresh(void (*body)(const void *argument), const void *argument) {
+    return run_trial(body, argument, is_process_wide());
 }
+
+static bool fault_fired_in(trial now) { return try_afresh(sweep_once, &now); }
 
 uint64_t run_sweep(const sweep *plan) {
     uint64_t trials = 0;
-    if (!shared) shared = shared_with_children(sizeof *shared);
+
     fault_fired_in((trial){plan, 0, false});
     for (int persistent = plan->persistent_only; persistent <= 1; persistent++) {
         for (uint64_t nth = 1; fault_fired_in((trial){plan, nth, persistent}); nth++, trials++) {

@@ -3,6 +3,7 @@
 #ifndef VL_ALLOCATOR_FAULT_SWEEP_H
 #define VL_ALLOCATOR_FAULT_SWEEP_H
 
+#include "conformance/framework/trials.h"
 #include "fixture.h"
 
 typedef struct sweep {
@@ -39,6 +40,9 @@ bool may_have_been_too_large(const step *failed);
 /* Runs `body`, which creates and destroys the subject, as if nothing had used that before. For a
  * process-wide subject this takes a new process, so CUDA must not have started in this one. */
 void run_afresh(void (*body)(const void *argument), const void *argument);
+
+/* The same as a trial, so that the case goes on if it fails. Returns whether it was marked. */
+bool try_afresh(void (*body)(const void *argument), const void *argument);
 
 /* Returns the number of trials in which a fault fired. Call it before CUDA has started. */
 uint64_t run_sweep(const sweep *plan);

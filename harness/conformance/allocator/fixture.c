@@ -62,7 +62,8 @@ static void expect_backed(const block *taken, const char *when) {
     if (!taken->bytes || taken->of_graph) return;
     const char *problem = backing_problem(
         taken->address, taken->bytes, device == 0 || declares(VL_CAP_MULTI_DEVICE) ? device : -1);
-    EXPECT(!problem, "%s %s, %s %s", when, step_text(&fixture.last), block_text(taken), problem);
+    EXPECT_AS("unbacked", !problem, "%s %s, %s %s", when, step_text(&fixture.last),
+              block_text(taken), problem);
 }
 
 static void expect_all_backed(void) {
@@ -88,7 +89,7 @@ vl_status perform(step now) {
     fixture.last = now;
     if (now.operation == CREATE) fixture.created = now.status == VL_OK;
     expect_all_backed();
-    if (race_seen()) FAIL("in %s, %s", step_text(&now), race_seen());
+    if (race_seen()) FAIL_AS("race", "in %s, %s", step_text(&now), race_seen());
     return now.status;
 }
 
@@ -169,14 +170,14 @@ static void examine(block *taken) {
     taken->extents = taken->of_graph
                          ? copy_extents(&(extent){0, taken->address, taken->bytes}, 1)
                          : extents_of(taken->address, taken->bytes, &taken->extent_count);
-    EXPECT(!share_memory(taken, taken), "%s overlaps itself: it maps the same memory twice",
-           block_text(taken));
+    EXPECT_AS("overlap", !share_memory(taken, taken),
+              "%s overlaps itself: it maps the same memory twice", block_text(taken));
     for (size_t i = 0; i < fixture.live_count; i++) {
         bool apart = taken->address >= live[i]->address + live[i]->bytes ||
                      live[i]->address >= taken->address + taken->bytes;
-        EXPECT(!share_memory(taken, live[i]), "%s overlaps %s, which is still live%s",
-               block_text(taken), block_text(live[i]),
-               apart ? ": both map the same physical memory" : "");
+        EXPECT_AS("overlap", !share_memory(taken, live[i]), "%s overlaps %s, which is still live%s",
+                  block_text(taken), block_text(live[i]),
+                  apart ? ": both map the same physical memory" : "");
     }
 }
 
@@ -238,7 +239,8 @@ bool try_release(void) {
 
 void create(void) {
     if (!try_create())
-        FAIL("create() failed with nothing in its way (%s)", status_text(&fixture.last));
+        FAIL_AS("refusal", "create() failed with nothing in its way (%s)",
+                status_text(&fixture.last));
 }
 
 block *allocate_block(uint64_t bytes) { return allocate_block_on(usual_stream(), bytes); }
@@ -250,8 +252,8 @@ block *allocate_block_on(void *stream, uint64_t bytes) {
     if (fixture.last.status == VL_ERR_OOM && fixture.live_count)
         UNEXERCISED("%s failed (%s) with %zu blocks live; the suite needs room for 512 MiB",
                     step_text(&fixture.last), status_text(&fixture.last), fixture.live_count);
-    FAIL("%s failed with nothing in its way (%s)", step_text(&fixture.last),
-         status_text(&fixture.last));
+    FAIL_AS("refusal", "%s failed with nothing in its way (%s)", step_text(&fixture.last),
+            status_text(&fixture.last));
 }
 
 void free_block(block *taken) {
@@ -266,7 +268,8 @@ void free_all_blocks(void) {
 
 void release(void) {
     if (!try_release())
-        FAIL("release() failed with nothing in its way (%s)", status_text(&fixture.last));
+        FAIL_AS("refusal", "release() failed with nothing in its way (%s)",
+                status_text(&fixture.last));
 }
 
 void destroy(void) {
@@ -290,7 +293,9 @@ void expect_no_rejected_free(const step *done) {
         [VL_CAUSE_FOREIGN_FREE] = ": CUDA never gave it out",
         [VL_CAUSE_INTERIOR_FREE] = ": it is inside an allocation, not its base address",
         [VL_CAUSE_WRONG_KIND_FREE] = ": that is the wrong call for its kind of memory"};
-    EXPECT(!rejected_free.result, "in %s, CUDA rejected %s of %#" PRIx64 "%s", step_text(done),
-           call_text(&rejected_free), rejected_free.handle,
-           why[rejected_free.cause] ? why[rejected_free.cause] : "");
+    if (!rejected_free.result) return;
+    blame("the free", rejected_free_stack);
+    FAIL_AS("bad_free", "in %s, CUDA rejected %s of %#" PRIx64 "%s", step_text(done),
+            call_text(&rejected_free), rejected_free.handle,
+            why[rejected_free.cause] ? why[rejected_free.cause] : "");
 }

@@ -31,8 +31,9 @@ static void check_piece(const block *taken, uint64_t offset, uint64_t bytes) {
     if (!memcmp(found, expected, bytes)) return;
     size_t first = 0;
     while (found[first] == ((unsigned char *)expected)[first]) first++;
-    FAIL("%s was changed while it was live, from byte %" PRIu64 "; the last call was %s",
-         block_text(taken), offset + first, step_text(&fixture.last));
+    FAIL_AS("overwritten",
+            "%s was changed while it was live, from byte %" PRIu64 "; the last call was %s",
+            block_text(taken), offset + first, step_text(&fixture.last));
 }
 
 static void visit_pieces(const block *taken, void (*visit)(const block *, uint64_t, uint64_t)) {

@@ -70,8 +70,9 @@ static int forbid_unmapping(const vl_event *event) {
     }
     pthread_mutex_unlock(&lock);
     if (harmed)
-        FAIL("%s was unmapped while work on %s was still to read it; cuMemUnmap does not wait",
-             block_text(&harmed->of), stream_text(harmed->stream));
+        FAIL_AS("early_reuse",
+                "%s was unmapped while work on %s was still to read it; cuMemUnmap does not wait",
+                block_text(&harmed->of), stream_text(harmed->stream));
     return 0;
 }
 
@@ -152,7 +153,7 @@ void wait_for_stream(void *stream) {
     MUST_WORK(cuStreamSynchronize(stream));
 }
 
-static void expect_no_race(void) { EXPECT(!race_seen(), "%s", race_seen()); }
+static void expect_no_race(void) { EXPECT_AS("race", !race_seen(), "%s", race_seen()); }
 
 /* A real device needs a moment. Running out of time proves nothing, and fails nothing. */
 static bool runs_dry(void *stream) {
@@ -181,11 +182,12 @@ static void expect_after_reads(const block *taken) {
         if (fixture.capturing ? next->stream == stream || calls.made[VL_POINT_STREAM_WAIT]
                               : has_held_stream(stream) || !runs_dry(stream))
             return;
-        EXPECT(!same_memory || !is_held(next->stream_hold),
-               "%s was given to %s and written, while work on %s was still to read that memory as "
-               "%s; nothing made the one wait for the other",
-               block_text(taken), stream_text(stream), stream_text(next->stream),
-               block_text(&next->of));
+        EXPECT_AS(
+            "early_reuse", !same_memory || !is_held(next->stream_hold),
+            "%s was given to %s and written, while work on %s was still to read that memory as "
+            "%s; nothing made the one wait for the other",
+            block_text(taken), stream_text(stream), stream_text(next->stream),
+            block_text(&next->of));
     }
 }
 
@@ -322,9 +324,11 @@ static void judge_reads_on(int device) {
     must_work(copy_from_device(found, tools[device].samples, read_count * READ_BYTES), "copy");
     for (size_t i = 0; i < read_count * READ_BYTES; i++) {
         const pending_read *next = &reads[i / READ_BYTES];
-        EXPECT(next->device != device || found[i / READ_BYTES][i % READ_BYTES] == next->of.written,
-               "work on %s that was queued to read %s found it overwritten",
-               stream_text(next->stream), block_text(&next->of));
+        EXPECT_AS("early_reuse",
+                  next->device != device ||
+                      found[i / READ_BYTES][i % READ_BYTES] == next->of.written,
+                  "work on %s that was queued to read %s found it overwritten",
+                  stream_text(next->stream), block_text(&next->of));
     }
     MUST_WORK(cuMemsetD8(tools[device].samples, 0, read_count * READ_BYTES));
     use_context(before);

@@ -155,11 +155,12 @@ static void judge_log(void) {
             continue;
         }
         EXPECT(next->address, "allocate reported success with a null block");
-        EXPECT(i == count, "the block of %s at %#" PRIx64 " overlaps one that was still live",
-               size_text(next->bytes), next->address);
-        EXPECT(!fixture.limit_bytes || live_bytes <= fixture.limit_bytes,
-               "%s were live at once, past the limit of %s", size_text(live_bytes),
-               size_text(fixture.limit_bytes));
+        EXPECT_AS("overlap", i == count,
+                  "the block of %s at %#" PRIx64 " overlaps one that was still live",
+                  size_text(next->bytes), next->address);
+        EXPECT_AS("over_limit", !fixture.limit_bytes || live_bytes <= fixture.limit_bytes,
+                  "%s were live at once, past the limit of %s", size_text(live_bytes),
+                  size_text(fixture.limit_bytes));
         live[count++] = *next;
     }
 }
@@ -169,7 +170,8 @@ static void free_leftover(held_block *left) {
     const char *problem =
         left ? backing_problem((uintptr_t)left->given.pointer, left->request.bytes, fixture.device)
              : NULL;
-    EXPECT(!problem, "a live block of %s %s", size_text(left->request.bytes), problem);
+    EXPECT_AS("unbacked", !problem, "a live block of %s %s", size_text(left->request.bytes),
+              problem);
     EXPECT(deallocate(&left, &error) == VL_OK, "freeing a live block failed: %.400s",
            error.message);
 }
@@ -199,7 +201,7 @@ static void one_life(const void *steps) {
 void stress(void) {
     sigaction(SIGURG, &(struct sigaction){.sa_handler = step_aside, .sa_flags = SA_RESTART}, NULL);
     set_activity("%d threads were using the subject at once", THREADS);
-    for (int life = 0; life < BRIEF_LIVES; life++) run_afresh(one_life, &(unsigned){BRIEF_STEPS});
-    run_afresh(one_life, &(unsigned){LONG_STEPS});
+    for (int life = 0; life < BRIEF_LIVES; life++) try_afresh(one_life, &(unsigned){BRIEF_STEPS});
+    try_afresh(one_life, &(unsigned){LONG_STEPS});
     the_outcome->activity[0] = '\0';
 }

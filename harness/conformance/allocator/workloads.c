@@ -76,9 +76,9 @@ void expect_room_for_large_block(void *stream, uint64_t room, const char *state)
     }
     const char *refusal = strdupa(status_text(&fixture.last));
     const uint64_t held = resources_held().memory[0];
-    EXPECT(held <= room - bytes,
-           "%s was refused (%s) with room for %s, while the subject held %s of freed memory; %s",
-           step_text(&fixture.last), refusal, size_text(room), size_text(held), state);
+    EXPECT_AS("idle_memory", held <= room - bytes,
+              "%s was refused (%s) with room for %s, while the subject held %s of freed memory; %s",
+              step_text(&fixture.last), refusal, size_text(room), size_text(held), state);
     synchronize();
     EXPECT(!try_allocate_block_on(stream, bytes),
            "%s was refused (%s) and then granted, with nothing freed in between; try again after "
@@ -93,7 +93,10 @@ void expect_release_of_all(const char *state) {
     synchronize();
     const held_resources held = resources_held();
     const uint64_t bytes = vl_max(held.memory[0] + held.memory[1], held.charged);
-    EXPECT(!bytes, "with every block freed, release kept %s; %s", size_text(bytes), state);
+    if (!bytes) return;
+    const held_resources tools = handles_of(held);
+    blame_excess(&held, &tools);
+    FAIL_AS("leak", "with every block freed, release kept %s; %s", size_text(bytes), state);
 }
 
 void free_vast_behind_hold(bool with_records) {

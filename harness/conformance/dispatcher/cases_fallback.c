@@ -4,8 +4,7 @@
 
 static void expect_nothing_held(const char *when) {
     const held_resources held = resources_held();
-    const char *left = excess_text(&held, &(held_resources){0});
-    EXPECT(!left, "%s, it still holds %s", when, left);
+    CHECK_NO_EXCESS(&held, &(held_resources){0}, "%s, it still holds %s", when, excess);
 }
 
 static void stream(void) {

@@ -154,8 +154,8 @@ static void origin(void) {
     expect_entries("nothing", "for blocks from before it was loaded");
     ops.destroy(self);
     const held_resources held = resources_held();
-    const char *left = excess_text(&held, &(held_resources){0});
-    EXPECT(!left, "blocks from before the load were never freed: %s", left);
+    CHECK_NO_EXCESS(&held, &(held_resources){0}, "blocks from before the load were never freed: %s",
+                    excess);
 }
 
 static void oom(void) {

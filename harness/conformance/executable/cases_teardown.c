@@ -134,8 +134,7 @@ static void tear_down_under_faults(void) {
     drop(got.result);
     dispose_of(executable);
     const held_resources held = resources_held();
-    const char *excess = excess_text(&held, &kept_by_a_clean_trial);
-    EXPECT(!excess, "a failed run leaked %s", excess);
+    CHECK_NO_EXCESS(&held, &kept_by_a_clean_trial, "a failed run leaked %s", excess);
 }
 
 static void failure(void) {

@@ -1,6 +1,8 @@
 #include "case.h"
 
 #include "core/session.h"
+#include "findings.h"
+#include "trials.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,7 +19,9 @@
 
 outcome *the_outcome;
 _Atomic bool subject_is_stalled;
+bool stops_at_any_finding;
 static bool *child_ran_to_end;
+static _Atomic bool has_left;
 
 /* With nowhere to put a verdict, the exit alone would be taken for the subject's. */
 static _Noreturn void give_up(const char *what) {
@@ -50,13 +54,17 @@ void open_outcome(const char *path) {
     if (file < 0 || (errno = posix_fallocate(file, 0, sizeof(outcome)))) give_up(path);
     the_outcome = map_shared(file, sizeof(outcome));
     child_ran_to_end = shared_with_children(sizeof(bool));
+    the_outcome->process = (uint64_t)getpid();
     close(file);
 }
+
+bool is_leaving(void) { return has_left; }
 
 /* Exit handlers run, so that coverage and sanitizers report; a subject's may hang, hence the alarm.
  */
 static _Noreturn void leave(void) {
     sigset_t alarms; /* which are blocked if the verdict came from their handler */
+    has_left = true;
     if (subject_is_stalled) _exit(0);
     sigemptyset(&alarms);
     sigaddset(&alarms, SIGALRM);
@@ -66,26 +74,57 @@ static _Noreturn void leave(void) {
     exit(0);
 }
 
-void conclude(const char *verdict, const char *format, ...) {
-    static atomic_flag concluding = ATOMIC_FLAG_INIT;
+bool is_finding(const char *verdict) {
+    return !strcmp(verdict, "fail") || !strcmp(verdict, "crash") || !strcmp(verdict, "timeout");
+}
+
+void claim_verdict(void) {
+    static atomic_flag claimed = ATOMIC_FLAG_INIT;
     static _Thread_local bool is_this_thread;
-    char message[1400];
-    /* Only one thread may end the process. */
-    if (!is_this_thread && atomic_flag_test_and_set(&concluding))
+    if (!is_this_thread && atomic_flag_test_and_set(&claimed))
         for (;;) pause();
     is_this_thread = true;
+}
+
+static void record(const char *verdict, const char *kind, const char *check, const char *text,
+                   bool is_last) {
+    char message[sizeof the_outcome->message];
+    if (the_outcome->verdict[0]) return;
+    const bool located = the_outcome->activity[0] && strcmp(verdict, "pass") != 0 &&
+                         strcmp(verdict, "unsupported") != 0;
+    snprintf(message, sizeof message, located ? "%s (%s)" : "%s%.0s", text, the_outcome->activity);
+    if (is_finding(verdict)) write_finding(verdict, kind, check, message);
+    the_outcome->has_findings |= is_finding(verdict);
+    if (!is_last) return;
+    memcpy(the_outcome->message, message, sizeof message);
+    snprintf(the_outcome->verdict, sizeof the_outcome->verdict, "%s", verdict);
+}
+
+void conclude_as(const char *verdict, const char *kind, const char *format, ...) {
+    char text[1400];
+    claim_verdict();
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (!the_outcome->verdict[0]) {
-        bool located = the_outcome->activity[0] && strcmp(verdict, "pass") != 0 &&
-                       strcmp(verdict, "unsupported") != 0;
-        snprintf(the_outcome->message, sizeof the_outcome->message, located ? "%s (%s)" : "%s%.0s",
-                 message, the_outcome->activity);
-        snprintf(the_outcome->verdict, sizeof the_outcome->verdict, "%s", verdict);
-    }
+    record(verdict, kind, format, text, true);
     leave();
+}
+
+void report_as(const char *kind, const char *format, ...) {
+    char text[1400];
+    if (stops_at_any_finding) claim_verdict();
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    record("fail", kind, format, text, stops_at_any_finding);
+    if (stops_at_any_finding) leave();
+}
+
+void record_death(int wait_status) {
+    const char *text = text_of("the process %s", ending_text(wait_status));
+    record("crash", "crash", text, text, true);
 }
 
 void set_activity(const char *format, ...) {
@@ -95,21 +134,34 @@ void set_activity(const char *format, ...) {
     va_end(arguments);
 }
 
-int run_in_child(void (*body)(const void *argument), const void *argument) {
+int fork_and_wait(void (*body)(const void *argument), const void *argument) {
+    const uint64_t watchdog = the_outcome->watchdog;
     int status = 0;
     *child_ran_to_end = false;
     fflush(NULL);
     pid_t child = fork();
     if (child < 0) UNEXERCISED("cannot fork: %s", strerror(errno));
     if (child == 0) {
+        the_outcome->watchdog = the_outcome->operation = the_outcome->holds = 0;
+        the_outcome->process = (uint64_t)getpid();
+        the_outcome->progress++;
         body(argument);
         *child_ran_to_end = true;
         exit(0);
     }
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+    the_outcome->watchdog = watchdog;
+    the_outcome->operation = 0;
+    the_outcome->process = (uint64_t)getpid();
+    return status;
+}
+
+int run_in_child(void (*body)(const void *argument), const void *argument) {
+    const int status = fork_and_wait(body, argument);
     if (the_outcome->verdict[0]) leave();
     /* A subject that calls exit(0) in the middle has not passed. */
-    if (status == 0 && !*child_ran_to_end) conclude("crash", "the subject ended the process");
+    if (status == 0 && !*child_ran_to_end)
+        conclude_as("crash", "crash", "the subject ended the process");
     return status;
 }
 
@@ -127,8 +179,11 @@ static void run_and_leave(const void *argument) {
 }
 
 void run_isolated(void (*body)(const void *argument), const void *argument) {
-    int status = run_in_child(run_and_leave, &(isolated_body){body, argument});
-    if (!*child_ran_to_end) conclude("crash", "the process %s", ending_text(status));
+    const int status = fork_and_wait(run_and_leave, &(isolated_body){body, argument});
+    if (the_outcome->verdict[0]) leave();
+    if (*child_ran_to_end || excuse_death(status)) return;
+    record_death(status);
+    leave();
 }
 
 const char *text_of(const char *format, ...) {
@@ -151,7 +206,7 @@ const char *size_text(uint64_t bytes) {
 }
 
 const char *ending_text(int wait_status) {
-    if (WIFEXITED(wait_status)) return text_of("exited with status %d", WEXITSTATUS(wait_status));
+    if (WIFEXITED(wait_status)) return text_of("exited with code %d", WEXITSTATUS(wait_status));
     return text_of("was killed by signal %d (%s)", WTERMSIG(wait_status),
                    strsignal(WTERMSIG(wait_status)));
 }

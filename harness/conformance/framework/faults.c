@@ -4,11 +4,17 @@
 #include "core/cuda_errors.h"
 
 #include "device.h"
+#include "subjects/loading.h"
+#include "trail.h"
+#include "trials.h"
 
 #include <string.h>
 
+enum { FEW_REFUSALS = 50, MANY_REFUSALS = 100000, SHORT_MS = 300, LONG_MS = 5000 };
+
 call_log calls;
 vl_event first_fault, rejected_free;
+const call_stack *rejected_free_stack;
 
 /* A subject may call CUDA from threads of its own. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -18,7 +24,8 @@ static _Atomic uint64_t fired;
 static unsigned current_operation;
 static void *context_on_entry;
 static _Thread_local unsigned thread_operation;
-static const vl_watcher *_Atomic watchers[8];
+static _Thread_local uint64_t refusals, first_refusal_ns; /* in that operation */
+static const vl_watcher *_Atomic watchers[16];
 
 const char *operation_name(operation which) {
     static const char *const names[] = {"create",  "allocate", "free",
@@ -33,6 +40,8 @@ const char *call_text(const vl_event *event) {
 
 static void announce_first_fault(const vl_event *event, int error) {
     first_fault = *event;
+    note_first_fault(event);
+    mark_trial();
     set_activity("call %llu, %s, was made to fail during %s with %s%s", (unsigned long long)counted,
                  call_text(event), operation_name((operation)current_operation),
                  event->point == VL_POINT_HEAP ? "NULL" : vl_driver_error_name(error),
@@ -65,9 +74,29 @@ static int before_call(const vl_event *event) {
     return error;
 }
 
+/* A loop that backs off may try many times, and one that sleeps may take a while. */
+static void expect_to_give_up(const vl_event *event) {
+    if (!refusals++) first_refusal_ns = vl_now_ns();
+    if (refusals < FEW_REFUSALS) return;
+    const uint64_t late_ms = vl_subtract((vl_now_ns() - first_refusal_ns) / 1000000,
+                                         2 * (uint64_t)subject.ops.oom_wait_ms);
+    if (late_ms < (refusals < MANY_REFUSALS ? LONG_MS : SHORT_MS) * (is_simulated() ? 1U : 5U))
+        return;
+    the_outcome->stalls++;
+    subject_is_stalled = true;
+    blame_last_failure();
+    FAIL_AS("retry", "%s() never gives up: it went on calling %s, which had failed %llu times",
+            operation_name((operation)thread_operation), call_text(event),
+            (unsigned long long)refusals);
+}
+
 static void after_call(const vl_event *event) {
     if (event->point == VL_POINT_NONE) return;
+    add_to_trail(event, thread_operation ? operation_name((operation)thread_operation) : NULL);
+    if (thread_operation && event->result && event->result != VL_CUDA_NOT_READY)
+        expect_to_give_up(event);
     pthread_mutex_lock(&lock);
+    the_outcome->progress++;
     calls.made[event->point]++;
     calls.last[event->point] = *event;
     calls.failures += event->result != 0;
@@ -76,8 +105,10 @@ static void after_call(const vl_event *event) {
     calls.card_was_full |= event->cause == VL_CAUSE_LIMIT || event->cause == VL_CAUSE_DEVICE;
     the_outcome->calls[event->point].made++;
     if (event->result && event->cause != VL_CAUSE_RULE && !rejected_free.result &&
-        vl_point_in(event->point, GIVE_BACK_POINTS))
+        vl_point_in(event->point, GIVE_BACK_POINTS)) {
         rejected_free = *event;
+        rejected_free_stack = stack_here();
+    }
     pthread_mutex_unlock(&lock);
     for (size_t i = 0; watchers[i]; i++) {
         if (watchers[i]->after) watchers[i]->after(event);
@@ -115,6 +146,7 @@ void arm(fault_plan new_plan) {
     pthread_mutex_lock(&lock);
     plan = new_plan;
     counted = fired = 0;
+    note_first_fault(NULL);
     the_outcome->activity[0] = '\0';
     pthread_mutex_unlock(&lock);
 }
@@ -137,9 +169,14 @@ uint64_t faults_fired(void) { return fired; }
 unsigned operation_here(void) { return thread_operation; }
 
 void set_operation(unsigned current) {
+    static bool has_started;
     void *context = current ? current_context() : NULL;
     pthread_mutex_lock(&lock);
+    has_started |= !current && current_operation & ~CREATE;
     current_operation = thread_operation = current;
+    refusals = 0;
+    the_outcome->operation = has_started && current != CREATE ? current : 0;
+    the_outcome->progress++;
     context_on_entry = context;
     pthread_mutex_unlock(&lock);
 }

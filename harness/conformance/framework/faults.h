@@ -3,6 +3,7 @@
 #define VL_FAULTS_H
 
 #include "core/gate.h"
+#include "findings.h"
 
 #define GIVE_BACK_POINTS                                                                           \
     (VL_ONLY(FREE_DEVICE) | VL_ONLY(FREE_ASYNC) | VL_ONLY(FREE_VMM) | VL_ONLY(HOST_FREE) |         \
@@ -49,6 +50,7 @@ extern call_log calls;
 extern vl_event first_fault;
 /* A free that CUDA itself rejected, if `result` is not 0. */
 extern vl_event rejected_free;
+extern const call_stack *rejected_free_stack;
 
 void watch_calls(void);
 /* Shows `watcher` each call too, outside every lock. Either function may be NULL. Adding it again

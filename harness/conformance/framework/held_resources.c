@@ -5,6 +5,7 @@
 #include "core/ledger.h"
 #include "core/limit.h"
 #include "device.h"
+#include "trail.h"
 
 #include <inttypes.h>
 #include <malloc.h>
@@ -25,6 +26,7 @@ static size_t resource_count, range_count;
 static void *allocate_on_heap(void *context, size_t bytes) {
     void *pointer = vl_gate_heap_fails(bytes) ? NULL : malloc(bytes);
     (void)context;
+    note_heap_block(pointer, true);
     heap_count += pointer != NULL;
     heap_bytes += malloc_usable_size(pointer);
     return pointer;
@@ -32,6 +34,7 @@ static void *allocate_on_heap(void *context, size_t bytes) {
 
 static void free_on_heap(void *context, void *pointer) {
     (void)context;
+    note_heap_block(pointer, false);
     heap_count -= pointer != NULL;
     heap_bytes -= malloc_usable_size(pointer);
     free(pointer);
@@ -106,6 +109,7 @@ static void copy_ledger(void) {
 }
 
 void begin_counting_resources(void) {
+    clear_trail();
     copy_ledger();
     for (size_t i = 0; i < resource_count; i++)
         baseline.serial = vl_max(baseline.serial, resources[i].serial);
@@ -225,6 +229,34 @@ const char *excess_text(const held_resources *held, const held_resources *allowe
                                          : text;
 }
 
+/* Of a kind that it may keep some of, the likeliest to have leaked is the newest. */
+static bool blame_resources(unsigned kind, bool only_newest) {
+    const char *title =
+        vl_kind_has_address(kind) || kind == VL_KIND_HANDLE ? "allocated" : "created";
+    const vl_resource *newest = NULL;
+    size_t position = 0;
+    for (const vl_resource *next = NULL; (next = next_held(&position));) {
+        if (next->kind != kind || !origin_of(kind, next->key)) continue;
+        if (!only_newest) blame(title, origin_of(kind, next->key));
+        if (!newest || next->serial > newest->serial) newest = next;
+    }
+    if (newest) blame(title, origin_of(kind, newest->key));
+    return newest;
+}
+
+void blame_excess(const held_resources *held, const held_resources *allowed) {
+    bool any = false;
+    for (unsigned kind = 0; kind < VL_KIND_COUNT; kind++) {
+        if (held->count[kind] > allowed->count[kind] || held->bytes[kind] > allowed->bytes[kind])
+            any |= blame_resources(kind, allowed->count[kind]);
+    }
+    if (!any && held->heap_bytes > allowed->heap_bytes) blame_heap_blocks();
+}
+
+void blame_resource(const vl_resource *held) {
+    blame("allocated", origin_of(held->kind, held->key));
+}
+
 const vl_resource *holder_of(uint64_t address) {
     copy_ledger();
     size_t low = 0, high = range_count;
@@ -270,7 +302,8 @@ extent *extents_of(uint64_t address, uint64_t bytes, size_t *count) {
     extent *extents = NULL;
     for (*count = 0; bytes; ++*count) {
         const vl_resource *holder = holder_of(address);
-        if (!holder) FAIL("memory was given back to CUDA while a block in it was live");
+        if (!holder)
+            FAIL_AS("unbacked", "memory was given back to CUDA while a block in it was live");
         uint64_t offset = address - holder->key, length = vl_min(bytes, holder->bytes - offset);
         extents = resize(extents, *count + 1, sizeof *extents);
         extents[*count] = (extent){

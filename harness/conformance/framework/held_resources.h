@@ -40,6 +40,17 @@ uint64_t memory_bytes(const held_resources *held);
 /* Names what `held` has beyond `allowed`, as "1 device block (3 MiB), 2 events"; NULL if nothing.
  */
 const char *excess_text(const held_resources *held, const held_resources *allowed);
+/* These make the calls that acquired it the sites of the next finding. */
+void blame_excess(const held_resources *held, const held_resources *allowed);
+void blame_resource(const vl_resource *held);
+/* Reports a leak if there is any excess. The arguments of the message may name it as `excess`. */
+#define CHECK_NO_EXCESS(held, allowed, ...)                                                        \
+    do {                                                                                           \
+        const char *excess = excess_text(held, allowed);                                           \
+        if (!excess) break;                                                                        \
+        blame_excess(held, allowed);                                                               \
+        report_as("leak", __VA_ARGS__);                                                            \
+    } while (0)
 /* `held` without its memory: the events, streams, pools and address ranges. */
 held_resources handles_of(held_resources held);
 

@@ -5,9 +5,12 @@
  * An argument that does not apply is empty. The answer goes to a file in the session's directory,
  * since the subject may write what it likes to the standard streams. */
 #include "case.h"
+#include "crashes.h"
 #include "device.h"
+#include "findings.h"
 #include "subject.h"
 #include "suite.h"
+#include "trials.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,6 +46,8 @@ int main(int count, char **arguments) {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* crashes are expected here */
     forget_settings();
     open_outcome(in_session("outcome"));
+    open_findings(in_session("findings"));
+    watch_for_crashes();
     set_card_bytes(CARD_BYTES);
     subject_spec spec = {.library = arguments[2],
                          .alloc = or_null(arguments[3]),
@@ -51,9 +56,7 @@ int main(int count, char **arguments) {
                          .declarations = arguments[6],
                          .options = (const char *const *)&arguments[7]};
     inspect_subject(spec);
-    if (!strcmp(arguments[1], "describe"))
-        describe();
-    else
-        the_suite.run(arguments[1]);
+    if (strcmp(arguments[1], "describe") != 0) supervise(the_suite.run, arguments[1]);
+    describe();
     conclude("pass", "%s", "");
 }

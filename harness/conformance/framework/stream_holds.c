@@ -42,6 +42,8 @@ static void release_locked(stream_hold which) {
     if (!is_held_locked(which)) return;
     vl_shim_controls()->release_hold(holds[which % MOST_HOLDS]);
     holds[which % MOST_HOLDS] = NULL;
+    the_outcome->holds--;
+    the_outcome->progress++;
     while (oldest < next_hold && !holds[oldest % MOST_HOLDS]) oldest++;
 }
 
@@ -94,6 +96,7 @@ void be_patient(void) { patience = 5 * PATIENCE; }
 void be_hasty(void) { patience = is_simulated() ? PATIENCE / 5 : PATIENCE / 30; }
 
 static void *watchdog(void *unused) {
+    the_outcome->watchdog = (uint64_t)vl_thread_id();
     for (;;) {
         usleep(TICK_MICROSECONDS);
         if (!most_that_are_held()) continue;
@@ -151,6 +154,7 @@ stream_hold hold_stream(void *stream) {
     if (next_hold - oldest == MOST_HOLDS) release_locked(oldest);
     const stream_hold made = next_hold++;
     holds[made % MOST_HOLDS] = hold;
+    the_outcome->holds++;
     pthread_mutex_unlock(&lock);
     return made;
 }

@@ -2,6 +2,7 @@
 
 #include "base/elf_file.h"
 #include "case.h"
+#include "findings.h"
 #include "held_resources.h"
 #include "suite.h"
 
@@ -9,6 +10,7 @@
 #include <errno.h>
 #include <link.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <vramlab/subject.h>
@@ -20,9 +22,10 @@ static subject_spec spec;
 void load_subject(void) {
     vl_error error;
     if (subject.library) return;
-    set_activity("while it was being loaded");
+    const char *activity = strdupa(the_outcome->activity);
+    set_activity("while it was being loaded%s%s", *activity ? ", " : "", activity);
     vl_status status = the_suite.open(spec, &error);
-    the_outcome->activity[0] = '\0';
+    set_activity("%s", activity);
     if (status != VL_OK) conclude("error", "%s", error.message);
     begin_counting_resources(); /* what a library takes as it loads belongs to no instance */
 }
@@ -45,6 +48,7 @@ void probe_subject(void (*body)(const void *shared), const void *shared) {
     const pid_t child = fork();
     if (child == 0) {
         the_outcome = &unread;
+        mute_findings();
         alarm(PROBE_SECONDS);
         body(shared);
         _exit(0);

@@ -2,6 +2,7 @@
 
 #include "base/thread_id.h"
 #include "case.h"
+#include "crashes.h"
 #include "device.h"
 #include "stream_holds.h"
 #include "subject.h"
@@ -16,8 +17,9 @@
 /* Time is counted in our own naps, which a busy machine stretches as it does the helper's work. */
 enum {
     NAP_MICROSECONDS = 100,
-    NAPS_TO_SEEM_BLOCKED = 3,
-    SPIN_NANOSECONDS = 5000000,
+    LONG_NAP_MICROSECONDS = 10000,
+    SIGNS_OF_WAITING = 2,
+    SPIN_NANOSECONDS = 2000000,
     NAPS_TO_BE_AT_REST = 20,
     NAPS_TO_BE_STUCK = 10000
 };
@@ -30,7 +32,7 @@ static struct {
     void (*body)(void);
     _Atomic pid_t id;
     _Atomic bool done;
-    sem_t may_end;
+    sem_t has_ended, may_end;
 } helper;
 
 pthread_t start_thread(void *(*body)(void *), void *argument) {
@@ -39,48 +41,82 @@ pthread_t start_thread(void *(*body)(void *), void *argument) {
     return thread;
 }
 
-bool is_asleep(pid_t thread) {
-    char line[128] = "";
-    const int file = open(text_of("/proc/self/task/%d/stat", (int)thread), O_RDONLY | O_CLOEXEC);
-    if (file < 0) return false;
+typedef struct thread_state {
+    bool is_asleep;
+    uint64_t sleeps; /* so far */
+} thread_state;
+
+static thread_state state_of(pid_t thread) {
+    static const char counter[] = "\nvoluntary_ctxt_switches:";
+    char text[4096];
+    const int file = open(text_of("/proc/self/task/%d/status", (int)thread), O_RDONLY | O_CLOEXEC);
+    if (file < 0) return (thread_state){0};
     // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): this file never blocks.
-    const bool was_read = read(file, line, sizeof line - 1) > 0;
+    const ssize_t length = read(file, text, sizeof text - 1);
     close(file);
-    return was_read && strstr(line, ") S ");
+    text[length > 0 ? length : 0] = '\0';
+    const char *sleeps = strstr(text, counter);
+    return (thread_state){strstr(text, "\nState:\tS") != NULL,
+                          sleeps ? strtoull(sleeps + sizeof counter - 1, NULL, 10) : 0};
 }
+
+bool is_asleep(pid_t thread) { return state_of(thread).is_asleep; }
 
 void look_at(pthread_t thread, pid_t id, standstill *seen) {
     clockid_t clock = 0;
     struct timespec used = {0};
     if (!pthread_getcpuclockid(thread, &clock)) clock_gettime(clock, &used);
     const uint64_t now = (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec + 1;
-    if (!seen->first_ns) seen->first_ns = now;
+    const thread_state state = state_of(id);
+    if (!seen->first_ns) seen->first_ns = now, seen->first_sleeps = state.sleeps;
     seen->busy_ns = vl_subtract(now, seen->first_ns);
-    seen->naps_asleep = is_asleep(id) ? seen->naps_asleep + 1 : 0;
+    seen->sleeps = vl_subtract(state.sleeps, seen->first_sleeps);
+    seen->naps_asleep = state.is_asleep ? seen->naps_asleep + 1 : 0;
 }
 
-bool seems_blocked(const standstill *seen) {
+void nap_on(sem_t *news, uint64_t microseconds) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    const uint64_t nanoseconds = microseconds * 1000 + (uint64_t)until.tv_nsec;
+    until = (struct timespec){until.tv_sec + (time_t)(nanoseconds / 1000000000),
+                              (long)(nanoseconds % 1000000000)};
+    sem_timedwait(news, &until);
+}
+
+bool seems_blocked(pthread_t thread, pid_t id, standstill *seen) {
     /* A real driver takes its time, and sleeps in its calls. */
-    const uint64_t slowness = is_simulated() ? 1 : 6;
-    return seen->naps_asleep >= NAPS_TO_SEEM_BLOCKED * slowness ||
+    const uint64_t slowness = is_simulated() ? 1 : 10;
+    const uint64_t progress = the_outcome->progress;
+    /* A lock that spins may call CUDA as it does, so the time starts again only so often. */
+    if (progress != seen->progress && seen->fresh_starts < 16)
+        *seen = (standstill){.fresh_starts = seen->fresh_starts + 1};
+
+    look_at(thread, id, seen);
+    seen->progress = progress;
+
+    return vl_max(seen->naps_asleep, seen->sleeps) >= SIGNS_OF_WAITING * slowness ||
            seen->busy_ns >= SPIN_NANOSECONDS * slowness;
 }
 
-static bool others_are_asleep(void) {
+/* How many of the other threads there are, but for the watchdog; or -1 if one is awake. */
+static int count_sleepers(void) {
     DIR *threads = opendir("/proc/self/task");
-    bool asleep = true;
-    for (const struct dirent *next = NULL; threads && asleep && (next = readdir(threads));) {
+    int count = 0;
+    for (const struct dirent *next = NULL; threads && count >= 0 && (next = readdir(threads));) {
         const pid_t id = (pid_t)strtol(next->d_name, NULL, 10);
-        asleep = !id || id == vl_thread_id() || is_asleep(id);
+        if (id && id != vl_thread_id() && (uint64_t)id != the_outcome->watchdog)
+            count = is_asleep(id) ? count + 1 : -1;
     }
     if (threads) closedir(threads);
-    return asleep;
+    return count;
 }
 
 void let_threads_rest(void) {
     for (int naps = 0, quiet = 0; naps < NAPS_TO_BE_STUCK && quiet < NAPS_TO_BE_AT_REST; naps++) {
+        const int sleepers = count_sleepers();
+        if (!sleepers) return;
+        quiet += sleepers > 0;
         usleep(NAP_MICROSECONDS);
-        quiet += others_are_asleep();
     }
 }
 
@@ -110,6 +146,7 @@ static void *run_helper(void *unused) {
     helper.body();
     give_up_turn();
     helper.done = true;
+    sem_post(&helper.has_ended);
     while (sem_wait(&helper.may_end)) continue;
     return unused;
 }
@@ -118,6 +155,7 @@ void launch_helper(void (*body)(void)) {
     helper.body = body;
     helper.id = 0;
     helper.done = false;
+    sem_init(&helper.has_ended, 0, 0);
     sem_init(&helper.may_end, 0, 0);
     helper.thread = start_thread(run_helper, NULL);
 }
@@ -127,27 +165,23 @@ void start_helper(void (*body)(void)) {
     launch_helper(body);
 }
 
-/* Returns whether it ended first. */
-static bool watch_helper_until(bool (*gives_up)(const standstill *)) {
-    for (standstill seen = {0}; !helper.done && !gives_up(&seen);) {
-        usleep(NAP_MICROSECONDS);
-        if (helper.id) look_at(helper.thread, helper.id, &seen);
+void wait_until_helper_blocks(void) {
+    for (standstill seen = {0}; nap_on(&helper.has_ended, NAP_MICROSECONDS), !helper.done;) {
+        if (helper.id && seems_blocked(helper.thread, helper.id, &seen)) return;
     }
-    return helper.done;
-}
-
-void wait_until_helper_blocks(void) { watch_helper_until(seems_blocked); }
-
-static bool is_stuck(const standstill *seen) {
-    return seen->naps_asleep >= NAPS_TO_BE_STUCK * (uint64_t)(is_simulated() ? 1 : 10) +
-                                    (uint64_t)subject.ops.oom_wait_ms * 1000 / NAP_MICROSECONDS;
 }
 
 void await_helper(void) {
+    const uint64_t patience_ms = (is_simulated() ? 1000 : 10000) + subject.ops.oom_wait_ms;
     give_up_turn();
-    EXPECT(watch_helper_until(is_stuck),
-           "a call from a second thread never returned, while no other was under way; a lock was "
-           "kept");
+    for (standstill seen = {0}; !helper.done;) {
+        nap_on(&helper.has_ended, LONG_NAP_MICROSECONDS);
+        if (helper.id && !helper.done) look_at(helper.thread, helper.id, &seen);
+        if (seen.naps_asleep * LONG_NAP_MICROSECONDS / 1000 > patience_ms)
+            conclude_stalled("fail", "deadlock",
+                             "a call from a second thread never returned, while no other was "
+                             "under way; a lock was kept");
+    }
     take_turn();
     note_progress();
 }

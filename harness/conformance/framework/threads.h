@@ -6,6 +6,7 @@
 #include "held_resources.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -14,15 +15,19 @@ pthread_t start_thread(void *(*body)(void *), void *argument);
 /* Whether the kernel has that thread of ours waiting for something. */
 bool is_asleep(pid_t thread);
 
-/* Tells, from one look to the next, whether a thread has stopped getting anywhere. Neither count
+/* Tells, from one look to the next, whether a thread has stopped getting anywhere. No count
  * rises while it only waits for a core. */
 typedef struct standstill {
-    uint64_t naps_asleep;       /* looks in a row that found it asleep */
-    uint64_t first_ns, busy_ns; /* its processor time at the first look, and since */
+    uint64_t naps_asleep;          /* looks in a row that found it asleep */
+    uint64_t first_ns, busy_ns;    /* its processor time at the first look, and since */
+    uint64_t first_sleeps, sleeps; /* likewise, the times that it went to sleep */
+    uint64_t progress, fresh_starts;
 } standstill;
 void look_at(pthread_t thread, pid_t id, standstill *seen);
-/* Whether it is probably waiting for a lock, asleep or spinning. */
-bool seems_blocked(const standstill *seen);
+/* Looks, and says whether it is probably waiting for a lock: asleep, polling or spinning. */
+bool seems_blocked(pthread_t thread, pid_t id, standstill *seen);
+/* Sleeps for so long, or until `news` is posted. */
+void nap_on(sem_t *news, uint64_t microseconds);
 
 /* A subject may leave its frees to a thread of its own. This waits until no other thread has run
  * for a moment, or else for some seconds. */

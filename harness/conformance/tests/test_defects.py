@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from fixtures.defects import DEFECTS, designs, ordering
-from fixtures.defects.defect import CACHE, SIMPLE, STREAMS
+from fixtures.defects import DEFECTS, designs, hidden, ordering
+from fixtures.defects.defect import CACHE, SIMPLE, SLABS, STREAMS
 
 CACHE_SYMBOLS = ":cache_alloc,cache_free,cache_release"
 BARE = {CACHE: CACHE_SYMBOLS, STREAMS: CACHE_SYMBOLS, SIMPLE: ":mapped_alloc,mapped_free"}
@@ -30,6 +30,7 @@ OWN_SUBJECTS = {
     "direct",
     "facade",
     "pinned_arena",
+    "pinned_cache",
     "pool",
     "retry",
     "stream_safe",
@@ -43,7 +44,7 @@ SEEN_ONLY_BY_THE_SIMULATOR = {
     "count kept outside the lock",  # it may need preemption
 }
 FEW = ("--sequences", 8)  # the search has tests of its own, and a hundred seeds are a slow one
-SOUND_TABLES = {"chunks": (CACHE, None)} | {
+SOUND_TABLES = {"chunks": (CACHE, None), "slabs": (SLABS, None)} | {
     name.lower(): (STREAMS, getattr(designs, name))
     for name in ("DEVICE_ONLY", "WAITS", "CALLBACKS", "MAPS")
 }
@@ -99,7 +100,7 @@ def test_a_planted_defect_is_caught_for_its_own_reason(sim, build, defect, symbo
         "alloc.free.null" if defect.case != "alloc.free.null" else "alloc.align.base"
     )
     is_search = defect.case.startswith("alloc.search.")
-    (sim.folder / "known.txt").write_text(f"{defect.case} So that it is not shrunk here")
+    (sim.folder / "known.txt").write_text(f"{defect.case} [*] So that it is not shrunk here")
     run = sim.check(
         "allocator",
         build(defect.source, defect.patch, defect.subject) + symbols,
@@ -118,12 +119,13 @@ def test_a_planted_defect_is_caught_for_its_own_reason(sim, build, defect, symbo
     "defect",
     [
         pytest.param(defect, id=defect.name)
-        for defect in ordering.DEFECTS
-        if defect.source == STREAMS and defect.name not in SEEN_ONLY_BY_THE_SIMULATOR
+        for defect in (*ordering.DEFECTS, *hidden.DEFECTS)
+        if (defect.source == STREAMS or defect.case == "alloc.kernel.data")
+        and defect.name not in SEEN_ONLY_BY_THE_SIMULATOR
     ],
 )
 def test_a_defect_of_order_is_caught_on_a_gpu(gpu, build, defect):
-    run = gpu.check("allocator", build(STREAMS, defect.patch), "--case", exactly(defect.case))
+    run = gpu.check("allocator", build(defect.source, defect.patch), "--case", exactly(defect.case))
     assert run.cases[defect.case]["verdict"] in ("fail", "crash"), run.stdout
 
 
@@ -170,12 +172,19 @@ def test_our_own_allocators_pass_with_other_options(vramlab, subject, flags):
     )
 
 
-def test_a_sound_cache_passes(vramlab, build):
-    run = vramlab.check("allocator", build(CACHE), "-j", "4")
-    assert (run.code, verdicts_other_than_pass(run).keys() - NEED_TWO_DEVICES) == (
-        0,
-        set(),
-    ), run.stdout
+@pytest.mark.parametrize("source", [CACHE, SLABS])
+def test_a_sound_cache_passes(vramlab, build, source):
+    run = vramlab.check("allocator", build(source), "-j", "4")
+    allowed = set() if vramlab.backend == "sim" else NEED_THE_SIMULATOR
+    assert (run.code, verdicts_other_than_pass(run).keys() - allowed) == (0, set()), run.stdout
+
+
+def test_a_kernel_of_the_subjects_that_keeps_stream_order_raises_no_alarm(vramlab, build):
+    subject = build(STREAMS, designs.DEVICE_ONLY | hidden.poisoning("request->stream"))
+    cases = "--case=alloc.kernel.data", "--case=alloc.stream.ordered", "--case=alloc.basic.stable"
+    run = vramlab.check("allocator", subject, *cases)
+    assert (run.code, verdicts_other_than_pass(run)) == (0, {}), run.stdout
+    assert not run.result["kernels_skipped"]
 
 
 @pytest.mark.parametrize("design", ["DEVICE_ONLY", "WAITS", "CALLBACKS", "SPINS_WHEN_FULL", "MAPS"])
@@ -189,7 +198,7 @@ def test_sound_designs_with_every_capability_raise_no_alarm(vramlab, build, desi
     run = vramlab.check(
         "allocator", build(STREAMS, getattr(designs, design)), "-j", "4", *cases, *FEW
     )
-    allowed = set() if vramlab.backend == "sim" else NEED_TWO_DEVICES
+    allowed = set() if vramlab.backend == "sim" else NEED_THE_SIMULATOR
     assert (run.code, verdicts_other_than_pass(run).keys() - allowed) == (0, set()), run.stdout
 
 
@@ -218,6 +227,7 @@ def test_a_subject_may_serve_nothing_but_pinned_memory(sim, build):
         dict.fromkeys(
             [
                 *("alloc.basic.no_host_touch", "alloc.align.upstream", "alloc.exit.fork/free"),
+                "alloc.kernel.data",
                 *("alloc.device.placed", "alloc.device.invalid", "alloc.device.untouched"),
             ],
             "unsupported",
@@ -341,7 +351,7 @@ def test_a_hundred_seeds_raise_no_alarm(sim, build, design):
 
 def test_cubs_defects_are_found_and_reproduce_as_pasted(vramlab):
     known = vramlab.folder / "known.txt"  # what is waived is not shrunk, which saves time
-    known.write_text("".join(f"alloc.search.{name} As the others\n" for name in SEARCHES))
+    known.write_text("".join(f"alloc.search.{name} [*] As the others\n" for name in SEARCHES))
     run = vramlab.check("allocator", "cub", "-j", "4", "--waivers", known)
     expected = dict.fromkeys(
         [
@@ -357,7 +367,7 @@ def test_cubs_defects_are_found_and_reproduce_as_pasted(vramlab):
                 "alloc.device.preserved",
             ),
             *("alloc.stream.cross_reuse/faults", "alloc.thread.safe"),
-            *("alloc.stream.per_thread", "alloc.stream.recycled"),
+            *("alloc.stream.per_thread", "alloc.stream.recycled", "alloc.free.twice"),
         ],
         "fail",
     )

@@ -33,6 +33,7 @@ CONTROLS = {
         "&second, 1000, cudaStreamLegacy",
     ),
     "cub_recycled_stream": ("cudaStreamDestroy(old);", ""),
+    "cub_second_free": ("allocator.DeviceFree(first); // again", ""),
     "cupy_dropped_pool": ("del pool", "pool.free_all_blocks()"),
     "cupy_recycled_stream": ("del old", ""),
     "cupy_size_overflows": ("malloc(2**63)", "malloc(2**62)"),

@@ -108,7 +108,7 @@ def test_a_budget_makes_it_go_on_and_finds_what_the_short_search_does_not(sim, b
     late = before("found->used = true;", "static int calls; if (++calls == 1000) abort();")
     words = "allocator", build_allocator(CACHE, late), "--case=alloc.search.plain", "--sequences", 2
     assert sim.check(*words).code == 0
-    (sim.folder / "known.txt").write_text("alloc.search.plain So that it is not shrunk")
+    (sim.folder / "known.txt").write_text("alloc.search.plain [*] So that it is not shrunk")
     case = sim.check(*words, "--budget", 400, "--waivers", "known.txt").cases["alloc.search.plain"]
     assert (case["waived_verdict"], case["search"]["sequences"] > 2) == ("crash", True)
     again = sim.shell(f"{case['repro']} --waivers {shlex.quote(str(sim.folder / 'known.txt'))}")

@@ -12,6 +12,11 @@ extern "C" {
 /* Words of --declare, with commas between, that hold whether or not they are given there. */
 VL_API const char *vramlab_allocator_declarations(void);
 
+/* The options that create() reads, so that `check` can vary each: "NAME=DEFAULT" for a number or
+ * for true or false, and "NAME=A|B" for a choice, with commas between. It is called after an
+ * instance has been created. Without it, `check` finds what options it can by trying words. */
+VL_API const char *vramlab_allocator_options(void);
+
 /* For a wrapper that opens the real allocator at run time: loads it, and returns dlopen()'s handle
  * of the library whose CUDA runtime it calls, or NULL. The last error is read through that runtime.
  * `options` are those of create(). It is called any number of times, and before any fault. */

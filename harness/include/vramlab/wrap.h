@@ -42,7 +42,7 @@ class options {
     uint64_t limit_bytes() const { return config_.limit_bytes; } /* 0 for none */
 
     std::string text(const std::string &name, const std::string &otherwise) {
-        asked_.insert(name);
+        asked_.emplace(name, otherwise);
         const auto found = given_.find(name);
         return found == given_.end() ? otherwise : found->second;
     }
@@ -64,7 +64,7 @@ class options {
     }
 
     double number(const std::string &name, double otherwise) {
-        const std::string value = text(name, "");
+        const std::string value = text(name, std::to_string(otherwise));
         if (!given_.count(name)) return otherwise;
         char *end = nullptr;
         const double parsed = std::strtod(value.c_str(), &end);
@@ -73,7 +73,7 @@ class options {
     }
 
     bool flag(const std::string &name, bool otherwise) {
-        const std::string value = lower_case(text(name, otherwise ? "1" : "0"));
+        const std::string value = lower_case(text(name, otherwise ? "true" : "false"));
         if (value == "1" || value == "true" || value == "yes" || value == "on") return true;
         if (value == "0" || value == "false" || value == "no" || value == "off") return false;
         throw refusal(name, "true or false");
@@ -81,12 +81,23 @@ class options {
 
     void expect_all_used() const {
         std::string known;
-        for (const std::string &name : asked_) known += (known.empty() ? "" : ", ") + name;
+        for (const auto &entry : asked_) known += (known.empty() ? "" : ", ") + entry.first;
         for (const auto &entry : given_) {
             if (!asked_.count(entry.first))
                 throw std::invalid_argument("there is no option '" + entry.first + "'; it takes " +
                                             (known.empty() ? "none" : known));
         }
+    }
+
+    /* As vramlab_allocator_options() gives them. A text has no awkward values that can be guessed.
+     */
+    std::string listed() const {
+        std::string list;
+        for (const auto &[name, otherwise] : asked_) {
+            if (!otherwise.empty() && otherwise.find_first_of(" ,|") == std::string::npos)
+                list += name + "=" + otherwise + ",";
+        }
+        return list;
     }
 
   private:
@@ -113,8 +124,7 @@ class options {
     }
 
     vl_allocator_config config_;
-    std::map<std::string, std::string> given_;
-    std::set<std::string> asked_;
+    std::map<std::string, std::string> given_, asked_; /* the second with their defaults */
 };
 
 namespace detail {
@@ -232,6 +242,12 @@ template <const auto &Make> struct wrapper {
                                        std::declval<pointer>()))>,
                   "the class has no deallocate() of a form that vramlab knows");
 
+    /* By the latest instance. It is never destroyed, since one may be made in an exit handler. */
+    static std::string &options_read() {
+        static auto *list = new std::string;
+        return *list;
+    }
+
     static object &at(void *self) { return **static_cast<owner *>(self); }
 
     static pointer pointer_to(void *address) {
@@ -253,6 +269,7 @@ template <const auto &Make> struct wrapper {
             options given(*config);
             owner made = Make(given);
             given.expect_all_used();
+            options_read() = given.listed();
             *self = new owner(std::move(made));
         });
     }
@@ -343,6 +360,9 @@ template <const auto &Make> struct wrapper {
         static const auto words =                                                                  \
             vramlab::detail::wrapper<vramlab_make_subject>::declarations(declared);                \
         return words.c_str();                                                                      \
+    }                                                                                              \
+    const char *vramlab_allocator_options() {                                                      \
+        return vramlab::detail::wrapper<vramlab_make_subject>::options_read().c_str();             \
     }
 
 #endif

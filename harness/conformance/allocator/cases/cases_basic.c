@@ -1,5 +1,6 @@
 /* Blocks that can be used, stay put and go back properly. */
 #include "conformance/allocator/fixture.h"
+#include "conformance/framework/crashes.h"
 #include "conformance/framework/threads.h"
 
 #include <inttypes.h>
@@ -56,10 +57,12 @@ static void stable(void) {
 static void on_bad_access(int signal_number, siginfo_t *fault, void *context) {
     const vl_resource *holder = holder_of((uintptr_t)fault->si_addr);
     (void)context;
+    write_crash_stack();
     if (holder)
-        FAIL("the host touched device memory at %p, byte %" PRIu64 " of a CUDA allocation; keep "
-             "bookkeeping in host memory",
-             fault->si_addr, (uintptr_t)fault->si_addr - holder->key);
+        FAIL_AS("crash",
+                "the host touched device memory at %p, byte %" PRIu64 " of a CUDA allocation; keep "
+                "bookkeeping in host memory",
+                fault->si_addr, (uintptr_t)fault->si_addr - holder->key);
     raise(signal_number);
 }
 
@@ -91,11 +94,10 @@ static void bounded(void) {
     create();
     allocate_block(1); /* keeps a page, which makes small requests quick on a GPU */
     held_resources early = after_rounds(100), late = after_rounds(900);
-    const char *growth = excess_text(&late, &early);
-    EXPECT(!growth,
-           "repeating one pattern of allocations and frees, the subject gained %s between "
-           "round 100 and round 1000",
-           growth);
+    CHECK_NO_EXCESS(&late, &early,
+                    "repeating one pattern of allocations and frees, the subject gained %s between "
+                    "round 100 and round 1000",
+                    excess);
 }
 
 static void expect_null_free_is_harmless(void) {

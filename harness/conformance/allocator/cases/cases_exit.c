@@ -38,9 +38,8 @@ static void destroyed(void) {
             held = after_one_life(false);
         }
     }
-    const char *left = excess_text(&held, &allowed);
-    EXPECT(!left, "with every block freed, %s left behind %s",
-           is_process_wide() ? "release" : "destroy", left);
+    CHECK_NO_EXCESS(&held, &allowed, "with every block freed, %s left behind %s",
+                    is_process_wide() ? "release" : "destroy", excess);
 }
 
 static void shut_cuda_down(void) {
@@ -94,8 +93,8 @@ static void end_thread_with_late_frees(const void *unused) {
 
 static void late_free(void) {
     int status = run_in_child(exit_with_late_frees, NULL);
-    EXPECT(status == 0, "freeing from an exit handler after CUDA had shut down, the process %s",
-           ending_text(status));
+    CHECK(status == 0, "freeing from an exit handler after CUDA had shut down, the process %s",
+          ending_text(status));
     status = run_in_child(end_thread_with_late_frees, NULL);
     EXPECT(status == 0,
            "freeing from a thread's destructor after CUDA had shut down, the process %s",

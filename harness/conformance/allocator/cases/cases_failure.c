@@ -24,11 +24,11 @@ static void remember_stats(const step *next) {
 static void expect_no_effect(const step *done) {
     vl_allocator_stats stats;
     if (done->status == VL_OK || done->operation != ALLOCATE) return;
-    EXPECT(!done->block.pointer || is_untouched(&done->block),
-           "%s failed, yet handed out the block %p", step_text(done), done->block.pointer);
-    EXPECT(!read_stats(&stats) || stats.in_use_bytes == stats_before.in_use_bytes,
-           "%s failed, yet the bytes in use went from %llu to %llu", step_text(done),
-           (unsigned long long)stats_before.in_use_bytes, (unsigned long long)stats.in_use_bytes);
+    CHECK(!done->block.pointer || is_untouched(&done->block),
+          "%s failed, yet handed out the block %p", step_text(done), done->block.pointer);
+    CHECK_AS("statistics", !read_stats(&stats) || stats.in_use_bytes == stats_before.in_use_bytes,
+             "%s failed, yet the bytes in use went from %llu to %llu", step_text(done),
+             (unsigned long long)stats_before.in_use_bytes, (unsigned long long)stats.in_use_bytes);
     expect_all_intact();
 }
 
@@ -61,10 +61,10 @@ static void expect_nothing_left(const char *when, void (*scenario)(void)) {
         is_process_wide() ? handles_of(*left_by_clean_run()) : (held_resources){0};
     if (faults_fired() && vl_point_in(first_fault.point, GIVE_BACK_POINTS)) return;
     const held_resources held = held_after_reuse(&allowed, scenario);
-    const char *left = excess_text(&held, &allowed);
-    EXPECT(!left, "%s, %s was never given back to CUDA or the host%s", when, left,
-           faults_fired() ? "; undo the earlier steps when a later one fails"
-                          : ", even with no fault");
+    CHECK_NO_EXCESS(&held, &allowed, "%s, %s was never given back to CUDA or the host%s", when,
+                    excess,
+                    faults_fired() ? "; undo the earlier steps when a later one fails"
+                                   : ", even with no fault");
 }
 
 static void expect_no_leak(void) {
@@ -138,17 +138,18 @@ static void failed_creation(void) {
 
 static void expect_backend_error(const step *done) {
     uint64_t attempts = calls_injected(memory_points());
-    EXPECT(attempts <= MOST_RETRIES,
-           "%s tried %llu allocations after an error that no retry can cure", step_text(done),
-           (unsigned long long)attempts);
+    CHECK(attempts <= MOST_RETRIES,
+          "%s tried %llu allocations after an error that no retry can cure", step_text(done),
+          (unsigned long long)attempts);
     if (subject.bare || done->status == VL_OK || !calls_injected(VL_ALL_POINTS) ||
         calls.card_was_full || may_have_been_too_large(done))
         return;
-    EXPECT(done->status == VL_ERR_BACKEND,
-           "%s should be BACKEND after an illegal address, but gave %s", step_text(done),
-           status_text(done));
-    EXPECT(done->error.native == CUDA_ERROR_ILLEGAL_ADDRESS, "%s gave the native error %d, not %d",
-           step_text(done), done->error.native, CUDA_ERROR_ILLEGAL_ADDRESS);
+    CHECK(done->status == VL_ERR_BACKEND,
+          "%s should be BACKEND after an illegal address, but gave %s", step_text(done),
+          status_text(done));
+    CHECK(done->status != VL_ERR_BACKEND || done->error.native == CUDA_ERROR_ILLEGAL_ADDRESS,
+          "%s gave the native error %d, not %d", step_text(done), done->error.native,
+          CUDA_ERROR_ILLEGAL_ADDRESS);
 }
 
 static void kind(void) {

@@ -1,5 +1,6 @@
 /* Running out of memory. */
 #include "conformance/allocator/fixture.h"
+#include "conformance/framework/crashes.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -27,10 +28,12 @@ static void live_blocks_intact(void) {
 // NOLINTBEGIN(bugprone-signal-handler): the process ends here, and a deadline backs this up.
 static void on_no_answer(int signal_number) {
     (void)signal_number;
-    FAIL("allocate() had not returned %d s after its declared wait of %u ms, and had tried %llu "
-         "allocations",
-         HOPELESS_SECONDS, subject.ops.oom_wait_ms,
-         (unsigned long long)calls_injected(memory_points()));
+    conclude_stalled(
+        "fail", "hang",
+        "allocate() had not returned %d s after its declared wait of %u ms, and had tried %llu "
+        "allocations",
+        HOPELESS_SECONDS, subject.ops.oom_wait_ms,
+        (unsigned long long)calls_injected(memory_points()));
 }
 // NOLINTEND(bugprone-signal-handler)
 

@@ -77,8 +77,8 @@ static void no_fallback(void) {
 static void allocate_and_scribble(uint64_t bytes, const block *uploaded, stream_hold in_front) {
     block *taken = try_allocate_block_on(own_stream(0), bytes);
     if (!taken) return;
-    EXPECT(!share_memory(taken, uploaded) || !is_held(in_front),
-           "%s was handed out while an upload was still to read it", block_text(taken));
+    EXPECT_AS("early_reuse", !share_memory(taken, uploaded) || !is_held(in_front),
+              "%s was handed out while an upload was still to read it", block_text(taken));
     if (!is_held(in_front)) synchronize();
     write_from_host(taken);
 }

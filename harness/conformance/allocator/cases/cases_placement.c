@@ -5,9 +5,10 @@
 #include "interfaces/control_table.h"
 
 static void expect_aligned_and_whole(block *taken) {
-    EXPECT(taken->address % subject.ops.base_alignment == 0,
-           "%s is not aligned to %zu bytes, when CUDA's blocks have only the 256 that it promises",
-           block_text(taken), subject.ops.base_alignment);
+    EXPECT_AS(
+        "misaligned", taken->address % subject.ops.base_alignment == 0,
+        "%s is not aligned to %zu bytes, when CUDA's blocks have only the 256 that it promises",
+        block_text(taken), subject.ops.base_alignment);
 }
 
 static void barely_aligned(void) {
@@ -29,9 +30,9 @@ static void barely_aligned(void) {
 /* The fixture holds whatever is granted to the ledger, and to the neighbour that stays live. */
 static void allocate_or_be_refused(uint64_t bytes) {
     block *taken = try_allocate_block(bytes);
-    EXPECT(taken || fixture.last.status == VL_ERR_OOM || subject.bare,
-           "%s should be granted or OOM, but gave %s", step_text(&fixture.last),
-           status_text(&fixture.last));
+    CHECK(taken || fixture.last.status == VL_ERR_OOM || subject.bare,
+          "%s should be granted or OOM, but gave %s", step_text(&fixture.last),
+          status_text(&fixture.last));
     if (!taken) return;
     EXPECT(taken->given.bytes >= bytes, "%s reported a size of only %s", step_text(&fixture.last),
            size_text(taken->given.bytes));

@@ -123,11 +123,11 @@ static void reclaims(void) {
     const held_resources early = after_rounds(1200);
     for (int rounds = 1500; rounds <= 10200; rounds += 300) {
         const held_resources late = after_rounds(300);
-        const char *growth = excess_text(&late, &early);
-        EXPECT(
-            !growth,
+        CHECK_NO_EXCESS(
+            &late, &early,
             "recording and freeing blocks, the subject gained %s between round 1200 and round %d",
-            growth, rounds);
+            excess, rounds);
+        if (excess_text(&late, &early)) return;
     }
 }
 
@@ -156,7 +156,8 @@ static cost cost_of_pairs(void *stream, bool recorded) {
 
 static void noop(void) {
     start_cuda();
-    for (int i = 0; i < 2; i++) {
+    /* The host is the next user of a pinned block, and no stream's order holds that back. */
+    for (int i = 0; i < 2 && tested_kind == VL_MEMORY_DEVICE; i++) {
         void *stream = i ? own_stream(0) : NULL;
         const cost plain = cost_of_pairs(stream, false), recorded = cost_of_pairs(stream, true);
         EXPECT(recorded.events <= plain.events && recorded.bytes <= plain.bytes,

@@ -50,11 +50,11 @@ static uint64_t live_bytes(void) {
 
 static void expect_within_limit(const step *done) {
     if (done->operation != ALLOCATE) return;
-    EXPECT(live_bytes() <= fixture.limit_bytes,
-           "%s took the live bytes to %s, past the limit of %s", step_text(done),
-           size_text(live_bytes()), size_text(fixture.limit_bytes));
-    EXPECT(done->status == VL_OK || done->status == VL_ERR_OOM || faults_fired(),
-           "at the limit, %s should be OOM, but gave %s", step_text(done), status_text(done));
+    EXPECT_AS("over_limit", live_bytes() <= fixture.limit_bytes,
+              "%s took the live bytes to %s, past the limit of %s", step_text(done),
+              size_text(live_bytes()), size_text(fixture.limit_bytes));
+    CHECK(done->status == VL_OK || done->status == VL_ERR_OOM || faults_fired(),
+          "at the limit, %s should be OOM, but gave %s", step_text(done), status_text(done));
 }
 
 static size_t fill_to_limit(uint64_t bytes) {
@@ -69,11 +69,9 @@ static void create_and_take_over_half(void) {
     allocate_over_half();
 }
 
-static void limit_enforced(void) {
+static void fill_and_refill(const void *unused) {
     const uint64_t unit = 4 * VL_MIB;
-    /* Not a round figure, so that a last chunk would reach past it. */
-    fixture.limit_bytes = 65 * VL_MIB + 512 + 2 * vl_min(subject.ops.growth_step, 256 * VL_MIB);
-    fixture.after_step = expect_within_limit;
+    (void)unused;
     create();
     try_allocate_block(fixture.limit_bytes + 1);
     const size_t count = fill_to_limit(unit);
@@ -101,6 +99,13 @@ static void limit_enforced(void) {
            "all were freed and some requests had failed",
            count, fixture.live_count);
     destroy();
+}
+
+static void limit_enforced(void) {
+    /* Not a round figure, so that a last chunk would reach past it. */
+    fixture.limit_bytes = 65 * VL_MIB + 512 + 2 * vl_min(subject.ops.growth_step, 256 * VL_MIB);
+    fixture.after_step = expect_within_limit;
+    try_afresh(fill_and_refill, NULL);
     if (!declares(VL_CAP_THREADS) || fixture.elsewhere) return;
     interleave(create_and_take_over_half, allocate_over_half, expect_clean_end);
     fixture.limit_bytes = 6 * VL_MIB;
@@ -123,10 +128,12 @@ static bool holds_live_block(const vl_resource *chunk) {
 static void expect_no_idle_chunk(void) {
     size_t position = 0;
     for (const vl_resource *next = NULL; (next = next_held(&position));) {
-        EXPECT(!is_tested_memory(next) || !vl_kind_has_address(next->kind) ||
-                   holds_live_block(next),
-               "release kept the allocation of %s at %#" PRIx64 ", which holds no live block",
-               size_text(next->bytes), next->key);
+        if (!is_tested_memory(next) || !vl_kind_has_address(next->kind) || holds_live_block(next))
+            continue;
+        blame_resource(next);
+        FAIL_AS("leak",
+                "release kept the allocation of %s at %#" PRIx64 ", which holds no live block",
+                size_text(next->bytes), next->key);
     }
 }
 
@@ -200,8 +207,8 @@ static uint64_t counted_release(void) {
     const uint64_t said = fixture.last.released_bytes, drop = before.memory[0] - after.memory[0];
     /* A subject over one of CUDA's pools may count what that gave up. */
     const bool pooled = the_outcome->calls[VL_POINT_ALLOC_ASYNC].made;
-    EXPECT(said == drop || (pooled && said == before.charged - after.charged),
-           "release said that it gave back %s, but CUDA got %s", size_text(said), size_text(drop));
+    CHECK(said == drop || (pooled && said == before.charged - after.charged),
+          "release said that it gave back %s, but CUDA got %s", size_text(said), size_text(drop));
     return said;
 }
 

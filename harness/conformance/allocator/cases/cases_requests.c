@@ -7,8 +7,9 @@
 
 static void allocate_aligned(uint64_t bytes) {
     block *taken = allocate_block(bytes);
-    EXPECT(taken->address % vl_max(fixture.alignment, subject.ops.base_alignment) == 0,
-           "%s is not aligned to the %zu bytes asked for", block_text(taken), fixture.alignment);
+    EXPECT_AS("misaligned",
+              taken->address % vl_max(fixture.alignment, subject.ops.base_alignment) == 0,
+              "%s is not aligned to the %zu bytes asked for", block_text(taken), fixture.alignment);
     fill_ends(taken);
 }
 
@@ -38,8 +39,8 @@ static void aligned_on_request(void) {
 static void expect_alignment_refused(size_t alignment, vl_status expected) {
     step asked = {.operation = ALLOCATE, .request = request_for(1000)};
     asked.request.alignment = alignment;
-    EXPECT(perform(asked) == expected, "an alignment of %zu should be %s, but gave %s", alignment,
-           vl_status_name(expected), status_text(&fixture.last));
+    CHECK(perform(asked) == expected, "an alignment of %zu should be %s, but gave %s", alignment,
+          vl_status_name(expected), status_text(&fixture.last));
     EXPECT(!calls_made(VL_ALL_POINTS & ~(VL_ONLY(HEAP) | VL_ONLY(DEVICE_GET))),
            "a request with an alignment of %zu reached CUDA", alignment);
 }
@@ -62,11 +63,12 @@ static void expect_free_refused(vl_request request, vl_block given, const char *
     set_activity("freeing %s", what);
     read_stats(&before);
     const vl_status status = perform((step){.operation = FREE, .request = request, .block = given});
-    EXPECT(status == VL_ERR_INVALID || subject.bare, "the free should be INVALID, but gave %s",
-           status_text(&fixture.last));
+    CHECK(status == VL_ERR_INVALID || subject.bare, "the free should be INVALID, but gave %s",
+          status_text(&fixture.last));
     read_stats(&after);
-    EXPECT(before.in_use_bytes == after.in_use_bytes, "the bytes in use went from %s to %s",
-           size_text(before.in_use_bytes), size_text(after.in_use_bytes));
+    CHECK_AS("statistics", before.in_use_bytes == after.in_use_bytes,
+             "the bytes in use went from %s to %s", size_text(before.in_use_bytes),
+             size_text(after.in_use_bytes));
 }
 
 static void expect_no_harm(uint64_t bytes) {
@@ -120,9 +122,9 @@ static void expect_stats_by_device(void) {
         for (size_t i = 0; i < fixture.live_count; i++)
             sum += fixture.live[i]->request.device == fixture.device ? fixture.live[i]->given.bytes
                                                                      : 0;
-        EXPECT(!read_stats(&said) || said.in_use_bytes == sum,
-               "the statistics have %s in use on device %d, but its live blocks come to %s",
-               size_text(said.in_use_bytes), fixture.device, size_text(sum));
+        CHECK_AS("statistics", !read_stats(&said) || said.in_use_bytes == sum,
+                 "the statistics have %s in use on device %d, but its live blocks come to %s",
+                 size_text(said.in_use_bytes), fixture.device, size_text(sum));
     }
     fixture.device = asked;
 }
@@ -171,10 +173,10 @@ static void invalid_device(void) {
         fixture.device = ordinals[i % VL_COUNT(ordinals)];
         set_activity("asking for device %d of %d", fixture.device, count);
         const vl_status status = try_impossible(1000);
-        EXPECT(status == VL_ERR_INVALID || status == VL_ERR_NOT_FOUND ||
-                   (subject.bare && status != VL_OK),
-               "the request should be INVALID or NOT_FOUND, but gave %s",
-               status_text(&fixture.last));
+        CHECK(status == VL_ERR_INVALID || status == VL_ERR_NOT_FOUND ||
+                  (subject.bare && status != VL_OK),
+              "the request should be INVALID or NOT_FOUND, but gave %s",
+              status_text(&fixture.last));
         fixture.device = 0;
         if (i + 1 >= VL_COUNT(ordinals)) free_block(allocate_block(1000));
     }

@@ -3,8 +3,8 @@
 #include "conformance/framework/threads.h"
 
 static void expect_aligned(block *taken) {
-    EXPECT(
-        taken->address % subject.ops.base_alignment == 0,
+    EXPECT_AS(
+        "misaligned", taken->address % subject.ops.base_alignment == 0,
         "%s is not aligned to %zu bytes; if the subject promises less, use --declare alignment=N",
         block_text(taken), subject.ops.base_alignment);
 }
@@ -78,20 +78,21 @@ static void zero_no_leak(void) {
         if (pairs % 2000) continue;
         synchronize();
         held_resources now = resources_held_within(&after_one);
-        const char *growth = excess_text(&now, &after_one);
-        EXPECT(!growth,
-               "after %d pairs of zero-byte allocate and free, the subject holds %s more than "
-               "after one",
-               pairs, growth);
+        CHECK_NO_EXCESS(
+            &now, &after_one,
+            "after %d pairs of zero-byte allocate and free, the subject holds %s more than "
+            "after one",
+            pairs, excess);
+        if (excess_text(&now, &after_one)) return;
     }
 }
 
 static void expect_out_of_memory(uint64_t bytes) {
     vl_status status = try_impossible(bytes);
-    EXPECT(status != VL_OK, "%s succeeded on a device of %s, giving %p", step_text(&fixture.last),
-           size_text(total_bytes()), fixture.last.block.pointer);
-    EXPECT(status == VL_ERR_OOM || subject.bare, "%s should be OOM, but gave %s",
-           step_text(&fixture.last), status_text(&fixture.last));
+    EXPECT_AS("unbacked", status != VL_OK, "%s succeeded on a device of %s, giving %p",
+              step_text(&fixture.last), size_text(total_bytes()), fixture.last.block.pointer);
+    CHECK(status == VL_ERR_OOM || subject.bare, "%s should be OOM, but gave %s",
+          step_text(&fixture.last), status_text(&fixture.last));
 }
 
 static void huge_fails(void) {

@@ -1,6 +1,7 @@
 /* The caller's CUDA state: its last error and its current device. */
 #include "conformance/allocator/fault_sweep.h"
 
+#include "conformance/framework/trail.h"
 #include "core/cuda_errors.h"
 
 static void start_with_no_error(const step *next) {
@@ -8,17 +9,30 @@ static void start_with_no_error(const step *next) {
     clear_last_error();
 }
 
+/* After a call that succeeded, no caller has a reason to look for an error; so that is worse. */
 static void expect_no_error_left(const step *done) {
-    int error = peek_last_error();
+    const int error = peek_last_error();
     const char *name = vl_runtime_error_name(error);
-    EXPECT(!error,
-           "%s left %s as the thread's last error, where the caller's next kernel check "
-           "will find it; call cudaGetLastError() after a failure",
-           step_text(done), name ? name : "an error");
+    /* A free that returns nothing cannot say that it failed. */
+    const bool succeeded = done->status == VL_OK && done->operation & (CREATE | ALLOCATE);
+    if (!error) return;
+    blame_last_failure();
+    report_as(succeeded ? "error_after_success" : "error_left",
+              "%s %sleft %s as the thread's last error, where the caller's next kernel check "
+              "will find it; call cudaGetLastError() after a failure",
+              step_text(done), succeeded ? "succeeded, yet " : "", name ? name : "an error");
+}
+
+/* A retry that finds room needs memory to give back, which the usual scenario may not have. */
+static void run_out_with_idle_memory(void) {
+    mixed_scenario();
+    while (fixture.live_count) try_free_block(fixture.live[0]);
+    if (fixture.created) run_out_of_memory();
 }
 
 static void no_stale(void) {
     sweep_some(&(sweep){.during = ANY_OPERATION & ~DESTROY,
+                        .scenario = run_out_with_idle_memory,
                         .before_step = start_with_no_error,
                         .after_step = expect_no_error_left});
 }
@@ -68,10 +82,10 @@ static void remember_context(const step *next) {
 
 static void expect_same_context(const step *done) {
     if (current_context() == context_before) return;
-    EXPECT(calls.restore_refused,
-           "%s on device %d was called with device 0 current, and %s with "
-           "another device or context current; restore it on every path",
-           step_text(done), fixture.device, done->status == VL_OK ? "returned" : "failed");
+    CHECK_AS("wrong_device", calls.restore_refused,
+             "%s on device %d was called with device 0 current, and %s with "
+             "another device or context current; restore it on every path",
+             step_text(done), fixture.device, done->status == VL_OK ? "returned" : "failed");
     start_cuda();
 }
 

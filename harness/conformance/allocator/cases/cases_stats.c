@@ -21,12 +21,17 @@ static void varied_use(void) {
     release();
 }
 
-static void judge_every_step(void (*judge)(const step *), vl_point_set failing) {
+static void judge_varied_use(const void *unused) {
+    (void)unused;
     own_stream(0);
-    fixture.after_step = judge;
     create();
     varied_use();
     destroy();
+}
+
+static void judge_every_step(void (*judge)(const step *), vl_point_set failing) {
+    fixture.after_step = judge;
+    try_afresh(judge_varied_use, NULL);
     run_sweep(&(sweep){.during = ANY_OPERATION & ~DESTROY, .points = failing, .after_step = judge});
 }
 
@@ -35,8 +40,9 @@ static void expect_in_use(const step *done) {
     if (!fixture.created) return;
     for (size_t i = 0; i < fixture.live_count; i++) sum += fixture.live[i]->given.bytes;
     const uint64_t said = stats_now().in_use_bytes;
-    EXPECT(said == sum, "after %s, the statistics have %s in use, but the live blocks come to %s",
-           step_text(done), size_text(said), size_text(sum));
+    CHECK_AS("statistics", said == sum,
+             "after %s, the statistics have %s in use, but the live blocks come to %s",
+             step_text(done), size_text(said), size_text(sum));
 }
 
 static void expect_reserved(const step *done) {
@@ -44,12 +50,14 @@ static void expect_reserved(const step *done) {
     const vl_allocator_stats said = stats_now();
     const held_resources held = resources_held();
     const bool pooled = the_outcome->calls[VL_POINT_ALLOC_ASYNC].made;
-    EXPECT(said.reserved_bytes == held.memory[0] || (pooled && said.reserved_bytes == held.charged),
-           "after %s, the statistics have %s reserved, but the subject holds %s", step_text(done),
-           size_text(said.reserved_bytes), size_text(held.memory[0]));
-    EXPECT(said.reserved_bytes >= said.in_use_bytes,
-           "after %s, the statistics have less reserved (%s) than in use (%s)", step_text(done),
-           size_text(said.reserved_bytes), size_text(said.in_use_bytes));
+    CHECK_AS("statistics",
+             said.reserved_bytes == held.memory[0] ||
+                 (pooled && said.reserved_bytes == held.charged),
+             "after %s, the statistics have %s reserved, but the subject holds %s", step_text(done),
+             size_text(said.reserved_bytes), size_text(held.memory[0]));
+    CHECK_AS("statistics", said.reserved_bytes >= said.in_use_bytes,
+             "after %s, the statistics have less reserved (%s) than in use (%s)", step_text(done),
+             size_text(said.reserved_bytes), size_text(said.in_use_bytes));
 }
 
 /* Where CUDA refuses to take memory back, it is open whose it is. */
@@ -72,13 +80,13 @@ static void expect_peaks(const step *done) {
     peaks.most_reserved = vl_max(vl_max(peaks.most_reserved, peaks.least_reserved),
                                  peaks.reserved + calls.acquired_bytes);
     peaks.reserved = said.reserved_bytes;
-    EXPECT(said.peak_in_use_bytes == peaks.in_use,
-           "after %s, the peak in use is given as %s, but was %s", step_text(done),
-           size_text(said.peak_in_use_bytes), size_text(peaks.in_use));
-    EXPECT(said.peak_reserved_bytes >= peaks.least_reserved &&
-               said.peak_reserved_bytes <= peaks.most_reserved,
-           "after %s, the peak reserved is given as %s, but was %s", step_text(done),
-           size_text(said.peak_reserved_bytes), size_text(peaks.least_reserved));
+    CHECK(said.peak_in_use_bytes == peaks.in_use,
+          "after %s, the peak in use is given as %s, but was %s", step_text(done),
+          size_text(said.peak_in_use_bytes), size_text(peaks.in_use));
+    CHECK(said.peak_reserved_bytes >= peaks.least_reserved &&
+              said.peak_reserved_bytes <= peaks.most_reserved,
+          "after %s, the peak reserved is given as %s, but was %s", step_text(done),
+          size_text(said.peak_reserved_bytes), size_text(peaks.least_reserved));
 }
 
 static void peak(void) {

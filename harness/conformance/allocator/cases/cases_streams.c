@@ -102,8 +102,8 @@ static void expect_no_wait(const step *done) {
     const bool waited = subject_waited();
     if (calls_made(leaves_cache)) return;
     calls_from_cache += done->operation == ALLOCATE;
-    EXPECT(!waited, "%s made the host wait for the device, though it only used the cache",
-           step_text(done));
+    CHECK(!waited, "%s made the host wait for the device, though it only used the cache",
+          step_text(done));
 }
 
 static void no_sync(void) {
@@ -130,8 +130,8 @@ static _Atomic uint64_t dead_stream;
 
 static int forbid_dead_stream(const vl_event *event) {
     const uint64_t used = event->point == VL_POINT_STREAM_DESTROY ? event->handle : event->stream;
-    EXPECT(!used || used != dead_stream, "%s was given a stream that had been destroyed",
-           call_text(event));
+    EXPECT_AS("dead_stream", !used || used != dead_stream,
+              "%s was given a stream that had been destroyed", call_text(event));
     return 0;
 }
 
@@ -167,8 +167,8 @@ static void destroyed(void) {
     end_round();
     release();
     destroy();
-    EXPECT(!stale_stream_seen(), "CUDA was given the stream %p after it had been destroyed",
-           stale_stream_seen());
+    EXPECT_AS("dead_stream", !stale_stream_seen(),
+              "CUDA was given the stream %p after it had been destroyed", stale_stream_seen());
 }
 
 const test_case stream_cases[] = {

@@ -34,7 +34,7 @@ static void allocate_on_two_streams_and_release(void) {
 
 static void expect_no_double_free_at_end(void) {
     expect_clean_end();
-    EXPECT(!rejected_free.result, "CUDA rejected %s", call_text(&rejected_free));
+    expect_no_rejected_free(&fixture.last);
 }
 
 static void safe(void) {
@@ -140,7 +140,7 @@ static void refuse_then_call_from_other_thread(const void *unused) {
 }
 
 static void unlocks(void) {
-    run_afresh(refuse_then_call_from_other_thread, NULL);
+    try_afresh(refuse_then_call_from_other_thread, NULL);
     sweep_some(&(sweep){.during = ANY_OPERATION & ~(CREATE | DESTROY),
                         .after_step = expect_other_thread_gets_in});
 }

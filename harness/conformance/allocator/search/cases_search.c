@@ -46,6 +46,7 @@ static void play_in_one_process(const void *extras) {
 static void search(unsigned extras) {
     start_ns = vl_now_ns();
     open_record();
+    stops_at_any_finding = true;
     the_outcome->is_seeded = !the_search->is_given;
     while (!is_finished()) run_isolated(play_in_one_process, &extras);
     if (!the_search->sequences) UNEXERCISED("no sequence was asked for");

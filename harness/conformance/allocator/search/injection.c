@@ -31,10 +31,12 @@ static void pause_if_due(bool after) {
 
 static void expect_to_give_up(const vl_event *event) {
     if (!now.refusals++) now.first_refusal_ns = vl_now_ns();
-    EXPECT(now.refusals < MOST_REFUSALS ||
-               (vl_now_ns() - now.first_refusal_ns) / 1000000 <= subject.ops.oom_wait_ms,
-           "%s() never gives up: it went on calling %s, which had failed %d times",
-           operation_name((operation)operation_here()), call_text(event), MOST_REFUSALS);
+    if (now.refusals < MOST_REFUSALS ||
+        (vl_now_ns() - now.first_refusal_ns) / 1000000 <= subject.ops.oom_wait_ms)
+        return;
+    blame("the call that failed", stack_here());
+    FAIL_AS("retry", "%s() never gives up: it went on calling %s, which had failed %d times",
+            operation_name((operation)operation_here()), call_text(event), MOST_REFUSALS);
 }
 
 static int inject(const vl_event *event) {

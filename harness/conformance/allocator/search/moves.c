@@ -61,9 +61,9 @@ static void expect_true_statistics(void) {
         return;
     for (size_t i = 0; i < fixture.live_count; i++)
         sum += fixture.live[i]->request.device == fixture.device ? fixture.live[i]->given.bytes : 0;
-    EXPECT(said.in_use_bytes == sum,
-           "after %s, the statistics have %s in use, but the live blocks come to %s",
-           step_text(&fixture.last), size_text(said.in_use_bytes), size_text(sum));
+    EXPECT_AS("statistics", said.in_use_bytes == sum,
+              "after %s, the statistics have %s in use, but the live blocks come to %s",
+              step_text(&fixture.last), size_text(said.in_use_bytes), size_text(sum));
 }
 
 static _Thread_local struct {
@@ -83,18 +83,20 @@ static void before_step(const step *next) {
 static void after_step(const step *done) {
     game.calls_under_way--;
     fixture.device = on_entry.device; /* another worker may have changed it */
-    EXPECT(current_context() == on_entry.context || restore_was_refused(),
-           "%s %s with another device or context current; restore it on every path",
-           step_text(done), done->status == VL_OK ? "returned" : "failed");
+    EXPECT_AS("wrong_device", current_context() == on_entry.context || restore_was_refused(),
+              "%s %s with another device or context current; restore it on every path",
+              step_text(done), done->status == VL_OK ? "returned" : "failed");
     use_context(on_entry.context);
     /* CUDA rightly rejects the next step of giving back what it has just refused to take. */
     if (the_faults.injected & GIVE_BACK_POINTS && rejected_free.cause != VL_CAUSE_DOUBLE_FREE)
         rejected_free.result = 0;
     expect_no_rejected_free(done);
-    EXPECT(!stale_stream_seen(), "in %s, CUDA was given the stream %p after it had been destroyed",
-           step_text(done), stale_stream_seen());
-    EXPECT(done->status == VL_OK || done->operation == ALLOCATE || the_faults.injected,
-           "%s failed with nothing in its way (%s)", step_text(done), status_text(done));
+    EXPECT_AS("dead_stream", !stale_stream_seen(),
+              "in %s, CUDA was given the stream %p after it had been destroyed", step_text(done),
+              stale_stream_seen());
+    EXPECT_AS("refusal",
+              done->status == VL_OK || done->operation == ALLOCATE || the_faults.injected,
+              "%s failed with nothing in its way (%s)", step_text(done), status_text(done));
     expect_true_statistics();
 }
 
@@ -135,8 +137,8 @@ static block *allocate_or_explain(const move *next) {
         if ((taken = try_allocate_block_on(stream, bytes)) || the_faults.count != faults_before)
             return taken;
     }
-    FAIL("%s failed with nothing in its way (%s)", step_text(&fixture.last),
-         status_text(&fixture.last));
+    FAIL_AS("refusal", "%s failed with nothing in its way (%s)", step_text(&fixture.last),
+            status_text(&fixture.last));
 }
 
 static void allocate(const move *next) {
@@ -147,13 +149,14 @@ static void allocate(const move *next) {
     game.slots[game.slot_count++] =
         (slot){.taken = taken, .id = next->id, .stream = next->stream, .thread = next->thread};
     if (!next->bytes) return;
-    EXPECT(taken->address % alignment == 0, "%s is not aligned to %zu bytes", block_text(taken),
-           alignment);
+    EXPECT_AS("misaligned", taken->address % alignment == 0, "%s is not aligned to %zu bytes",
+              block_text(taken), alignment);
     EXPECT(taken->given.bytes >= next->bytes, "%s was reported to have only %s", block_text(taken),
            size_text(taken->given.bytes));
-    EXPECT(!fixture.limit_bytes || live_bytes_on(fixture.device) <= fixture.limit_bytes,
-           "%s were live at once, past the limit of %s", size_text(live_bytes_on(fixture.device)),
-           size_text(fixture.limit_bytes));
+    EXPECT_AS("over_limit",
+              !fixture.limit_bytes || live_bytes_on(fixture.device) <= fixture.limit_bytes,
+              "%s were live at once, past the limit of %s",
+              size_text(live_bytes_on(fixture.device)), size_text(fixture.limit_bytes));
     (is_ordered() ? write_on_stream : fill_ends)(taken);
 }
 

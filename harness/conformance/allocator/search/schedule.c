@@ -5,12 +5,13 @@
 
 #include "base/thread_id.h"
 #include "conformance/allocator/fixture.h"
+#include "conformance/framework/crashes.h"
 #include "conformance/framework/threads.h"
 
 #include <semaphore.h>
 #include <unistd.h>
 
-enum { QUICK_NAP_NANOSECONDS = 100000, NAP_MILLISECONDS = 10 };
+enum { QUICK_NAP_MICROSECONDS = 100, NAP_MILLISECONDS = 10 };
 
 typedef enum state { IDLE, BUSY, PAUSED } state;
 typedef enum task { BEGIN, PLAY, FREE_OWN, END, LEAVE } task;
@@ -69,41 +70,34 @@ static void *serve(void *as) {
     return NULL;
 }
 
-static void nap(uint64_t nanoseconds) {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    nanoseconds += (uint64_t)until.tv_nsec;
-    until = (struct timespec){until.tv_sec + (time_t)(nanoseconds / 1000000000),
-                              (long)(nanoseconds % 1000000000)};
-    sem_timedwait(&news, &until);
-}
-
 /* Time is counted in naps and in the worker's own use of a core, which load does not stretch. */
 static void await_worker(const worker *awaited) {
     uint64_t reached = the_search->reached;
     for (standstill seen = {0};
-         nap(NAP_MILLISECONDS * (uint64_t)1000000), awaited->state == BUSY;) {
+         nap_on(&news, NAP_MILLISECONDS * (uint64_t)1000), awaited->state == BUSY;) {
         if (reached != the_search->reached) seen = (standstill){0};
         reached = the_search->reached;
         if (awaited->id) look_at(awaited->thread, awaited->id, &seen);
         const uint64_t waits = 4 * (uint64_t)subject.ops.oom_wait_ms;
         const bool stuck = seen.naps_asleep * NAP_MILLISECONDS > the_search->stuck_ms + waits;
         if (!stuck && seen.busy_ns / 1000000 <= the_search->deadline_ms + waits) continue;
-        subject_is_stalled = true;
-        if (stuck) FAIL("a call never returned, and its thread sleeps; a lock was kept");
-        conclude("timeout", "a call never returned, and its thread spins");
+        if (stuck)
+            conclude_stalled("fail", "deadlock",
+                             "a call never returned, and its thread sleeps; a lock was kept");
+        conclude_stalled("timeout", "hang", "a call never returned, and its thread spins");
     }
 }
 
 static bool ends_before_it_blocks(const worker *awaited) {
-    for (standstill seen = {0}; nap(QUICK_NAP_NANOSECONDS), awaited->state == BUSY;) {
-        if (awaited->id) look_at(awaited->thread, awaited->id, &seen);
-        if (seems_blocked(&seen)) return false;
+    for (standstill seen = {0}; nap_on(&news, QUICK_NAP_MICROSECONDS), awaited->state == BUSY;) {
+        if (awaited->id && seems_blocked(awaited->thread, awaited->id, &seen)) return false;
     }
     return true;
 }
 
 static void wake(worker *asleep) {
+    while (!sem_trywait(&news))
+        continue; /* stale news would cut naps short, and they are counted */
     asleep->state = BUSY;
     sem_post(&asleep->go);
 }

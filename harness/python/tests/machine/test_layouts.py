@@ -61,7 +61,12 @@ SIZES = {
         "REPLAY_PEAKS": "sizeof *outcome - offsetof(struct outcome, span_events)",
         "REPLAY_SPANS": "SPANS",
     },
-    "conformance/framework/case.h": {"CASE_OUTCOME": "sizeof(outcome)"},
+    "conformance/framework/case.h": {
+        "CASE_OUTCOME": "offsetof(outcome, progress)",
+        "CASE_ACTIVITY": "offsetof(outcome, stall_kind) - offsetof(outcome, progress)",
+        "CASE_STALL": "sizeof(outcome) - offsetof(outcome, stall_kind)",
+        "CASE_BYTES": "sizeof(outcome)",
+    },
     "conformance/allocator/search/sequence.h": {
         "MOVE": "sizeof(move)",
         "SEARCH_HEADER": "offsetof(search_record, moves)",

@@ -7,7 +7,6 @@ import shutil
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
-import cmarkgfm
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -43,6 +42,7 @@ class Parsed(HTMLParser):
 
 
 def from_markdown(text):
+    cmarkgfm = pytest.importorskip("cmarkgfm")
     unsafe = cmarkgfm.cmark.Options.CMARK_OPT_UNSAFE
     return Parsed(cmarkgfm.github_flavored_markdown_to_html(text, unsafe))
 

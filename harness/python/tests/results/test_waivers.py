@@ -90,7 +90,7 @@ def test_any_text_is_refused_or_gives_named_cases_with_reasons(tmp_path, text):
 
 
 def test_a_waiver_covers_its_own_case_and_no_variant_unless_it_says_so():
-    row = {"id": "a.b/pinned", "verdict": "crash"}
+    row = {"id": "a.b/pinned", "verdict": "crash", "message": ""}
     assert waivers.apply([waivers.Waiver("a.b", "x")], row) == row
     assert waivers.apply([waivers.Waiver("a.b/*", "x")], row)["waived_verdict"] == "crash"
 

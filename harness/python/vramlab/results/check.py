@@ -6,7 +6,7 @@ from typing import Literal, TypedDict, final
 from vramlab import errors
 from vramlab.results.common import CommandResult
 from vramlab.results.coverage import SiteCoverage
-from vramlab.results.rows import Reproducer
+from vramlab.results.rows import Reproducer, StackFrame
 from vramlab.results.shards import Shard
 
 BROKEN = ("fail", "crash", "timeout")
@@ -35,7 +35,32 @@ class CaseVerdict(_CaseVerdictOptional):
     faults_fired: int
 
 
+class TitledStack(TypedDict):
+    title: str
+    frames: list[StackFrame]  # the subject's own, innermost first
+
+
+class _CaseFindingOptional(TypedDict, total=False):
+    shrunk: Reproducer
+    waiver: str  # its reason
+
+    known: bool
+
+
+class CaseFinding(_CaseFindingOptional):
+    verdict: str
+    kind: str
+    message: str
+    cause: str  # equal for findings that are told together
+    site: str | None
+    stacks: list[TitledStack]  # the first is the site's
+    injected: str | None  # the site of the first call that was made to fail
+    failure: TitledStack | None  # that call, or else the latest that failed
+    calls: list[TitledStack]  # the latest to CUDA, oldest first
+
+
 class _CaseResultOptional(TypedDict, total=False):
+    findings: list[CaseFinding]
     unclaimed: str  # "not declared" or "excluded", for a rule that the subject does not claim
     shrunk: Reproducer
     repro: str
@@ -79,7 +104,11 @@ class SubjectRow(Evidence):
     coverage: list[PointCoverage]
 
 
-class WaiverRow(TypedDict):
+class _WaiverOptional(TypedDict, total=False):
+    finding: str  # what it names, or "" for the first; left out if it covers the whole case
+
+
+class WaiverRow(_WaiverOptional):
     id: str
     reason: str
     needed: bool | None
@@ -140,6 +169,12 @@ class CallSites(TypedDict):
     never_failed: list[str]
 
 
+def is_no_longer_checked(case: CaseResult) -> bool:
+    """Of a required rule that held in the baseline, and now could hide any regression."""
+    change = case.get("baseline_verdict"), case["verdict"]
+    return case["level"] == "must" and change == ("pass", "unsupported")
+
+
 def exit_code(cases: list[CaseResult]) -> int:
     required = {
         case["verdict"] for case in cases if case["level"] == "must" and not case.get("known")
@@ -147,7 +182,8 @@ def exit_code(cases: list[CaseResult]) -> int:
     if required.intersection(BROKEN):
         return errors.FINDINGS
     judged = any(case.get("waived_verdict", case["verdict"]) in ("pass", *BROKEN) for case in cases)
-    return errors.OK if judged and "unexercised" not in required else errors.UNEXERCISED
+    is_whole = "unexercised" not in required and not any(map(is_no_longer_checked, cases))
+    return errors.OK if judged and is_whole else errors.UNEXERCISED
 
 
 def is_excused(case: CaseVerdict) -> bool:

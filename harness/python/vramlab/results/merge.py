@@ -83,7 +83,7 @@ def _whole_check(merged: CheckResult, shards: list[CheckResult]) -> CheckResult:
     cases = [case for shard in shards for case in shard["cases"]]
     cases.sort(key=lambda case: case["position"])
     code = check.exit_code(cases)
-    waived = [waivers.Waiver(row["id"], row["reason"]) for row in merged["waivers"]]
+    waived = [waivers.from_row(row) for row in merged["waivers"]]
     if sites := [row for shard in shards for row in shard.get("coverage", [])]:
         merged["coverage"] = merge_coverage(sites)
     return {

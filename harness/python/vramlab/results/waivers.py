@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from vramlab.base.text import read_text
 from vramlab.errors import VramlabError, did_you_mean
-from vramlab.results.check import CaseResult, WaiverRow
+from vramlab.results.causes import KINDS, findings_of, leading
+from vramlab.results.check import CaseFinding, CaseResult, WaiverRow
 
 VERSION = 1
 WAIVABLE = ("fail", "crash", "timeout", "unexercised")
@@ -29,13 +30,42 @@ _WAIVER = (
 )
 
 
+# What a waiver may name, between its id and its reason. Other brackets begin the reason.
+_KIND = "|".join(KINDS)
+_FINDING = rf"\s*\[\s*(\*|(?:{_KIND})(?:\s+at\s[^]]+)?|at\s[^]]+)\s*\]"
+
+
 class Waiver(NamedTuple):
     id: str  # a `*` may stand in its variant
     reason: str
     place: str = ""
+    finding: str = ""  # "KIND", "KIND at PLACE", "at PLACE", "*" for all, or "" for the first
+
+    @property
+    def label(self) -> str:
+        return f"{self.id} [{self.finding}]" if self.finding else self.id
 
     def covers(self, case_id: str) -> bool:
         return fnmatch.fnmatchcase(case_id, self.id)
+
+    def names(self, finding: CaseFinding, first: CaseFinding) -> bool:
+        if self.finding in ("", "*"):
+            return self.finding == "*" or finding["cause"] == first["cause"]
+        kind, _, place = (part.strip() for part in f" {self.finding}".partition(" at "))
+        places = f"{finding['site'] or ''} {finding['injected'] or ''}"
+        is_there = not place or re.search(rf"(?<!\w){re.escape(place)}(?!\w)", places)
+        return kind in ("", finding["kind"]) and bool(is_there)
+
+
+def from_row(row: WaiverRow, place: str = "") -> Waiver:
+    return Waiver(row["id"], row["reason"], place, row.get("finding", "*"))
+
+
+def line_for(case_id: str, finding: CaseFinding) -> str:
+    """A waiver that names it. A function outlasts a change that moves its lines."""
+    frames = [frame for stack in finding["stacks"][:1] for frame in stack["frames"][:1]]
+    function = re.search(r"([\w~]+)(<.*>)?\)$", frames[0]["text"]) if frames else None
+    return f"{case_id} [{finding['kind']}{f' at {function[1]}' if function else ''}] REASON"
 
 
 def _text_of(path: Path) -> str:
@@ -125,7 +155,10 @@ def _entries(path: Path) -> list[Waiver]:
         elif found and (_is_in_quotes(found[-1]) or (indent > margin and not _names_a_case(entry))):
             found[-1] = found[-1]._replace(reason=f"{found[-1].reason} {line}")
         elif entry:
-            found.append(Waiver(entry[1].lower().rstrip("/."), entry[2], place))
+            named = re.match(_FINDING, entry[2])
+            reason, finding = entry[2][named.end() if named else 0 :], named[1] if named else ""
+            case_id = entry[1].lower().rstrip("/.")
+            found.append(Waiver(case_id, reason, place, " ".join(finding.split())))
             margin = indent
         else:
             raise VramlabError(
@@ -160,9 +193,9 @@ def checked(waivers: Iterable[Waiver]) -> tuple[Waiver, ...]:
             raise VramlabError(
                 f"{waiver.place}: {waiver.id} has no reason; say after it why the case may fail"
             )
-        if (first := by_id.setdefault(waiver.id, waiver)).reason != waiver.reason:
+        if (first := by_id.setdefault(waiver.label, waiver)).reason != waiver.reason:
             raise VramlabError(
-                f"{waiver.place}: {waiver.id} has another reason at {first.place}; keep one"
+                f"{waiver.place}: {waiver.label} has another reason at {first.place}; keep one"
             )
     return tuple(by_id.values())
 
@@ -188,26 +221,44 @@ def expect_known(waivers: Iterable[Waiver], case_ids: Collection[str]) -> None:
             raise VramlabError(f"{waiver.place}: this check has no case '{waiver.id}'{hint}")
 
 
-def covering(waivers: Iterable[Waiver], case_id: str, verdict: str) -> Waiver | None:
-    """The waiver that excuses this verdict. One that names the case exactly comes first."""
-    found = [waiver for waiver in waivers if verdict in WAIVABLE and waiver.covers(case_id)]
-    return min(found, key=lambda waiver: waiver.id != case_id, default=None)
+def covering(
+    waivers: Iterable[Waiver], case_id: str, finding: CaseFinding, first: CaseFinding
+) -> Waiver | None:
+    """`first` is the case's first finding. The waiver that names most comes before others."""
+    found = [one for one in waivers if one.covers(case_id) and one.names(finding, first)]
+    return min(found, key=lambda one: (one.id != case_id, -len(one.finding)), default=None)
 
 
-def apply(waivers: Iterable[Waiver], row: CaseResult) -> CaseResult:
-    """A case's result, with what it came to kept beside the verdict `waived`."""
-    if not (waiver := covering(waivers, row["id"], row["verdict"])):
+def apply(waivers: Collection[Waiver], row: CaseResult) -> CaseResult:
+    """A case is `waived` if each of its findings is, and keeps what it came to beside that."""
+    findings = findings_of(row)
+    excuses = [covering(waivers, row["id"], finding, findings[0]) for finding in findings]
+    if not any(excuses):
         return row
-    return row | {"verdict": "waived", "waived_verdict": row["verdict"], "waiver": waiver.reason}
+    marked = [
+        finding | {"waiver": excuse.reason} if excuse else finding
+        for finding, excuse in zip(findings, excuses, strict=True)
+    ]
+    if "findings" in row:
+        row = row | {"findings": marked}
+    if left := [finding for finding in marked if "waiver" not in finding]:
+        return row | {"verdict": leading(left)["verdict"], "message": leading(left)["message"]}
+    reason = leading(marked)["waiver"]
+    return row | {"verdict": "waived", "waived_verdict": row["verdict"], "waiver": reason}
 
 
 def summarise(waivers: Iterable[Waiver], rows: list[CaseResult], whole: bool) -> list[WaiverRow]:
     """`needed` is None for one whose cases may be among those that were not run."""
 
     def needed(waiver: Waiver) -> bool | None:
-        verdicts = [row["verdict"] for row in rows if waiver.covers(row["id"])]
-        if "waived" in verdicts:
-            return True
-        return False if whole or (verdicts and not re.search("[*?]", waiver.id)) else None
+        cases = [row for row in rows if waiver.covers(row["id"])]
+        for findings in map(findings_of, cases):
+            if any("waiver" in one and waiver.names(one, findings[0]) for one in findings):
+                return True
+        return False if whole or (cases and not re.search("[*?]", waiver.id)) else None
 
-    return [{"id": w.id, "reason": w.reason, "needed": needed(w)} for w in waivers]
+    def as_row(waiver: Waiver) -> WaiverRow:
+        row: WaiverRow = {"id": waiver.id, "reason": waiver.reason, "needed": needed(waiver)}
+        return row if waiver.finding == "*" else row | {"finding": waiver.finding}
+
+    return list(map(as_row, waivers))

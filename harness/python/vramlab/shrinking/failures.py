@@ -1,25 +1,26 @@
 """What a search found: telling whether other moves fail in the same way, and shrinking by that."""
 
-import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from vramlab.shrinking.moves import Move, Op, pack, unpack
 from vramlab.shrinking.shrink import Shrunk, shrink
 
-# Plays packed moves, and gives the verdict, its message, and the moves that were begun.
-Play = Callable[[bytes], tuple[str, str, bytes]]
-
 _TRIES_TO_RECUR = 3
-_SEEN_BEHIND_A_GATE = "was still to read|found it overwritten"
+_OF_ORDER = {"race", "early_reuse"}  # the first only the simulator sees; the second, any GPU
 
 
-def kind_of_failure(verdict: str, message: str) -> str:
-    """Equal for two failures that differ only in their sizes, addresses, streams and calls."""
-    if re.search(f"races with|{_SEEN_BEHIND_A_GATE}", message):
-        return "order"
-    head = re.split("left behind|nothing in its way|the last call was", message)[0]
-    particulars = r"\w+\([^()]*\)|0x[0-9a-f]+|\d+( bytes?| [KMG]iB)?|the default|a per-thread"
-    return f"{verdict} {''.join(re.sub(particulars, '', head).split())}"
+class Symptom(NamedTuple):
+    kind: str
+    check: str  # the suite's own test that failed
+    message: str
+
+    def resembles(self, other: "Symptom") -> bool:
+        return self[:2] == other[:2] or {self.kind, other.kind} <= _OF_ORDER
+
+
+# Plays packed moves, and gives what went wrong, if anything, and the moves that were begun.
+Play = Callable[[bytes], tuple[Symptom | None, bytes]]
 
 
 def _with_uses(moves: list[Move]) -> list[Move]:
@@ -29,32 +30,34 @@ def _with_uses(moves: list[Move]) -> list[Move]:
 
 
 class Failure:
-    def __init__(self, play: Play, verdict: str, message: str, moves: list[Move]) -> None:
+    def __init__(self, play: Play, symptom: Symptom, moves: list[Move]) -> None:
         self.moves = moves
-        self.message = message  # of the latest moves that failed
+        self.symptom = symptom  # of the latest moves that failed
         self._play = play
-        self._kind = kind_of_failure(verdict, message)
-        self._must_match = ""
+        self._is_bare_race_enough = True
+
+    def _is_alike(self, symptom: Symptom) -> bool:
+        is_enough = self._is_bare_race_enough or symptom.kind != "race"
+        return is_enough and symptom.resembles(self.symptom)
 
     def _attempt(self, moves: list[Move]) -> list[Move] | None:
         # After a pause two threads may really race, and a short trace should not rest on luck.
         for _ in range(3 if any(move.pause_points for move in moves) else 1):
-            verdict, message, played = self._play(pack(moves))
-            is_alike = verdict != "pass" and kind_of_failure(verdict, message) == self._kind
-            if not is_alike or not re.search(self._must_match, message):
+            symptom, played = self._play(pack(moves))
+            if not symptom or not self._is_alike(symptom):
                 return None
-        self.message = message
+        self.symptom = symptom or self.symptom
         return unpack(played)
 
     def recurs(self) -> bool:
-        tries = (self._play(pack(self.moves))[:2] for _ in range(_TRIES_TO_RECUR))
-        return any(kind_of_failure(*tried) == self._kind for tried in tries)
+        tries = (self._play(pack(self.moves))[0] for _ in range(_TRIES_TO_RECUR))
+        return any(symptom and self._is_alike(symptom) for symptom in tries)
 
     def shrink(self, seconds: float) -> Shrunk:
         shrunk = shrink(self.moves, self._attempt, seconds)
-        # Only the simulator sees a bare race. With work held back, any GPU shows the harm.
-        if "races with" in self.message and shrunk.minimal:
-            self._must_match = _SEEN_BEHIND_A_GATE
+        # With work held back, any GPU shows the harm.
+        if self.symptom.kind == "race" and shrunk.minimal:
+            self._is_bare_race_enough = False
             if (gated := self._attempt(_with_uses(shrunk.moves))) is not None:
                 shrunk = shrink(gated, self._attempt, seconds)
         return shrunk

@@ -28,7 +28,7 @@ class Setup(NamedTuple):
     message: str
     run_flags: Sequence[str]  # for `vramlab run`
     pinned: bool = False
-    refusal: bool = False  # the failure is that of a call, by its status
+    kind: str = "other"  # of the finding
     limit_bytes: int = 0  # that it is created with, if no move says
 
 
@@ -67,24 +67,24 @@ def _features(moves: list[Move], setup: Setup) -> dict[str, bool]:
     streams = {(move.id, move.stream) for move in moves if move.op in (Op.ALLOC, Op.FREE)}
     renews = bool(ops & {Op.RENEW, Op.RECYCLE})
     return {
-        "ALIGNS": "not aligned" in setup.message,
+        "ALIGNS": setup.kind == "misaligned",
         "BARE": bool(setup.subject.symbols),
         "CURRENT_DEVICE": "current_device" in setup.words,
-        "GATES": Op.USE in ops or "races with" in setup.message,
+        "GATES": Op.USE in ops or setup.kind == "race",
         "HOOKS": renews or any(move.fail_points or move.pause_points for move in moves),
-        "LEAKS": "left behind" in setup.message,
-        "PLACEMENT": bool(re.search("is on device|another device", setup.message)),
+        "LEAKS": setup.kind == "leak",
+        "PLACEMENT": setup.kind == "wrong_device" or "is on device" in setup.message,
         "RECORDS": "record" in setup.words
         and not setup.subject.symbols
         and len(streams) > len(dict(streams)),
-        "REFUSALS": setup.refusal,
+        "REFUSALS": setup.kind == "refusal",
         "RENEWS": renews,
         "SQUEEZES": Op.ROOM in ops,
-        "SEEN_BY_VRAMLAB": bool(re.search("races with|CUDA rejected|was unmapped", setup.message)),
+        "SEEN_BY_VRAMLAB": setup.kind in ("race", "bad_free") or "was unmapped" in setup.message,
         "STATISTICS": "stats" in setup.words
         and not setup.subject.symbols
         and not setup.pinned
-        and bool(re.search("the statistics have|never returned", setup.message)),
+        and setup.kind in ("statistics", "deadlock", "hang"),
         "THREADED": any(move.thread or move.pause_points for move in moves),
     }
 

@@ -62,6 +62,7 @@ def parser() -> Parser:
         metavar="N",
         help="cases at once (default: one a core; 1 on a GPU)",
     )
+    add("-v", "--verbose", action="store_true", help="list each case as it ends, as --case does")
     add("--budget", type=seconds, metavar="SECONDS", help="search for about so long in all")
     add(
         "--sequences",
@@ -174,7 +175,7 @@ def _expect_whole_check(given: Namespace) -> None:
 
 
 def _expect_only_verification(given: Namespace) -> None:
-    allowed = ("verify", "kind", "subject", "jobs", "backend", *FORMATS)
+    allowed = ("verify", "kind", "subject", "jobs", "verbose", "backend", *FORMATS)
     for name, value in vars(given).items():
         if name not in allowed and value not in (None, [], False):
             flag = name.removesuffix("_file").replace("_", "-")
@@ -184,18 +185,20 @@ def _expect_only_verification(given: Namespace) -> None:
 def execute(given: Namespace) -> CheckResult:
     """What only one path needs is imported there, to keep start-up short."""
     process_tree.exit_on_termination()
+    printer = CheckPrinter(sys.stdout, lists_cases=bool(given.verbose or given.case or given.trace))
     if given.verify:
         from vramlab.workflows.check.certificate.issue import Request, verify
 
         _expect_only_verification(given)
         request = Request(given.kind, given.subject, given.backend, given.jobs)
-        result = verify(given.verify, request, lambda name: CheckPrinter(name, sys.stdout).case)
+        result = verify(given.verify, request, printer.case)
     else:
         if given.certificate:
             _expect_whole_check(given)
         subjects = _subjects(given)
         settings = _settings(given, subjects)
-        on_case = CheckPrinter(str(settings.plan.backend), sys.stdout).case
+        print(f"check, on {settings.plan.backend}", flush=True)
+        on_case = printer.case
         if given.certificate or given.lcov_file:
             from vramlab.reports import lcov
             from vramlab.workflows.check.certificate.issue import certify
@@ -205,5 +208,5 @@ def execute(given: Namespace) -> CheckResult:
             )
         else:
             result = check(subjects, settings, on_case)
-    CheckPrinter("", sys.stdout).summary(result)
+    printer.summary(result)
     return result

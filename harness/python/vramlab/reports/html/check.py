@@ -8,13 +8,15 @@ from vramlab.reports.html import tables, widgets
 from vramlab.reports.html.markup import Html, Section, join, table, tag
 from vramlab.reports.html.widgets import SIGNS, Stacks, badge, bar
 from vramlab.reports.overview.check import STANDING_WORDS, STANDINGS, standing
+from vramlab.reports.text.causes import cause_lines, evidence_lines, heading
+from vramlab.results.causes import Cause, causes
 from vramlab.results.certificate import CertificateResult
-from vramlab.results.check import CaseResult, CaseVerdict, CheckResult
+from vramlab.results.check import CaseFinding, CaseResult, CaseVerdict, CheckResult
 
 Column = tuple[str, str, Sequence[CaseVerdict]]  # a subject's kind, its heading and its cases
 
 _TONES = dict(zip(STANDINGS, ("bad", "warn", "warn", "warn", "good", "plain"), strict=True))
-_MOST_CASES = 400
+_MOST_CASES, _MOST_HEADLINE = 400, 160
 
 
 def _word(case: CaseVerdict) -> str:
@@ -24,6 +26,21 @@ def _word(case: CaseVerdict) -> str:
 
 def _badge(case: CaseVerdict) -> Html:
     return badge(_TONES[standing(case)], _word(case))
+
+
+def _finding(finding: CaseFinding) -> Html:
+    lines = [f"{finding['kind']}: {finding['message']}", *evidence_lines(finding)]
+    return tag("pre.output", "\n".join(lines))
+
+
+def _cause(cause: Cause, is_open: bool) -> Html:
+    case, finding = cause.sightings[0]
+    head = (
+        tag("span.verdict", badge("bad" if cause.is_required else "warn", heading(cause))),
+        tag("span.grows", finding["message"][:_MOST_HEADLINE]),
+        tag("span.callers", Path(case["subject"]).name),
+    )
+    return widgets.item(head, tag("pre.output", "\n".join(cause_lines(cause))), is_open)
 
 
 def _case(case: CaseResult, is_open: bool) -> Html:
@@ -40,6 +57,7 @@ def _case(case: CaseResult, is_open: bool) -> Html:
     ]
     body = (
         widgets.facts(about),
+        [_finding(finding) for finding in case.get("findings", [])],
         widgets.output("What it wrote", case["output"]),
         widgets.command(case["repro"]),
         widgets.shrunk(case.get("shrunk")),
@@ -161,6 +179,8 @@ def columns_of(result: CheckResult | CertificateResult) -> list[Column]:
 def sections(result: CheckResult, stacks: Stacks) -> Iterator[Section]:
     cases = [case for case in result["cases"] if standing(case) not in ("passed", "unsupported")]
     cases.sort(key=lambda case: STANDINGS.index(standing(case)))
+    if found := causes([case for case in cases if "findings" in case])[:_MOST_CASES]:
+        yield Section("Causes", tag("div.items", [_cause(one, one is found[0]) for one in found]))
     if cases:
         items = [_case(case, is_open=len(cases) == 1) for case in cases[:_MOST_CASES]]
         yield Section(

@@ -17,7 +17,8 @@ from vramlab.reports.overview.parts import (
     sentence,
 )
 from vramlab.reports.text import check
-from vramlab.results.check import CaseResult, CaseVerdict, CheckResult, is_excused
+from vramlab.results.causes import Cause, causes
+from vramlab.results.check import CaseVerdict, CheckResult, is_excused
 from vramlab.results.shards import own_obstacles
 
 # What a case comes to for the verdict, from the worst.
@@ -35,16 +36,19 @@ def standing(case: CaseVerdict) -> str:
     return "untested" if case["verdict"] == "unexercised" else "broken"
 
 
-def _case_step(case: CaseResult) -> Step:
-    what = "breaks" if standing(case) == "broken" else "could not be tested on"
-    name = Path(case["subject"]).name
-    return failure_step(f"{name} {what} {case['id']}: {case['message'] or case['verdict']}.", case)
+def _cause_step(cause: Cause) -> Step:
+    case, finding = cause.sightings[0]
+    what = "could not be tested on" if finding["verdict"] == "unexercised" else "breaks"
+    others = len(cause.case_ids) - 1
+    ids = case["id"] + (f" and {plural(others, 'more case')}" if others else "")
+    where = f", at {finding['site']}" if finding["site"] else ""
+    said = finding["message"] or finding["verdict"]
+    return failure_step(f"{Path(case['subject']).name} {what} {ids}: {said}{where}.", case)
 
 
 def _check_steps(result: CheckResult, status: str, counts: Counter[str]) -> Iterator[Step]:
-    serious = [case for case in result["cases"] if standing(case) in ("broken", "untested")]
-    serious.sort(key=lambda case: standing(case) != "broken")
-    yield from first_few(map(_case_step, serious), "case")
+    serious = [cause for cause in causes(result["cases"]) if cause.is_required]
+    yield from first_few(map(_cause_step, serious), "cause")
     own = result | {"obstacles": own_obstacles(result["obstacles"], result.get("shard"))}
     yield from (Step(sentence(f"{label}: {text}")) for label, text in check.gaps_of(own))
     changes = (Step(sentence(f"{label}: {text}")) for label, text in check.excuse_rows(result))

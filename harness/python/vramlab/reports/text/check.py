@@ -7,20 +7,22 @@ from typing import TextIO
 from vramlab import errors
 from vramlab.base.text import plural, printable
 from vramlab.reports import JUnitCase, Suite
+from vramlab.reports.text.causes import cause_lines, evidence_lines, heading
 from vramlab.reports.text.shrunk import shrunk_lines
 from vramlab.reports.text.terminal import GREEN, RED, YELLOW, paint
+from vramlab.results.causes import causes
 from vramlab.results.check import (
     CaseResult,
     CheckResult,
     SearchTotals,
     SubjectRow,
     is_excused,
+    is_no_longer_checked,
     share,
 )
 from vramlab.results.simulator import describe_figures
 from vramlab.results.waivers import WAIVABLE
 
-_SHOWN_OUTPUT_LINES = 5
 _ID_WIDTH = 40
 _HEADLINES = {
     1: "a required rule is broken",
@@ -31,16 +33,20 @@ _HEADLINES = {
 def excuse_rows(result: CheckResult) -> Iterator[tuple[str, str]]:
     for waiver in result.get("waivers", []):
         if waiver["needed"] is False:
-            yield "waiver no longer needed", f"{waiver['id']}; remove it"
+            named = f" [{waiver['finding']}]" if waiver.get("finding") else ""
+            yield "waiver no longer needed", f"{waiver['id']}{named}; remove it"
     for case in result["cases"] if result.get("baseline") else []:
         before, now = case.get("baseline_verdict"), case["verdict"]
         change = f"{case['id']} ({before or 'absent'} in the baseline, now {now})"
+        if before == now:
+            change = f"{case['id']} (it has a finding that the baseline lacks)"
         if now in WAIVABLE and not case.get("known"):
             yield "new", change
         elif before in WAIVABLE and now == "pass":
             yield "fixed", change
         elif before not in (None, now) and now == "unsupported":
-            yield "no longer checked", change
+            cure = "; if that is meant, make a new baseline" if is_no_longer_checked(case) else ""
+            yield "no longer checked", f"{change}: {case['message']}{cure}"
 
 
 def gaps_of(result: CheckResult) -> list[tuple[str, str]]:
@@ -81,10 +87,10 @@ def _searched(search: SearchTotals) -> list[str]:
 
 
 class CheckPrinter:
-    """Prints each case as it ends, then what each subject came to."""
+    """Prints each subject's causes, and what it came to; with `lists_cases`, first each case."""
 
-    def __init__(self, backend: str, stream: TextIO) -> None:
-        self._backend = backend
+    def __init__(self, stream: TextIO, lists_cases: bool = False) -> None:
+        self._lists_cases = lists_cases
         self._stream = stream
         self._subject: str | None = None
 
@@ -92,11 +98,10 @@ class CheckPrinter:
         print(text, file=self._stream, flush=True)
 
     def case(self, case: CaseResult) -> None:
+        if not self._lists_cases:
+            return
         if case["subject"] != self._subject:
-            self._print(
-                f"{'' if self._subject is None else chr(10)}{printable(case['subject'])}, "
-                f"on {self._backend}"
-            )
+            self._print(f"{'' if self._subject is None else chr(10)}{printable(case['subject'])}")
             self._subject = case["subject"]
         if case.get("unclaimed") == "not declared":
             self._print(f"  {'unsupported':<12}{case['id']:<{_ID_WIDTH - 1}} {case['message']}")
@@ -112,21 +117,19 @@ class CheckPrinter:
         remarks += ["known from the baseline"] if case.get("known") else []
         self._print(f"  {verdict}{case['id']:<{_ID_WIDTH - 1}} {', '.join(remarks)}".rstrip())
 
-        details = [case["message"]] if case["message"] else []
-        if case["verdict"] == "waived":
-            details = [f"{case['waived_verdict']}: {case['message']}", f"why:   {case['waiver']}"]
-        elif "repro" in case:
-            details.append(f"rule:  {case['rule']}")
-            details += [
-                f"said:  {line[:300]}"
-                for line in case["output"].splitlines()[-_SHOWN_OUTPUT_LINES:]
-            ]
-            details.append(f"repro: {case['repro']}")
-            details += shrunk_lines(case.get("shrunk"))
-        for detail in details:
-            self._print(f"{'':<16}{printable(detail)}")
+        if case["message"] and "repro" not in case:
+            self._print(f"{'':<16}{printable(case['message'])}")
+
+    def _causes(self, cases: list[CaseResult]) -> None:
+        for cause in causes(cases):
+            word = paint(heading(cause), RED if cause.is_required else YELLOW, self._stream)
+            self._print(f"{word}: {printable(cause.sightings[0].finding['message'])}")
+            for line in cause_lines(cause):
+                self._print(f"  {printable(line)}")
+            self._print()
 
     def _subject_summary(self, subject: SubjectRow, cases: list[CaseResult]) -> None:
+        self._causes(cases)
         counts = Counter(
             case["verdict"] + (" (should)" if case["level"] == "should" and "repro" in case else "")
             for case in cases
@@ -142,7 +145,10 @@ class CheckPrinter:
             f"  coverage     {faults}, at {len(failed)} of the {len(subject['coverage'])} "
             "points that it reached"
         )
-        for label, points in (("failed", failed), ("never failed", spared)):
+        for label, points in (
+            ("failed", failed if self._lists_cases else []),
+            ("never failed", spared),
+        ):
             if points:
                 self._print(f"  {label:<13}{' '.join(points)}")
         if "sites" in subject:
@@ -151,38 +157,47 @@ class CheckPrinter:
                 f"  call sites   {sites['failed']} of {sites['total']} were made to fail "
                 f"({sites['share']:.0%}); {sites['total'] - sites['reached']} were never reached"
             )
+        unshown = [c for c in cases if c["verdict"] == "unsupported" and "unclaimed" not in c]
+        for message in dict.fromkeys(case["message"] for case in unshown):
+            ids = [case["id"] for case in unshown if case["message"] == message]
+            named = " ".join(ids) if len(ids) < 4 else f"{ids[0]} and {len(ids) - 1} more"
+            self._print(f"  not shown    {named}: {printable(message)}")
         if unchecked := " ".join(subject["unchecked_capabilities"]):
             self._print(f"  not checked  the rules of its capabilities: {unchecked}")
 
     def summary(self, result: CheckResult) -> None:
-        self._print()
+        if self._subject is not None:
+            self._print()
         for subject in result["subjects"]:
             self._subject_summary(
                 subject, [case for case in result["cases"] if case["subject"] == subject["name"]]
             )
-        if result["backend"] == "sim" and result["cases"]:
-            self._print(f"simulated: {describe_figures(result)}")
+        if result["cases"]:
+            is_simulated = result["backend"] == "sim"
+            self._print(
+                f"simulated: {describe_figures(result)}" if is_simulated else "run on a GPU"
+            )
         notes = [("note", text) for text in result.get("notes", [])]
         for label, text in (*excuse_rows(result), *notes, *gaps_of(result)):
             self._print(f"{label}: {printable(text)}")
         colour = RED if result["exit_code"] else GREEN
-        heading = errors.HEADINGS.get(result["exit_code"], "")
+        opening = errors.HEADINGS.get(result["exit_code"], "")
         self._print(
-            f"vramlab: {paint(printable(heading + headline(result)), colour, self._stream)}"
+            f"vramlab: {paint(printable(opening + headline(result)), colour, self._stream)}"
         )
 
 
 def print_result(result: CheckResult, backend: str, stream: TextIO) -> None:
-    printer = CheckPrinter(backend, stream)
-    for case in result["cases"]:
-        printer.case(case)
-    printer.summary(result)
+    print(f"check, on {backend}", file=stream)
+    CheckPrinter(stream).summary(result)
 
 
 def _case(row: CaseResult) -> JUnitCase:
     name, seconds, verdict, message = row["id"], row["seconds"], row["verdict"], row["message"]
     if verdict == "pass":
         return JUnitCase(name, seconds)
+    if is_no_longer_checked(row):
+        return JUnitCase(name, seconds, "error", verdict, (f"no longer checked: {message}",))
     if verdict == "unsupported":
         return JUnitCase(name, seconds, "skipped", lines=(f"unsupported: {message}",))
     status = "error" if verdict == "unexercised" else "failure"
@@ -191,13 +206,12 @@ def _case(row: CaseResult) -> JUnitCase:
     if is_excused(row):
         excuse = f"waived: {row['waiver']}" if "waiver" in row else "known from the baseline"
         status, message = "skipped", f"{excuse} ({row.get('waived_verdict', verdict)}: {message})"
-    lines = (
-        message,
-        f"rule: {row['rule']}",
-        f"repro: {row['repro']}",
-        *shrunk_lines(row.get("shrunk")),
-    )
-    return JUnitCase(name, seconds, status, verdict, lines, row["output"])
+    lines = [message, f"rule: {row['rule']}", f"repro: {row['repro']}"]
+    for finding in row.get("findings", []):
+        lines += [f"{finding['kind']}: {finding['message']}", *evidence_lines(finding)]
+        lines += shrunk_lines(finding.get("shrunk"))
+    lines += [] if "findings" in row else shrunk_lines(row.get("shrunk"))
+    return JUnitCase(name, seconds, status, verdict, tuple(lines), row["output"])
 
 
 def suites(result: CheckResult) -> list[Suite]:

@@ -3,10 +3,8 @@
 from vramlab.base.text import plural
 from vramlab.results.rows import Reproducer
 
-_MOST_SHOWN_ROWS = 31
 
-
-def shrunk_lines(shrunk: Reproducer | None) -> list[str]:
+def shrunk_lines(shrunk: Reproducer | None, most_rows: int = 31) -> list[str]:
     if not shrunk:
         return []
     lines = [
@@ -14,7 +12,7 @@ def shrunk_lines(shrunk: Reproducer | None) -> list[str]:
         + ("" if shrunk["minimal"] else ", when time ran out")
         + f": {shrunk['message']}"
     ]
-    if len(rows := (shrunk["trace"] or "").splitlines()) <= _MOST_SHOWN_ROWS:
+    if len(rows := (shrunk["trace"] or "").splitlines()) <= most_rows:
         lines += [f"         {row}" for row in rows]
     labelled = {
         "trace:": shrunk.get("trace_file"),

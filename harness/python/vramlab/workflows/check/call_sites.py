@@ -22,7 +22,7 @@ from vramlab.results.coverage import SiteCoverage
 from vramlab.workflows.check.evidence import is_harness, is_system
 
 _LARGEST_DISASSEMBLED = 64 << 20
-_RUNTIME_FUNCTION = re.compile(
+RUNTIME_FUNCTION = re.compile(
     r"(cudaError(_t)? )?cuda[A-Z]\w+($|[<(])|__cuda|libcudart_static|cudart::"
 )
 _LABEL = re.compile(r"[0-9a-f]+ <(.*)>:")
@@ -32,7 +32,7 @@ _TAIL_CALL = 0
 Place = tuple[str, int]  # a library, and the last byte of a call in it
 
 
-def _is_beneath(library: str) -> bool:
+def is_cuda(library: str) -> bool:
     """Whether it is CUDA itself, or stands in for it."""
     path = Path(library)
     return path.name.startswith(("libcudart.so", "libcuda.so", "libvramlab_driver.so"))
@@ -40,7 +40,7 @@ def _is_beneath(library: str) -> bool:
 
 def _place(stack: RawStack) -> Place | None:
     """None where the caller's frame is the suite's."""
-    above = list(itertools.dropwhile(lambda frame: _is_beneath(frame[0]), stack))
+    above = list(itertools.dropwhile(lambda frame: is_cuda(frame[0]), stack))
     if not above or is_harness(Path(above[0][0])) or is_system(Path(above[0][0])):
         return None
     library = above[0][0]
@@ -49,7 +49,7 @@ def _place(stack: RawStack) -> Place | None:
     # On a GPU a static runtime has frames of its own in the subject's library.
     first = 0
     for index, at in enumerate(addresses[:-1]):
-        if _RUNTIME_FUNCTION.match(symbols.symbols_at(library, at)[-1].function):
+        if RUNTIME_FUNCTION.match(symbols.symbols_at(library, at)[-1].function):
             first = index + 1
     return library, addresses[first]
 
@@ -74,7 +74,7 @@ def _calls_by_name(library: str) -> Iterator[tuple[int, str]]:
     ) as dump:
         for line in map(os.fsdecode, dump.stdout or ()):
             if line.endswith(">:\n") and (label := _LABEL.match(line)):
-                in_runtime = bool(_RUNTIME_FUNCTION.match(label[1]))
+                in_runtime = bool(RUNTIME_FUNCTION.match(label[1]))
             call = "<cu" in line and not in_runtime and _CALL.match(line)
             if call and (point := _point_of(call[3])):
                 yield int(call[1], 16) + len(call[2].split()) - 1, point
@@ -87,7 +87,7 @@ def _size(library: str) -> int:
 def _row(place: Place, point: str, counts: list[int]) -> SiteCoverage:
     library, address = place
     frames = [Frame(*symbol, library, address) for symbol in symbols.symbols_at(library, address)]
-    frame = next((f for f in frames if not _RUNTIME_FUNCTION.match(f.function)), frames[-1])
+    frame = next((f for f in frames if not RUNTIME_FUNCTION.match(f.function)), frames[-1])
     known = address != _TAIL_CALL
     return {
         "site": str(frame) if known else f"{Path(library).name} (a tail call to {point})",

@@ -1,6 +1,7 @@
 """One conformance case, run in a process and a session of its own."""
 
 import os
+import threading
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,16 +11,18 @@ from vramlab.errors import UnexercisedError, VramlabError
 from vramlab.machine import layouts, native
 from vramlab.machine.plan import Plan
 from vramlab.results import waivers
-from vramlab.results.check import CaseResult
+from vramlab.results.causes import leading
+from vramlab.results.check import BROKEN, CaseFinding, CaseResult
 from vramlab.results.common import repro_command
-from vramlab.results.rows import Reproducer
 from vramlab.results.simulator import SimulatorFigures
 from vramlab.subjects.subject import Subject
-from vramlab.trials.session import Session
-from vramlab.trials.trial import run_detached
+from vramlab.trials.trial import Ending
 from vramlab.workflows.check import search_record
 from vramlab.workflows.check.baseline import Baseline
+from vramlab.workflows.check.case_process import Patience, overdue, run_case
 from vramlab.workflows.check.evidence import CaseEvidence, EvidenceSession
+from vramlab.workflows.check.findings import RawFinding, read_findings
+from vramlab.workflows.check.sanitized import SubjectSession, is_sanitized, sanitizer_findings
 
 _LOAD_SECONDS = 60
 _MOST_WAITS = 100  # how often one case may run the subject out of memory
@@ -38,6 +41,7 @@ class CheckSettings(NamedTuple):
     # With a folder for gcov's counters, each subject's libraries and call sites are found too.
     counts: Path | None = None
     search: search_record.Search = search_record.Search()
+    cancelled: threading.Event = threading.Event()
 
     @property
     def case_seconds(self) -> float:
@@ -65,7 +69,8 @@ class CaseOutcome(NamedTuple):
     evidence: CaseEvidence = CaseEvidence({}, [])
     seeded: bool = False
     played: search_record.Played | None = None
-    shrunk: Reproducer | None = None
+    raw_findings: tuple[RawFinding, ...] = ()
+    findings: tuple[CaseFinding, ...] = ()  # once it has been explained
 
     @property
     def unclaimed(self) -> str | None:
@@ -81,6 +86,34 @@ class Description(NamedTuple):
     cases: list[Case]  # that bind the subject
     promises: list[str]  # as words of --declare
     evidence: CaseEvidence
+
+
+def _text(field: bytes) -> str:
+    return os.fsdecode(field.partition(b"\0")[0])
+
+
+def _findings(
+    session: Path, ending: Ending, seconds: float, verdict: str, message: str, activity: str
+) -> list[RawFinding]:
+    """With one for a runner that could not say how it ended."""
+    found, last_stacks = read_findings(session)
+    if not verdict:
+        verdict, kind = ("timeout", "deadline") if ending.timed_out else ("crash", "crash")
+        message = overdue(seconds) if ending.timed_out else f"the process {ending}"
+        message += f" ({activity})" if activity else ""
+        found.append(RawFinding(verdict, kind, "", message, last_stacks))
+    elif verdict in BROKEN and not found:
+        found.append(RawFinding(verdict, "other", "", message))
+    # Going on past a finding takes time that the deadline does not allow for.
+    return [one for one in found if one.kind != "deadline"] or found
+
+
+def _with_reports(found: list[RawFinding], output: str) -> list[RawFinding]:
+    """A sanitizer that ends the process says more than the ending does."""
+    reports = sanitizer_findings(output)
+    if any(report.verdict == "crash" for report in reports):
+        found = [one for one in found if one.kind != "crash" or one.stacks]
+    return found + reports
 
 
 def ask_runner(
@@ -105,21 +138,26 @@ def ask_runner(
     ]
     plan = settings.plan._replace(needs_runtime=subject.needs_runtime)
     with (
-        EvidenceSession(plan, command, settings.counts)
+        EvidenceSession(plan, command, subject.library, settings.counts)
         if settings.counts
-        else Session(plan, command)
+        else SubjectSession(plan, command, subject.library)
     ) as session:
         if order:
             search_record.write(session.directory, order)
-        ending = run_detached(command, session, seconds)
+        # A search times its own moves, and a user's --timeout may be for a subject that is slow.
+        patience = Patience(seconds, None) if order or settings.timeout else Patience(seconds)
+        ending, output = run_case(command, session, patience, settings.cancelled)
         played = search_record.read(session.directory) if order else None
         capture, status = session.read_capture(), session.status()
         outcome, description = session.directory / "outcome", session.directory / "description"
         if not outcome.exists():
             raise UnexercisedError(f"the case runner did not start: it {ending}. {ending.output}")
-        fields = layouts.CASE_OUTCOME.unpack(
-            outcome.read_bytes().ljust(layouts.CASE_OUTCOME.size, b"\0")
+        content = outcome.read_bytes().ljust(layouts.CASE_OUTCOME.size, b"\0")
+        *fields, is_seeded, has_findings, provokes_misuse = layouts.CASE_OUTCOME.unpack_from(
+            content
         )
+        verdict, message, activity = map(_text, fields[:3])
+        found = _findings(session.directory, ending, seconds, verdict, message, activity)
         described = description.read_text() if description.exists() else ""
         evidence = (
             session.evidence(capture)
@@ -127,16 +165,15 @@ def ask_runner(
             else CaseEvidence({}, [])
         )
 
-    verdict, message, activity = (os.fsdecode(text.partition(b"\0")[0]) for text in fields[:3])
-    if not verdict:
-        verdict = "timeout" if ending.timed_out else "crash"
-        message = (
-            f"it had not ended after {seconds:g} s" if ending.timed_out else f"the process {ending}"
-        )
-        message += f" ({activity})" if activity else ""
+    if is_sanitized(subject.library) and not provokes_misuse:
+        found = _with_reports(found, output)
+    if has_findings and not found:
+        verdict, message = "unexercised", "its findings were lost; make room in TMPDIR"
     if verdict != "error" and (in_the_way := obstacles(capture, status)):
-        verdict, message = "unexercised", "; ".join(in_the_way)
-    counts = zip(native.point_names(), fields[3:-1:2], fields[4:-1:2], strict=False)
+        verdict, message, found = "unexercised", "; ".join(in_the_way), []
+    elif found and (found[0].kind != "sanitizer" or verdict in BROKEN):  # see explained()
+        verdict, message = found[0].verdict, found[0].message
+    counts = zip(native.point_names(), fields[3::2], fields[4::2], strict=False)
     return CaseOutcome(
         verdict,
         message,
@@ -146,16 +183,37 @@ def ask_runner(
         simulator_figures(capture),
         described,
         evidence,
-        bool(fields[-1]),
+        bool(is_seeded),
         played,
+        tuple(found),
+    )
+
+
+def explained(answer: CaseOutcome) -> CaseOutcome:
+    """With its findings led to the subject's source, which takes a while."""
+    if not answer.raw_findings:
+        return answer
+    from vramlab.workflows.check.explanation import explain
+
+    return with_findings(answer, explain(answer.raw_findings))
+
+
+def with_findings(answer: CaseOutcome, findings: list[CaseFinding]) -> CaseOutcome:
+    if not findings:
+        return answer
+    lead = leading(findings)
+    return answer._replace(
+        verdict=lead["verdict"], message=lead["message"], findings=tuple(findings)
     )
 
 
 def describe(subject: Subject, settings: CheckSettings) -> Description:
-    answer = ask_runner("describe", subject, settings, max(settings.case_seconds, _LOAD_SECONDS))
+    seconds = max(settings.case_seconds, _LOAD_SECONDS)
+    answer = explained(ask_runner("describe", subject, settings, seconds))
     if answer.verdict != "pass":
         kind = UnexercisedError if answer.verdict == "unexercised" else VramlabError
-        raise kind(f"{subject.name}: {answer.message}\n{answer.output}".strip())
+        sites = "".join(f", at {one['site']}" for one in answer.findings[:1] if one["site"])
+        raise kind(f"{subject.name}: {answer.message}{sites}\n{answer.output}".strip())
     rows = [line.split("\t") for line in answer.description.splitlines()]
     capabilities = [row[1] for row in rows if row[0] == "capability"]
     wait = next(int(row[1]) for row in rows if row[0] == "wait_ms") / 1000
@@ -171,10 +229,13 @@ def describe(subject: Subject, settings: CheckSettings) -> Description:
     return Description(capabilities, cases, promises, answer.evidence)
 
 
-def is_excused(case: Case, verdict: str, settings: CheckSettings) -> bool:
-    if waivers.covering(settings.waived, case.id, verdict):
+def is_excused(
+    case: Case, finding: CaseFinding, first: CaseFinding, settings: CheckSettings
+) -> bool:
+    if waivers.covering(settings.waived, case.id, finding, first):
         return True
-    return bool(settings.baseline and settings.baseline.knows(case.subject.name, case.id, verdict))
+    baseline = settings.baseline
+    return bool(baseline and baseline.knows(case.subject.name, case.id, finding, first))
 
 
 def repro(case: Case, settings: CheckSettings, of_search: list[str]) -> str:

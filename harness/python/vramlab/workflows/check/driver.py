@@ -3,6 +3,7 @@
 import fnmatch
 import hashlib
 import os
+import threading
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -34,6 +35,7 @@ from vramlab.workflows.check.case_runner import (
     Description,
     ask_runner,
     describe,
+    explained,
     judged,
     repro,
 )
@@ -49,7 +51,8 @@ def _run(
         from vramlab.workflows.check.search import search
 
         return search(case, words, settings, budget_seconds)
-    return ask_runner(case.id, case.subject, settings, settings.case_seconds + case.extra_seconds)
+    seconds = settings.case_seconds + case.extra_seconds
+    return explained(ask_runner(case.id, case.subject, settings, seconds))
 
 
 def _evidence(subject: Subject, pieces: list[CaseEvidence]) -> Evidence:
@@ -117,7 +120,7 @@ def _identity(cases: list[Case], settings: CheckSettings) -> str:
     plan = settings.plan
     asked = [(case.subject.name, case.id) for case in cases]
     parts = asked, plan.backend.name, plan.seed, plan.card, settings.declarations, settings.options
-    waived = [waiver.id for waiver in settings.waived]
+    waived = [waiver.label for waiver in settings.waived]
     return hashlib.sha256(ascii((*parts, *waived)).encode()).hexdigest()[:16]
 
 
@@ -139,6 +142,16 @@ def _share(cases: list[Case], shard: tuple[int, int] | None) -> list[Case]:
     index, count = shard or (1, 1)
     own = set(sorted(cases, key=lambda case: bool(case.obstacle))[index - 1 :: count])
     return [case for case in cases if case in own]
+
+
+def _longest_first(cases: list[Case], subjects: list[Subject]) -> list[Case]:
+    """Of each subject, so that no core stands idle while a long case that began last goes on."""
+
+    def place(case: Case) -> tuple[int, bool]:
+        is_long = search_record.is_search(case.id) or "threads" in case.needs
+        return subjects.index(case.subject), not is_long
+
+    return sorted(cases, key=place)
 
 
 def _case_result(
@@ -173,8 +186,10 @@ def _case_result(
             if trace
             else ["--sequences", str(played.sequences or 1)]
         )
-    if answer.shrunk:
-        row["shrunk"] = answer.shrunk
+    if answer.findings:
+        row["findings"] = list(answer.findings)
+    if cut := [finding["shrunk"] for finding in answer.findings if "shrunk" in finding]:
+        row["shrunk"] = cut[0]
     if verdict not in ("pass", "unsupported"):
         row |= {"repro": repro(case, settings, again), "output": answer.output}
     return judged(row, settings)
@@ -201,6 +216,7 @@ def check(
 ) -> CheckResult:
     """`on_case` sees each case's result, in order, as soon as there is one."""
     process_tree.adopt_orphans()
+    settings = settings._replace(cancelled=threading.Event())
     header = new_header(settings.plan.backend)
     # Cases that share a real card could starve each other of memory.
     jobs = settings.jobs or (len(os.sched_getaffinity(0)) if settings.plan.backend.simulated else 1)
@@ -220,14 +236,16 @@ def check(
         }
         searches = sum(search_record.is_search(case.id) and not case.obstacle for case in cases)
         budget_seconds = (settings.search.budget or 0) * min(jobs / max(searches, 1), 1)
-        pending = pool.map(
-            lambda case: _run(case, words[case.subject], settings, budget_seconds), cases
-        )
-        for case, answer in zip(cases, pending, strict=True):
-            answers.append(answer)
-            rows.append(_case_result(case, positions[case], answer, settings))
+        pending = {
+            case: pool.submit(_run, case, words[case.subject], settings, budget_seconds)
+            for case in _longest_first(cases, subjects)
+        }
+        for case in cases:
+            answers.append(pending[case].result())
+            rows.append(_case_result(case, positions[case], answers[-1], settings))
             on_case(rows[-1])
     finally:
+        settings.cancelled.set()
         pool.shutdown(wait=False, cancel_futures=True)
         process_tree.end_descendants()
         pool.shutdown()

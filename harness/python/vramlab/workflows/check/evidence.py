@@ -10,7 +10,7 @@ from typing import NamedTuple
 from vramlab.capture.reader import Capture, Origin
 from vramlab.machine import native
 from vramlab.machine.plan import Plan
-from vramlab.trials.session import Session
+from vramlab.workflows.check.sanitized import SubjectSession
 
 _LOADER_LOG = "loaded"
 # Stacks are taken at the calls that a rule could fail.
@@ -48,7 +48,8 @@ def hash_file(path: Path) -> str | None:
 
 def is_harness(path: Path) -> bool:
     ours = native.directory().resolve()
-    return any(path.is_relative_to(ours / folder) for folder in ("bin", "front", "sim"))
+    parts = "bin", "front", "sim", "lib/libvramlab_kernels.so"
+    return any(path.is_relative_to(ours / part) for part in parts)
 
 
 def is_system(path: Path) -> bool:
@@ -56,11 +57,13 @@ def is_system(path: Path) -> bool:
     return bool(in_system_folder or re.fullmatch(_DRIVER_NAME, path.name))
 
 
-class EvidenceSession(Session):
+class EvidenceSession(SubjectSession):
     """`counts` is a folder for the counters of code that was built with --coverage."""
 
-    def __init__(self, plan: Plan, command: list[str], counts: Path) -> None:
-        super().__init__(plan._replace(stacks=True, rules=(_RULE_THAT_NEVER_FIRES,)), command)
+    def __init__(self, plan: Plan, command: list[str], library: Path, counts: Path) -> None:
+        super().__init__(
+            plan._replace(stacks=True, rules=(_RULE_THAT_NEVER_FIRES,)), command, library
+        )
         self._counts = counts
 
     def environment(self, program: str) -> dict[str, str]:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from vramlab.base.files import unused_name
 from vramlab.errors import VramlabError
-from vramlab.results.check import BROKEN
+from vramlab.results.check import BROKEN, CaseFinding
 from vramlab.results.rows import Reproducer
 from vramlab.shrinking import reproducer
-from vramlab.shrinking.failures import Failure
+from vramlab.shrinking.failures import Failure, Symptom
 from vramlab.shrinking.moves import PER_THREAD, Op, unpack
 from vramlab.shrinking.shrink import Shrunk
 from vramlab.workflows.check import search_record
@@ -18,12 +18,42 @@ from vramlab.workflows.check.case_runner import (
     CaseOutcome,
     CheckSettings,
     ask_runner,
+    explained,
     is_excused,
     repro,
+    with_findings,
 )
 
 _SHRINKING_SECONDS = 10, 60  # the least and the most; between them, the budget
 _LONGEST_SEQUENCE_SECONDS = 300
+# A search goes on past a failure, until so many sequences have shown nothing new.
+_MOST_REPEATS, _MOST_REPEATS_ON_A_GPU = 6, 1
+_COUNTS = ("moves", "faults", "pauses")
+_STALLS = ("deadlock", "hang", "deadline")
+
+
+def _symptom(answer: CaseOutcome) -> Symptom | None:
+    found = answer.raw_findings
+    return Symptom(found[-1].kind, found[-1].check, found[-1].message) if found else None
+
+
+def _sum(first: CaseOutcome, later: CaseOutcome) -> CaseOutcome:
+    """`later` went on from the sequence after the last of `first`."""
+    assert first.played
+    assert later.played
+    calls = {
+        point: (
+            made + first.calls.get(point, (0, 0))[0],
+            failed + first.calls.get(point, (0, 0))[1],
+        )
+        for point, (made, failed) in later.calls.items()
+    }
+    counts = {name: getattr(first.played, name) + getattr(later.played, name) for name in _COUNTS}
+    return first._replace(
+        seconds=first.seconds + later.seconds,
+        calls=first.calls | calls,
+        played=later.played._replace(**counts),
+    )
 
 
 def _missed(given: bytes, played: bytes) -> str:
@@ -76,14 +106,16 @@ class _Search:
         """The failure, if its sequence gives it again in a process of its own."""
         plain, patience = self._settings._replace(counts=None), self._order.stuck_seconds
         order = self._order._replace(sequences=1, deadline_seconds=5 * patience)
-        if "never returned" in answer.message:
+        if not (symptom := _symptom(answer)):
+            return None
+        if symptom.kind in _STALLS:
             order = order._replace(stuck_seconds=patience / 5, deadline_seconds=patience / 2)
 
-        def play(moves: bytes) -> tuple[str, str, bytes]:
+        def play(moves: bytes) -> tuple[Symptom | None, bytes]:
             again, replayed = self._ask(order._replace(given=moves), plain)
-            return again.verdict, again.message, replayed.latest
+            return _symptom(again), replayed.latest
 
-        failure = Failure(play, answer.verdict, answer.message, unpack(played.latest))
+        failure = Failure(play, symptom, unpack(played.latest))
         return failure if failure.recurs() else None
 
     def _find_failure(self, answer: CaseOutcome, played: search_record.Played) -> Failure | None:
@@ -92,12 +124,14 @@ class _Search:
         # Earlier sequences left something in the subject's static state, or it took luck.
         order = self._order._replace(sequences=1, each_alone=True)
         order = order._replace(budget_seconds=self._shrinking_seconds)
-        answer, played = self._ask(order, self._settings._replace(counts=None))
-        return self._alone(answer, played) if answer.verdict in BROKEN else None
+        symptom = _symptom(answer)
+        again, played = self._ask(order, self._settings._replace(counts=None))
+        failure = self._alone(again, played)
+        return failure if failure and symptom and failure.symptom.resembles(symptom) else None
 
-    def _save(self, shrunk: Shrunk, events: int, message: str, folder: Path) -> Reproducer:
+    def _save(self, shrunk: Shrunk, events: int, symptom: Symptom, folder: Path) -> Reproducer:
         """A folder that cannot be written costs the files, and never the verdict."""
-        case, settings = self._case, self._settings
+        case, settings, message = self._case, self._settings, symptom.message
         setup = reproducer.Setup(
             case.subject,
             (*case.subject.options, *settings.options),
@@ -105,7 +139,7 @@ class _Search:
             message,
             settings.plan._replace(seed="0", devices=None).flags(),
             pinned=case.id.endswith("/pinned"),
-            refusal="nothing in its way" in message,
+            kind=symptom.kind,
         )
         name = Path(case.subject.name).name.replace(".so", "")[:100]
         stem = re.sub(r"[^\w.-]+", "-", f"{name}-{case.id}", flags=re.ASCII)
@@ -121,25 +155,48 @@ class _Search:
             saved["note"] = hint
         return saved
 
+    def _cut_down(self, finding: CaseFinding, answer: CaseOutcome, folder: Path) -> CaseFinding:
+        assert answer.played
+        if not (failure := self._find_failure(answer, answer.played)):
+            why = "; no sequence gave it again by itself, so it was not cut down"
+            return finding | {"message": f"{finding['message'].removesuffix(')')}{why})"}
+        events = len(failure.moves)
+        cut = failure.shrink(self._shrinking_seconds)
+        return finding | {"shrunk": self._save(cut, events, failure.symptom, folder)}
+
+    def _add_findings(self, answer: CaseOutcome, findings: list[CaseFinding]) -> bool:
+        """Returns whether any has a new cause."""
+        case, settings, played = self._case, self._settings, answer.played
+        assert played
+        where = f"by event {played.latest_count}"
+        where += "" if self._order.given else f" of sequence {played.sequences}"
+        causes = {finding["cause"] for finding in findings}
+        new = [one for one in explained(answer).findings if one["cause"] not in causes]
+        folder = settings.search.reproducers if answer.verdict in BROKEN else None
+        for finding in new:
+            if played.sequences and answer.verdict in BROKEN:
+                finding["message"] += f" ({where})"
+            findings.append(finding)
+            if folder and played.sequences and not is_excused(case, finding, findings[0], settings):
+                findings[-1], folder = self._cut_down(finding, answer, folder), None
+        return bool(new)
+
     def run(self, budget_seconds: float) -> CaseOutcome:
-        case, settings, given = self._case, self._settings, self._order.given
-        answer, played = self._ask(self._order._replace(budget_seconds=budget_seconds), settings)
-        if answer.verdict == "pass" and given and (missed := _missed(given, played.latest)):
-            return answer._replace(verdict="unexercised", message=missed)
-        if answer.verdict not in BROKEN or not played.sequences:
-            return answer
-        where = f"by event {played.latest_count}" + (
-            f" of sequence {played.sequences}" if not given else ""
-        )
-        shrunk, folder = None, settings.search.reproducers
-        if folder and not is_excused(case, answer.verdict, settings):
-            if failure := self._find_failure(answer, played):
-                events = len(failure.moves)
-                cut = failure.shrink(self._shrinking_seconds)
-                shrunk = self._save(cut, events, failure.message, folder)
-            else:
-                where += "; no sequence gave it again by itself, so it was not cut down"
-        return answer._replace(message=f"{answer.message} ({where})", shrunk=shrunk)
+        order, settings = self._order, self._settings
+        whole, played = self._ask(order._replace(budget_seconds=budget_seconds), settings)
+        if not whole.raw_findings and whole.verdict == "pass" and order.given:
+            missed = _missed(order.given, played.latest)
+            return whole._replace(verdict="unexercised", message=missed) if missed else whole
+        answer, findings = whole, list[CaseFinding]()
+        repeats_left = _MOST_REPEATS if settings.plan.backend.simulated else _MOST_REPEATS_ON_A_GPU
+        while symptom := _symptom(answer):
+            if not self._add_findings(answer, findings):
+                repeats_left -= _MOST_REPEATS if symptom.kind in _STALLS else 1
+            if order.given or repeats_left <= 0 or not 0 < played.sequences < order.sequences:
+                break
+            answer, played = self._ask(order._replace(skipped=played.sequences), settings)
+            whole = _sum(whole, answer)
+        return with_findings(whole, findings)
 
 
 def search(

@@ -29,6 +29,7 @@ class Order(NamedTuple):
     budget_seconds: float = 0
     given: bytes | None = None  # packed moves, in place of random ones
     each_alone: bool = False
+    skipped: int = 0  # sequences that were played before, which count towards `sequences`
 
 
 class Played(NamedTuple):
@@ -53,7 +54,7 @@ def write(folder: Path, order: Order) -> None:
     budget, stuck, deadline = (int(min(each, 1e9) * 1000) for each in seconds)
     asked = order.given is not None, min(order.sequences, 1 << 62), budget, order.each_alone
     header = layouts.SEARCH_HEADER.pack(
-        *asked, stuck, deadline, 0, 0, 0, 0, len(moves) // _MOVE_BYTES, 0
+        *asked, stuck, deadline, order.skipped, 0, 0, 0, len(moves) // _MOVE_BYTES, 0
     )
     (folder / "search").write_bytes(header + moves)
 

@@ -92,6 +92,12 @@ class _Failure:
         return moves[: row["failure"]["event"]]
 
 
+def _finding_kind(failure: ReplayFailure) -> str:
+    if failure["unsound"]:
+        return "misaligned" if "not aligned" in failure["why"] else "other"
+    return "other" if failure["cause"] in ("crash", "timeout") else "refusal"
+
+
 def _setup(row: AllocatorRow, contender: Contender, settings: ReplaySettings) -> reproducer.Setup:
     plan, failure = settings.plan, row["failure"]
     asked = case_runner.CheckSettings(plan._replace(limit=None), options=settings.options)
@@ -102,7 +108,7 @@ def _setup(row: AllocatorRow, contender: Contender, settings: ReplaySettings) ->
         [*described.capabilities, *described.promises],
         f"event {failure['event']}, {failure['op']} of {size(failure['bytes'])}: {failure['why']}",
         plan.flags(),
-        refusal=failure["cause"] not in ("crash", "timeout") and not failure["unsound"],
+        kind=_finding_kind(failure),
         limit_bytes=row["card_bytes"] if plan.limit and "limit" in described.capabilities else 0,
     )
 

@@ -116,8 +116,7 @@ def _refuted_unrun(saved: Certificate, path: Path, found: list[str]) -> CheckRes
     return _with_differences(result, path, found)
 
 
-def verify(path: Path, request: Request, watcher: Callable[[str], OnCase]) -> CheckResult:
-    """`watcher` is given the back end's name, and returns what is told of each case."""
+def verify(path: Path, request: Request, on_case: OnCase) -> CheckResult:
     saved = document.load(path)
     if found := verification.signs_of_editing(saved):
         return _refuted_unrun(saved, path, found)
@@ -133,7 +132,7 @@ def verify(path: Path, request: Request, watcher: Callable[[str], OnCase]) -> Ch
 
     settings = verification.settings_of(saved, path)._replace(jobs=request.jobs)
     try:
-        result, _ = _check_in_full([subject], settings, watcher(str(settings.plan.backend)))
+        result, _ = _check_in_full([subject], settings, on_case)
     except UnexercisedError:
         raise
     except VramlabError as error:

@@ -88,7 +88,7 @@ def settings_of(saved: Certificate, path: Path) -> CheckSettings:
         card=asked["card"],
         devices=asked["devices"],
     )
-    waived = (waivers.Waiver(row["id"], row["reason"], str(path)) for row in saved["waivers"])
+    waived = (waivers.from_row(row, str(path)) for row in saved["waivers"])
     return CheckSettings(
         plan,
         asked["declare"],
@@ -132,6 +132,8 @@ def differences(saved: Certificate, fresh: Certificate) -> list[str]:
             or f" {plural(passed, 'case')} " not in saved["headline"]
         ):
             found.append("its counts or its headline do not match its cases")
+        if (saved["status"] == "partial") != bool(saved["counts"]["not_shown"]):
+            found.append("its status does not match its counts")
     elif saved["suite"] != fresh["suite"]:
         found.append("it was issued by another suite; certify again")
     found += [
@@ -153,11 +155,11 @@ def differences(saved: Certificate, fresh: Certificate) -> list[str]:
     }
     if not found:  # or these would only repeat it
         claims |= {
-            "status": (saved["status"], fresh["status"]),
             "waivers": (saved["waivers"], fresh["waivers"]),
             "seeds": (saved["seeds"], fresh["seeds"]),
         }
     if not found and not is_older:
+        claims["status"] = saved["status"], fresh["status"]
         claims["headline"] = saved["headline"], fresh["headline"]
         claims["counts"] = saved["counts"], fresh["counts"]
     found += [
