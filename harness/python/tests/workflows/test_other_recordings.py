@@ -49,7 +49,7 @@ def profile(card, reserved=6 * GIB, spans=()):
 
 @pytest.mark.parametrize(
     ("card", "reserved", "cause"),
-    [(6, 5, "capacity"), (8, 7, "fragmentation"), (80, 5, "other-process")],
+    [(6, 5, "capacity"), (8, 7, "fragmentation"), (7, 6, "unknown"), (80, 5, "other-process")],
 )
 def test_a_profilers_trace(explain, card, reserved, cause):
     result = explain(profile(card * GIB, reserved * GIB))
@@ -75,6 +75,8 @@ def test_a_trace_with_stacks_names_the_users_function_and_can_be_replayed(explai
         ('{"traceEvents": []}', "profile_memory=True"),
         (profile(GIB)[:300], "cut short"),
         (profile(GIB).replace('"Addr"', '"At"'), "lacks a field"),
+        (profile(GIB).replace("[OutOfMemory]", "other"), "has a wrong one"),
+        (HEADER.replace("Size,", ""), "lacks 'size'"),
     ],
 )
 def test_a_trace_that_shows_nothing_is_refused(explain, text, message):

@@ -25,9 +25,9 @@ from vramlab.results.kinds import Result
 _SIGNS = {PASSED: "\u2705", FAILED: "\u274c", UNTESTED: "\u26a0\ufe0f", PARTIAL: "\u26a0\ufe0f"}
 _MOST_BYTES = 1_000_000  # GitHub drops a step's summary of over 1 MiB
 _MOST_ROWS, _MOST_CHARACTERS, _LONGEST_COMMAND = 25, 600, 20_000
-_PLAIN_WORD = re.compile(r"[0-9][0-9.,/]*[%+]?|[^\W_]+(?:['_-][^\W_]+)*")
+_PLAIN_WORD = re.compile(r"[+-]?[0-9][0-9.,/]*[%+]?|[^\W_]+(?:['_-][^\W_]+)*")
 # A commit, a ticket, or what a full stop after it turns into a link.
-_REFERENCE = re.compile(r"(?=.*[a-f])[0-9a-f]{7,}|.*-[0-9]+|(?i:.*www)")
+_REFERENCE = re.compile(r"(?=.*[a-f])[0-9a-f]{7,}|.+-[0-9]+|(?i:.*www)")
 _EDGES = re.compile(r"""([('"]{0,2})(.*?)([).,;:?'"]{0,3})""", re.DOTALL)
 _OUR_CODE = re.compile(r"`vramlab [a-z]+`")
 

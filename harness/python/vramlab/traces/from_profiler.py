@@ -21,6 +21,7 @@ _CUDA = 1  # c10::DeviceType
 _OLDER_BLOCKS = 1  # the address of the one block that stands for all that are never seen
 _EARLIER = label("before the trace began")
 _MOST_FRAMES = 128
+_MEMORY_EVENTS = {"[memory]": False, "[OutOfMemory]": True}  # whether it is a refusal
 _SPANS = ("cpu_op", "operator", "user_annotation", "python_function")
 _PYTHON_CALL = re.compile(r"(.{1,4096})\(([0-9]{1,9})\): (.{1,200})")
 _KEYS = re.compile(r'"(traceEvents|schemaVersion|deviceProperties|baseTimeNanoseconds)"|"ph"\s*:')
@@ -69,7 +70,8 @@ def _change(event: dict[str, Any]) -> _Change | None:
     if _whole(figures["Device Type"]) != _CUDA:
         return None
     amount = _whole(figures["Bytes"])
-    action = REFUSED if event["name"] != "[memory]" else ALLOCATE if amount > 0 else FREE
+    is_refused = _MEMORY_EVENTS[event["name"]]
+    action = REFUSED if is_refused else ALLOCATE if amount > 0 else FREE
     return _Change(
         _time(event["ts"]),
         _whole(figures.get("Ev Idx", 0)),
@@ -90,7 +92,7 @@ def _load(file: io.BufferedReader) -> tuple[list[_Change], list[_Span], Any]:
     def keep(event: dict[str, Any]) -> Any:
         if "ph" not in event:
             return event
-        if event.get("name") in ("[memory]", "[OutOfMemory]"):
+        if "Total Reserved" in (event.get("args") or ()) or event.get("name") in _MEMORY_EVENTS:
             changes.extend(filter(None, [_change(event)]))
         elif event["ph"] == "X" and (category := str(event.get("cat")).lower()) in _SPANS:
             start, names = _time(event["ts"]), (str(event.get("tid")), category, str(event["name"]))

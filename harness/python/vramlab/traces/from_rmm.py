@@ -21,7 +21,12 @@ def table_of(file: io.BufferedReader) -> Table | None:
         table = Table(file, RMM_FIELDS)
     except InputError:  # prose that has two of the header's words
         return None
-    return table if RMM_FIELDS.keys() <= set(table.names) else None
+    if len(missing := RMM_FIELDS.keys() - table.names) == 1 and {"thread", "stream"} & {
+        *table.names
+    }:
+        lack = f"this looks like an RMM log, but the header lacks '{missing.pop()}'; add it"
+        raise InputError(lack, f"line {table.line}")
+    return None if missing else table
 
 
 class RmmLog(EntryRecording):

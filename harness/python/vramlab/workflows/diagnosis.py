@@ -53,6 +53,11 @@ def _unrecorded_cause(failure: Failure, live: int, card: int | None) -> tuple[st
     idle = f"{size(max(held - live, 0))} was reserved and not in use"
     if live < held * FULL and live + asked <= card - LARGEST_CONTEXT:
         return "fragmentation", f"{sums} would have fitted the card's {size(card)}, but {idle}"
+    if live < held * FULL and live + asked <= card and 2 * (held - live) > asked:
+        return "unknown", (
+            f"{sums} may have fitted the card's {size(card)}, since {idle}; the file does not say "
+            "how much the context took"
+        )
     return "capacity", f"{sums} did not fit beside the context in {size(card)}, of which {idle}"
 
 
@@ -129,7 +134,8 @@ def _verdict(result: DiagnosisResult, is_truncated: bool) -> tuple[int, str]:
     failure = result["failure"]
     if failure and not failure["retry_succeeded"]:
         cause = failure["cause"]
-        how = "in a framework's cache" if cause == "unknown" else describe_cause(cause)
+        is_hidden = cause == "unknown" and result["level"] == "segments"
+        how = "in a framework's cache" if is_hidden else describe_cause(cause)
         growing = ", with a stack that keeps growing" if result["growing"] else ""
         return errors.FINDINGS, f"ran out of memory {how}{growing}"
     if result["findings"]:
