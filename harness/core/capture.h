@@ -34,6 +34,7 @@ typedef enum vl_record_type {
     VL_RECORD_STALL = 22,          /* the origin at which the process was when its time ran out */
     VL_RECORD_UNKNOWN_CALL = 40,   /* text: a form of an intercepted call that has no wrapper */
     VL_RECORD_UNKNOWN_PYTHON = 41, /* empty text: stacks lack the interpreter's frames */
+    VL_RECORD_MEASURED = 42,       /* empty text: any failure is for a peak that was measured */
     VL_RECORD_NO_VALUES = 25,      /* text: why a framework's operators are not computed */
     /* These are in the captures of a session that explains. */
     VL_RECORD_BALANCE = 50,  /* a vl_balance, updated in place */

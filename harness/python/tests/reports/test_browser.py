@@ -92,7 +92,9 @@ def test_each_kind_is_drawn_and_legible(sim, root, show, kind, scheme):
     assert ratio >= 4.5, where
 
 
-@pytest.mark.parametrize("kind", ["run", "sweep", "broken", "replay", "profile", "merged"])
+@pytest.mark.parametrize(
+    "kind", ["run", "sweep", "broken", "replay", "profile", "log", "vary", "compare", "merged"]
+)
 def test_names_stay_text_and_fit_a_phone(sim, root, show, kind):
     page = show(html.render(with_names(sample(kind, sim, root))), width=380)
     use_everything(page)

@@ -46,7 +46,7 @@ def test_a_card_has_less_room_than_its_size(sim):
         ("1..9", "take={N}0000000 take=50000000", 0, 1, "N=1 is the largest"),
         ("1..9", "take={N}000000", 0, 9, "the end of the range"),
         ("5..5", "take={N}000000", 0, 5, "the end of the range"),
-        ("1..9", "take=9", 3, 9, "the same memory with every value"),
+        ("1..9", "take=9", 3, 9, "the same memory with 2 as with 9"),
         ("1..9", "take=9 exit={N}", 3, None, "not for lack of GPU memory"),
         ("1..9", "sleep={N}", 3, None, "took no device memory"),
         ("9..1", "take=9", 2, None, "such as BATCH=1..512"),

@@ -66,7 +66,7 @@ def doubts_of_failure(capture: Capture) -> list[str]:
     only if the memory that was asked for may have.
     """
     reads = [read for read in capture.reads if read.kind != "uncomputed"]
-    if not reads or _is_accepted(capture):
+    if not reads or _is_accepted(capture) or capture.noted("measured"):
         return []
     latest = max(reads, key=lambda read: read.last_ns)
     refusals = [event for event in capture.failures if event.cause in REFUSALS]

@@ -43,6 +43,7 @@ _NOTE_RECORDS = {
     11: "unexercised",
     40: "unknown_call",
     41: "unknown_python",
+    42: "measured",
     19: "rank",
     20: "raised",
     55: "keepers",

@@ -26,6 +26,7 @@ from vramlab.results.validation import bad_field
 from vramlab.workflows.compare import Side, Tolerance, compare, compare_test
 
 _MOST_LINES = 50
+_MEASURED_RECORD = 42  # so that `run` does not put the failure down to a guess of the simulator's
 _SITE = re.compile(r"(.+):([0-9]+)(?: \((.*)\))?")
 _BLIND = (
     "a framework's cache hides what the tests allocate; for JAX, set "
@@ -139,6 +140,7 @@ class Peaks:
         self._measuring = ""
         self._tests: dict[str, PeakOfTest] = {}
         self._is_blind = False
+        self._outgrown = 0
         self._messages: list[str] = []
 
     def _measure(self, name: str) -> None:
@@ -193,10 +195,12 @@ class Peaks:
         report.vramlab_peaks, report.vramlab_is_blind = [*peaks.values()], self._window.is_blind
         if not report.failed and (lines := self._growth(report.vramlab_peaks)):
             report.outcome, report.longrepr = "failed", "\n".join(lines)
+            report.vramlab_outgrew = True
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._tests |= {peak["name"]: peak for peak in getattr(report, "vramlab_peaks", ())}
         self._is_blind |= getattr(report, "vramlab_is_blind", False)
+        self._outgrown += getattr(report, "vramlab_outgrew", False)
 
     def _result(self) -> PytestResult:
         tests = sorted(self._tests.values(), key=lambda test: test["name"])
@@ -234,6 +238,8 @@ class Peaks:
         is_whole = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
         if hasattr(self._config, "workerinput") or self._config.option.collectonly or not is_whole:
             return
+        if session.testsfailed == self._outgrown:
+            ctypes.CDLL(None).vl_record_text(_MEASURED_RECORD, b"")
         try:
             code = self._conclude()
         except VramlabError as error:

@@ -14,7 +14,7 @@ from vramlab.analysis.peaks import peaks
 from vramlab.analysis.reads import doubts_of_failure
 from vramlab.analysis.refusals import seen_refusals
 from vramlab.analysis.simulator import simulator_figures
-from vramlab.base.text import shell_command, size
+from vramlab.base.text import size
 from vramlab.capture.reader import Event
 from vramlab.errors import UnexercisedError
 from vramlab.machine.cards import find_card
@@ -150,6 +150,12 @@ class _Runs:
         }
         return above, explainer.stacks.describe(explainer.mentioned, in_full=False)
 
+    def has_levelled_off(self) -> bool:
+        """Of runs that all passed."""
+        last = zip(self.samples[-2:], self.rows[-2:], strict=False)
+        figures = [(sample.demand.total_bytes, row["allocated_bytes"]) for sample, row in last]
+        return len(figures) == 2 and figures[0] == figures[1]
+
     def bytes_per_unit(self) -> int | None:
         """Between the largest pass and the nearest one that is well below it."""
         passed = [(row["value"], row["allocated_bytes"]) for row in self.rows if row["passed"]]
@@ -159,16 +165,17 @@ class _Runs:
         return max((passed[-1][1] - lower[-1][1]) // (passed[-1][0] - lower[-1][0]), 0)
 
 
-def _verdict(result: FitVaryResult, runs: _Runs, command: list[str]) -> tuple[int, str]:
+def _verdict(result: FitVaryResult, runs: _Runs) -> tuple[int, str]:
     name, largest, room = result["name"], result["largest"], result["room"]
     if largest is None:
         return errors.FINDINGS, f"even {name}={result['lowest']} does not fit {room}"
     if result["above"]:
         return errors.OK, f"{name}={largest} is the largest that fits {room}"
-    if len(runs.samples) > 1 and len({one.demand.total_bytes for one in runs.samples}) == 1:
+    if runs.has_levelled_off():
         result["obstacles"].append(
-            f"{shell_command(command)} asked for the same memory with every value; write "
-            f"{{{name}}} where the command takes it, or have the program read the variable {name}"
+            f"it asked for the same memory with {runs.samples[-2].value} as with {largest}; see "
+            f"that the command has {{{name}}} or the program reads the variable {name}, and that "
+            "nothing else bounds it, such as a small data set"
         )
         return errors.UNEXERCISED, "this fit proves nothing"
     result["warnings"].append("the end of the range passed, so a larger value may fit too")
@@ -225,5 +232,5 @@ def fit_vary(
         "seconds": round(time.monotonic() - started, 3),
         "repro": runs.repro(shown),
     }
-    result["exit_code"], result["summary"] = _verdict(result, runs, command)
+    result["exit_code"], result["summary"] = _verdict(result, runs)
     return result
