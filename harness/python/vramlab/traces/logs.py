@@ -143,22 +143,21 @@ def _rank(line: str) -> str | None:
     return found[1] if (found := _RANK.search(line, 0, 200)) else None
 
 
-def _passage(lines: list[str]) -> Iterator[str]:
-    """A later line's prefix is the whole words that it shares with the first, but for digits."""
-    first, *later = (_COLOURS.sub("", line) for line in lines)
-    yield _FILLING.sub("", first)
-    shape, rank = _shape(first), _rank(first)
-    for line in later:
-        if _rank(line) in (None, rank):
-            shared = os.path.commonprefix([shape, _shape(line)])
-            prefix = len(re.sub(r"[^\s:\]]*$", "", shared))
-            yield _FILLING.sub("", line[prefix : prefix + _LONGEST_MESSAGE])
+@functools.lru_cache(_LINES_OF_A_TABLE)  # in a log that is full of messages, passages overlap
+def _continuation(line: str, shape: str, rank: str | None) -> str:
+    """Its prefix is the whole words that it shares with the first line, but for their digits."""
+    line = _COLOURS.sub("", line)
+    if _rank(line) not in (None, rank):
+        return ""
+    shared = os.path.commonprefix([shape, _shape(line)])
+    return _FILLING.sub("", line[max(map(shared.rfind, " \t:]")) + 1 :])
 
 
 def _found_in(lines: list[str], number: int, stack: RawStack) -> Iterator[Message | Table]:
     """Those that begin in the first line. Each ends where the next begins."""
-    first, *later = _passage(lines)
-    text, rank = first + "".join(later), _rank(lines[0])
+    plain = _COLOURS.sub("", lines[0])
+    first, shape, rank = _FILLING.sub("", plain), _shape(plain), _rank(plain)
+    text = first + "".join(_continuation(one[:_LONGEST_MESSAGE], shape, rank) for one in lines[1:])
     for start, following in itertools.pairwise([*_START.finditer(text), None]):
         if not start or start.start() >= len(first):
             return
