@@ -69,7 +69,7 @@ def can_run(words, folder):
     given = vars(commands.parser(words[0]).parse(words[1:]))
     command = given.get("command") or []
     inputs = [*given.get("files", []), *given.get("waivers", []), *command[:2]]
-    inputs += [given.get(name) for name in ("trace", "verify", "baseline")]
+    inputs += [given.get(name) for name in ("trace", "verify", "baseline", "base")]
     named = [str(name) for name in inputs if name and name != "python"]
     is_ours = words[0] != "check" or re.fullmatch(r"[\w-]+", given["subject"] or "")
     libraries = any(".so" in word for word in words)
