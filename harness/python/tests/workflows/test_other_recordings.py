@@ -49,10 +49,10 @@ def profile(card, reserved=6 * GIB, spans=()):
 
 @pytest.mark.parametrize(
     ("card", "reserved", "cause"),
-    [(6, 5, "capacity"), (8, 7, "fragmentation"), (7, 6, "unknown"), (80, 5, "other-process")],
+    [(6, 5, "capacity"), (8, 7, "fragmentation"), (7, 5.75, "unknown"), (80, 5, "other-process")],
 )
 def test_a_profilers_trace(explain, card, reserved, cause):
-    result = explain(profile(card * GIB, reserved * GIB))
+    result = explain(profile(card * GIB, int(reserved * GIB)))
     assert (result["exit_code"], result["failure"]["cause"]) == (1, cause)
     assert (result["live_bytes"], result["peak_live_bytes"]) == (5 * GIB, 6 * GIB)
     assert [(row["site"], row["bytes"]) for row in result["holders"]] == [
