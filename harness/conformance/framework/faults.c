@@ -22,6 +22,7 @@ static fault_plan plan;
 static uint64_t counted;
 static _Atomic uint64_t fired;
 static unsigned current_operation;
+static bool has_started; /* until then, the subject may be loading a framework */
 static void *context_on_entry;
 static _Thread_local unsigned thread_operation;
 static _Thread_local uint64_t refusals, first_refusal_ns; /* in that operation */
@@ -97,6 +98,8 @@ static void after_call(const vl_event *event) {
         expect_to_give_up(event);
     pthread_mutex_lock(&lock);
     the_outcome->progress++;
+    has_started |= thread_operation == ALLOCATE && vl_point_in(event->point, memory_points());
+    if (has_started && thread_operation & ~CREATE) the_outcome->operation = thread_operation;
     calls.made[event->point]++;
     calls.last[event->point] = *event;
     calls.failures += event->result != 0;
@@ -169,7 +172,7 @@ uint64_t faults_fired(void) { return fired; }
 unsigned operation_here(void) { return thread_operation; }
 
 void set_operation(unsigned current) {
-    static bool has_started;
+
     void *context = current ? current_context() : NULL;
     pthread_mutex_lock(&lock);
     has_started |= !current && current_operation & ~CREATE;

@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from vramlab.capture import first_files
+
 _READERS = ("addr2line", "llvm-addr2line", "eu-addr2line")
 _PATIENCE_SECONDS = 300
 _PLACE = re.compile(r"(.+?):(\d+)(?::\d+)?(?: \(discriminator \d+\))?")
@@ -50,10 +52,22 @@ def parse(output: str) -> dict[int, list[Symbol]]:
     return symbols
 
 
+_stretches = functools.cache(first_files.stretches)
+
+
+def _mend_files(library: str, found: dict[int, list[Symbol]]) -> None:
+    for address, (innermost, *_) in ((at, some) for at, some in found.items() if some):
+        for start, end, mistaken, file in _stretches(library) if innermost.line else ():
+            if start <= address < end and innermost.file == mistaken:
+                found[address][0] = innermost._replace(file=file)
+
+
 def _read(library: str, addresses: set[int]) -> None:
     found = {}
     if (program := reader()) and os.path.isfile(library):  # noqa: PTH113 (it never raises)
         try:
+            is_large = os.path.getsize(library) > first_files.LARGEST_LIBRARY  # noqa: PTH202
+            program = (is_large and shutil.which("llvm-addr2line")) or program
             done = subprocess.run(
                 [program, "-a", "-f", "-i", "-C", "-e", library],
                 input="".join(f"{address:#x}\n" for address in addresses).encode(),
@@ -63,6 +77,8 @@ def _read(library: str, addresses: set[int]) -> None:
                 check=False,
             )
             found = parse(os.fsdecode(done.stdout))
+            if not is_large:
+                _mend_files(library, found)
         except (OSError, subprocess.TimeoutExpired):
             pass  # the addresses are then shown as they are
     _known.update({(library, at): found.get(at) or [Symbol()] for at in addresses})

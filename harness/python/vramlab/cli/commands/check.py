@@ -60,7 +60,7 @@ def parser() -> Parser:
         "--jobs",
         type=count,
         metavar="N",
-        help="cases at once (default: one a core; 1 on a GPU)",
+        help="cases at once (default: a few more than there are cores; 1 on a GPU)",
     )
     add("-v", "--verbose", action="store_true", help="list each case as it ends, as --case does")
     add("--budget", type=seconds, metavar="SECONDS", help="search for about so long in all")

@@ -40,7 +40,11 @@ def evidence_lines(finding: CaseFinding) -> Iterator[str]:
         is_same_line = failure["frames"][0]["text"] == finding["site"]
         yield "after: " + (f"{failure['title']}, there" if is_same_line else _call(failure))
     for index, call in enumerate(calls):
-        yield f"{_MARGIN if index else 'calls: '}{_call(call)}"
+        is_same_line = (
+            index and call["frames"] and call["frames"][:1] == calls[index - 1]["frames"][:1]
+        )
+        told = f"{call['title']}, there too" if is_same_line else _call(call)
+        yield f"{_MARGIN if index else 'calls: '}{told}"
     frames = [frame for one in (*finding["stacks"], *calls) for frame in one["frames"]]
     if frames and not any("line" in frame for frame in frames):
         yield "note:  build the subject with -g to see its files and lines"

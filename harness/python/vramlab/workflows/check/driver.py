@@ -41,6 +41,8 @@ from vramlab.workflows.check.case_runner import (
 )
 from vramlab.workflows.check.evidence import CaseEvidence, hash_file
 
+_SPARE_JOBS = 4
+
 
 def _run(
     case: Case, words: list[str], settings: CheckSettings, budget_seconds: float
@@ -209,6 +211,15 @@ def _coverage(answers: list[CaseOutcome]) -> list[PointCoverage]:
     ]
 
 
+def _usual_jobs(subjects: list[Subject], settings: CheckSettings) -> int:
+    if not settings.plan.backend.simulated:
+        return 1  # cases that share a real card could starve each other of memory
+    cores = len(os.sched_getaffinity(0))
+    # Cases of threads mostly wait for them. A framework's cases mostly load it, against a deadline.
+    is_heavy = any(subject.framework or subject.brings_runtime for subject in subjects)
+    return cores if is_heavy or settings.search.budget else cores + min(cores, _SPARE_JOBS)
+
+
 def check(
     subjects: list[Subject],
     settings: CheckSettings,
@@ -218,8 +229,7 @@ def check(
     process_tree.adopt_orphans()
     settings = settings._replace(cancelled=threading.Event())
     header = new_header(settings.plan.backend)
-    # Cases that share a real card could starve each other of memory.
-    jobs = settings.jobs or (len(os.sched_getaffinity(0)) if settings.plan.backend.simulated else 1)
+    jobs = settings.jobs or _usual_jobs(subjects, settings)
     pool = ThreadPoolExecutor(jobs)
     rows, answers = [], []
     try:
