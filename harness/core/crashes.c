@@ -4,6 +4,7 @@
 #include "findings.h"
 #include "native_stack.h"
 #include "process.h"
+#include "python_stack.h"
 
 #include <unistd.h>
 
@@ -63,13 +64,14 @@ int vl_crashes_set_action(int number, const struct sigaction *action, struct sig
 /* Taking a stack is not safe in a handler, but the process is about to be killed. */
 static void on_stall(int number) {
     (void)number;
-    if (!vl_self.joined) return;
+    if (!vl_self.joined && !(vl_the_session->explains && vl_python_find())) return;
     vl_native_stack_cross_signals();
     const uint32_t stack = vl_stack_here();
     vl_process_lock();
     vl_capture_append(&vl_self.writer, VL_RECORD_STALL, &stack, sizeof stack);
     vl_process_unlock();
-    for (;;) pause(); /* an interrupted call must not let the program go on */
+    /* An interrupted call must not let a trial go on. A run is sent SIGTERM, and may clean up. */
+    while (!vl_the_session->explains) pause();
 }
 
 void vl_crashes_note_fork(void) { owner = getpid(); }
@@ -86,5 +88,6 @@ void vl_watch_for_crashes(vl_sigaction *real) {
         struct sigaction present;
         if (real(fatal[i], NULL, &present) == 0) vl_crashes_set_action(fatal[i], &present, NULL);
     }
-    real(VL_STALL_SIGNAL, &(struct sigaction){.sa_handler = on_stall}, NULL);
+    real(VL_STALL_SIGNAL, &(struct sigaction){.sa_handler = on_stall, .sa_flags = SA_RESTART},
+         NULL);
 }

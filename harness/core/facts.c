@@ -69,7 +69,11 @@ void vl_facts_note_context(int device) {
 }
 
 void vl_facts_note_use_after_fork(void) {
-    if (parents_start) parents_start->count++;
+    if (parents_start) parents_start->child_wanted_cuda = true;
+}
+
+void vl_facts_note_exit(int status) {
+    if (parents_start && status & 0xff) parents_start->child_failed = true;
 }
 
 /* A child's destructors free things too, and that is no use of CUDA. */

@@ -8,7 +8,7 @@
 
 /* The numbers are part of the capture format. */
 typedef enum vl_fact_kind {
-    VL_FACT_START,     /* CUDA was started; `count` is how often a forked child then wanted it */
+    VL_FACT_START,     /* CUDA was started */
     VL_FACT_CONTEXT,   /* a context was made */
     VL_FACT_NVML,      /* NVML was asked about a card's memory */
     VL_FACT_IN_CAPTURE /* a call that a graph capture forbids */
@@ -18,7 +18,8 @@ typedef struct vl_fact {
     uint16_t kind, call;
     int16_t device, card; /* the process's ordinal, and the place among the session's devices */
     uint32_t origin;
-    _Atomic uint32_t count;
+    _Atomic bool child_wanted_cuda, child_failed; /* of a start: a child that was forked after it */
+    uint16_t unused;
     uint8_t uuid[VL_UUID_BYTES];
 } vl_fact;
 
@@ -29,5 +30,7 @@ VL_API void vl_facts_note_nvml(const uint8_t *uuid);
 /* For a framework that refuses to start in a forked child, and so never asks CUDA. */
 VL_API void vl_facts_note_use_after_fork(void);
 void vl_facts_note_fork(void);
+/* A runtime may refuse a forked child by itself, and then only the child's failure shows. */
+void vl_facts_note_exit(int status);
 
 #endif

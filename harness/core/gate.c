@@ -36,7 +36,7 @@ void vl_gate_starve(bool begin) {
 }
 
 static int pass_exempt(vl_event *event) {
-    if (!starved || !vl_point_in(event->point, VL_ALLOC_POINTS)) return 0;
+    if (!starved || !vl_point_in(event->point, VL_ALLOC_POINTS | PINS)) return 0;
     event->point = VL_POINT_NONE;
     return VL_CUDA_OUT_OF_MEMORY;
 }

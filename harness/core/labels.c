@@ -9,6 +9,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_WEIGHT_CHANGES = 200 };
+
 typedef struct known_module {
     vl_interned entry;
     _Atomic uint32_t name; /* 0 once it has died, since another may get its address */
@@ -19,7 +21,8 @@ static const void *_Atomic module_code;
 
 /* These are under the process's lock. The serials are of the latest such moment. */
 static unsigned running_passes;
-static uint64_t backward_serial, model_serial;
+static uint64_t backward_serial, model_serial, weight_changes;
+static _Atomic bool has_new_weights;
 
 static VL_THREAD_LOCAL uint32_t running_module;
 static VL_THREAD_LOCAL bool is_training;
@@ -35,13 +38,15 @@ static uint32_t name_of(const void *module) {
 
 void vl_watch_modules(const void *code) { module_code = code; }
 
-void vl_name_module(const void *module, const char *name) {
+uint32_t vl_name_module(const void *module, const char *name) {
     vl_process_lock();
     known_module *known = vl_intern_find(&modules, key_of(module));
     if (!known && (known = calloc(1, sizeof *known)))
         vl_intern_add(&modules, &known->entry, key_of(module));
-    if (known) known->name = vl_origin_number_text(name);
+    const uint32_t number = vl_origin_number_text(name);
+    if (known) known->name = number;
     vl_process_unlock();
+    return number;
 }
 
 void vl_forget_module(const void *module, const void *unused) {
@@ -56,7 +61,9 @@ const void *vl_labels_look(bool records_gradients) {
     is_training = records_gradients;
     running_module = 0;
     for (size_t i = 0; i < count && !running_module; i++) running_module = name_of(running[i]);
-    return count && !name_of(running[count - 1]) ? running[count - 1] : NULL;
+    if (!count) return NULL;
+    const bool is_stale = has_new_weights && atomic_exchange(&has_new_weights, false);
+    return is_stale || !name_of(running[count - 1]) ? running[count - 1] : NULL;
 }
 
 void vl_labels_note_backward(bool begins) {
@@ -79,6 +86,10 @@ void vl_label_at_birth(vl_resource *tensor) {
 
 /* An input lasts while the model runs. What came and went between two runs of it was scratch. */
 void vl_label_at_death(vl_resource *tensor) {
+    /* The model may have been moved or cast. One that does so in every step is soon left alone. */
+    if (tensor->label.role == VL_ROLE_WEIGHTS && !has_new_weights &&
+        weight_changes++ < MOST_WEIGHT_CHANGES)
+        has_new_weights = true;
     if (tensor->label.role == VL_ROLE_OTHER && tensor->serial > model_serial)
         vl_accounts_relabel(tensor, VL_ROLE_TEMPORARIES, 0);
 }
@@ -101,16 +112,24 @@ void vl_labels_note_saved(uint64_t address, uint64_t node) {
     vl_process_unlock();
 }
 
-void vl_label_tensor(uint64_t address, vl_memory_role role, const void *module) {
+void vl_label_tensor(uint64_t address, vl_memory_role role, uint32_t module) {
     if (!vl_self.joined) return;
     vl_process_lock();
     vl_resource *tensor = find(address);
     /* An optimizer may keep a reference to a weight, and two modules may share one. */
-    if (tensor && (!vl_is_model_state(tensor->label.role) || role < tensor->label.role))
-        vl_accounts_relabel(tensor, role, name_of(module));
-    else if (tensor && role == tensor->label.role && !tensor->label.module)
-        vl_accounts_relabel(tensor, role, name_of(module));
+    if (tensor && (!vl_is_model_state(tensor->label.role) || role < tensor->label.role ||
+                   (role == tensor->label.role && !tensor->label.module)))
+        vl_accounts_relabel(tensor, role, module);
     vl_process_unlock();
+}
+
+uint32_t vl_module_of_tensor(uint64_t address) {
+    if (!vl_self.joined) return 0;
+    vl_process_lock();
+    const vl_resource *tensor = find(address);
+    const uint32_t module = tensor ? tensor->label.module : 0;
+    vl_process_unlock();
+    return module;
 }
 
 size_t vl_list_tensors(vl_listed_tensor *rows, size_t capacity) {

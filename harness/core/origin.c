@@ -1,6 +1,7 @@
 #include "origin.h"
 
 #include "native_stack.h"
+#include "pinned_cache.h"
 #include "process.h"
 #include "python_stack.h"
 #include "tensors.h"
@@ -175,7 +176,8 @@ static vl_origin *add_origin(uint64_t key, const vl_event *event, draft *stack) 
     *stack->tally =
         (vl_origin_tally){.number = origin_count + 1,
                           .point = event->point,
-                          .for_cache = event->point != VL_POINT_TENSOR && vl_tensor_is_awaited(),
+                          .for_cache = event->point != VL_POINT_TENSOR &&
+                                       (vl_tensor_is_awaited() || vl_pinned_cache_is_asked()),
                           .device = event->device};
     const bool in_python = stack->python_count > 0;
     add_frames(stack);

@@ -19,7 +19,7 @@ static vl_pinning pinned_by_all(vl_session *session) {
 
 bool vl_pinned_reserve(vl_event *event) {
     vl_session *session = vl_the_session;
-    if (!session->has_pinned_limit || !vl_self.share) return true;
+    if (!session->has_pinned_limit || !vl_self.share || event->call == VL_CALL_TENSOR) return true;
     vl_session_lock(session);
     const vl_pinning all = pinned_by_all(session);
     const uint64_t used = all.held + all.pending;

@@ -5,6 +5,7 @@
 #include "facts.h"
 #include "findings.h"
 #include "limit.h"
+#include "pinned_cache.h"
 #include "tensors.h"
 #include "trends.h"
 
@@ -38,6 +39,7 @@ static void in_forked_child(void) {
     vl_origin_forget_all();
     vl_block_list_forget_all();
     vl_tensor_forget_all();
+    vl_pinned_cache_forget_all();
     vl_accounts_forget_all();
     vl_trends_forget_all();
     vl_facts_note_fork();

@@ -201,7 +201,7 @@ size_t vl_python_receivers(const void *code, const void *receivers[VL_MOST_PYTHO
 }
 
 const void *vl_python_local(const void *frame_object, int index) {
-    if (!known) return NULL;
+    if (!vl_python_find() || !known) return NULL;
     const int inner = known->object_frame;
     return local_of(inner == NONE ? frame_object : pointer_at(frame_object, inner), index);
 }

@@ -27,6 +27,7 @@ typedef enum vl_kind {
     VL_KIND_PAGE, /* shared by small blocks; keyed by its address plus the device's ordinal */
     VL_KIND_COUNT,
     VL_KIND_TENSOR = VL_KIND_COUNT, /* never in the ledger; parent: its stream */
+    VL_KIND_PINNED_TENSOR,          /* likewise; keyed by what its cache knows it by */
     VL_KIND_CAPACITY = 24
 } vl_kind;
 

@@ -3,6 +3,7 @@
 #include "base/util.h"
 #include "fork_point.h"
 #include "limit.h"
+#include "pinned_cache.h"
 #include "process.h"
 #include "retries.h"
 #include "scope.h"
@@ -25,8 +26,12 @@ static bool selects_this_process(const char *pattern) {
     return !fnmatch(pattern, vl_self.command, 0);
 }
 
-/* A rule that counts tensors must not count again what their cache takes for them. */
+/* A rule that counts tensors must not count again what their cache takes for them. One that
+ * does not count tensors passes over pinned ones too. */
 static bool stands_for_a_tensor(const vl_rule *rule, const vl_event *event) {
+    if (event->point == VL_POINT_HOST_ALLOC)
+        return rule->points & VL_ONLY(TENSOR) ? vl_pinned_cache_is_asked()
+                                              : event->call == VL_CALL_TENSOR;
     return rule->points & VL_ONLY(TENSOR) && vl_point_in(event->point, VL_ALLOC_POINTS) &&
            vl_tensor_is_awaited();
 }

@@ -27,6 +27,8 @@ static VL_THREAD_LOCAL vl_kept_by_error blamed;
 
 void vl_tensor_forget_all(void) { vl_table_destroy(&tensors); }
 
+bool vl_tensor_is_counting(void) { return !has_stopped; }
+
 /* Once counting has stopped, what a tensor is can no longer change. */
 const vl_table *vl_tensor_table(void) {
     static const vl_table none;

@@ -39,7 +39,9 @@ VL_API bool vl_tensor_is_any_live(void);
 /* The program has ended. What the interpreter's teardown frees still counts as held at exit. */
 VL_API void vl_tensor_stop_counting(void);
 
-/* The live tensors, by address. Needs the process's lock. */
+/* These two need the process's lock. */
+bool vl_tensor_is_counting(void);
+/* The live tensors, by address. */
 const struct vl_table *vl_tensor_table(void);
 /* The origin of the largest live tensor that is newer than `serial`, or NULL. */
 const struct vl_origin *vl_tensor_largest_since(uint64_t serial);

@@ -1,6 +1,7 @@
 #include "trends.h"
 
 #include "base/util.h"
+#include "labels.h"
 #include "process.h"
 
 #include <errno.h>

@@ -1,13 +1,11 @@
 /* How the memory of each origin and module rises over a run, for --fail-on growth. The records are
- * updated in place in the capture, and analysis/steady_growth.py judges them.
+ * updated in place in the capture, and analysis/causes/steady_growth.py judges them.
  *
  * Time is a count of work, so that a verdict is the same on every machine. */
 #ifndef VL_TRENDS_H
 #define VL_TRENDS_H
 
 #include "resource.h"
-
-#include <vramlab/status.h>
 
 enum { VL_MOST_RISES = 8 };
 
@@ -43,7 +41,5 @@ void vl_trends_forget_all(void);
 
 /* A kernel or a copy, in a program that has no tensors to keep time by. */
 void vl_trends_note_work(void);
-/* True once, each time that memory has been rising for long enough to ask who keeps it. */
-VL_API bool vl_trends_want_keepers(void);
 
 #endif

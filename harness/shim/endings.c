@@ -3,6 +3,7 @@
 #include "shim.h"
 
 #include "core/crashes.h"
+#include "core/facts.h"
 #include "core/process.h"
 #include "core/sticky_errors.h"
 
@@ -27,6 +28,7 @@ static void find_next(void) {
 static void at_exit(int status, void *unused) {
     (void)unused;
     vl_sticky_judge_exit(status);
+    vl_facts_note_exit(status);
 }
 
 void shim_watch_endings(void) {
@@ -65,6 +67,7 @@ VL_API sighandler_t __sysv_signal(int number, sighandler_t handler) {
 /* Python's worker processes end this way. */
 VL_API void _exit(int status) {
     vl_sticky_judge_exit(status);
+    vl_facts_note_exit(status);
     if (next_exit) next_exit(status);
     for (;;) syscall(SYS_exit_group, status);
 }

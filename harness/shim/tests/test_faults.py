@@ -158,4 +158,4 @@ def test_a_refusal_fails_only_on_request(sim):
 def test_endless_refusals_are_all_counted_and_not_all_kept(sim):
     run = sim.steps("--fail alloc", "repeat=5000")
     assert (run.result["refusal_count"], len(run.result["refusals"])) == (5000, 1000)
-    assert "and 4980 more" in run.stderr
+    assert "and 4000 more" in run.stderr

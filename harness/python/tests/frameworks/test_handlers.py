@@ -122,3 +122,18 @@ loss = checkpoint(torch.nn.Sequential(*[torch.nn.Tanh()] * 6), x, use_reentrant=
 loss.backward()"""
     run = vramlab.run("--limit 700M", *job("torch", text))
     assert {row["site"] for row in run.result["refusals"]} == {"job.py:7 (<module>)"}
+
+
+PINNED = """kept = []
+def pin(): return torch.empty(33 << 20, dtype=torch.uint8, pin_memory=True)
+pin()
+try: kept += [pin(), pin(), pin()]
+except RuntimeError as error: sys.exit(7 if "out of memory" in str(error) else 8)"""
+
+
+def test_pytorchs_pinned_tensors_are_followed_through_its_cache(vramlab, job):
+    command = job("torch", PINNED)
+    assert vramlab.run("--fail memory:nth=2", *command).code == 7  # the cache had a block for it
+    run = vramlab.run("--fail-on leak", *command)
+    assert run.result["findings"][0]["message"] == "99 MiB in 3 blocks was never freed"
+    assert "pinned tensors of 99 MiB, made at job.py:5 (pin), took 192 MiB" in run.stderr

@@ -29,6 +29,7 @@ class empty:
         self.at = empty.made = empty.made + 1
         hooks["vramlab"].malloc_postprocess(mem_ptr=self.at)
     def __del__(self): hooks["vramlab"].free_preprocess(mem_ptr=self.at)
+ndarray = type("ndarray", (), {})
 """
 
 

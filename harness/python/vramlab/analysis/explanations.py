@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from vramlab.analysis.refusals import seen_events
 from vramlab.base.text import size
 from vramlab.capture import reader
 from vramlab.capture.reader import KINDS, REFUSALS, Capture, Event, KeptTensor, RawStack
@@ -88,13 +89,14 @@ class Explainer:
         ]
         return sorted(rows, key=lambda row: -row["bytes"])
 
-    def _refusal(self, event: Event) -> Refusal:
+    def _refusal(self, event: Event, is_seen: bool) -> Refusal:
         rules = self._plan.rules
         rule = rules[event.which] if event.cause == "rule" and event.which < len(rules) else None
         error = native.error_name(event.result)
+        limit = "the pinned limit" if event.point.startswith("host.") else "limit"
         reason = {
             "rule": f"rule {rule or 'of a scope'} ({error})",
-            "limit": f"limit ({size(event.charged)} of {size(event.limit)} in use)",
+            "limit": f"{limit} ({size(event.charged)} of {size(event.limit)} in use)",
             "device": "the device is full",
             "sticky": "an earlier sticky error",
             "framework": "the framework ran out of memory",
@@ -119,11 +121,13 @@ class Explainer:
             "held_bytes": event.charged if on_device else None,
             "needed_limit_bytes": needed_limit(event),
             "holders": self._holders(event),
+            "seen": is_seen,
         }
 
     def refusals(self, most: int | None = None) -> list[Refusal]:
         events = [event for event in self._capture.failures if event.cause in REFUSALS]
-        return list(map(self._refusal, events[:most]))
+        seen = set(seen_events(self._capture))
+        return [self._refusal(event, event in seen) for event in events[:most]]
 
     def _reported(self, finding: reader.Finding) -> Finding:
         stack_of, message = self._capture.stack_of, finding.message
@@ -191,7 +195,7 @@ class Explainer:
         """By stack, largest first."""
         blocks, held_bytes = Counter[RawStack](), Counter[RawStack]()
         for origin in self._capture.origins.values():
-            if origin.held.blocks and origin.point != "tensor":
+            if origin.held.blocks and not origin.is_of_tensors:
                 blocks[origin.stack] += origin.held.blocks
                 held_bytes[origin.stack] += origin.held.bytes
         return [

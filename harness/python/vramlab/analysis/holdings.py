@@ -35,7 +35,7 @@ class Holding(NamedTuple):
 
 
 def _is_a_frameworks_own(origin: Origin, stacks: Resolver) -> bool:
-    if origin.for_cache or origin.point == "tensor" or cache_of(origin.stack):
+    if origin.for_cache or origin.is_of_tensors or cache_of(origin.stack):
         return origin.for_cache
     files = [frame[0] for frame in origin.stack[: stacks.own_depth(origin.stack)]]
     callers = list(filter(_FRAMEWORK.search, files))
@@ -77,7 +77,7 @@ def holdings(
         held
         for number, process in capture.processes.items()
         for kind, held in process.held.items()
-        if number in only and kind in (*MEMORY_KINDS, "tensor")
+        if number in only and kind in (*MEMORY_KINDS, "tensor", "pinned_tensor")
     ]
     blocks, total = sum(held.blocks for held in rest), sum(held.bytes for held in rest)
     origins = [

@@ -11,10 +11,10 @@ from vramlab.analysis.explanations import Explainer
 from vramlab.capture import accounts
 from vramlab.capture.accounts import HOST, Account, Balance
 from vramlab.capture.reader import Capture, RawStack
-from vramlab.frameworks.caches import cache_of
+from vramlab.frameworks.caches import unfollowed_caches
 from vramlab.results.peaks import KINDS, ROLES, KindsOverTime, Peak, PeakLine, PeakModule
 
-_LONGEST_SOURCE = 200
+_LONGEST_SOURCE = _MOST_OTHER_LINES = 200
 
 
 def _line(explainer: Explainer, stack: RawStack) -> PeakLine:
@@ -45,13 +45,12 @@ def _lines(
     for origin, amount in held.most_common():
         stack = capture.stack_of(balance.process, origin)
         name = explainer.stacks.site(stack).name
-        if amount and name not in lines:
+        if name not in lines:
             lines[name] = _line(explainer, stack)
-        if line := lines.get(name):
-            line["count"] += blocks[origin]
-            line["bytes"] += amount
-            line["most_bytes"] += most[origin]
-    return sorted(lines.values(), key=lambda line: -line["bytes"])
+        lines[name]["count"] += blocks[origin]
+        lines[name]["bytes"] += amount
+        lines[name]["most_bytes"] += most[origin]
+    return sorted(lines.values(), key=lambda line: (-line["bytes"], -line["most_bytes"]))
 
 
 def _modules(capture: Capture, balance: Balance, rows: list[Account]) -> list[PeakModule]:
@@ -76,16 +75,6 @@ def _timeline(balance: Balance) -> KindsOverTime:
     }
 
 
-def _unfollowed_cache(capture: Capture, process: int) -> str | None:
-    found = (
-        cache_of(origin.stack)
-        for (number, _), origin in capture.origins.items()
-        if number == process and origin.point.startswith("alloc.")
-        if origin.succeeded and not origin.for_cache
-    )
-    return next(filter(None, found), None)
-
-
 def peaks(capture: Capture, explainer: Explainer | None = None) -> list[Peak]:
     """Of a session that explains. Lines and timelines need an `explainer`, and take longer."""
     by_part: dict[tuple[int, int], list[Account]] = defaultdict(list)
@@ -99,17 +88,19 @@ def peaks(capture: Capture, explainer: Explainer | None = None) -> list[Peak]:
         allocated = balance.peak.live
         reserved = max(balance.most_reserved - contexts, allocated)
         amounts = *balance.peak.by_role, reserved - allocated, contexts
+        lines = _lines(capture, explainer, balance, rows) if explainer else []
         peak: Peak = {
             "process": balance.process,
             "rank": capture.rank_of(balance.process),
             "device": balance.card,
             "level": "tensors" if capture.processes[balance.process].tensors else "blocks",
-            "cache": _unfollowed_cache(capture, balance.process),
+            "cache": next(iter(unfollowed_caches(capture, balance.process)), None),
             "allocated_bytes": allocated,
             "reserved_bytes": reserved,
             "kinds": dict(zip(KINDS, amounts, strict=True)),
             "modules": _modules(capture, balance, rows),
-            "lines": _lines(capture, explainer, balance, rows) if explainer else [],
+            "lines": [line for line in lines if line["bytes"]],
+            "other_lines": [line for line in lines if not line["bytes"]][:_MOST_OTHER_LINES],
         }
         if explainer and peak["level"] == "tensors":
             peak["timeline"] = _timeline(balance)

@@ -1,6 +1,9 @@
 """Which refusals a program saw. A framework meets many by emptying its cache and trying again."""
 
-from vramlab.capture.reader import REFUSALS, Capture
+from vramlab.capture.reader import REFUSALS, Capture, Event
+from vramlab.frameworks.caches import cache_of
+
+_OUT_OF_MEMORY = 2
 
 
 def seen_refusals(capture: Capture) -> int:
@@ -16,3 +19,32 @@ def seen_refusals(capture: Capture) -> int:
         process.causes.get(cause, 0) for process in capture.processes.values() for cause in REFUSALS
     )
     return max(refused - hidden, 0)
+
+
+def seen_events(capture: Capture) -> list[Event]:
+    """The refusals that seen_refusals() counts, as far as the capture lists them."""
+    raised = {note.process for note in capture.notes if note.kind == "raised"}
+
+    def is_seen(event: Event) -> bool:
+        origin = capture.origins.get((event.process, event.origin))
+        return (
+            event.process in raised
+            if event.point == "tensor"
+            else not (origin and origin.for_cache)
+        )
+
+    return [event for event in capture.failures if event.cause in REFUSALS and is_seen(event)]
+
+
+def saw_out_of_memory(capture: Capture) -> int:
+    """How many of the refusals that the program saw were for lack of memory, real or injected.
+    A cache whose tensors are not followed may have absorbed its own, so those are left out."""
+    others = sum(
+        event.result != _OUT_OF_MEMORY
+        or (
+            event.point != "tensor"
+            and bool(cache_of(capture.stack_of(event.process, event.origin)))
+        )
+        for event in seen_events(capture)
+    )
+    return max(seen_refusals(capture) - others, 0)

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from vramlab.analysis.explanations import Explainer
-from vramlab.analysis.refusals import seen_refusals
+from vramlab.analysis.refusals import saw_out_of_memory, seen_events, seen_refusals
 from vramlab.base.text import plural, size
 from vramlab.capture.reader import REFUSALS, Capture, RawStack
 
@@ -45,6 +45,14 @@ def _hidden_crash(capture: Capture, status: SessionStatus) -> list[Finding]:
     return [{"kind": "crash", "message": message}]
 
 
+def _out_of_memory(capture: Capture, explainer: Explainer, errors: int) -> Finding:
+    found: Finding = {"kind": "oom", "message": f"it saw {plural(errors, 'out-of-memory error')}"}
+    for last in seen_events(capture)[-1:]:
+        place = explainer.locate(capture.stack_of(last.process, last.origin))
+        found = {**found, "process": last.process, **place}
+    return found
+
+
 def run_findings(
     capture: Capture,
     status: SessionStatus,
@@ -61,4 +69,6 @@ def run_findings(
         findings.append({"kind": "leak", "message": kept})
     if "refusal" in fail_on and (refused := seen_refusals(capture)):
         findings.append({"kind": "refusal", "message": f"{plural(refused, 'call')} refused"})
+    if "oom" in fail_on and (errors := saw_out_of_memory(capture)):
+        findings.append(_out_of_memory(capture, explainer, errors))
     return findings

@@ -99,7 +99,8 @@ class Fact(NamedTuple):
     device: int
     card: int
     origin: int
-    times: int
+    child_wanted_cuda: bool
+    child_failed: bool
     uuid: bytes
 
 

@@ -16,6 +16,7 @@ _IS_CAPPED = 1 << 16  # in the version's upper half
 KINDS = (
     *("device", "managed", "pooled", "pinned", "registered", "reservation", "mapping"),
     *("array", "physical", "handle", "event", "stream", "pool", "context", "page", "tensor"),
+    "pinned_tensor",
 )
 MEMORY_KINDS = ("device", "managed", "pooled", "pinned", "registered", "array", "physical")
 HANDLE_KINDS = ("mapping", "reservation", "pool", "event", "stream")
@@ -49,6 +50,7 @@ _NOTE_RECORDS = {
     55: "keepers",
 }
 _ACCOUNTS_RECORDS = range(50, 55)
+_PINNED_CACHE = -2  # in place of a device
 _LONGEST_DESCRIPTION = 64 << 20
 _LARGEST_CHUNK = 16 << 20
 
@@ -96,6 +98,12 @@ class Origin(NamedTuple):
     held: Held
     stack: RawStack
     for_cache: bool = False  # a framework made the calls to serve tensors
+
+    @property
+    def is_of_tensors(self) -> bool:
+        """Its calls are requests to a framework's cache, of device memory or of pinned memory."""
+        is_pinned = (self.point, self.device) == ("host.alloc", _PINNED_CACHE)
+        return is_pinned or self.point == "tensor"
 
 
 class Holder(NamedTuple):
@@ -470,6 +478,9 @@ class Capture:
     def rank_of(self, process: int) -> str | None:
         """As its launcher gave it."""
         return next((note.text for note in self.notes if note[:2] == (process, "rank")), None)
+
+    def name_of(self, process: int) -> str:
+        return f"rank {rank}" if (rank := self.rank_of(process)) else f"process {process}"
 
     def held(self, kind: str) -> Held:
         """By all processes, at their ends."""

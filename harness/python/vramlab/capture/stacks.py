@@ -22,7 +22,7 @@ _INSTALLED = re.compile(
     r"|\.cudafe1\.stub\.c$|^" + re.escape(f"{Path(__file__).resolve().parents[1]}/")
 )
 _RUNTIME = re.compile(
-    r"ld-linux|libvramlab|lib(c|m|dl|pthread|stdc\+\+|gcc_s|ffi|[alt]san|cuda|cudart)[.-]"
+    r"ld-linux|libvramlab|lib(c|m|dl|pthread|stdc\+\+|gcc_s|ffi|[alt]san|cuda|cudart|nvidia)[.-]"
 )
 _FRAMEWORK = re.compile(
     r"lib(cudnn|cublas|python3)|lib(gomp|nccl|nvrtc|cufft|curand|cusolver|cusparse|rmm)[.-]"

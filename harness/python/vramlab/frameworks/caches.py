@@ -55,6 +55,16 @@ def unreached_caches(capture: Capture) -> list[str]:
     ]
 
 
+def unfollowed_caches(capture: Capture, process: int | None = None) -> list[str]:
+    """Those that took device memory for tensors that were not followed."""
+    found = {
+        cache_of(origin.stack)
+        for (number, _), origin in capture.origins.items()
+        if origin.point.startswith("alloc.") and process in (None, number) and not origin.for_cache
+    }
+    return [name for name in _CACHES if name in found]
+
+
 def why_unfired(rule: str, capture: Capture) -> str:
     """A clause to end a message with, or nothing if no cache is to blame."""
     points = native.points_of(rule)

@@ -33,6 +33,7 @@ _XLA_OPTIONS = (
 
 _cupy_hook: "list[Any]" = []
 _exit_steps: "list[Callable[[], object]]" = []
+_census: "list[Any]" = []  # one, in a run that explains
 
 
 def _core() -> "Any":
@@ -46,6 +47,7 @@ def _core() -> "Any":
         ("vl_tensor_mark", number, []),
         ("vl_tensor_thread_bytes", number, []),
         ("vl_tensor_blame_error", None, [number, number]),
+        ("vl_trends_want_keepers", ctypes.c_bool, []),
         ("vl_exception_raised", None, [ctypes.c_void_p]),
     ):
         function = getattr(core, name)
@@ -83,6 +85,8 @@ def _watch_errors(kind: "Any") -> None:
         births[id(error)] = get_ident(), core.vl_tensor_mark(), core.vl_tensor_thread_bytes()
         core.vl_exception_raised(None)
         construct(error, *arguments, **named)
+        for census in _census:
+            census.on_error()
 
     def on_death(error: BaseException) -> None:
         thread, mark, granted_before = births.pop(id(error), (0, 0, 0))
@@ -154,6 +158,22 @@ def _count_until_exit(settings: "dict[str, Any]") -> None:
         leftovers = runpy.run_path(str(path))["Leftovers"](settings["leaks"] == "beside-clean")
         _exit_steps.extend([leftovers.drop_variables, gc.collect])
     _exit_steps.extend([_let_threads_rest, _core().vl_tensor_stop_counting])
+
+
+def _start_census(name: str, settings: "dict[str, Any]") -> None:
+    from importlib.machinery import SourceFileLoader
+    from pathlib import Path
+
+    def load(part: str) -> "dict[str, Any]":
+        path = Path(settings["session"], "hooks.py").resolve().parent / f"census/{part}.py"
+        space = {"__name__": f"vramlab.{part}"}
+        exec(SourceFileLoader(part, str(path)).get_code(part) or "", space)
+        return space
+
+    if not _census:
+        _census.append(load("census")["Census"](load, settings))
+        _exit_steps.insert(0, _census[0].on_exit)
+    _census[0].add(name)
 
 
 def _list_modules(session: bytes) -> None:
@@ -249,6 +269,8 @@ def follow_cupy(cupy: "Any") -> None:
         name = _HOOK_NAME
 
         def malloc_preprocess(self, device_id: int, size: int, mem_size: int, **_: int) -> None:
+            if _census and core.vl_trends_want_keepers():
+                _census[0].on_growth()
             if size and not core.vl_tensor_admit(size, device_id, cuda.get_current_stream().ptr):
                 pool = cupy.get_default_memory_pool()
                 raise cuda.memory.OutOfMemoryError(mem_size, pool.total_bytes(), pool.get_limit())
@@ -413,6 +435,8 @@ def _import_hooked(name: str, load: "Callable[[], None]", session: bytes) -> Non
             follow_cupy(module)
             _watch_errors(module.cuda.memory.OutOfMemoryError)
             _count_until_exit(settings)
+        if name in ("torch", "cupy") and settings["tensors"] and settings["explains"]:
+            _start_census(name, settings)
     except (AttributeError, TypeError) as error:
         _warn(f"this release of {name} cannot be hooked: {error}")
 

@@ -26,7 +26,7 @@ ACCOUNT = Struct("<IIhHI6Q")
 TREND = Struct("<IIiI7Q")  # and then its rises
 RISE = Struct("<6Q")
 PROGRESS = Struct("<2Q")
-FACT = Struct("<HHhhII16s")
+FACT = Struct("<HHhhI??2x16s")
 LISTED_BLOCK = Struct("<4QIhBx")
 ENDED_BLOCK = Struct(LISTED_BLOCK.format + "Q")
 

@@ -35,7 +35,11 @@ class Holder(Place, _HolderOptional):
     bytes: int
 
 
-class Refusal(Place):
+class _RefusalOptional(TypedDict, total=False):
+    seen: bool  # false if a framework absorbed it
+
+
+class Refusal(Place, _RefusalOptional):
     reason: str
     rule: str | None
     ordinal: int | None

@@ -8,6 +8,7 @@ from vramlab.results.coverage import SiteCoverage
 from vramlab.results.memory import MemoryView
 from vramlab.results.peaks import Peak
 from vramlab.results.rows import Device, Finding, Holder, Order, Refusal, Rule, StackTable
+from vramlab.results.run_causes import Cause, Context, GrowingLine, Pinned, Stall
 
 
 class HeldKind(TypedDict):
@@ -33,6 +34,15 @@ class _RunOptional(TypedDict, total=False):
     smallest_card: SmallestCard | None
     orders: list[Order]
     peaks: list[Peak]
+    causes: list[Cause]
+    advice: list[str]
+    contexts: list[Context]
+    stalls: list[Stall]
+    growth: list[GrowingLine]
+    pinned: Pinned
+    ranks: dict[str, str]  # by the process's number
+    refusals_seen: int
+    out_of_memory_errors: int
     tensors: Tensors
     capture: CappedCapture
     torch_snapshots: list[str]

@@ -61,9 +61,8 @@ class Observation(NamedTuple):
     def stalls(self, explainer: Explainer) -> str:
         """Clauses that say where the processes were when the time ran out."""
         capture = self.capture
-        ranks = {note.process: f"rank {note.text}" for note in capture.notes if note.kind == "rank"}
         return "".join(
-            f"; {ranks.get(number, f'process {number}')} was at {explainer.stacks.site(stack).name}"
+            f"; {capture.name_of(number)} was at {explainer.stacks.site(stack).name}"
             for number, origin in sorted(capture.stalls.items())[:_SHOWN_LINES]
             if (stack := capture.stack_of(number, origin))
         )

@@ -6,13 +6,15 @@ import signal
 import sys
 import time
 from collections.abc import Collection
+from pathlib import Path
 
 from vramlab.base.text import printable
 from vramlab.trials import process_tree
 from vramlab.trials.background import Background
+from vramlab.trials.session import Session
 
 _STALL_SIGNAL = signal.SIGRTMAX - 3  # as in core/crashes.h
-_STACK_SECONDS = 2
+_STACK_SECONDS, _ANSWER_SECONDS = 2, 0.1
 _LOOK_SECONDS = 5
 _IDLE_SHARE = 0.05  # of a core; a process that polls while it waits uses some
 _SAY_AFTER_SECONDS, _GIVE_UP_AFTER_SECONDS = 20, 120
@@ -30,6 +32,23 @@ def take_stacks(program: Background, spared: Collection[int]) -> None:
             os.kill(pid, _STALL_SIGNAL)
     while waiting - session.read_capture().stalls.keys() and time.monotonic() < patience:
         program.serve(0.02)
+
+
+def _catches_stall_signal(pid: int) -> bool:
+    caught = Path(f"/proc/{pid}/status").read_bytes().partition(b"SigCgt:")[2].split()[0]
+    return bool(int(caught, 16) >> (_STALL_SIGNAL - 1) & 1)
+
+
+def take_stacks_of_run(session: Session) -> None:
+    """Has each process that uses CUDA or runs Python record where it is."""
+    waiting, patience = session.live_processes(), time.monotonic() + _STACK_SECONDS
+    for pid in process_tree.descendants():
+        with contextlib.suppress(OSError):
+            if _catches_stall_signal(pid):
+                os.kill(pid, _STALL_SIGNAL)
+    time.sleep(_ANSWER_SECONDS)
+    while waiting - session.read_capture().stalls.keys() and time.monotonic() < patience:
+        time.sleep(_ANSWER_SECONDS)
 
 
 def _say_stalled(program: Background) -> None:

@@ -119,6 +119,10 @@ def run_attached(command: list[str], session: Session, timeout: float | None) ->
         timed_out = program.status is None or (
             not program.interrupted and session.is_in_use() and program.reap()
         )
+        if timed_out and session.plan.explains:
+            from vramlab.trials.stalls import take_stacks_of_run
+
+            take_stacks_of_run(session)
         if timed_out or program.interrupted:
             process_tree.end_descendants(_GRACE_SECONDS)
         stragglers = len(process_tree.descendants()) if program.reap() else 0

@@ -13,11 +13,12 @@ from vramlab.analysis.card import smallest_card, whole_card
 from vramlab.analysis.explanations import Explainer
 from vramlab.analysis.obstacles import obstacles
 from vramlab.analysis.reads import doubts_of_failure
+from vramlab.analysis.refusals import saw_out_of_memory, seen_refusals
 from vramlab.analysis.run_findings import leaked_blocks, run_findings
 from vramlab.analysis.simulator import simulator_figures
 from vramlab.base.text import plural, size
 from vramlab.capture.reader import HANDLE_KINDS, MEMORY_KINDS, REFUSALS, Capture
-from vramlab.frameworks.caches import why_unfired
+from vramlab.frameworks.caches import unfollowed_caches, why_unfired
 from vramlab.machine.plan import Plan
 from vramlab.results.common import new_header, repro_here
 from vramlab.trials.session import Session, validate
@@ -29,7 +30,7 @@ if TYPE_CHECKING:  # every run would pay for making these types
     from vramlab.results.run import HeldKind, Measurements, RunResult
     from vramlab.results.status import SessionStatus
 
-FAIL_ON = ("leak", "refusal")
+FAIL_ON = ("leak", "growth", "oom", "refusal")
 
 _MOST_MEMORY_EVENTS = 1 << 20
 _ROOM_FOR_AN_EVENT = 4 * 104  # so that they take at most a quarter of what the disk has free
@@ -69,6 +70,8 @@ def _absorbed(rule: str) -> str:
 def _idle_limits(plan: Plan, result: RunResult, status: SessionStatus) -> list[str]:
     if not status["processes"]:
         return []
+    if plan.pinned_limit and not status["pinned_peak_bytes"] and not result["refusal_count"]:
+        return ["the program pinned no memory, so the pinned limit was not put to the test"]
     if not (status["contexts"] or status["allocations"] or result["refusal_count"]):
         return [
             "the program looked for a GPU but never used one; a framework that falls back to the "
@@ -154,6 +157,35 @@ def _memory(
     return views(capture, explainer.locate, limits=limits, most_events=most_events)
 
 
+def _unjudged(capture: Capture, fail_on: Collection[str], result: RunResult) -> list[str]:
+    """What --fail-on asks about may lie hidden in a cache."""
+    if "growth" not in fail_on and not ("oom" in fail_on and result["refusal_count"]):
+        return []
+    return [
+        f"the tensors of {name} cannot be followed, so --fail-on has only its cache to judge"
+        for name in unfollowed_caches(capture)
+    ]
+
+
+def _explain(
+    result: RunResult,
+    capture: Capture,
+    explainer: Explainer,
+    plan: Plan,
+    status: SessionStatus,
+    in_full: bool,
+) -> None:
+    from vramlab.analysis import causes  # a run with no CUDA call is spared the import
+
+    result["refusals_seen"] = seen_refusals(capture)
+    result["out_of_memory_errors"] = saw_out_of_memory(capture)
+    result["ranks"] = {str(one.process): one.text for one in capture.notes if one.kind == "rank"}
+    if status["pinned_peak_bytes"] or plan.pinned_limit:
+        result["pinned"] = {"peak_bytes": status["pinned_peak_bytes"], "limit": plan.pinned_limit}
+    if plan.explains:
+        causes.add_to(result, capture, explainer, in_full, plan.follows_growth)
+
+
 def _verdict(result: RunResult, ending: Ending, allow_unexercised: bool) -> tuple[int, str]:
     if result["obstacles"]:
         return errors.UNEXERCISED, "this run proves nothing"
@@ -195,7 +227,7 @@ def run(
     """
     if not session:
         plan = plan._replace(watch_crashes=True, leaks="alone" if "leak" in fail_on else "")
-        plan = plan._replace(explains=plan.stacks)
+        plan = plan._replace(explains=plan.stacks, follows_growth="growth" in fail_on)
         check_before_capturing(plan, command)
     header = new_header(plan.backend)
     with contextlib.ExitStack() as stack:
@@ -247,10 +279,6 @@ def run(
         "repro": repro_here([*invoked_as, *plan.flags(), *flags, "--", *command]),
     }
     _add_long_run_fields(result, capture)
-    if capture.unread:
-        from vramlab.analysis.peaks import peaks
-
-        result["peaks"] = peaks(capture, explainer if with_coverage else None)
     if name is not None:
         result["name"], result["orders"] = name, orders
     if plan.torch_snapshot:
@@ -261,6 +289,9 @@ def run(
         result["held_by"] = leaked_blocks(capture, explainer)
     result["unexercised"] += map(_absorbed, session.absorbed_rules(status))
     result["unexercised"] += _idle_limits(plan, result, status)
+    result["unexercised"] += _unjudged(capture, fail_on, result)
+    if capture.processes:
+        _explain(result, capture, explainer, plan, status, with_coverage)
     if explainer.mentioned:
         result["stacks"] = explainer.stacks.describe(explainer.mentioned, in_full=with_coverage)
     if with_coverage:
@@ -268,7 +299,7 @@ def run(
 
         result["coverage"] = coverage.measure(capture, explainer.stacks)
         result["warnings"] += coverage.missing_lines(result["coverage"])
-    refused = any(finding["kind"] == "refusal" for finding in result["findings"])
+    refused = any(finding["kind"] in ("refusal", "oom") for finding in result["findings"])
     if (ending.status or ending.timed_out or refused) and not result["obstacles"]:
         result["obstacles"] = doubts_of_failure(capture)
     result["exit_code"], result["summary"] = _verdict(result, ending, allow_unexercised)

@@ -4,40 +4,21 @@
 // PyTorch's allocator stays in place. Requests are seen through the slot of `allocate` in its
 // virtual table. Frees are seen through calls that it makes, since PyTorch compares a tensor's
 // deleter with its own and would skip record_stream for any other.
+#include "hooks.h"
+#include "library.h"
+
 extern "C" {
-#include "base/elf_file.h"
 #include "core/tensors.h"
 }
 
 #include <cstring>
 #include <dlfcn.h>
 #include <exception>
-#include <link.h>
 #include <string>
-#include <sys/mman.h>
 #include <typeinfo>
-#include <unistd.h>
 
 namespace {
 
-// These have the layouts of c10's classes of the same names.
-struct Device {
-    int8_t type, index;
-};
-struct CUDAStream {
-    Device device;
-    int64_t id;
-};
-struct DataPtr {
-    void *data;
-    void (*deleter)(void *context);
-    void *context;
-    Device device;
-};
-
-constexpr int8_t CUDA_DEVICE = 1;
-constexpr size_t ALLOCATE_SLOT = 2; // after c10::Allocator's two destructors
-constexpr size_t MOST_SLOTS = 64;
 constexpr size_t BEYOND_ANY_CARD = size_t{1} << 61;
 void *const PER_THREAD_STREAM = reinterpret_cast<void *>(2); // cudaStreamPerThread
 
@@ -100,6 +81,7 @@ class Starvation {
 // `stream` is null for the current one.
 template <typename Ask> void *serve(void *self, size_t bytes, void *const *stream, Ask ask) {
     if (!bytes || is_inside) return ask();
+    before_request();
     const Inside inside;
     const CUDAStream current = torch.current_stream(-1);
     void *handle = stream ? *stream : torch.stream_handle(&current);
@@ -150,71 +132,6 @@ int free_async(void *address, void *stream) {
     return torch.free_async(address, stream);
 }
 
-// The page stays writable, since it may hold data that was.
-template <typename Function> bool overwrite(void **slot, Function *ours) {
-    const auto page = static_cast<uintptr_t>(getpagesize());
-    void *start = reinterpret_cast<void *>(reinterpret_cast<uintptr_t>(slot) & -page);
-    if (mprotect(start, page, PROT_READ | PROT_WRITE) != 0) return false;
-    *slot = reinterpret_cast<void *>(ours);
-    return true;
-}
-
-class Library {
-  public:
-    explicit Library(const char *name) : handle(dlopen(name, RTLD_LAZY | RTLD_NOLOAD)) {
-        is_open = handle && dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void *>(&map)) == 0 &&
-                  vl_elf_open(&elf, map->l_name);
-    }
-    ~Library() {
-        if (is_open) vl_elf_close(&elf);
-    }
-    Library(const Library &) = delete;
-    Library &operator=(const Library &) = delete;
-
-    template <typename Pointer> bool find(const char *name, Pointer *found) const {
-        *found = is_open ? reinterpret_cast<Pointer>(dlsym(handle, name)) : nullptr;
-        return *found;
-    }
-
-    // Sends the library's calls of another library's function to ours.
-    template <typename Function>
-    bool divert(const char *name, Function **real, Function *ours) const {
-        vl_elf exported = elf;
-        vl_elf_use_exported_symbols(&exported);
-        for (const char *table : {".rela.plt", ".rela.dyn"}) {
-            const Elf64_Shdr *section = vl_elf_section(&elf, table);
-            if (!section) continue;
-            const auto *rows = reinterpret_cast<const Elf64_Rela *>(elf.bytes + section->sh_offset);
-            for (size_t i = 0; i < section->sh_size / sizeof *rows; i++) {
-                const Elf64_Sym &symbol = exported.symbols[ELF64_R_SYM(rows[i].r_info)];
-                if (std::strcmp(exported.names + symbol.st_name, name) == 0)
-                    return find(name, real) &&
-                           overwrite(reinterpret_cast<void **>(map->l_addr + rows[i].r_offset),
-                                     ours);
-            }
-        }
-        return false;
-    }
-
-    // The order of the later slots changes between releases, so a stripped library keeps its own.
-    template <typename Function>
-    void divert_method(void **slots, const std::string &name, Function **real,
-                       Function *ours) const {
-        const Elf64_Sym *symbol = vl_elf_find_function(&elf, name.c_str());
-        if (!symbol) return;
-        *real = reinterpret_cast<Function *>(map->l_addr + symbol->st_value);
-        for (size_t i = 0; i < MOST_SLOTS; i++) {
-            if (slots[i] == reinterpret_cast<void *>(*real) && overwrite(&slots[i], ours)) return;
-        }
-    }
-
-  private:
-    void *handle;
-    link_map *map = nullptr;
-    vl_elf elf{};
-    bool is_open;
-};
-
 // The pool takes memory from any stream, so it cannot be starved, and it says what it frees.
 bool follow_pool(const Library &library) {
     void (*watch_frees)(void (*watcher)(uint64_t address)) = nullptr;
@@ -258,5 +175,7 @@ extern "C" VL_API const char *vl_follow_torch_tensors() {
     owner.divert_method(slots, scope + "9raw_allocEm", &torch.raw_alloc, raw_alloc);
     owner.divert_method(slots, scope + "21raw_alloc_with_streamEmP11CUstream_st",
                         &torch.raw_alloc_with_stream, raw_alloc_with_stream);
+    follow_autograd();
+    follow_pinned_cache();
     return nullptr;
 }

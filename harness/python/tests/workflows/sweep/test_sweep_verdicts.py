@@ -208,5 +208,5 @@ def test_a_trial_does_not_read_the_sites_that_it_only_passes(sim, program):
     body = "".join(f"cudaMalloc(&a, 9); {'cudaFree(a);' * (i != 7)}\n" for i in range(50))
     sim.run("--capture c.vl", program(body))
     whole = Capture(sim.folder / "c.vl")
-    assert len(whole.origins) == 50
-    assert list(Capture(whole.path, whole.origin_keys()).origins) == [(1, 8)]
+    sites = [key for key, origin in whole.origins.items() if origin.point == "alloc.device"]
+    assert (len(sites), list(Capture(whole.path, whole.origin_keys()).origins)) == (50, [sites[7]])

@@ -53,8 +53,9 @@ def add_faults(parser: Parser) -> None:
         action="extend",
         type=some_of(FAIL_ON),
         default=[],
-        metavar="leak,refusal",
-        help="also exit 1 for memory that is never freed, or for a refusal that the program sees",
+        metavar=",".join(FAIL_ON),
+        help="also exit 1 for memory that is never freed, for memory that rises step after step, "
+        "for an out-of-memory error that the program sees, or for any refusal that it sees",
     )
     add(
         "--allow-unexercised",
@@ -72,7 +73,18 @@ def parser() -> Parser:
     )
     add = parser.add_argument
     add_limits(parser)
+    add("--pinned-limit", metavar="SIZE", help="pinned host memory for the whole process tree")
     add_faults(parser)
+    add(
+        "--pending-work",
+        action="store_true",
+        help="report work on a stream as unfinished until the program waits for it",
+    )
+    add(
+        "--verbose",
+        action="store_true",
+        help="list every refusal, context and stack in the summary",
+    )
     add("--faultinj", type=Path, metavar="FILE", help="take fault rules from faultinj's JSON")
     add("--no-stacks", action="store_true", help="take no stacks, and so name no call sites")
     add("--name", help="let `vramlab ctl NAME` steer the run")
@@ -118,6 +130,9 @@ def _check_flags(given: Namespace) -> None:
     check_ordinary_file("--torch-snapshot", given.torch_snapshot)
     if given.no_stacks and given.lcov:
         raise VramlabError("--lcov needs stacks; drop --no-stacks")
+    if "growth" in given.fail_on and (given.no_stacks or given.tensors is False):
+        flag = "--no-stacks" if given.no_stacks else "--no-tensors"
+        raise VramlabError(f"--fail-on growth follows tensors by their stacks; drop {flag}")
     if given.capture_max is not None and not given.capture:
         raise VramlabError("--capture-max needs a capture to bound; add --capture FILE")
     if given.tensors is False and any("tensor" in points_of(rule) for rule in given.fail):
@@ -141,6 +156,8 @@ def execute(given: Namespace) -> RunResult:
         capture_max=given.capture_max,
         tensors=is_long or plan.stacks if given.tensors is None else given.tensors,
         torch_snapshot=given.torch_snapshot,
+        pinned_limit=given.pinned_limit,
+        keeps_work_pending=given.pending_work,
     )
     if path := _faultinj_file(given):
         from vramlab.cli import faultinj
@@ -163,5 +180,5 @@ def execute(given: Namespace) -> RunResult:
     if given.pool and not _pool_was_used():
         warnings.append("--pool did nothing, since the program did not import PyTorch")
     result["warnings"] += warnings
-    print_result(result, str(plan.backend), sys.stderr)
+    print_result(result, str(plan.backend), sys.stderr, given.verbose)
     return result

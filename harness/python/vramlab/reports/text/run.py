@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, TextIO
 
 from vramlab.base.text import plural, shell_command, size
+from vramlab.errors import UNEXERCISED
 from vramlab.reports import JUnitCase, Suite
 from vramlab.reports.text.terminal import (
     Row,
@@ -13,7 +15,6 @@ from vramlab.reports.text.terminal import (
     holder_rows,
     listed,
     print_rows,
-    refusal_rows,
 )
 from vramlab.results.card import describe_smallest
 from vramlab.results.simulator import figure_rows
@@ -21,6 +22,8 @@ from vramlab.results.simulator import figure_rows
 if TYPE_CHECKING:  # every run would pay for making these types
     from vramlab.results.run import RunFields
 
+_MOST_ROWS = 29  # and the headline
+_SHOWN_MESSAGES, _SHOWN_DEVICES = 4, 4
 _HELD_NOUNS = {
     "physical": "virtual-memory allocation",
     "registered": "registered range",
@@ -42,7 +45,26 @@ def _held(result: RunFields) -> str:
     )
 
 
-def rows(result: RunFields) -> Iterator[Row]:
+def _peak_rows(result: RunFields, verbose: bool) -> Iterator[Row]:
+    devices = result["devices"]
+    used = [pair for pair in enumerate(devices) if pair[1]["peak_bytes"]] or [*enumerate(devices)][
+        :1
+    ]
+    among = ""
+    if len(used) > _SHOWN_DEVICES and not verbose:
+        among = f", the fullest of {len(used)}"
+        used = [max(used, key=lambda pair: pair[1]["peak_bytes"])]
+    for index, device in used:
+        limit, total = device["limit_bytes"], device["total_bytes"]
+        room = size(total) if limit is None or limit >= total else f"a limit of {size(limit)}"
+        which = f" on device {index}" if len(devices) > 1 else ""
+        yield "peak", f"{size(device['peak_bytes'])} of {room}{which}{among}"
+    if pinned := result.get("pinned"):
+        room = f" of a limit of {pinned['limit']}" if pinned["limit"] else ""
+        yield "pinned peak", size(pinned["peak_bytes"]) + room
+
+
+def _measured_rows(result: RunFields, verbose: bool) -> Iterator[Row]:
     if result["processes"]:
         tree = f" in {result['processes']} processes" if result["processes"] > 1 else ""
         yield (
@@ -52,14 +74,13 @@ def rows(result: RunFields) -> Iterator[Row]:
     if tensors := result.get("tensors"):
         peak, held = size(tensors["peak_bytes"]), size(tensors["held_bytes"])
         yield "tensors", f"{tensors['granted']} granted; peak {peak} in a process; {held} at exit"
-    for index, device in enumerate(result["devices"]):
-        if device["peak_bytes"] or (index == 0 and not result["peak_bytes"]):
-            limit, total = device["limit_bytes"], device["total_bytes"]
-            room = size(total) if limit is None or limit >= total else f"a limit of {size(limit)}"
-            which = f" on device {index}" if len(result["devices"]) > 1 else ""
-            yield "peak", f"{size(device['peak_bytes'])} of {room}{which}"
-    yield from refusal_rows(result["stacks"], result["refusals"], result["refusal_count"])
+    yield from _peak_rows(result, verbose)
     if result["processes"]:
+        # A run with no CUDA call is spared the import.
+        from vramlab.reports.text import run_causes
+
+        yield from run_causes.memory_rows(result, verbose)
+        yield from run_causes.refused_rows(result, verbose)
         yield "held at exit", _held(result)
     if any(row["kind"] == "leak" for row in result["findings"]):
         yield from holder_rows(result["stacks"], result["held_by"], 0)
@@ -76,16 +97,40 @@ def rows(result: RunFields) -> Iterator[Row]:
         yield "smallest", describe_smallest(result["smallest_card"])
     if result["backend"] == "sim":
         yield from figure_rows(result)
-    findings = [finding_text(row) for row in result["findings"]]
-    yield from listed("finding", findings, len(findings))
-    yield from (("warning", message) for message in result["warnings"])
-    yield from (("not tested", message) for message in result["obstacles"] or result["unexercised"])
-    if result["exit_code"]:
-        yield "repro", result["repro"]
 
 
-def print_result(result: RunFields, backend: str, stream: TextIO) -> None:
-    print_rows(result, backend, rows(result), stream)
+def _few(label: str, messages: list[str], verbose: bool) -> Iterator[Row]:
+    """Repeats are folded into one row."""
+    texts = [text + (f" ({n} times)" if n > 1 else "") for text, n in Counter(messages).items()]
+    shown = texts if verbose or len(texts) <= _SHOWN_MESSAGES + 1 else texts[:_SHOWN_MESSAGES]
+    yield from ((label, text) for text in shown)
+    if len(texts) > len(shown):
+        yield label, f"and {len(texts) - len(shown)} more; --verbose lists them"
+
+
+def _leading_rows(result: RunFields, verbose: bool) -> Iterator[Row]:
+    """What the exit code rests on."""
+    untested = _few("not tested", result["obstacles"] or result["unexercised"], verbose)
+    yield from untested if result["exit_code"] == UNEXERCISED else ()
+    yield from _few("finding", [finding_text(row) for row in result["findings"]], verbose)
+    if result.get("causes") or result.get("stalls"):
+        from vramlab.reports.text import run_causes
+
+        yield from run_causes.cause_rows(result, verbose)
+    yield from untested
+
+
+def rows(result: RunFields, verbose: bool = False) -> Iterator[Row]:
+    body = [*_leading_rows(result, verbose), *_measured_rows(result, verbose)]
+    ending = [*_few("warning", result["warnings"], verbose)]
+    ending += [("repro", result["repro"])] if result["exit_code"] else []
+    if not verbose and len(body) > (room := _MOST_ROWS - len(ending)):
+        body[room - 1 :] = [("", f"and {len(body) - room + 1} more lines; --verbose shows them")]
+    yield from body + ending
+
+
+def print_result(result: RunFields, backend: str, stream: TextIO, verbose: bool = False) -> None:
+    print_rows(result, backend, rows(result, verbose), stream)
 
 
 def suites(result: RunFields) -> list[Suite]:
@@ -95,6 +140,7 @@ def suites(result: RunFields) -> list[Suite]:
             result["program_exit_code"] or result["timed_out"] or result["findings"]
         )
         details = [finding_text(row) for row in result["findings"][:100]]
+        details += [f"cause: {row['message']}" for row in result.get("causes", [])]
         details += [*result["obstacles"], *result["unexercised"], f"repro: {result['repro']}"]
         case = case._replace(
             status="failure" if failed else "error",

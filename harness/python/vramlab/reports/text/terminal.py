@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, TextIO
 
 from vramlab.base.text import plural, printable, size
@@ -59,12 +59,22 @@ def place(stacks: StackTable, row: Place) -> str:
     return f"{row['site']}{outer_callers(stacks, row['stack'])}"
 
 
-def holder_rows(stacks: StackTable, holders: list[Holder], total: int) -> Iterator[Row]:
+def process_name(process: object, ranks: Mapping[str, str] | None) -> str:
+    return (
+        f"rank {ranks[str(process)]}" if ranks and str(process) in ranks else f"process {process}"
+    )
+
+
+def holder_rows(
+    stacks: StackTable, holders: list[Holder], total: int, ranks: Mapping[str, str] | None = None
+) -> Iterator[Row]:
     """Stacks that look the same are shown as one."""
     blocks, held = Counter[str](), Counter[str]()
     for row in holders:
         where = (
-            f"from {place(stacks, row)}" if row["site"] else f"in process {row.get('process', '?')}"
+            f"from {place(stacks, row)}"
+            if row["site"]
+            else f"in {process_name(row.get('process', '?'), ranks)}"
         )
         blocks[where] += row["count"] or 0
         held[where] += row["bytes"]
@@ -77,7 +87,12 @@ def holder_rows(stacks: StackTable, holders: list[Holder], total: int) -> Iterat
         yield "", f"  {size(rest)} {others}in rounding, idle pools and contexts"
 
 
-def refusal_rows(stacks: StackTable, refusals: list[Refusal], count: int = 0) -> Iterator[Row]:
+def refusal_rows(
+    stacks: StackTable,
+    refusals: list[Refusal],
+    count: int = 0,
+    ranks: Mapping[str, str] | None = None,
+) -> Iterator[Row]:
     """A retry that meets the same holders does not repeat them."""
     explained = None
     for row in refusals[:_SHOWN_ROWS]:
@@ -89,7 +104,7 @@ def refusal_rows(stacks: StackTable, refusals: list[Refusal], count: int = 0) ->
         yield from [("", "; ".join(where))] if where else []
         if (needed or row["reason"] == "framework") and row["holders"] != explained:
             explained = row["holders"]
-            yield from holder_rows(stacks, explained, row["held_bytes"] or 0)
+            yield from holder_rows(stacks, explained, row["held_bytes"] or 0, ranks)
     if (more := count - min(len(refusals), _SHOWN_ROWS)) > 0:
         yield "refused", f"and {more} more; --json lists them"
 
