@@ -146,7 +146,7 @@ typedef struct vl_tensor_map {
     uint8_t swizzle; /* how many bits of an address are changed */
 } vl_tensor_map;
 
-typedef enum vl_child_kind { VL_CHILD_KERNEL, VL_CHILD_COPY, VL_CHILD_FILL } vl_child_kind;
+typedef enum vl_child_kind { VL_CHILD_KERNEL, VL_CHILD_COPY } vl_child_kind;
 enum { VL_CHILD_PARAMETER_BYTES = 4096 };
 
 /* Work that a kernel asks for. */
@@ -157,7 +157,6 @@ typedef struct vl_child {
     uint32_t grid[3], block[3], shared_bytes;
     const uint8_t *arguments; /* VL_CHILD_PARAMETER_BYTES of them */
     uint64_t to, from, bytes;
-    uint8_t value;
 } vl_child;
 
 /* The device, as a kernel sees it. The engine makes one of these calls at a time. */

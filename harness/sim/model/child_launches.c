@@ -1,4 +1,4 @@
-/* Dynamic parallelism: the launches, copies and memsets that a kernel asks for. Each runs, with all
+/* Dynamic parallelism: the launches and copies that a kernel asks for. Each runs, with all
  * that it asks for in turn, before the next starts. To other streams they are part of the kernel.
  */
 #include "launches.h"
@@ -25,14 +25,12 @@ static int describe_launch(const kernel_run *run, const vl_child *asked, work *m
 
 int queue_child(void *state, const vl_child *asked) {
     kernel_run *run = state;
-    work made = {asked->kind == VL_CHILD_COPY ? WORK_COPY : WORK_FILL,
+    work made = {WORK_COPY,
                  {asked->to, .side = SIDE_DEVICE},
                  {asked->from, .side = SIDE_DEVICE},
-                 asked->bytes,
-                 1,
-                 1,
-                 asked->value,
-                 .element_bytes = 1};
+                 .width = asked->bytes,
+                 .height = 1,
+                 .depth = 1};
     const int error = asked->kind == VL_CHILD_KERNEL ? describe_launch(run, asked, &made) : 0;
     if (error || (asked->kind != VL_CHILD_KERNEL && !asked->bytes)) return error;
     child *added = NEW(child);
@@ -66,24 +64,25 @@ void drop_children_before(child **pending, const child *kept) {
     }
 }
 
-bool move_bytes_for_kernel(const work *asked, const occasion *now) {
+bool copy_for_kernel(const work *asked, const occasion *now) {
     const device *by = now->context->device;
-    const bool copies = asked->kind == WORK_COPY;
     view to = {0}, from = {0};
     const bool is_open = !open_view(&to, &asked->to, asked, by, true) &&
-                         !(copies && open_view(&from, &asked->from, asked, by, false));
-    memory_use how = {
-        .when = now->when, .what = "a kernel's copy", .moves_data = true, .is_late = now->is_late};
-    if (is_open && copies) note_view_access(&from, asked, how, now->after);
-    how.writes = true;
-    if (!copies) how.what = "a kernel's memset";
-    if (is_open) note_view_access(&to, asked, how, now->after);
-    if (is_open && copies) copy_views(&to, &from, asked);
-    if (is_open && !copies) fill_view(&to, asked);
+                         !open_view(&from, &asked->from, asked, by, false);
+    if (is_open) {
+        memory_use how = {.when = now->when,
+                          .what = "a kernel's copy",
+                          .moves_data = true,
+                          .is_late = now->is_late};
+        note_view_access(&from, asked, how, now->after);
+        how.writes = true;
+        note_view_access(&to, asked, how, now->after);
+        copy_views(&to, &from, asked);
+    } else {
+        host->read(VL_READ_UNCOMPUTED,
+                   "a kernel's copy, which was not within the host's allocations");
+    }
     close_view(&to);
     close_view(&from);
-    if (!is_open)
-        host->read(VL_READ_UNCOMPUTED, "a kernel's copy or memset, which was not within one of the "
-                                       "host's allocations");
     return is_open;
 }

@@ -32,11 +32,13 @@ static context *new_context(device *on) {
     return made;
 }
 
+enum { USUAL_PENDING_LAUNCHES = 2048 };
+
 static CUresult activate(context *idle) {
     if (idle->active) return CUDA_SUCCESS;
     memset(idle->limits, 0, sizeof idle->limits);
     idle->limits[CU_LIMIT_MALLOC_HEAP_SIZE] = 8 * VL_MIB;
-    idle->limits[CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT] = 2048;
+    idle->limits[CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT] = USUAL_PENDING_LAUNCHES;
     idle->limits[CU_LIMIT_PRINTF_FIFO_SIZE] =
         64 * VL_KIB * (size_t)device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     TRY(charge_context(idle));
@@ -236,10 +238,19 @@ CUresult cuCtxGetLimit(size_t *value, CUlimit limit) {
     return CUDA_SUCCESS;
 }
 
+/* What an H200 takes for the launches that kernels may have pending, beyond the usual number. */
+static int64_t pending_launch_bytes(uint64_t count) {
+    const uint64_t bytes = vl_subtract(vl_min(count, UINT32_MAX), USUAL_PENDING_LAUNCHES) * 9424;
+    return (int64_t)(bytes - bytes % VL_PAGE_BYTES);
+}
+
 CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
     ENTER_CONTEXT();
     REQUIRE(limit < CU_LIMIT_MAX, INVALID_VALUE);
     if (limit == CU_LIMIT_STACK_SIZE) return charge_stack(context, value);
+    if (limit == CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT)
+        TRY(charge_variables(context, pending_launch_bytes(value) -
+                                          pending_launch_bytes(context->limits[limit])));
     context->limits[limit] = value;
     return CUDA_SUCCESS;
 }

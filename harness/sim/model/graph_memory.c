@@ -120,8 +120,8 @@ bool can_run_memory_nodes(const graph *executable) {
 
 /* Allocations that follow each other, and so can use the same memory in turn. */
 typedef struct series {
-    size_t last; /* its latest memory node */
-    uint64_t used, peak;
+    size_t last;         /* its latest memory node */
+    uint64_t used, held; /* the second is in whole chunks */
 } series;
 
 /* Sets, for each node from `first` to `last`, whether `last` comes after it. */
@@ -145,12 +145,25 @@ static size_t series_before(const graph *executable, size_t index, const series 
     return found;
 }
 
+/* A series that grows first takes the chunks of idle ones that it comes after. */
+static void grow(series *own, series *all, size_t count, const bool *is_ancestor) {
+    const uint64_t needed = vl_round_up(own->used, GROWTH_BYTES);
+    for (series *other = all; other < all + count && own->held < needed; other++) {
+        if (other->used || !is_ancestor[other->last]) continue;
+        const uint64_t taken = vl_min(other->held, needed - own->held);
+        other->held -= taken;
+        own->held += taken;
+    }
+    own->held = vl_max(own->held, needed);
+}
+
 /* Series that nothing orders get chunks of their own. The first also has what is allocated now. */
 static uint64_t needed_during(const graph *executable, const device *on) {
     series *all = model_allocate((executable->count + 1) * sizeof *all);
     bool *is_ancestor = model_allocate(executable->count + 1);
     size_t count = 0;
-    all->used = all->peak = on->graph_used;
+    all->used = on->graph_used;
+    all->held = vl_round_up(all->used, GROWTH_BYTES);
     for (size_t i = 0; i < executable->count; i++) {
         const work *node = &executable->nodes[i]->work;
         block *changed = node->kind >= WORK_ALLOCATE ? block_at(node->to.address) : NULL;
@@ -165,10 +178,10 @@ static uint64_t needed_during(const graph *executable, const device *on) {
             own->used = vl_subtract(own->used, backed_bytes(changed));
         else if (!changed->launched)
             own->used += backed_bytes(changed);
-        own->peak = vl_max(own->peak, own->used);
+        grow(own, all, count, is_ancestor);
     }
     uint64_t needed = 0;
-    for (size_t i = 0; i < vl_max(count, 1); i++) needed += vl_round_up(all[i].peak, GROWTH_BYTES);
+    for (size_t i = 0; i < vl_max(count, 1); i++) needed += all[i].held;
     free(all);
     free(is_ancestor);
     return needed;

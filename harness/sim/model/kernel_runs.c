@@ -118,7 +118,7 @@ static bool run_grid(const launch *self, const occasion *now, child **pending) {
 /* Not even a tiny one runs past the budget, since kernels may launch each other for ever. */
 static bool run_child(const work *asked, const occasion *now, child **pending) {
     const launch *self = (const launch *)asked->payload;
-    if (!self) return move_bytes_for_kernel(asked, now);
+    if (!self) return copy_for_kernel(asked, now);
     if (spent < whole_budget()) return run_grid(self, now, pending);
     check_pointer_arguments(self, now);
     skip(self, now, cause_of_skip(self, now, &(vl_outcome){.ending = VL_KERNEL_OVER_BUDGET}), true);

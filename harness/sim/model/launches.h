@@ -58,7 +58,7 @@ int queue_child(void *state, const vl_child *asked);
 void schedule_children(kernel_run *run, child **pending);
 void drop_children_before(child **pending, const child *kept);
 /* Returns whether it could. */
-bool move_bytes_for_kernel(const work *asked, const occasion *now);
+bool copy_for_kernel(const work *asked, const occasion *now);
 
 /* kernel_attributes.c */
 CUresult check_resources(const launch_request *asked, entity *kernel);

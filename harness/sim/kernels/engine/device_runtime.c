@@ -1,6 +1,7 @@
 /* The part of CUDA's runtime that kernels can call. A kernel cannot wait for what it launches, so
  * the model runs that afterwards, in the order of the calls. That order suits any streams and
- * events, so their handles mean nothing. */
+ * events, so their handles mean nothing. cudaMemsetAsync is left out, since an H200 does not
+ * write the value that it is given. */
 #include "system_calls.h"
 
 enum { TAIL_STREAM = 3, ANY_HANDLE = 0x100, STEPS_FOR_A_CHILD = 8192 };
@@ -66,13 +67,6 @@ static int copy(const caller *from) {
                  argument(from, 4));
 }
 
-static int set_bytes(const caller *from) {
-    return queue(from,
-                 (vl_child){VL_CHILD_FILL, .to = argument(from, 0),
-                            .value = (uint8_t)argument(from, 1), .bytes = argument(from, 2)},
-                 argument(from, 3));
-}
-
 static int allocate(const caller *from) {
     const uint64_t address =
         launch_of(from)->services->allocate(launch_of(from)->state, argument(from, 1));
@@ -106,7 +100,6 @@ static const struct {
     {"LaunchDeviceV2", launch_newer},
     {"LaunchDevice", launch_older},
     {"MemcpyAsync", copy},
-    {"MemsetAsync", set_bytes},
     {"Malloc", allocate},
     {"Free", release},
     {"StreamCreateWithFlags EventCreateWithFlags", make_handle},

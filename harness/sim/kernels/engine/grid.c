@@ -99,7 +99,7 @@ static void run_wave(grid *all, worker **workers, uint64_t first, uint64_t end, 
     all->next_block = first;
     all->wave_end = end;
     all->batch =
-        count > 1 ? vl_round_up((end - first) / (32 * count) + 1, all->cluster_size) : end - first;
+        count > 1 ? vl_round_up((end - first) / (128 * count) + 1, all->cluster_size) : end - first;
     if (count > 1) {
         sigfillset(&every);
         pthread_sigmask(SIG_SETMASK, &every, &before);
@@ -119,9 +119,14 @@ static void run_waves(grid *all, worker **workers, vl_outcome *outcome) {
     const bool is_ordered = all->program->needs_order || launch->cooperative;
     uint64_t steps_each = 0;
     for (uint64_t done = 0; done < all->block_count;) {
-        const uint64_t end =
-            vl_min(vl_round_up(done > 1 ? done * WAVE_GROWTH : 3 * done + 1, all->cluster_size),
-                   all->block_count);
+        /* Starting threads takes time, so where there is no doubt the rest is one wave. */
+        const bool fits_easily =
+            done > 1 && outcome->steps_needed < launch->budget / 16 &&
+            outcome->steps_needed > (uint64_t)MOST_WORKERS * STEPS_WORTH_A_THREAD;
+        const uint64_t wanted = fits_easily ? all->block_count
+                                : done > 1  ? done * WAVE_GROWTH
+                                            : 3 * done + 1;
+        const uint64_t end = vl_min(vl_round_up(wanted, all->cluster_size), all->block_count);
         const uint64_t worth = vl_multiply(steps_each, end - done) / STEPS_WORTH_A_THREAD;
         all->blocks_started = end;
         run_wave(all, workers, done, end, is_ordered ? 1 : worth);

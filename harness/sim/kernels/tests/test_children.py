@@ -43,16 +43,15 @@ def test_children_run_in_order_and_a_tail_launch_runs_last(script):
     assert (run.code, run.lines) == (0, ["14 0 0 0"])
 
 
-def test_a_kernel_copies_fills_allocates_and_asks(script):
+def test_a_kernel_copies_allocates_and_asks(script):
     run = script(f"""{LOAD}
-cells_after(launching("add", 0) + calling("MemcpyAsync", "p+8", "p", 8, 3, 0)
-    + calling("MemsetAsync", "p+16", 1, 4, 0))
+cells_after(launching("add", 0) + calling("MemcpyAsync", "p+8", "p", 8, 3, 0))
 cells_after(launching("add", 0, 2048) + calling("GetLastError") + "st.u64 [p], got;"
     + calling("DeviceGetAttribute", "p+8", 10, 0) + calling("Malloc", "p+16", 8)
     + "ld.u64 v, [p+16]; st.u64 [v], 1;" + calling("Free", "v")
     + calling("StreamCreateWithFlags", "p+16", 1) + "st.u64 [p+16], -1;"
     + calling("GetDevice", "p+16") + calling("GetDevice", "p+20"))""")
-    assert (run.code, run.lines) == (0, [f"1 1 {0x01010101} 0", "9 32 0 0"])
+    assert (run.code, run.lines) == (0, ["1 1 0 0", "9 32 0 0"])
 
 
 def test_a_childs_misuse_is_a_finding(script):
@@ -66,7 +65,8 @@ def test_a_childs_misuse_is_a_finding(script):
     [
         ("launching('spawn', 3)", "raise --compute-budget"),
         ("launching('add', 0) + 'vadd4.u32.u32.u32 v, v, v, v;'", "lacks the instruction"),
-        ("calling('MemsetAsync', 'p', 1, 33, 0)", "not within one of the host's allocations"),
+        ("calling('MemcpyAsync', 'p', 'p+16', 17, 3, 0)", "not within the host's allocations"),
+        ("calling('MemsetAsync', 'p', 1, 4, 0)", "lacks the device function"),
         ("launching('add', 0) * 3, threads=700", "more kernels than may be pending"),
     ],
 )
@@ -76,8 +76,19 @@ def test_children_that_cannot_be_vouched_for_are_no_pass(script, call, cause):
     assert cause in run.stderr
 
 
+def test_room_for_more_pending_launches_takes_what_it_took_on_an_h200(script):
+    run = script("""
+        def free():
+            return made_by("cuMemGetInfo_v2", byref(c_uint64())) >> 20
+        before = free()
+        for count in (4096, 32768, 2048):
+            call("cuCtxSetLimit", 4, count)
+            print(before - free())""")
+    assert run.lines == ["18", "276", "0"]
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 def test_a_compiled_program_gives_what_a_gpu_gave(vramlab, root, nvcc):
     run = vramlab.run("", nvcc((root / "fixtures/kernels/children.cu").read_text(), "-rdc=true"))
-    assert (run.code, run.lines) == (0, ["12345 341", "23 16843009 23", "9 0 32"])
+    assert (run.code, run.lines) == (0, ["12345 341", "23 0 23", "9 0 32"])
