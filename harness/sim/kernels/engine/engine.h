@@ -78,15 +78,16 @@ typedef enum access_mode { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC } access_mod
 typedef struct window {
     vl_window given;
     uint64_t base; /* given.address, rounded down so that no access straddles a byte of marks */
-    uint32_t low, high;   /* from `base` */
-    uint8_t *marks[2];    /* a bit for each byte from `base` that was read, and written */
+    uint32_t low, high; /* from `base` */
+    uint8_t *marks[2];  /* a bit for each byte from `base` that was read, and written */
+    bool has_atomics;
     uint64_t *sectors[2]; /* the same for each 32 bytes, where they were used whole */
 } window;
 
 typedef struct use {
     size_t window;
     vl_stripes where;
-    bool is_written;
+    bool is_written, is_changed; /* they differ for atomics, which count as reads */
 } use;
 
 typedef struct texture_use {
@@ -331,8 +332,9 @@ static inline uint64_t address_in(const warp *on, const instruction *in, unsigne
     return input(on, in, group, 0, lane) + (uint64_t)in->offset;
 }
 
-/* vector_forms.c. NULL if it has none. `widths` gets a bit for each operand that has 64 bits. */
-vector_form *find_vector_form(const instruction *in, unsigned *widths);
+/* vector_forms.c. NULL if it has none. `widths` gets a bit for each operand that has 64 bits. A
+ * conversion may take its input from the low part of a wide register. */
+vector_form *find_vector_form(const instruction *in, bool is_in_wide_register, unsigned *widths);
 
 handler run_scalar, run_cluster_query, run_atomic, run_copy, run_mbarrier, run_texture,
     run_texture_query, run_surface, run_matrix_instruction;

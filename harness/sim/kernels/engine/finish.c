@@ -96,12 +96,13 @@ static void run_nothing(warp *on, const instruction *in, uint32_t lanes) {
 
 /* The clock runs ever faster for a warp that keeps reading it, so that waiting costs little. */
 static void run_query(warp *on, const instruction *in, uint32_t lanes) {
-    if (in->op == OP_CLOCK) on->clock += vl_min(on->clock / 8 + 16, 1 << 20);
+    if (in->op == OP_CLOCK) on->clock += vl_min(on->clock / 4 + 64, 1 << 20);
     if (in->op == OP_NANOSLEEP)
         on->clock += (uint32_t)input(on, in, 0, 0, (unsigned)__builtin_ctz(lanes));
     const uint64_t now = on->worker->grid->launch->clock + on->clock;
-    EACH_LANE(lane, lanes) output(on, in, 0, lane, in->op == OP_CLOCK ? now : lanes);
-    charge(on, 4);
+    const uint64_t answer = in->op == OP_CLOCK ? now : lanes;
+    EACH_LANE(lane, in->has_result ? lanes : 0) set(on, in->d, lane, answer);
+    charge(on, 8);
 }
 
 static handler *handler_of(opcode op) {
@@ -138,7 +139,10 @@ static unsigned choose_step(const program *code, instruction *in) {
                                                                 : STEP_CONTROL;
     if (in->op == OP_BAR && in->group_count == 1 && !in->has_result && !HAS(in, arrive))
         in->step = STEP_BARRIER;
-    vector_form *form = in->handle == run_scalar ? find_vector_form(in, &widths) : NULL;
+    const value *source =
+        in->op == OP_CVT ? &code->values.items[code->operands.items[in->first_operand + 1]] : NULL;
+    const bool is_wide = source && source->kind == VALUE_REGISTER && source->is_wide;
+    vector_form *form = in->handle == run_scalar ? find_vector_form(in, is_wide, &widths) : NULL;
     if (form && fits_form(code, in, widths)) {
         in->step = STEP_VECTOR;
         in->form = form;

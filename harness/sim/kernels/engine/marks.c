@@ -51,6 +51,7 @@ static void add_words(uint64_t *to, const uint64_t *from, size_t count) {
 }
 
 void add_marks(window *to, const window *from) {
+    to->has_atomics |= from->has_atomics;
     for (int written = 0; written < 2; written++) {
         if (from->marks[written])
             add_words((uint64_t *)marks_of(to, written), (const uint64_t *)from->marks[written],
@@ -87,13 +88,14 @@ static void report_stripes(grid *all, const window *of, const vl_stripes *where,
     if (!where->rows) return;
     all->launch->services->touched(all->launch->state, &of->given, where, written);
     const bool may_have_changed =
-        of->given.is_shared && (all->program->needs_order || all->program->code.has_atomics);
+        of->given.is_shared && (all->program->needs_order || of->has_atomics);
     used->is_whole &= used->uses.count < MOST_USES_KEPT && !of->given.unknown && !may_have_changed;
     if (!used->is_whole) return;
     if (!used->windows.count ||
         used->windows.items[used->windows.count - 1].address != of->given.address)
         *APPEND(used->windows) = of->given;
-    *APPEND(used->uses) = (use){used->windows.count - 1, *where, written};
+    *APPEND(used->uses) =
+        (use){used->windows.count - 1, *where, written, written || of->has_atomics};
 }
 
 void report_marks(grid *all, window *of, bool written) {

@@ -90,16 +90,10 @@ static bool reopen(const vl_launch *launch, footprint *used) {
 
 typedef enum pass { KEEP_INPUTS, COMPARE_INPUTS, KEEP_OUTPUTS, RESTORE_OUTPUTS } pass;
 
-/* Atomics count as reads, though they write. */
-static bool is_output(const past_run *of, const use *each) {
-    return each->is_written ||
-           (of->code->has_atomics && of->used.windows.items[each->window].writable);
-}
-
 static uint64_t count_bytes(const past_run *of, bool of_outputs) {
     uint64_t bytes = 0;
     EACH(each, of->used.uses) {
-        if (of_outputs ? is_output(of, each) : !each->is_written)
+        if (of_outputs ? each->is_changed : !each->is_written)
             bytes += each->where.bytes * each->where.rows;
     }
     return bytes;
@@ -114,7 +108,7 @@ static bool go_through(past_run *of, pass which) {
     EACH(each, of->used.uses) {
         const vl_window *in = &of->used.windows.items[each->window];
         const size_t bytes = each->where.bytes;
-        if (of_outputs ? !is_output(of, each) : each->is_written) continue;
+        if (of_outputs ? !each->is_changed : each->is_written) continue;
         for (uint64_t row = 0; row < each->where.rows; row++, kept += bytes) {
             unsigned char *memory =
                 in->host + (each->where.address - in->address) + row * each->where.pitch;

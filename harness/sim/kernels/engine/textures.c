@@ -167,6 +167,8 @@ static int64_t weight_of(const sampler *of, const int64_t *fractions, unsigned c
 
 /* A blend has no more digits than a texel of 16 bits, unless the texels are floats. */
 static uint32_t rounded_blend(const vl_texture *texture, double sum) {
+    if (texture->channel_bytes == 4 && (float)sum == sum)
+        return (uint32_t)(number){.narrow = (float)sum}.bits;
     const double steps = texture->kind == VL_TEXEL_SIGNED ? INT16_MAX : UINT16_MAX;
     if (texture->kind != VL_TEXEL_FLOAT) sum = (float)(round(sum * steps) / steps);
     if (texture->kind == VL_TEXEL_FLOAT && texture->channel_bytes == 2)
@@ -184,15 +186,18 @@ static void sample(const sampler *of, const float *coordinates, uint32_t *texel)
         return;
     }
     find_corner(of, coordinates, corner, fractions);
-    for (unsigned which = 0; which < 1U << of->dimensions; which++) {
-        const double weight = (double)weight_of(of, fractions, which) / 256;
+    const unsigned spanned =
+        (fractions[0] != 0) | (fractions[1] != 0) << 1 | (fractions[2] != 0) << 2;
+    for (unsigned which = 0; which <= spanned; which++) {
+        const double weight = which & ~spanned ? 0 : (double)weight_of(of, fractions, which) / 256;
         if (weight == 0) continue;
         for (unsigned axis = 0; axis < of->dimensions; axis++)
             at[axis] = corner[axis] + (which >> axis & 1);
         fetch(of, at, texel);
         for (int i = 0; i < 4; i++) sums[i] += weight * (number){texel[i]}.narrow;
     }
-    for (int i = 0; i < 4; i++) texel[i] = rounded_blend(of->texture, sums[i]);
+    for (unsigned i = 0; i < 4; i++)
+        texel[i] = i < of->texture->channels ? rounded_blend(of->texture, sums[i]) : 0;
 }
 
 static void gather(const sampler *of, const float *coordinates, uint32_t *texels) {
@@ -243,7 +248,7 @@ static void sample_levels(sampler *of, const float *coordinates, uint32_t *texel
     const bool blends = of->texture->interpolates_levels && gives_floats(of->texture);
     const double fraction = blends ? level - floor(level) : 0;
     uint32_t next[4];
-    choose_level(of, (unsigned)(blends ? level : level + 0.5));
+    if (of->texture->level_count > 1) choose_level(of, (unsigned)(blends ? level : level + 0.5));
     sample(of, coordinates, texel);
     if (fraction == 0) return;
     choose_level(of, (unsigned)level + 1);
@@ -259,20 +264,27 @@ void run_texture(warp *on, const instruction *in, uint32_t lanes) {
     if (bits_of(in->types[0]) != 32 || in->types[0] == F16X2 ||
         in->group_count > 2 + HAS(in, level) + 2 * HAS(in, grad))
         stop_for_lack(on, "this kind of texture fetch");
+    sampler from = {0};
     EACH_LANE(lane, lanes) {
-        sampler from = open_sampler(on, in, 1, lane);
         float coordinates[3];
         int64_t at[3];
         uint32_t texel[4];
-        choose_level(&from, 0);
+        if (!from.texture || from.texture->level_count > 1 ||
+            input(on, in, 1, 0, lane) != on->worker->texture_handle) {
+            from = open_sampler(on, in, 1, lane);
+            choose_level(&from, 0);
+        }
+        from.lane = lane;
         for (unsigned axis = 0; axis < 3; axis++) {
-            coordinates[axis] = float_input(&from, 1, first + axis);
-            at[axis] = (int32_t)input(on, in, 1, first + axis, lane);
+            const number given = {input(on, in, 1, first + axis, lane)};
+            coordinates[axis] = given.narrow;
+            at[axis] = (int32_t)given.bits;
         }
         if (HAS(in, 1d) || HAS(in, a1d)) coordinates[1] = 0;
         const int64_t faces = from.is_cube ? 6 : 1,
                       layer = first > 1 ? (uint32_t)input(on, in, 1, 1, lane) : 0;
-        from.layer = within(layer, (int64_t)vl_max((uint64_t)(from.size[2] / faces), 1)) * faces;
+        from.layer =
+            layer ? within(layer, (int64_t)vl_max((uint64_t)(from.size[2] / faces), 1)) * faces : 0;
         if (from.is_cube) from.layer += project(coordinates);
         if (in->op == OP_TLD4)
             gather(&from, coordinates, texel);

@@ -219,6 +219,15 @@ INLINED u32 pick_byte(u32 a, u32 b, u32 selector) {
     X(mul24, "mul24.lo.u32", 2, u32, u32, u32, u32, (a & 0xffffff) * (b & 0xffffff)) \
     X(extend_u, "cvt.u64.u32 cvt.s64.u32", 1, u64, u32, u32, u32, a) \
     X(extend_s, "cvt.s64.s32 cvt.u64.s32", 1, s64, s32, s32, s32, a) \
+    X(extend_low_u, "cvt.u64.u32/wide cvt.s64.u32/wide", 1, u64, u64, u64, u64, (u32)a) \
+    X(extend_low_s, "cvt.s64.s32/wide cvt.u64.s32/wide", 1, s64, u64, u64, u64, (s32)a) \
+    X(lowest16, "cvt.u16.u64", 1, u32, u64, u64, u64, (u32)a & 0xffff) \
+    X(high_u16, "mul.hi.u16", 2, u32, u32, u32, u32, (a & 0xffff) * (b & 0xffff) >> 16) \
+    X(shr_s16, "shr.s16", 2, s32, s32, u32, u32, (int16_t)a >> (b < 16 ? b : 15)) \
+    X(add_pairs, "add.u16x2 add.s16x2", 2, u32, u32, u32, u32, ((a + b) & 0xffff) | ((a & 0xffff0000) + (b & 0xffff0000))) \
+    X(round_f64, "cvt.rni.f64.f64", 1, f64, f64, f64, f64, nearbyint(a)) \
+    X(floor_f64, "cvt.rmi.f64.f64", 1, f64, f64, f64, f64, floor(a)) \
+    X(chop_f64, "cvt.rzi.f64.f64", 1, f64, f64, f64, f64, trunc(a)) \
     X(lower, "cvt.u32.u64 cvt.s32.s64 cvt.u32.s64 cvt.s32.u64 unpack32.b64", 1, u32, u64, u64, u64, (u32)a) \
     X(upper, "unpack32.b64/1", 1, u32, u64, u64, u64, (u32)(a >> 32)) \
     X(pack, "pack32.b64", 2, u64, u32, u32, u32, (u64)b << 32 | a) \
@@ -288,7 +297,7 @@ static const struct form_row {
     {#name "." #mode "." #T, form_##name##_##mode##_##T, inputs, sizeof(T) / 8 * 15},
     FORMS(AS_ROW) DIRECTED(AS_DIRECTED_ROW, f32) DIRECTED(AS_DIRECTED_ROW, f64)};
 
-vector_form *find_vector_form(const instruction *in, unsigned *widths) {
+vector_form *find_vector_form(const instruction *in, bool is_in_wide_register, unsigned *widths) {
     static name_map by_spelling;
     for (size_t i = by_spelling.count ? VL_COUNT(rows) : 0; i < VL_COUNT(rows); i++) {
         for (const char *next = rows[i].spellings; *next; next += *next == ' ') {
@@ -298,7 +307,9 @@ vector_form *find_vector_form(const instruction *in, unsigned *widths) {
         }
     }
     char spelling[128];
-    spell(in, spelling, sizeof spelling);
+    spell(in, spelling, sizeof spelling - sizeof "/wide");
+    if (is_in_wide_register && bits_of(in->types[1]) < 64)
+        memcpy(strchr(spelling, 0), "/wide", sizeof "/wide");
     const struct form_row *found = map_find(&by_spelling, text_of(spelling));
     if (!found || operand_count(in) != found->inputs + 1 || group_size(in, 0) != 1) return NULL;
     *widths = found->widths;

@@ -115,6 +115,7 @@ static unsigned char *locate_global(warp *on, const instruction *in, unsigned la
                       result == VL_LOOKUP_FAULT ? ERROR_ADDRESS : 0);
     const uint32_t offset = (uint32_t)(address - found->base);
     if (found->given.unknown && mode != ACCESS_WRITE) check_known(on, found, offset, bytes);
+    found->has_atomics |= mode == ACCESS_ATOMIC;
     mark(marks_of(found, mode == ACCESS_WRITE), offset, bytes);
     return found->given.host + (offset - found->low);
 }
