@@ -88,15 +88,22 @@ INLINED bool follow_on(const void *addresses, access how, unsigned first, unsign
 INLINED void move_element(void *values, bool is_wide, unsigned lane, unsigned char *memory,
                           unsigned bytes, bool has_sign, bool writes) {
     void *own = (char *)values + (size_t)lane * (is_wide ? 8 : 4);
-    if (writes || bytes == (is_wide ? 8U : 4U)) {
-        memcpy(writes ? memory : own, writes ? own : memory, bytes);
-        return;
-    }
-    const unsigned unused = 64 - 8 * bytes;
+    const unsigned width = is_wide ? 8 : 4, unused = 64 - 8 * bytes;
     uint64_t bits = 0;
-    memcpy(&bits, memory, bytes);
-    if (has_sign) bits = (uint64_t)((int64_t)(bits << unused) >> unused);
-    memcpy(own, &bits, is_wide ? 8 : 4);
+    memcpy(&bits, writes ? own : memory, writes ? width : bytes);
+    if (has_sign && !writes) bits = (uint64_t)((int64_t)(bits << unused) >> unused);
+    memcpy(writes ? memory : own, &bits, writes ? bytes : width);
+}
+
+INLINED void copy_vectors(void *to, const void *from, size_t bytes) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < bytes / sizeof(__m256i); i++)
+        ((__m256i_u *)to)[i] = ((const __m256i_u *)from)[i];
+}
+
+INLINED void repeat_word(float *to, const float *from, size_t count) {
+    const __m256 repeated = _mm256_broadcast_ss(from);
+    for (size_t i = 0; i < count; i += 8) _mm256_store_ps(to + i, repeated);
 }
 
 /* For `count` lanes whose places are `step` bytes apart. */
@@ -104,23 +111,20 @@ INLINED void move_lanes(const warp *on, const instruction *in, access how, unsig
                         unsigned count, unsigned char *memory, size_t step) {
     const size_t bytes = how.element_bytes ? how.element_bytes : bytes_of(in->types[0]);
     const bool has_sign = how.element_bytes < 4 && is_signed(in->types[0]);
-    for (unsigned i = 0; i < (how.is_vector ? group_size(in, how.writes) : 1); i++) {
+    const unsigned elements = how.is_vector ? group_size(in, how.writes) : 1;
+    for (unsigned i = 0; i < elements; i++) {
         const slot of = how.is_vector ? in->operands[in->group_starts[how.writes] + i] : in->d;
-        char *values = vector_at(on, of);
+        const bool is_wide = how.element_bytes ? bytes == 8 : of & SLOT_WIDE;
+        unsigned char *values = vector_at(on, of);
         if (count >= 8 && !how.is_vector && bytes >= 4 && step) {
-            __m256i_u *own = (__m256i_u *)(values + first * bytes), *there = (__m256i_u *)memory;
-#pragma GCC unroll 8
-            for (size_t part = 0; part < count * bytes / sizeof *own; part++)
-                (how.writes ? there : own)[part] = (how.writes ? own : there)[part];
+            unsigned char *own = values + first * bytes;
+            copy_vectors(how.writes ? memory : own, how.writes ? own : memory, count * bytes);
         } else if (count >= 8 && how.element_bytes == 4 && !step) {
-            const __m256 repeated = _mm256_broadcast_ss((const float *)memory + i);
-            for (size_t lane = first; lane < first + count; lane += 8)
-                _mm256_store_ps((float *)values + lane, repeated);
+            repeat_word((float *)values + first, (const float *)memory + i, count);
         } else {
             for (unsigned lane = 0; lane < count; lane++)
-                move_element(values, how.element_bytes ? bytes == 8 : of & SLOT_WIDE, first + lane,
-                             memory + lane * step + i * bytes, (unsigned)bytes, has_sign,
-                             how.writes);
+                move_element(values, is_wide, first + lane, memory + lane * step + i * bytes,
+                             (unsigned)bytes, has_sign, how.writes);
         }
     }
 }

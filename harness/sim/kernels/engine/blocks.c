@@ -138,6 +138,19 @@ static bool can_start_again(const worker *self) {
     return self->grid->program->needs_order;
 }
 
+/* Returns how many have not ended. They come first in the list. */
+static size_t give_turns(worker *self, size_t resident) {
+    size_t kept = 0;
+    self->has_advanced = false;
+    for (size_t i = 0; i < resident; i++) {
+        thread_block *each = self->blocks.items[i];
+        if (take_turn(self, each)) continue;
+        self->blocks.items[i] = self->blocks.items[kept];
+        self->blocks.items[kept++] = each;
+    }
+    return kept;
+}
+
 void run_blocks(worker *self, uint64_t first, uint64_t end) {
     grid *all = self->grid;
     const bool may_wait = all->program->needs_order || all->launch->cooperative;
@@ -150,14 +163,7 @@ void run_blocks(worker *self, uint64_t first, uint64_t end) {
             start_block(self, resident++, first++);
             if (first > end) all->blocks_started = vl_max(all->blocks_started, first);
         }
-        self->has_advanced = false;
-        size_t kept = 0;
-        for (size_t i = 0; i < resident; i++) {
-            thread_block *each = self->blocks.items[i];
-            if (take_turn(self, each)) continue;
-            self->blocks.items[i] = self->blocks.items[kept];
-            self->blocks.items[kept++] = each;
-        }
+        const size_t kept = give_turns(self, resident);
         /* A cluster's blocks may only be waiting for each other. */
         const bool is_moving = kept < resident || (all->cluster_size > 1 && self->has_advanced);
         const size_t wanted = is_moving ? kept : vl_min(2 * kept, most);

@@ -177,13 +177,13 @@ static void finish_instruction(finisher *self, function *within, instruction *in
     const unsigned count = operand_count(in);
     const slot guard = in->guard;
     note_effects(self, in);
+    if (in->step == STEP_VECTOR && !in->is_guarded)
+        in->plainness = self->places[operands[0]].outlasts_leg ? 1 : 2;
     for (unsigned i = 0; i < count; i++) {
         indices[i] = operands[i];
         operands[i] =
             place_value(self, within, indices[i], in->wide_constants >> vl_min(i, 31) & 1);
     }
-    if (in->step == STEP_VECTOR && !in->is_guarded)
-        in->plainness = self->places[indices[0]].outlasts_leg ? 1 : 2;
     if (in->is_guarded) in->guard = place_value(self, within, guard, false);
     for (unsigned i = 0; i < count; i++) release_value(self, indices[i], position);
     if (in->is_guarded) release_value(self, guard, position);
