@@ -40,12 +40,12 @@ CONTROLS = {
     "cupy_size_wraps": ("malloc(2**64 - 1)", "malloc(2**62)"),
     "cupy_thread_exit": ("launch_host_func(done.wait, 10)", "synchronize()"),
     "rmm_arena_thread_exit": (
-        "second = arena.allocate(1024, rmm::cuda_stream_per_thread)",
-        "second = upstream.allocate(1024)",
+        "second = ALLOCATE(arena, 1024, cudaStreamPerThread)",
+        "second = nullptr",
     ),
     "rmm_async_pool_leak": ("size_t{1} << 50", "1024"),
-    "rmm_pool_third_stream": ("pool.allocate(512 << 10, second);", ""),
-    "rmm_size_wraps": ("allocate_async(SIZE_MAX,", "allocate_async(SIZE_MAX / 4,"),
+    "rmm_pool_third_stream": ("ALLOCATE(pool, 512 << 10, second.value());", ""),
+    "rmm_size_wraps": ("resource, SIZE_MAX,", "resource, SIZE_MAX / 4,"),
     "torch_async_free_null": ("alloc(0)", "alloc(1)"),
     "torch_expandable_other_device": ("non_blocking=True", "non_blocking=False"),
     "torch_inherits_error": ("1 << 50", "1000"),
@@ -64,7 +64,7 @@ def shown_by(run):
 
 def rmm_flags(package):
     include = Path(package.submodule_search_locations[0], "include")
-    flags = [f"-I{include / folder}" for folder in (".", "rapids", "rapids/libcudacxx")]
+    flags = [f"-I{include / folder}" for folder in (".", "rapids", "rapids/libcudacxx", FOLDER)]
     flags += ["-DLIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE", "-DFMT_HEADER_ONLY"]
     return [*flags, "-DSPDLOG_FMT_EXTERNAL", include / "rmm/logger_impl/logger.cpp"]
 
