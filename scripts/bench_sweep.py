@@ -1,52 +1,58 @@
-"""What sweeps and stacks cost, on the simulator."""
+"""What sweeps, fits and stacks cost. PyTorch's parts need it, and GPT-2's needs transformers."""
 
-import json
+import importlib.util
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarking import PROGRAMS, VRAMLAB, compare
+from benchmarking import PROGRAMS, ROOT, VRAMLAB, compare, output
+
+from vramlab.machine.backend import choose_backend
 
 RETRIES = str(PROGRAMS / "retries")
+JOBS = ROOT / "fixtures/frameworks"
 
 
-def sweep(flags: list[str], *arguments: str) -> tuple[float, list[str]]:
-    """The whole command's seconds, and the outcomes."""
-    with tempfile.TemporaryDirectory() as folder:
-        result, start = Path(folder, "result.json"), time.perf_counter()
-        words = ["sweep", "--backend", "sim", "--json", str(result), *flags, "--", RETRIES]
-        subprocess.run([VRAMLAB, *words, *arguments], capture_output=True, check=True)
-        seconds = time.perf_counter() - start
-        return seconds, [trial["outcome"] for trial in json.loads(result.read_text())["trials"]]
+def seconds_of(words: str, *command: str, backend: str = "sim") -> Callable[[], float]:
+    def measure() -> float:
+        start = time.perf_counter()
+        line = [VRAMLAB, *words.split(), "--backend", backend, "--", *command]
+        subprocess.run(line, capture_output=True, check=True)
+        return time.perf_counter() - start
+
+    return measure
 
 
-def bench_rate() -> None:
-    def each(*flags: str) -> Callable[[], float]:
-        return lambda: sweep(list(flags), "500")[0] / 500 * 1000
+def bench_rate(calls: int) -> None:
+    def each(flags: str) -> Callable[[], float]:
+        whole = seconds_of(f"sweep {flags}", RETRIES, str(calls))
+        return lambda: whole() / calls * 1e6
 
-    peers = {"afresh": each(), "--fork": each("--fork")}
-    times = compare("A trial of a small C program, in a sweep of 500", "ms", peers, 3)
-    print(f"  trials a second: {1000 / times[0]:.0f} and {1000 / times[1]:.0f}")
+    peers = {"by default": each(""), "--cold": each("--cold")}
+    peers["a bare fork, exit and wait"] = lambda: output(str(PROGRAMS / "bare_forks"))[0] / 1000
+    times = compare(f"A trial of a small C program, in a sweep of {calls}", "us", peers, 3)
+    print(f"  a second: {', '.join(f'{1e6 / one:.0f}' for one in times)}")
 
 
-def bench_fork() -> None:
-    outcomes = []
+def bench_job(title: str, script: str, rounds: int) -> None:
+    command = sys.executable, str(JOBS / script)
+    peers = {name: seconds_of(name, *command) for name in ("run", "fit", "sweep")}
+    peers["run"]()  # which may build the simulator's operators
+    compare(title, "s", peers, rounds)
 
-    def whole(*flags: str) -> Callable[[], float]:
-        def measure() -> float:
-            seconds, found = sweep(list(flags), "40", "1000")
-            outcomes.append(found)
-            return seconds
 
-        return measure
-
-    peers = {"--fork": whole("--fork"), "afresh": whole()}
-    compare("A sweep of 40 calls, after a start that takes a second", "s", peers, 1)
-    print(f"  the outcomes are {'the same' if outcomes[0] == outcomes[1] else 'NOT the same'}")
+def bench_on_a_gpu() -> None:
+    command = sys.executable, str(JOBS / "convolve.py")
+    peers = {
+        name: seconds_of(name, *command, backend="gpu")
+        for name in ("sweep", "sweep -j1", "sweep --cold")
+    }
+    compare("The README's sweep, on a GPU", "s", peers, 1)
 
 
 def many_sites(count: int, folder: Path) -> Path:
@@ -109,9 +115,15 @@ def bench_stacks(depth: int) -> None:
 
 
 if __name__ == "__main__":
+    has_torch = importlib.util.find_spec("torch")
+    if has_torch and not choose_backend("auto").simulated:
+        bench_on_a_gpu()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    bench_rate()
-    bench_fork()
+    bench_rate(500)
+    if has_torch:
+        bench_job("A PyTorch script with ten tensors", "ten_tensors.py", 3)
+    if has_torch and importlib.util.find_spec("transformers"):
+        bench_job("Three training steps of GPT-2", "gpt2_steps.py", 1)
     bench_sites()
     for frames in (1, 100):
         bench_stacks(frames)

@@ -35,6 +35,12 @@ static inline uint64_t vl_round_up(uint64_t bytes, uint64_t step) {
     return bytes % step ? vl_add(bytes, step - bytes % step) : bytes;
 }
 
+/* Starts to bring in an object of at most two cache lines. */
+static inline void vl_prefetch(const void *object, uint64_t bytes) {
+    __builtin_prefetch(object);
+    __builtin_prefetch((const char *)object + bytes - 1);
+}
+
 /* The SplitMix64 finaliser. */
 static inline uint64_t vl_mix(uint64_t x) {
     x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;

@@ -13,6 +13,7 @@
 
 /* A second free is told from a foreign one for this many frees after the first. */
 enum { REMEMBERED_FREES = 16384 };
+enum { MOST_CACHED_ENTRIES = 16384 }; /* that the processor's caches can be expected to hold */
 
 static void (*reclaimer)(int device);
 static uint64_t free_count, version;
@@ -143,6 +144,17 @@ bool vl_ledger_commit(vl_event *event, vl_resource *resource) {
     if (try_commit(event, resource)) return true;
     if (reclaimer) reclaimer(resource->device);
     return try_commit(event, resource);
+}
+
+bool vl_ledger_prefetch(vl_kind kind, uint64_t key) {
+    vl_process_lock();
+    const bool is_large = vl_self.ledger.count > MOST_CACHED_ENTRIES;
+    if (is_large) {
+        vl_table_prefetch(&vl_self.ledger, kind, key);
+        vl_table_prefetch(&vl_self.ledger, VL_KIND_PAGE, key - key % VL_PAGE_BYTES);
+    }
+    vl_process_unlock();
+    return is_large;
 }
 
 bool vl_ledger_detach(vl_kind kind, uint64_t key, vl_resource *resource) {

@@ -34,6 +34,8 @@ void vl_ledger_diagnose_free(vl_event *event, vl_kind kind);
  * the capture says what the program had not given back. */
 void vl_ledger_drop_context(uint64_t context, bool abandoned);
 
+/* Starts to bring an entry into the processor's cache. Returns false if that is not needed. */
+bool vl_ledger_prefetch(vl_kind kind, uint64_t key);
 bool vl_ledger_find(vl_kind kind, uint64_t key, vl_resource *resource);
 typedef enum vl_block_state { VL_BLOCK_UNKNOWN, VL_BLOCK_LIVE, VL_BLOCK_FREED } vl_block_state;
 /* The live block that holds `address`, or else the last freed one that did. It reads the whole

@@ -3,109 +3,116 @@
 #include "base/util.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { FIRST_BUCKET_COUNT = 256, SLAB_NODES = 1023 };
+enum { FIRST_SLOT_COUNT = 256, MOST_SPARSE_SLOTS = 1 << 14 };
 
-typedef struct vl_node {
-    vl_resource resource; /* first, so that an entry is its node */
-    struct vl_node *next;
-} vl_node;
-
-typedef struct vl_slab {
-    struct vl_slab *next;
-    vl_node nodes[SLAB_NODES];
-} vl_slab;
+/* Open addressing, with the hash in the slot, so that a search reads no entry but its own. A slot
+ * that has been vacated keeps its hash, which is never 0. */
+typedef struct vl_slot {
+    uint64_t hash;
+    vl_resource *entry;
+} vl_slot;
 
 /* cuMemFree takes all three kinds of device block, so they share their keys. */
 static unsigned space_of(unsigned kind) { return kind <= VL_KIND_POOLED ? VL_KIND_DEVICE : kind; }
 
-static vl_node **bucket_of(const vl_table *table, unsigned kind, uint64_t key) {
-    return &table->buckets[vl_mix(key + space_of(kind)) & (table->bucket_count - 1)];
+static uint64_t hash_of(unsigned kind, uint64_t key) {
+    return vl_mix(key + space_of(kind)) | (uint64_t)1 << 63;
 }
 
-static void link_node(vl_table *table, vl_node *node) {
-    vl_node **bucket = bucket_of(table, node->resource.kind, node->resource.key);
-    node->next = *bucket;
-    *bucket = node;
+static vl_slot *slot_at(const vl_table *table, uint64_t place) {
+    return &table->slots[place & (table->slot_count - 1)];
 }
 
-/* A table that cannot grow still works, with longer chains. */
-static void grow(vl_table *table) {
-    size_t old_count = table->bucket_count, count = old_count ? 2 * old_count : FIRST_BUCKET_COUNT;
-    vl_node **old = table->buckets, **buckets = (vl_node **)calloc(count, sizeof(vl_node *));
-    if (!buckets) return;
-    table->buckets = buckets;
-    table->bucket_count = count;
-    for (size_t i = 0; i < old_count; i++) {
-        for (vl_node *node = old[i], *next = NULL; node; node = next) {
-            next = node->next;
-            link_node(table, node);
-        }
+static vl_slot *slot_of(const vl_table *table, const vl_resource *entry) {
+    uint64_t place = hash_of(entry->kind, entry->key);
+    while (slot_at(table, place)->entry != entry) place++;
+    return slot_at(table, place);
+}
+
+/* Of two entries with one key, the later is found first. */
+static void fill_slot(vl_table *table, vl_slot added) {
+    for (uint64_t place = added.hash; added.entry; place++) {
+        vl_slot *slot = slot_at(table, place);
+        const vl_slot present = *slot;
+        if (present.entry && present.hash != added.hash) continue;
+        table->vacated -= present.hash && !present.entry;
+        *slot = added;
+        added = present;
     }
-    free((void *)old);
 }
 
-static void add_slab(vl_table *table) {
-    vl_slab *slab = malloc(sizeof *slab);
-    if (!slab) return;
-    slab->next = table->slabs;
-    table->slabs = slab;
-    for (size_t i = SLAB_NODES; i-- > 0;) {
-        slab->nodes[i].next = table->spare;
-        table->spare = &slab->nodes[i];
-    }
+/* A small table is kept sparse, so that a search nearly always ends at its first slot. */
+static size_t room_in(size_t slot_count) {
+    return slot_count <= MOST_SPARSE_SLOTS ? slot_count / 8 : slot_count / 4 * 3;
+}
+
+/* A table that cannot grow still works, until it is full. */
+static void rebuild(vl_table *table) {
+    const vl_table old = *table;
+    size_t count = FIRST_SLOT_COUNT;
+    while (2 * room_in(count) < 3 * (table->count + 1)) count *= 2;
+    vl_slot *slots = vl_allocate_large(count * sizeof *slots);
+    if (!slots) return;
+    table->slots = memset(slots, 0, count * sizeof *slots);
+    table->slot_count = count;
+    table->vacated = 0;
+    for (size_t i = 0; i < old.slot_count; i++) fill_slot(table, old.slots[i]);
+    free(old.slots);
 }
 
 vl_resource *vl_table_insert(vl_table *table, const vl_resource *resource) {
-    if (table->count >= table->bucket_count) grow(table);
-    if (!table->spare) add_slab(table);
-    vl_node *node = table->spare;
-    if (!node || !table->buckets) return NULL;
-    table->spare = node->next;
-    node->resource = *resource;
-    link_node(table, node);
+    if (table->count + table->vacated >= room_in(table->slot_count)) rebuild(table);
+    const bool has_room = table->count + table->vacated + 1 < table->slot_count;
+    vl_resource *entry = has_room ? vl_slab_take(&table->entries, sizeof *entry) : NULL;
+    if (!entry) return NULL;
+    *entry = *resource;
+    fill_slot(table, (vl_slot){hash_of(entry->kind, entry->key), entry});
     table->count++;
-    return &node->resource;
+    return entry;
 }
 
 vl_resource *vl_table_find(const vl_table *table, vl_kind kind, uint64_t key) {
+    const uint64_t hash = hash_of(kind, key);
     if (!table->count) return NULL;
-    for (vl_node *node = *bucket_of(table, kind, key); node; node = node->next) {
-        if (node->resource.key == key && space_of(node->resource.kind) == space_of(kind))
-            return &node->resource;
+    for (uint64_t place = hash; slot_at(table, place)->hash; place++) {
+        vl_resource *entry = slot_at(table, place)->entry;
+        if (slot_at(table, place)->hash != hash || !entry) continue;
+        vl_prefetch(entry, sizeof *entry);
+        if (entry->key == key && space_of(entry->kind) == space_of(kind)) return entry;
     }
     return NULL;
 }
 
+void vl_table_prefetch(const vl_table *table, vl_kind kind, uint64_t key) {
+    if (table->count) __builtin_prefetch(slot_at(table, hash_of(kind, key)));
+}
+
 void vl_table_remove(vl_table *table, vl_resource *entry) {
-    vl_node *node = (vl_node *)entry, **link = bucket_of(table, entry->kind, entry->key);
-    while (*link != node) link = &(*link)->next;
-    *link = node->next;
-    node->next = table->spare;
-    table->spare = node;
+    vl_slot *slot = slot_of(table, entry);
+    slot->entry = NULL;
+    table->vacated++;
+    /* No search needs to pass a vacated slot that lies before an empty one. */
+    uint64_t place = (uint64_t)(slot - table->slots);
+    for (; !slot_at(table, place + 1)->hash && slot->hash && !slot->entry; table->vacated--) {
+        slot->hash = 0;
+        slot = slot_at(table, --place);
+    }
+    vl_slab_give(&table->entries, entry, sizeof *entry);
     table->count--;
 }
 
 void vl_table_destroy(vl_table *table) {
-    for (vl_slab *slab = table->slabs, *next = NULL; slab; slab = next) {
-        next = slab->next;
-        free(slab);
-    }
-    free((void *)table->buckets);
+    vl_slab_clear(&table->entries);
+    free(table->slots);
     *table = (vl_table){0};
 }
 
 vl_resource *vl_table_next(const vl_table *table, const vl_resource *entry) {
-    size_t index = 0;
-    if (entry) {
-        vl_node *next = ((const vl_node *)entry)->next;
-        if (next) return &next->resource;
-        index = (size_t)(bucket_of(table, entry->kind, entry->key) - table->buckets) + 1;
-    }
-    for (; index < table->bucket_count; index++) {
-        if (table->buckets[index]) return &table->buckets[index]->resource;
-    }
-    return NULL;
+    size_t index = entry ? (size_t)(slot_of(table, entry) - table->slots) + 1 : 0;
+    while (index < table->slot_count && !table->slots[index].entry) index++;
+    return index < table->slot_count ? table->slots[index].entry : NULL;
 }
 
 const struct vl_origin *vl_table_largest_since(const vl_table *table, uint64_t serial) {

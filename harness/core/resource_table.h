@@ -2,21 +2,23 @@
 #ifndef VL_RESOURCE_TABLE_H
 #define VL_RESOURCE_TABLE_H
 
+#include "base/slab.h"
 #include "resource.h"
 
 #include <stddef.h>
 
 typedef struct vl_table {
-    struct vl_node **buckets;
-    struct vl_node *spare;
-    struct vl_slab *slabs;
-    size_t bucket_count, count;
+    struct vl_slot *slots;
+    vl_slab entries;
+    size_t slot_count, count, vacated;
 } vl_table;
 
 /* Entries never move. Returns NULL when the host is out of memory. */
 vl_resource *vl_table_insert(vl_table *table, const vl_resource *resource);
 /* Finds `key` among all the kinds that one call could free along with `kind`. */
 vl_resource *vl_table_find(const vl_table *table, vl_kind kind, uint64_t key);
+/* Starts to bring in the memory that finding it will read. */
+void vl_table_prefetch(const vl_table *table, vl_kind kind, uint64_t key);
 void vl_table_remove(vl_table *table, vl_resource *entry);
 void vl_table_destroy(vl_table *table);
 

@@ -69,4 +69,7 @@ static inline int vl_model_card_at(const char *pci_address) {
     return bus > 0 && bus <= VL_MAX_DEVICES ? (int)bus - 1 : -1;
 }
 
+/* A hint that lets the model fetch its records of a block while the shim fetches its own. */
+VL_API void vl_model_expect_free(uint64_t address);
+
 #endif

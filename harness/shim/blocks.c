@@ -88,6 +88,9 @@ CUresult shim_note_made(vl_event *event, vl_kind kind, uint64_t key) {
 CUresult shim_begin_free(vl_event *event, vl_kind kind, vl_resource *resource) {
     if (!event->handle) event->point = VL_POINT_NONE;
     resource->key = 0;
+    /* With very many blocks, the ledger and the model would each wait for memory in turn. */
+    if (driver.expect_free && vl_ledger_prefetch(kind, event->handle))
+        driver.expect_free(event->handle);
     /* Rules may select a free by its size or device, which only the ledger knows. */
     if (vl_gate_is_watching(event->point) && vl_ledger_find(kind, event->handle, resource)) {
         event->bytes = resource->bytes;

@@ -7,6 +7,8 @@
 
 static _Atomic uint64_t primary_contexts[VL_MAX_DEVICES];
 
+VL_THREAD_LOCAL bool shim_has_context;
+
 int shim_current_device(void) {
     CUdevice device = -1;
     return driver.cuCtxGetDevice(&device) == CUDA_SUCCESS ? device : -1;
@@ -20,8 +22,14 @@ uint64_t shim_current_context(void) {
 
 int shim_stream_device(CUstream stream) {
     CUcontext context = NULL;
-    if (stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) return shim_current_device();
-    if (vl_self.devices[0] && !vl_self.devices[1]) return 0;
+    const bool is_only_device = vl_self.devices[0] && !vl_self.devices[1];
+    if (stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) {
+        if (is_only_device && shim_has_context) return 0;
+        const int device = shim_current_device();
+        shim_has_context = device >= 0;
+        return device;
+    }
+    if (is_only_device) return 0;
     if (driver.cuStreamGetCtx(stream, &context) != CUDA_SUCCESS) return -1;
     for (int device = 0; device < VL_MAX_DEVICES && vl_self.devices[device]; device++) {
         if (primary_contexts[device] == (uintptr_t)context) return device;

@@ -1,5 +1,5 @@
 /* Stream-ordered pools, charged by what they reserve. Only the driver knows when a pool grows, so
- * it is asked after each allocation, and growth past the limit is undone. */
+ * it is asked after an allocation, and growth past the limit is undone. */
 #include "shim.h"
 
 #include "base/util.h"
@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <x86intrin.h>
 
 #define POOL_GROWTH_STEP (32 * VL_MIB) /* as measured; it only ever informs a report */
 
@@ -18,7 +19,8 @@ typedef struct pool {
     _Atomic uint64_t allocated, freed; /* bytes of blocks, which can outlast the pool's handle */
     vl_lock lock; /* held from an allocation to its charge, so none lands in doomed growth */
     _Atomic uint64_t charged;
-    int16_t device; /* -1 for a pool of host memory */
+    uint64_t last_cycle; /* at which an allocation ended; under the lock */
+    int16_t device;      /* -1 for a pool of host memory */
 } pool;
 
 static pthread_mutex_t pools_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -138,6 +140,15 @@ static void undo_growth(const request *asked) {
     shim_end_own_calls(mode);
 }
 
+/* A real pool grows or shrinks through the kernel, which takes tens of microseconds. If its last
+ * allocation ended far more recently than that, it has done neither. */
+static bool has_had_time(pool *record) {
+    enum { TOO_FEW_CYCLES_TO_MAP = 10000 };
+    const uint64_t before = record->last_cycle;
+    record->last_cycle = __rdtsc();
+    return record->last_cycle - before > TOO_FEW_CYCLES_TO_MAP;
+}
+
 /* With the pool's lock held. event->cause is set when it is the limit that refuses. */
 static CUresult try_allocation(const request *asked) {
     pool *record = asked->from;
@@ -155,7 +166,10 @@ static CUresult try_allocation(const request *asked) {
     CUresult result = call_driver(asked);
     if (result != CUDA_SUCCESS) return result;
 
-    uint64_t reserved = reserved_bytes(record), growth = vl_subtract(reserved, record->charged);
+    const bool may_have_changed =
+        certain_growth || vl_the_session->simulated || has_had_time(record);
+    const uint64_t reserved = may_have_changed ? reserved_bytes(record) : record->charged;
+    const uint64_t growth = vl_subtract(reserved, record->charged);
     if (growth && !vl_limit_reserve(event, growth)) {
         undo_growth(asked);
         return CUDA_ERROR_OUT_OF_MEMORY;

@@ -3,6 +3,7 @@
 #ifndef VL_SHIM_H
 #define VL_SHIM_H
 
+#include "base/util.h"
 #include "core/gate.h"
 #include "core/ledger.h"
 
@@ -54,6 +55,7 @@ typedef struct shim_driver {
 #define HELPER(symbol) __typeof__(symbol) *(symbol);
     SHIM_HELPERS(HELPER)
 #undef HELPER
+    void (*expect_free)(uint64_t address); /* only the model has this */
 } shim_driver;
 
 extern shim_driver driver;
@@ -77,6 +79,8 @@ CUresult shim_redirect(CUresult result, const char *name, int version, void **fu
 /* Passes the gate; returns the error to fail with, or CUDA_SUCCESS to go on. */
 CUresult shim_admit(vl_event *event);
 int shim_current_device(void); /* -1 with no context */
+/* This thread had one when it last asked, and has made no call since that could take it away. */
+extern VL_THREAD_LOCAL bool shim_has_context;
 uint64_t shim_current_context(void);
 /* -1 when the driver cannot say. */
 int shim_stream_device(CUstream stream);

@@ -80,6 +80,7 @@ static void start_once(void) {
 #include "core/calls.def"
     SHIM_HELPERS(VL_SYMBOL)
 #undef VL_SYMBOL
+    driver.expect_free = (__typeof__(&vl_model_expect_free))dlsym(library, "vl_model_expect_free");
     dlerror(); /* a symbol that this driver lacks is not the program's error to find */
     attach_model(library);
     vl_ledger_set_reclaimer(shim_trim_pools);

@@ -11,6 +11,8 @@
     (VL_ONLY(ALLOC_DEVICE) | VL_ONLY(ALLOC_MANAGED) | VL_ONLY(ALLOC_ASYNC) | VL_ONLY(HOST_ALLOC) | \
      VL_ONLY(HOST_REGISTER) | VL_ONLY(EVENT_CREATE) | VL_ONLY(STREAM_CREATE) | VL_ONLY(MEMINFO))
 
+#define CAN_DROP_CONTEXT (VL_ONLY(DEVICE_SET) | VL_ONLY(DEVICE_RESET))
+
 CUresult shim_admit(vl_event *event) {
     bool needs_context = vl_point_in(event->point, NEED_CONTEXT);
     if (event->device < 0 && (needs_context || vl_gate_is_watching(event->point))) {
@@ -63,6 +65,7 @@ static uint64_t explicit_stream(CUstream stream, bool per_thread) {
         CUresult result = CUDA_SUCCESS;                                                            \
         CUresult outcome = (body);                                                                 \
         (void)result;                                                                              \
+        if (vl_point_in(VL_POINT_##point_id, CAN_DROP_CONTEXT)) shim_has_context = false;          \
         if (VL_POINT_##point_id == VL_POINT_COPY || VL_POINT_##point_id == VL_POINT_MEMSET)        \
             shim_check_pointers(&event, outcome);                                                  \
         if (vl_the_session->keeps_work_pending) outcome = shim_delay_work(&event, outcome);        \

@@ -1,3 +1,4 @@
+#include "base/slab.h"
 #include "memory.h"
 #include "page_index.h"
 
@@ -18,7 +19,14 @@ typedef struct region {
     block *whole;
 } region;
 
+typedef struct shared_page {
+    region region;
+    page_index index;
+} shared_page;
+
 static void *regions, *arenas;
+static vl_slab block_slab, page_slab;
+static region *pages[1 << 12]; /* those of small blocks, by page number, to spare the search */
 static region *recent;
 static heap address_space, mapped;
 
@@ -37,10 +45,26 @@ static bool shares_its_page(const block *one) {
     return one->span && one->span->bytes < VL_PAGE_BYTES && one->kind != BLOCK_POOLED;
 }
 
+static region **place_of_page(uint64_t address) {
+    return &pages[address / VL_PAGE_BYTES % VL_COUNT(pages)];
+}
+
+static region *known_page(uint64_t address) {
+    region *page = *place_of_page(address);
+    return page && address - page->address < VL_PAGE_BYTES ? page : NULL;
+}
+
+static void *take_from(vl_slab *slab, size_t bytes) {
+    void *taken = vl_slab_take(slab, bytes);
+    if (!taken) vl_model_out_of_memory();
+    return taken;
+}
+
 /* A free looks one address up several times. */
 static region *find_region(uint64_t address, uint64_t bytes) {
     if (recent && address - recent->address < recent->bytes) return recent;
-    return recent = find_range(&regions, address, bytes);
+    region *page = known_page(address);
+    return recent = page ? page : find_range(&regions, address, bytes);
 }
 
 static region *add_region(void **tree, region made) {
@@ -50,10 +74,29 @@ static region *add_region(void **tree, region made) {
     return added;
 }
 
+static region *add_page(uint64_t address) {
+    shared_page *page = take_from(&page_slab, sizeof *page);
+    page->region = (region){address, VL_PAGE_BYTES, &page->index, NULL};
+    index_clear(&page->index);
+    if (!tsearch(page, &regions, compare_ranges)) vl_model_out_of_memory();
+    return *place_of_page(address) = &page->region;
+}
+
+static void remove_region(region *removed) {
+    tdelete(removed, &regions, compare_ranges);
+    recent = NULL;
+    if (removed->whole) {
+        free(removed);
+        return;
+    }
+    if (known_page(removed->address)) *place_of_page(removed->address) = NULL;
+    vl_slab_give(&page_slab, removed, sizeof(shared_page));
+}
+
 block *add_block(block made) {
     static uint64_t ids;
     assert(!block_overlapping(made.address, made.bytes));
-    block *added = NEW(block);
+    block *added = take_from(&block_slab, sizeof *added);
     *added = made;
     added->id = ++ids;
     if (!shares_its_page(added)) {
@@ -63,10 +106,8 @@ block *add_block(block made) {
     }
     const uint64_t offset = made.address % VL_PAGE_BYTES;
     region *page = find_region(made.address, 1);
-    if (!page)
-        page = add_region(&regions,
-                          (region){made.address - offset, VL_PAGE_BYTES, NEW(page_index), NULL});
-    index_add(page->small_blocks, offset, added);
+    if (!page) page = add_page(made.address - offset);
+    index_add(page->small_blocks, offset, added, added->span);
     return added;
 }
 
@@ -74,14 +115,16 @@ void remove_block(block *removed) {
     note_departure(removed);
     region *holder = find_region(removed->address, 1);
     if (!holder->whole) index_remove(holder->small_blocks, removed->address - holder->address);
-    if (holder->whole || !holder->small_blocks->groups_in_use) {
-        tdelete(holder, &regions, compare_ranges);
-        free(holder->small_blocks);
-        free(holder);
-        recent = NULL;
-    }
+    if (holder->whole || !holder->small_blocks->groups_in_use) remove_region(holder);
     storage_release(removed->storage);
-    free(removed);
+    vl_slab_give(&block_slab, removed, sizeof *removed);
+}
+
+void vl_model_expect_free(uint64_t address) {
+    model_lock();
+    const region *page = known_page(address);
+    if (page) index_prefetch(&((const shared_page *)page)->index, address - page->address);
+    model_unlock(NULL);
 }
 
 block *block_overlapping(uint64_t address, uint64_t bytes) {

@@ -1,9 +1,20 @@
 #include "heap.h"
 
+#include "base/slab.h"
 #include "model.h"
 
 #include <assert.h>
 #include <search.h>
+
+static vl_slab spans;
+
+static span *new_span(void) {
+    span *made = vl_slab_take(&spans, sizeof *made);
+    if (!made) vl_model_out_of_memory();
+    return made;
+}
+
+static void free_span(void *dead) { vl_slab_give(&spans, dead, sizeof(span)); }
 
 static int by_size_and_age(const void *left, const void *right) {
     const span *a = left, *b = right;
@@ -40,7 +51,7 @@ static void unlist_hole(heap *from, span *hole) {
 }
 
 void heap_add(heap *into, uint64_t start, uint64_t bytes, void *range) {
-    span *hole = NEW(span);
+    span *hole = new_span();
     *hole = (span){.start = start, .bytes = bytes, .range = range};
     list_hole(into, hole);
 }
@@ -54,7 +65,7 @@ static span *take_hole(heap *from, uint64_t least) {
 
 /* Leaves `bytes` in `lower`, and returns the rest. */
 static span *split(span *lower, uint64_t bytes) {
-    span *rest = NEW(span);
+    span *rest = new_span();
     *rest = (span){.start = lower->start + bytes,
                    .bytes = lower->bytes - bytes,
                    .below = lower,
@@ -85,7 +96,7 @@ static void absorb_above(span *lower) {
     lower->bytes += upper->bytes;
     lower->above = upper->above;
     if (lower->above) lower->above->below = lower;
-    free(upper);
+    free_span(upper);
 }
 
 bool heap_give(heap *to, span *used) {
@@ -103,11 +114,11 @@ bool heap_give(heap *to, span *used) {
         list_hole(to, used);
         return false;
     }
-    free(used);
+    free_span(used);
     return true;
 }
 
 void heap_clear(heap *unused) {
-    tdestroy(unused->holes, free);
+    tdestroy(unused->holes, free_span);
     unused->holes = NULL;
 }

@@ -49,11 +49,12 @@ def test_a_fault_that_the_program_never_sees_is_no_coverage(sim, job):
     assert not any(row["failed"] for row in run.result["coverage"])
 
 
-def test_a_long_loop_takes_two_trials_for_each_line(sim, job):
+def test_a_long_loop_takes_few_trials_for_each_line(sim, job):
     command = job("cupy", "for _ in range(500):\n  try: make(1)\n  except Oom: pass")
     run = sim.sweep("", *command)
-    assert (run.code, [trial["ordinal"] for trial in run.result["trials"]]) == (0, [1, 500])
-    assert "498 calls from the same lines" in run.stdout
+    ordinals = [trial["ordinal"] for trial in run.result["trials"]]
+    assert (run.code, len(ordinals), ordinals[0], ordinals[-1]) == (0, 32, 1, 500)
+    assert "468 calls from the same lines" in run.stdout
     assert sim.sweep("--every-call --shard 1/500", *command).result["planned_trials"] == 500
 
 

@@ -44,6 +44,7 @@ def _core() -> "Any":
         ("vl_tensor_admit", ctypes.c_bool, [number, ctypes.c_int, number]),
         ("vl_tensor_granted", None, [number]),
         ("vl_tensor_freed", None, [number]),
+        ("vl_tensor_is_any_live", ctypes.c_bool, []),
         ("vl_tensor_mark", number, []),
         ("vl_tensor_thread_bytes", number, []),
         ("vl_tensor_blame_error", None, [number, number]),
@@ -156,8 +157,13 @@ def _count_until_exit(settings: "dict[str, Any]") -> None:
     if settings["leaks"]:
         path = Path(settings["session"], "hooks.py").resolve().with_name("variables.py")
         leftovers = runpy.run_path(str(path))["Leftovers"](settings["leaks"] == "beside-clean")
-        _exit_steps.extend([leftovers.drop_variables, gc.collect])
+        is_any_live = _core().vl_tensor_is_any_live
+        _exit_steps.extend([leftovers.drop_variables, lambda: is_any_live() and gc.collect()])
     _exit_steps.extend([_let_threads_rest, _core().vl_tensor_stop_counting])
+    if settings["is_copied"]:
+        path = Path(settings["session"], "hooks.py").resolve().with_name("teardown.py")
+        skip = runpy.run_path(str(path))["skip_last_collections"]
+        _exit_steps.append(lambda: skip(settings["session"]))
 
 
 def _start_census(name: str, settings: "dict[str, Any]") -> None:
@@ -192,6 +198,7 @@ def _at_exit(session: bytes) -> None:
     _list_modules(session)
     for step in _exit_steps:
         step()
+    _exit_steps.clear()  # they hold objects of the program's, whose destructors must still run
 
 
 def follow_torch(torch: "Any", library: str) -> None:

@@ -123,7 +123,7 @@ def parser() -> Parser:
         "--jobs",
         type=count,
         metavar="N",
-        help="trials at once (default: one a core; 1 on a GPU)",
+        help="trials at once (default: one a core; on a GPU, 1 cold or up to 4 warm)",
     )
     add(
         "--shard",

@@ -32,6 +32,7 @@ from vramlab.workflows.sweep.warm import seconds_after_stops
 _UNSEEN_BYTES = 2 << 30
 _QUICK_SECONDS = 0.2  # for all of a sweep's cold starts; copies would save nothing worth a doubt
 _FEWEST_COPIES = 3
+_COPIES_ON_A_GPU = 4
 _ANNOUNCED_SECONDS = 2
 
 
@@ -84,6 +85,7 @@ class _Sweep:
         if seconds >= _ANNOUNCED_SECONDS:
             if is_warm:
                 simulated = self._settings.plan.backend.simulated
+                at_once = min(self._rounds.copies_at_once, len(jobs))
                 seconds = (
                     clean.ending.seconds + seconds_after_stops(clean, jobs, simulated) / at_once
                 )
@@ -187,20 +189,25 @@ class _Sweep:
         )
 
 
-def _share_the_card(rounds: Rounds, clean: Observation) -> None:
+def _share_the_card(rounds: Rounds, settings: SweepSettings, clean: Observation) -> None:
+    """A copy spends most of its time starting CUDA, so by default a few overlap, as long as they
+    leave half of the card's free memory to others."""
     each = clean.peak_bytes + _UNSEEN_BYTES * clean.status["processes"]
     room = max(free_bytes_of_fullest_card() // max(each, 1), 1)
-    if room < rounds.at_once:
+    if not settings.jobs:
+        rounds.copies_at_once = min(rounds.copies_at_once, room // 2) or 1
+    elif room < settings.jobs:
+        rounds.at_once = rounds.copies_at_once = room
         warning = f"trials ran {room} at a time, since each may need {size(each)} of the card"
-        rounds.warnings[warning], rounds.at_once = None, room
+        rounds.warnings[warning] = None
 
 
 def _sweep_with(judge: Judge, rounds: Rounds) -> SweepRecord:
     """A warm sweep has one cold clean run, and its originals stand for the second."""
     settings, why_cold = judge.settings, ""
     clean = rounds.run_clean()
-    if not settings.plan.backend.simulated and rounds.at_once > 1:
-        _share_the_card(rounds, clean)
+    if not settings.plan.backend.simulated and rounds.copies_at_once > 1:
+        _share_the_card(rounds, settings, clean)
     if not settings.cold and not settings.only:
         warm = _Sweep(judge, rounds, is_warm=True)
         try:
@@ -222,11 +229,15 @@ def _sweep_with(judge: Judge, rounds: Rounds) -> SweepRecord:
 
 def _sweep_program(settings: SweepSettings) -> SweepRecord:
     simulated = settings.plan.backend.simulated
-    at_once = settings.jobs or (len(os.sched_getaffinity(0)) if simulated else 1)
+    cores = len(os.sched_getaffinity(0))
+    at_once = settings.jobs or (cores if simulated else 1)
+    copies = (
+        at_once if settings.jobs or simulated or settings.cold else min(cores, _COPIES_ON_A_GPU)
+    )
     usual: set[bytes] = set()  # a worker that starts after the clean runs inherits theirs
-    with Workers(at_once, lambda: runner(settings, usual)) as workers:
+    with Workers(copies, lambda: runner(settings, usual)) as workers:
         judge = Judge(settings)
-        return _sweep_with(judge, Rounds(judge, workers, at_once, usual))
+        return _sweep_with(judge, Rounds(judge, workers, usual, at_once, copies))
 
 
 def sweep(settings: SweepSettings) -> SweepResult:

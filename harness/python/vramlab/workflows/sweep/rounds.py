@@ -48,11 +48,16 @@ class Rounds:
     entries: Entries
 
     def __init__(
-        self, judge: Judge, workers: Workers[Task, Reply], at_once: int, usual: set[bytes]
+        self,
+        judge: Judge,
+        workers: Workers[Task, Reply],
+        usual: set[bytes],
+        at_once: int,
+        copies: int,
     ) -> None:
         self._judge, self._settings = judge, judge.settings
         self._workers, self._usual = workers, usual
-        self.at_once = at_once
+        self.at_once, self.copies_at_once = at_once, copies  # cold runs, and copies
         self.warnings: dict[str, None] = {}
         self.cleans: list[Observation] = []  # all are cold
 
@@ -70,10 +75,8 @@ class Rounds:
         for _ in self._workers.answers():
             pass
 
-    def _ran_in_parallel(self, seen: Observation, verdict: Verdict) -> bool:
+    def _may_be_a_neighbours(self, seen: Observation, verdict: Verdict) -> bool:
         """Whether other trials, through the card, a file or a port, may have decided this one."""
-        if self.at_once == 1:
-            return False
         if self._settings.plan.backend.simulated:
             could = verdict.failed and verdict.outcome == "error"
         else:
@@ -90,7 +93,7 @@ class Rounds:
         program hide one, so a failure is dropped only if it stays away twice."""
         judge = self._judge
         first = verdict = judge.verdict(seen)
-        doubtful = self._ran_in_parallel(seen, verdict)
+        doubtful = self.at_once > 1 and self._may_be_a_neighbours(seen, verdict)
         for _ in range(_RETRIES):
             if verdict.outcome == "wrong-output" or (
                 verdict.outcome == "hang" and not self._settings.timeout
@@ -126,7 +129,9 @@ class Rounds:
             record(self.entries.make(*trial))
 
     def _warm_entry(self, job: Job, seen: Observation, verdict: Verdict) -> Entry | None:
-        if not _is_pass(verdict) or self._ran_in_parallel(seen, verdict):
+        if not _is_pass(verdict) or (
+            self.copies_at_once > 1 and self._may_be_a_neighbours(seen, verdict)
+        ):
             return None
         return self.entries.make(job, job, seen, verdict) | {"is_warm": True}
 
@@ -175,7 +180,7 @@ class Rounds:
         models: dict[tuple[Connection, int], _Model] = {}
         passes: list[tuple[Job, Entry]] = []
         doubtful: list[tuple[Job, Observation | None]] = []
-        for worker, job, trial in copies.run(jobs, self.at_once):
+        for worker, job, trial in copies.run(jobs, self.copies_at_once):
             seen, entry = None, None
             if isinstance(trial, Copied):
                 seen, verdict = trial.seen, judge.verdict(trial.seen)

@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 # A framework's trials are slower, and most of its calls lie beneath the same handlers.
-_BUDGET, _BUDGET_WITH_TENSORS = 1000, 64
+_BUDGET, _BUDGET_WITH_TENSORS = 1000, 32
 _FEWEST = 3
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
