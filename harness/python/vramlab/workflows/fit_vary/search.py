@@ -1,9 +1,11 @@
 """Chooses the next value to run: where a forecast puts the edge, or else by bisection."""
 
 import bisect
+import math
 from collections.abc import Callable
 
-_PATIENCE = 8  # forecasts that may be followed, before bisection bounds the number of runs
+_PATIENCE = 10  # forecasts that may be followed, before bisection bounds the number of runs
+_FIRST_LEAP = 16  # one run does not show whether sizes grow as the value or as its square
 _LOOK_AHEAD = 12  # fragmentation lets some values pass above the first that fails
 
 
@@ -32,8 +34,10 @@ class Search:
         failed = (value for value, passed in self._outcomes.items() if not passed)
         return min(failed, default=self._highest + 1)
 
-    def _stride(self, upwards: bool) -> int:
-        self._strides[upwards] = 3 * self._strides[upwards] or 1
+    def _stride(self, upwards: bool, value: int) -> int:
+        """A forecast is mostly out by one, if at all; else by some share of the value."""
+        last = self._strides[upwards]
+        self._strides[upwards] = max(3 * last, value // 200) if last else 1
         return self._strides[upwards]
 
     def next_value(self, fits: Callable[[int], bool] | None) -> int | None:
@@ -46,8 +50,11 @@ class Search:
         if low + 1 == high:
             return None
         middle, has_failed = (low + high) // 2, high <= self._highest
+        if fits and sum(self._outcomes.values()) == 1 and high > 4 * (low + 1):
+            leap = math.isqrt((low + 1) * high) if has_failed else _FIRST_LEAP * (low + 1)
+            return max(_edge(fits, low, min(leap, high - 1)), low + 1)
         if not fits or len(self._outcomes) >= _PATIENCE or (has_failed and fits(high + high // 4)):
             return middle if has_failed else min(2 * low + 1, self._highest)
         if (edge := _edge(fits, low, min(high, self._highest))) == high:
-            return max(high - self._stride(upwards=False), middle)
-        return edge if edge > low else min(low + self._stride(upwards=True), middle)
+            return max(high - self._stride(False, high), middle)
+        return edge if edge > low else min(low + self._stride(True, low), middle)
