@@ -64,6 +64,8 @@ class Demand:
             elif event.point == "free.device" and not is_retrying:
                 self.steps.append(_TRIM)
         self.has_segments = bool(segments) and "PyTorch" in caches_in(capture, events[0].process)
+        stacks = (origin.stack for origin in capture.origins.values())
+        self.uses_cudnn = any("/libcudnn" in frame[0] for stack in stacks for frame in stack)
         falls = sum(later < earlier for earlier, later in itertools.pairwise(segments))
         self.grows_down = 2 * falls > len(segments)
 
@@ -74,7 +76,7 @@ class Demand:
     def play(self, sizes: list[int], room: int) -> int | None:
         """The most that it holds, or None if it runs out.
 
-        A tensor that is freed at once is taken for a workspace, which libraries can do without.
+        A tensor that is freed at once may be a workspace, which cuDNN can do without.
         """
         direct = cache_model.Exact()
         cached = cache_model.PyTorch(self.grows_down) if self.has_segments else cache_model.Exact()
@@ -92,7 +94,8 @@ class Demand:
                 continue
             others = direct.held + cached.held - cache.held
             blocks[step] = cache.take(sizes[step], request.stream, room - others)
-            if blocks[step] is None and not (request.is_tensor and following == ~step):
+            is_workspace = self.uses_cudnn and request.is_tensor and following == ~step
+            if blocks[step] is None and not is_workspace:
                 return None
             most = max(most, others + cache.held)
         return most

@@ -129,11 +129,7 @@ def _shortfall(side: Side) -> Iterator[str]:
     elif result["timed_out"] or result["program_exit_code"]:
         how = "timed out" if result["timed_out"] else f"exited with {result['program_exit_code']}"
         yield f"the run of {file} {how}, so it may not have reached its peak"
-    elif any(
-        row["reason"] == "framework"
-        or (row["reason"] in ("limit", "device") and "tensors" not in result)
-        for row in result["refusals"]
-    ):
+    elif result.get("out_of_memory_errors"):
         yield (
             f"the run of {file} ran out of memory and went on, so its peak is set by the room that "
             "it had; give it more"
@@ -149,7 +145,7 @@ def _measure(peak: Peak | None) -> Measure:
     if not peak:
         return Measure(reserved=0)
     kinds = [(kind, peak["kinds"].get(kind, 0)) for kind in ROLES if peak["level"] == "tensors"]
-    lines = peak["lines"]
+    lines = [*peak["lines"], *peak.get("other_lines", [])]
     return Measure(peak["allocated_bytes"], lines, peak["reserved_bytes"], kinds)
 
 

@@ -12,7 +12,7 @@ from vramlab.analysis.explanations import Explainer
 from vramlab.analysis.forecast import Forecast, Sample, demand_of
 from vramlab.analysis.peaks import peaks
 from vramlab.analysis.reads import doubts_of_failure
-from vramlab.analysis.refusals import seen_refusals
+from vramlab.analysis.refusals import saw_out_of_memory
 from vramlab.analysis.simulator import simulator_figures
 from vramlab.base.text import size
 from vramlab.capture.reader import Event
@@ -57,7 +57,7 @@ def _room(seen: Observation) -> int:
 
 def _ran_out(seen: Observation, why: str | None) -> bool:
     """A program that catches the error and goes on has not run with the value it was given."""
-    if seen_refusals(seen.capture):
+    if saw_out_of_memory(seen.capture):
         return True
     was_last = any(one.ordinal == seen.status["allocations"] for one in _shortages(seen))
     return bool(why and (was_last or _XLA_RAN_OUT.search(seen.stderr)))
