@@ -6,6 +6,7 @@
 #include "pending_reads.h"
 #include "subjects/boundary.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -102,19 +103,33 @@ static vl_status one_step(worker *self, vl_error *error) {
     return deallocate(slot, error);
 }
 
-static void step_aside(int signal_number) {
-    (void)signal_number;
-    sched_yield(); // NOLINT(bugprone-signal-handler): a bare system call
+static _Thread_local timer_t preemption;
+
+// NOLINTBEGIN(bugprone-signal-handler): these are bare system calls.
+static bool preempt_after(uint64_t nanoseconds) {
+    const struct itimerspec once = {.it_value = {0, (long)vl_min(nanoseconds, 999999999)}};
+    return !timer_settime(preemption, 0, &once, NULL);
 }
+
+/* The timer starts again only now, and runs for longer where a core is hard to get back. Otherwise
+ * a thread on a busy machine would do nothing but step aside. */
+static void step_aside(int signal_number) {
+    const uint64_t start = vl_now_ns();
+    const int saved = errno;
+    (void)signal_number;
+    sched_yield();
+    preempt_after(vl_max(PREEMPT_NANOSECONDS, (vl_now_ns() - start) / 8));
+    errno = saved;
+}
+// NOLINTEND(bugprone-signal-handler)
 
 /* Takes the core away at arbitrary instructions, as a machine with few cores seldom would. A real
  * driver's system calls are better left uninterrupted. */
-static bool start_preempting(timer_t *timer) {
-    const struct itimerspec often = {{0, PREEMPT_NANOSECONDS}, {0, PREEMPT_NANOSECONDS}};
+static bool start_preempting(void) {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG};
     event._sigev_un._tid = vl_thread_id();
-    return is_simulated() && !timer_create(CLOCK_MONOTONIC, &event, timer) &&
-           !timer_settime(*timer, 0, &often, NULL);
+    return is_simulated() && !timer_create(CLOCK_MONOTONIC, &event, &preemption) &&
+           preempt_after(PREEMPT_NANOSECONDS);
 }
 
 static vl_status work(void *argument) {
@@ -130,13 +145,13 @@ static vl_status work(void *argument) {
 }
 
 static void *run_worker(void *self) {
-    timer_t timer = NULL;
+
     vl_error error;
     use_device(0);
     pthread_barrier_wait(&run.start);
-    const bool preempted = start_preempting(&timer);
+    const bool preempted = start_preempting();
     if (call_catching(work, self, &error) != VL_OK) FAIL("%s", error.message);
-    if (preempted) timer_delete(timer);
+    if (preempted) timer_delete(preemption);
     return NULL;
 }
 

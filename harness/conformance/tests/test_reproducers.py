@@ -107,5 +107,5 @@ def test_it_shows_its_defect_and_passes_without_its_fault(
         trigger, harmless = CONTROLS[path.stem]
         assert trigger in text
         command = command_for(text.replace(trigger, harmless))
-    control = vramlab.run("" if "--fail" in flags else flags, *command)
+    control = vramlab.run(re.sub(r"--fail \S+", "", flags), *command)
     assert (control.code, "reproduced" in shown_by(control)) == (0, False), control.stderr
