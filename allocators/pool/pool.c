@@ -58,21 +58,24 @@ static void destroy(void *self) {
     pool_delete(ended, ended);
 }
 
-static inline void hand_out(heap *in, span *from, const order *asked, vl_block *block) {
-    const span *taken = spans_take(&in->spans, from, asked->bytes, asked->alignment);
-    in->unfenced_bytes = less_or_zero(in->unfenced_bytes, asked->bytes);
-    *block = (vl_block){(void *)(uintptr_t)taken->address, asked->bytes, in->index};
+static inline void hand_out(heap *in, const span *taken, vl_block *block) {
+    in->unfenced_bytes = less_or_zero(in->unfenced_bytes, taken->bytes);
+    *block = (vl_block){(void *)(uintptr_t)taken->address, taken->bytes, in->index};
 }
 
 static inline bool allocate_warm(device *on, order *asked, vl_block *block) {
     heap *in = pool_recent_heap(on, &asked->key);
     if (!in) return false;
     if (in->withheld) pool_collect(in, false);
-    span *from = spans_fit(&in->spans, asked->padded);
-    const bool served = from && in->spans.spare_count >= 2 && pool_count(in, asked->bytes);
-    if (served) hand_out(in, from, asked, block);
+    const span *taken = NULL;
+    if (pool_count(in, asked->bytes)) {
+        if ((taken = spans_take_any(&in->spans, asked->bytes, asked->alignment)))
+            hand_out(in, taken, block);
+        else
+            pool_uncount(in, asked->bytes);
+    }
     spin_release(&in->lock);
-    return served;
+    return taken != NULL;
 }
 
 static vl_status find_or_make_span(heap *in, const order *asked, bool frugal, span **from,
@@ -95,7 +98,7 @@ static vl_status try_cold(device *on, const order *asked, bool frugal, vl_block 
     vl_status status = pool_heap_for(on, asked->stream, asked->key, &in, error);
     if (status == VL_OK) {
         status = find_or_make_span(in, asked, frugal, &from, error);
-        if (status == VL_OK) hand_out(in, from, asked, block);
+        if (status == VL_OK) hand_out(in, spans_take(&in->spans, from, asked->bytes, asked->alignment), block);
         if (status == VL_OK && !pool_count(in, asked->bytes)) {
             in->in_use += asked->bytes;
             pool_count_exactly(on, in, false);
@@ -242,7 +245,7 @@ static __attribute__((noinline)) void withhold(heap *in, span *freed, CUstream s
 void pool_free(heap *in, span *freed, CUstream stream, bool on_own_stream) {
     if (on_own_stream && !freed->uses && !freed->needs_device_sync) {
         freed->freed_at = ++in->clock;
-        spans_give(&in->spans, freed);
+        spans_give_or_park(&in->spans, freed);
     } else {
         withhold(in, freed, stream, on_own_stream);
     }

@@ -18,7 +18,7 @@ static uint64_t adopt_from(heap *giver, heap *taker, uint64_t bytes) {
     device *on = taker->device;
     /* One stream's order protects its own later work, in whichever heap. */
     const bool same_order = !giver->graph && same_stream(giver->key.on, taker->key.on);
-    if (giver->spans.free_bytes < GRANULE && !giver->withheld) return 0;
+    if (giver->spans.free_bytes < GRANULE && !giver->withheld && !giver->spans.has_parked) return 0;
     if (same_order)
         pool_collect(giver, true);
     else

@@ -86,3 +86,13 @@ void spans_extend(span_set *set, uint64_t address, uint64_t bytes) {
     set->top = spans_new(set, (span){.address = address, .bytes = bytes, .below = below});
     merge_and_free(set, set->top);
 }
+
+void spans_unpark(span_set *set) {
+    for (size_t size = 0; set->has_parked && size < PARKED_SIZES; size++) {
+        for (span *first = NULL; (first = set->parked[size]);) {
+            set->parked[size] = first->next;
+            merge_and_free(set, first);
+        }
+    }
+    set->has_parked = false;
+}

@@ -11,7 +11,8 @@ enum {
     SPAN_UNIT = 512, /* every size and address is a multiple */
     BINS_PER_LEVEL = 32,
     BIN_LEVELS = 36, /* each doubles the size, up to the whole address space */
-    FIRST_BUCKETS = 64
+    FIRST_BUCKETS = 64,
+    PARKED_SIZES = 128 /* in units: smaller blocks are kept whole when they are freed */
 };
 
 typedef struct span {
@@ -46,6 +47,9 @@ typedef struct span_set {
     uint32_t bins_in_use[BIN_LEVELS];
     span *bins[BIN_LEVELS * BINS_PER_LEVEL];
     span *first_buckets[FIRST_BUCKETS];
+    /* Detached, by size. Most requests are small and come again, and these need no splitting. */
+    span *parked[PARKED_SIZES];
+    bool has_parked;
 } span_set;
 
 void spans_init(span_set *set, const vl_host_allocator *host);
@@ -60,6 +64,8 @@ void spans_extend(span_set *set, uint64_t address, uint64_t bytes);
 span *spans_new(span_set *set, span model);
 /* Forgets a detached span. */
 void spans_drop(span_set *set, span *dropped);
+/* Makes free spans of the parked ones. */
+void spans_unpark(span_set *set);
 /* If the host refuses, the chains just get longer. */
 void spans_add_buckets(span_set *set);
 

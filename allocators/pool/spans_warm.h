@@ -14,9 +14,10 @@ static inline void recycle_span(span_set *set, span *spare) {
     set->spare_count++;
 }
 
+/* The compiler would make a branch of this, which is mispredicted half the time. */
 static inline span *or_nobody(span_set *set, span *given) {
-    span *const choices[] = {given, &set->nobody};
-    return choices[!given];
+    __asm__("test %0, %0; cmovz %1, %0" : "+r"(given) : "r"(&set->nobody) : "cc");
+    return given;
 }
 
 static inline span *take_spare(span_set *set) {
@@ -143,6 +144,13 @@ static inline void spans_detach_live(span_set *set, const span *live) {
     set->live_count--;
 }
 
+static inline span *enter_live(span_set *set, span *taken) {
+    assert(!spans_find_live(set, taken->address));
+    if (++set->live_count > set->bucket_count / 8) spans_add_buckets(set);
+    enter_bucket(set->buckets, set->bucket_count, taken);
+    return taken;
+}
+
 /* Makes a live block of the first aligned `bytes` of a free or a newly stitched span. Uses up to
  * two records. */
 static inline span *spans_take(span_set *set, span *from, uint64_t bytes, uint64_t alignment) {
@@ -150,10 +158,19 @@ static inline span *spans_take(span_set *set, span *from, uint64_t bytes, uint64
     span *taken = from->parts ? from : spans_carve(set, from, address, bytes);
     taken->address = address;
     taken->bytes = bytes;
-    assert(!spans_find_live(set, address));
-    if (++set->live_count > set->bucket_count / 8) spans_add_buckets(set);
-    enter_bucket(set->buckets, set->bucket_count, taken);
-    return taken;
+    return enter_live(set, taken);
+}
+
+/* A live block of `bytes`, made of a parked or a free span with no new record; or NULL. */
+static inline span *spans_take_any(span_set *set, uint64_t bytes, uint64_t alignment) {
+    span *from = NULL;
+    if (bytes / SPAN_UNIT < PARKED_SIZES && alignment == SPAN_UNIT &&
+        (from = set->parked[bytes / SPAN_UNIT])) {
+        set->parked[bytes / SPAN_UNIT] = from->next;
+        return enter_live(set, from);
+    }
+    from = spans_fit(set, bytes + alignment - SPAN_UNIT);
+    return from && set->spare_count >= 2 ? spans_take(set, from, bytes, alignment) : NULL;
 }
 
 static inline void absorb_above(span_set *set, span *kept) {
@@ -191,6 +208,17 @@ static inline void spans_give(span_set *set, span *given) {
         merge_and_free(set, part);
     }
     recycle_span(set, given);
+}
+
+/* The same, but a small one is parked. */
+static inline void spans_give_or_park(span_set *set, span *given) {
+    if (given->bytes / SPAN_UNIT >= PARKED_SIZES || given->parts) {
+        spans_give(set, given);
+        return;
+    }
+    given->next = set->parked[given->bytes / SPAN_UNIT];
+    set->parked[given->bytes / SPAN_UNIT] = given;
+    set->has_parked = true;
 }
 
 #endif

@@ -276,7 +276,8 @@ void pool_add_use(heap *in, span *used, use *added);
 void pool_close_uses(heap *in, span *freed);
 /* The next two need the heap's lock. */
 void pool_withhold(heap *in, span *freed);
-/* Frees withheld blocks whose uses have ended: all, or those ahead of the first that must stay. */
+/* Frees withheld blocks whose uses have ended: those ahead of the first that must stay, or all, and
+ * then the parked ones too. */
 void pool_collect(heap *in, bool all);
 void pool_drop_uses(heap *in, span *used, bool wait);
 

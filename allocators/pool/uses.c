@@ -100,6 +100,7 @@ static bool drop_ended_uses(heap *in, span *held) {
 
 void pool_collect(heap *in, bool all) {
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    if (all) spans_unpark(&in->spans);
     if (!in->withheld || driver.cuThreadExchangeStreamCaptureMode(&mode) != CUDA_SUCCESS) return;
     span *kept = NULL;
     for (span **link = &in->withheld, *held = NULL; (held = *link);) {

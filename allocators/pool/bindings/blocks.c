@@ -7,9 +7,9 @@ enum { HINTS = 1 << 17, HINT_SHIFT = 21 };
 
 /* Frameworks keep no cookie, so the heap that last served each granule of addresses is kept here.
  * A wrong hint only costs a search. */
-static heap *_Atomic hints[HINTS];
+static _Atomic uint32_t hints[HINTS]; /* the device's ordinal, and then the heap's index */
 
-static inline heap *_Atomic *hint_for(uint64_t address) {
+static inline _Atomic uint32_t *hint_for(uint64_t address) {
     return &hints[(address >> HINT_SHIFT) % HINTS];
 }
 
@@ -23,7 +23,8 @@ static inline void write_receipt(const shared_device *locked, uint64_t bytes,
 static inline void enter_block(shared_device *locked, heap *in, span *taken, uint64_t requested) {
     taken->unasked = (uint16_t)(taken->bytes - requested);
     taken->tag = locked->captures_announced;
-    atomic_store_explicit(hint_for(taken->address), in, memory_order_release);
+    atomic_store_explicit(hint_for(taken->address), (uint32_t)in->device->ordinal << 16 | in->index,
+                          memory_order_relaxed);
     locked->in_use += taken->bytes;
     locked->opened->peak_in_use = pool_max(locked->opened->peak_in_use, locked->in_use);
     count_up(locked, class_of(in), amounts_of(taken, 1, 1));
@@ -41,11 +42,11 @@ static inline uint64_t trusted(void *stream) {
 static inline span *take_warm(heap *in, stream_identity on, uint64_t bytes) {
     if (!in || !same_stream(in->key.on, on) || in->key.small != (bytes <= SMALL_BLOCK)) return NULL;
     if (in->withheld) pool_collect(in, false);
-    span *from = spans_fit(&in->spans, bytes);
-    if (!from || in->spans.spare_count < 2) return NULL;
+    span *taken = spans_take_any(&in->spans, bytes, SPAN_UNIT);
+    if (!taken) return NULL;
     in->in_use += bytes;
     in->unfenced_bytes = less_or_zero(in->unfenced_bytes, bytes);
-    return spans_take(&in->spans, from, bytes, SPAN_UNIT);
+    return taken;
 }
 
 static vl_status take_anyhow(shared_device *locked, size_t requested, void *stream, bool asks,
@@ -139,12 +140,15 @@ static __attribute__((noinline)) span *search_for_block(uint64_t address, heap *
 
 span *binding_lock_block(const void *pointer, heap **in) {
     const uint64_t address = (uintptr_t)pointer;
-    if ((*in = atomic_load_explicit(hint_for(address), memory_order_acquire))) {
-        spin_acquire(&shared_of(*in)->lock);
+    const uint32_t hint = atomic_load_explicit(hint_for(address), memory_order_relaxed);
+    shared_device *shared = &shared_devices[hint >> 16];
+    spin_acquire(&shared->lock);
+    if (shared->opened && (hint & UINT16_MAX) < shared->opened->heap_count) {
+        *in = shared->opened->heaps[hint & UINT16_MAX];
         span *found = spans_find_live(&(*in)->spans, address);
         if (found) return found;
-        spin_release(&shared_of(*in)->lock);
     }
+    spin_release(&shared->lock);
     return search_for_block(address, in);
 }
 
@@ -182,7 +186,7 @@ __attribute__((flatten)) bool vl_binding_give(void *pointer, vl_binding_receipt 
     if (is_trusted(in) && !freed->uses && !freed->needs_device_sync) {
         remove_block(shared, in, freed, true);
         freed->freed_at = ++in->clock;
-        spans_give(&in->spans, freed);
+        spans_give_or_park(&in->spans, freed);
     } else {
         give_slowly(shared, in, freed, in->stream, !is_trusted(in));
     }

@@ -12,8 +12,13 @@ enum { CACHED_STREAMS = 64 };
 
 _Static_assert((int)VL_BINDING_DEVICES == (int)MOST_DEVICES, "both index the same devices");
 
-typedef struct amounts {
-    _Alignas(16) int64_t of[VL_MEASURES];
+_Static_assert(VL_MEASURES % 2 == 0, "a warm call counts two at a time");
+
+typedef int64_t pair __attribute__((vector_size(2 * sizeof(int64_t))));
+
+typedef union amounts {
+    int64_t of[VL_MEASURES];
+    pair pairs[VL_MEASURES / 2];
 } amounts;
 
 typedef struct shared_device {
@@ -72,21 +77,23 @@ static inline int64_t count_now(const shared_device *of, vl_binding_class size, 
 }
 
 static inline void count_up(shared_device *locked, vl_binding_class size, amounts by) {
-    int64_t signs = 0;
-#pragma GCC unroll 6
-    for (int i = 0; i < VL_MEASURES; i++) {
-        locked->added[size].of[i] += by.of[i];
-        signs |= locked->room[size].of[i] -= by.of[i];
-        signs |= locked->room[VL_ANY_SIZE].of[i] -= by.of[i];
+    pair signs = {0};
+#pragma GCC unroll 3
+    for (int i = 0; i < VL_MEASURES / 2; i++) {
+        const pair two = {by.of[i + i], by.of[i + i + 1]};
+        locked->added[size].pairs[i] += two;
+        signs |= locked->room[size].pairs[i] -= two;
+        signs |= locked->room[VL_ANY_SIZE].pairs[i] -= two;
     }
-    if (signs < 0) binding_raise_peaks(locked, size);
+    if ((signs[0] | signs[1]) < 0) binding_raise_peaks(locked, size);
 }
 
 static inline void count_down(shared_device *locked, vl_binding_class size, amounts by) {
-#pragma GCC unroll 6
-    for (int i = 0; i < VL_MEASURES; i++) {
-        locked->room[size].of[i] += by.of[i];
-        locked->room[VL_ANY_SIZE].of[i] += by.of[i];
+#pragma GCC unroll 3
+    for (int i = 0; i < VL_MEASURES / 2; i++) {
+        const pair two = {by.of[i + i], by.of[i + i + 1]};
+        locked->room[size].pairs[i] += two;
+        locked->room[VL_ANY_SIZE].pairs[i] += two;
     }
 }
 

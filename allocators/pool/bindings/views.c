@@ -52,7 +52,8 @@ void vl_binding_walk(int ordinal, vl_binding_visitor *visit_range, void *context
     shared_device *shared = &shared_devices[ordinal];
     spin_acquire(&shared->lock);
     for (unsigned i = 0; shared->opened && i < shared->opened->heap_count; i++) {
-        const heap *in = shared->opened->heaps[i];
+        heap *in = shared->opened->heaps[i];
+        spans_unpark(&in->spans);
         for (size_t bin = 0; bin < (size_t)BIN_LEVELS * BINS_PER_LEVEL; bin++)
             visit_list(in, in->spans.bins[bin], VL_RANGE_FREE, visit_range, context);
         for (size_t bucket = 0; bucket < in->spans.bucket_count; bucket++)

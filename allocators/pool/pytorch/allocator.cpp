@@ -13,6 +13,10 @@
 
 #include <map>
 
+// A warm call is compiled as one function, without the paths that it seldom takes.
+#define WARM __attribute__((flatten))
+#define COLD __attribute__((noinline, cold))
+
 namespace vramlab {
 
 using c10::DataPtr;
@@ -79,7 +83,7 @@ class PoolAllocator final : public Stack<Forwarder, Snapshots, Recording> {
 
     // Requests.
 
-    DataPtr allocate(size_t bytes) override {
+    WARM DataPtr allocate(size_t bytes) override {
         TORCH_CHECK_WITH(OutOfMemoryError, bytes < EXABYTE,
                          "CUDA out of memory. Tried to allocate more than 1EB memory.");
         if (!caching) return native->allocate(bytes);
@@ -93,7 +97,7 @@ class PoolAllocator final : public Stack<Forwarder, Snapshots, Recording> {
         return take(bytes, c10::cuda::getCurrentCUDAStream());
     }
 
-    void *raw_alloc_with_stream(size_t bytes, cudaStream_t stream) override {
+    WARM void *raw_alloc_with_stream(size_t bytes, cudaStream_t stream) override {
         if (!caching || !bytes) return native->raw_alloc_with_stream(bytes, stream);
         DeviceIndex device = 0;
         if (device_count > 1) C10_CUDA_CHECK(c10::cuda::GetDevice(&device));
@@ -102,7 +106,7 @@ class PoolAllocator final : public Stack<Forwarder, Snapshots, Recording> {
 
     c10::DeleterFnPtr raw_deleter() const override { return caching ? give : uncached_deleter; }
 
-    void raw_delete(void *address) override {
+    WARM void raw_delete(void *address) override {
         if (give_to_pool(address)) return;
         native->raw_delete(address);
         catch_up();
@@ -357,7 +361,7 @@ class PoolAllocator final : public Stack<Forwarder, Snapshots, Recording> {
         return vl_binding_release(device, &released);
     }
 
-    void catch_up() {
+    COLD void catch_up() {
         for (DeviceIndex device = 0; device < device_count; device++) {
             if (states[device].uses_native) states[device].statistics.catch_up(device);
         }
@@ -370,7 +374,7 @@ class PoolAllocator final : public Stack<Forwarder, Snapshots, Recording> {
         catch_up();
     }
 
-    bool is_routed(DeviceIndex device, cudaStream_t stream) {
+    COLD bool is_routed(DeviceIndex device, cudaStream_t stream) {
         const std::lock_guard<std::mutex> guard(lock);
         return std::any_of(routes.begin(), routes.end(), [&](const Route &route) {
             return route.device == device && route.filter(stream);
@@ -391,7 +395,7 @@ class PoolAllocator final : public Stack<Forwarder, Snapshots, Recording> {
         return address;
     }
 
-    void *take_from_native(size_t bytes, DeviceIndex device, cudaStream_t stream) {
+    COLD void *take_from_native(size_t bytes, DeviceIndex device, cudaStream_t stream) {
         if (void *address = try_native(bytes, device, stream)) return address;
         release(device);
         if (void *address = try_native(bytes, device, stream)) return address;
@@ -399,7 +403,7 @@ class PoolAllocator final : public Stack<Forwarder, Snapshots, Recording> {
     }
 
     // PyTorch's allocator may have memory that it can give back, or a private pool to lend from.
-    __attribute__((noinline)) void *take_after_failure(size_t bytes, DeviceIndex device,
+    COLD void *take_after_failure(size_t bytes, DeviceIndex device,
                                                        cudaStream_t stream, bool lasts) {
         vl_error error;
         if (const vl_status status = vl_binding_failure(&error); status != VL_ERR_OOM)
@@ -456,7 +460,7 @@ class PoolAllocator final : public Stack<Forwarder, Snapshots, Recording> {
         return true;
     }
 
-    static void give(void *address) {
+    WARM static void give(void *address) {
         if (give_to_pool(address)) return;
         self->native_deleter(address);
         self->catch_up();
@@ -473,11 +477,11 @@ class PoolAllocator final : public Stack<Forwarder, Snapshots, Recording> {
 
 // For callers that cannot catch: returns the first line of what the call threw, or NULL.
 template <typename Call> const char *failure_of(Call call) {
-    static thread_local std::string message;
     try {
         call();
         return nullptr;
     } catch (const std::exception &error) {
+        static thread_local std::string message;
         message = error.what();
         message.resize(std::min(message.size(), message.find('\n')));
         return message.c_str();

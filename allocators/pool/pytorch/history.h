@@ -23,12 +23,10 @@ class History {
       public:
         explicit Call(RecordContext least) {
             const CreateContextFn gather = get().gather.load(std::memory_order_relaxed);
-            if (!gather || get().when < least) return;
-            context = gather();
-            current = this;
+            if (gather && get().when >= least) begin(gather);
         }
         ~Call() {
-            if (context) current = nullptr;
+            if (context) end();
         }
         Call(const Call &) = delete;
         Call &operator=(const Call &) = delete;
@@ -36,6 +34,15 @@ class History {
         static Context stack() { return current ? current->context : nullptr; }
 
       private:
+        __attribute__((noinline)) void begin(CreateContextFn gather) {
+            context = gather();
+            if (context) current = this;
+        }
+        __attribute__((noinline)) void end() {
+            current = nullptr;
+            context.reset();
+        }
+
         static inline thread_local const Call *current;
         Context context;
     };
