@@ -28,6 +28,7 @@
     X(cuMemAddressReserve) \
     X(cuMemCreate) \
     X(cuMemGetAllocationGranularity) \
+    X(cuMemGetInfo) \
     X(cuMemHostRegister) \
     X(cuMemHostUnregister) \
     X(cuMemMap) \

@@ -11,29 +11,30 @@
 #include <inttypes.h>
 
 /* Shares of the peak use. */
-enum { SLACK_SHARE = 200, SAVING_SHARE = 256, SURPLUS_SHARE = 512, PAGE_SHARE = 16 };
-enum { SMALL_PAGES_IN_LIMIT = 8192 };
-enum { FREE_MAPPINGS = 32, FREES_PER_MAPPING = 50, FEW_SPANS = 2048 };
+enum { SLACK_SHARE = 200, SAVING_SHARE = 256, SURPLUS_SHARE = 400, PAGE_SHARE = 16 };
+enum { SMALL_PAGES_IN_CEILING = 2048, PAGES_IN_FREE_MEMORY = 128 };
+enum { FREE_MAPPINGS = 32, FREES_PER_MAPPING = 100, FEW_SPANS = 2048 };
 #define BYTES_PER_MAPPING (16 * MIB)
 #define USUAL_PAGE (32 * MIB)
 #define LARGEST_TOLERANCE (128 * MIB) /* for each heap */
 
 typedef struct sizing {
-    uint64_t room;         /* what may be taken without first rearranging */
-    uint64_t least_saving; /* that is worth new aliases */
-    uint64_t least_growth, largest_page;
+    uint64_t room;            /* what may be taken without first looking for idle memory */
+    uint64_t room_by_budget;  /* and without making new aliases */
+    uint64_t least_saving;    /* that is worth those */
+    uint64_t least_growth, peak;
     bool frugal; /* memory has run out once */
 } sizing;
 
 /* Mappings have a budget that grows with the program's size and with its calls. Past that, memory
- * is spent instead: quickly up to a twelfth of the peak, which mostly ends the need for new
+ * is spent instead: quickly up to a fourteenth of the peak, which mostly ends the need for new
  * aliases, and slowly up to a quarter. */
 static uint64_t slack_for_time(const device *on, uint64_t peak) {
     const uint64_t budget =
         FREE_MAPPINGS + on->frees / FREES_PER_MAPPING + peak / BYTES_PER_MAPPING;
     const uint64_t excess =
         peak / budget * pool_min(less_or_zero(on->mappings_made, budget), 2 * budget);
-    return pool_max(pool_min(excess / 4, peak / 12), excess / 8);
+    return pool_max(pool_min(excess / 2, peak / 14), excess / 8);
 }
 
 /* A program that goes on missing, however rarely, is given a little more until it comes to rest. */
@@ -42,29 +43,38 @@ static uint64_t slack_for_rest(const device *on) {
     return pool_min(256 * times * times, on->heap_count * LARGEST_TOLERANCE);
 }
 
+static bool takes_small_pages(const device *on) {
+    return on->pool->pages == PAGES_SMALL || (on->pool->pages == PAGES_AUTO && on->limit);
+}
+
+/* What is free in a partly used page may be lost to a large block, so pages get smaller as the
+ * device fills, whoever fills it. */
+static uint64_t largest_page(const device *on, uint64_t bytes, uint64_t peak, uint64_t free,
+                             uint64_t total) {
+    const uint64_t usual = pool_max(USUAL_PAGE, peak / PAGE_SHARE);
+    if (takes_small_pages(on)) return on->limit / SMALL_PAGES_IN_CEILING;
+    if (on->pool->pages == PAGES_LARGE) return usual;
+    return pool_min(usual, pool_max(less_or_zero(free, bytes) / PAGES_IN_FREE_MEMORY,
+                                    total / SMALL_PAGES_IN_CEILING));
+}
+
 static sizing size_up(heap *in, uint64_t bytes, bool frugal) {
     device *on = in->device;
     const uint64_t in_use = pool_count_exactly(on, in, false);
     const uint64_t peak = pool_max(on->peak_in_use, in_use + bytes);
-    const uint64_t slack = peak / SLACK_SHARE + slack_for_time(on, peak) + slack_for_rest(on);
-    const page_policy policy = on->pool->pages;
-    const bool small_pages = policy == PAGES_SMALL || (policy == PAGES_AUTO && on->limit);
-    const uint64_t page_bytes =
-        small_pages ? on->limit / SMALL_PAGES_IN_LIMIT : pool_max(USUAL_PAGE, peak / PAGE_SHARE);
-    sizing sizes = {.largest_page = pool_max(GRANULE, page_bytes / GRANULE * GRANULE),
-                    .frugal = frugal};
+    const uint64_t allowed = peak + peak / SLACK_SHARE + slack_for_rest(on);
+    sizing sizes = {.peak = peak, .frugal = frugal};
     if (frugal) return sizes;
-    sizes.room = less_or_zero(peak + slack, on->reserved);
+    sizes.room = less_or_zero(allowed, on->reserved);
+    sizes.room_by_budget = less_or_zero(allowed + slack_for_time(on, peak), on->reserved);
     sizes.least_saving = peak / SAVING_SHARE;
-    if (!small_pages && !in->key.small)
-        sizes.least_growth = pool_min(peak / SURPLUS_SHARE, LARGEST_SURPLUS - GRANULE);
+    if (!takes_small_pages(on) && !in->key.small)
+        sizes.least_growth = pool_min(GRANULE + peak / SURPLUS_SHARE, LARGEST_SURPLUS - GRANULE);
     return sizes;
 }
 
 /* A hopeless request must not fill the card, page by page, before it fails. */
-static vl_status check_ceiling(const device *on, uint64_t bytes, sizing sizes, vl_error *error) {
-    size_t total = SIZE_MAX;
-    if (bytes > sizes.largest_page) driver.cuDeviceTotalMem(&total, on->ordinal);
+static vl_status check_ceiling(const device *on, uint64_t bytes, uint64_t total, vl_error *error) {
     const bool limited = on->limit && on->limit <= total;
     const uint64_t ceiling = limited ? on->limit : total;
     if (bytes <= less_or_zero(ceiling, on->reserved)) return VL_OK;
@@ -76,8 +86,13 @@ static vl_status check_ceiling(const device *on, uint64_t bytes, sizing sizes, v
 
 static vl_status create_pages(heap *in, uint64_t bytes, sizing sizes, vl_error *error) {
     device *on = in->device;
-    const uint64_t count = round_up(bytes, sizes.largest_page) / sizes.largest_page;
-    vl_status status = check_ceiling(on, bytes, sizes, error);
+    size_t free = 0, total = 0;
+    if (bytes == GRANULE || driver.cuMemGetInfo(&free, &total) != CUDA_SUCCESS)
+        free = total = SIZE_MAX;
+    const uint64_t largest =
+        pool_max(GRANULE, largest_page(on, bytes, sizes.peak, free, total) / GRANULE * GRANULE);
+    const uint64_t count = round_up(bytes, largest) / largest;
+    vl_status status = check_ceiling(on, bytes, total, error);
     if (status == VL_OK && !MAKE_ROOM(on, on->plan, count)) status = pool_host_is_full(error);
     for (on->plan.count = 0; status == VL_OK && bytes; on->plan.count += status == VL_OK) {
         const uint64_t page_bytes = round_up(bytes / (count - on->plan.count), GRANULE);
@@ -198,7 +213,7 @@ static vl_status rearrange(heap *in, uint64_t bytes, sizing sizes, uint64_t *lac
     }
     if (status != VL_OK) return status;
     const uint64_t still_lacking = *made ? 0 : less_or_zero(bytes, take_stock(on).in_all);
-    if (*made || still_lacking + sizes.least_saving < *lack) {
+    if (*made || (*lack > sizes.room_by_budget && still_lacking + sizes.least_saving < *lack)) {
         *lack = still_lacking;
         on->rearrangements++;
     }

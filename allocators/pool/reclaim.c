@@ -1,7 +1,7 @@
 /* Taking memory out of heaps: for another heap, or for the driver. */
 #include "state.h"
 
-enum { MAPPINGS_PER_PAGE = 4, SPARE_MAPPINGS = 4096, MOST_ADOPTED_OVER_NEED = 4 };
+enum { MAPPINGS_PER_PAGE = 4, SPARE_MAPPINGS = 4096, MOST_ADOPTED_OVER_NEED = 128 };
 #define LARGEST_PAGE_FOR_SMALL (8 * MIB)
 
 /* Of the pages just adopted, since they were retired by another heap's clock. */
@@ -29,7 +29,9 @@ static uint64_t adopt_from(heap *giver, heap *taker, uint64_t bytes) {
 
     const uint64_t freed_at = same_order ? ++taker->clock : 0;
     uint64_t adopted = 0;
-    /* First the tightest span that is enough, and those above it; then the largest of the rest. */
+    /* First the tightest span that is enough, and those above it; then the largest of the rest. Far
+     * more goes than is needed, since each heap would make new aliases of its part. */
+    const uint64_t wanted = taker->key.small ? bytes : MOST_ADOPTED_OVER_NEED * bytes;
     const size_t count = on->pieces.count;
     size_t first = 0;
     while (first < count && on->pieces.at[first].span->bytes < bytes) first++;
@@ -37,10 +39,7 @@ static uint64_t adopt_from(heap *giver, heap *taker, uint64_t bytes) {
     for (size_t i = 0; i < count; i++) {
         const piece *next = &on->pieces.at[first + i < count ? first + i : count - 1 - i];
         page *seen = next->page;
-        /* More of a span goes than is needed, since each heap would make new aliases of its part.
-         */
-        const bool continues = next->span == last && !taker->key.small;
-        if (adopted >= (continues ? MOST_ADOPTED_OVER_NEED : 1) * bytes) break;
+        if (adopted >= wanted && (next->span != last || taker->key.small)) break;
         last = next->span;
         if (!is_idle(seen) || (taker->key.small && seen->bytes > LARGEST_PAGE_FOR_SMALL)) continue;
         const span model = {.address = seen->home, .bytes = seen->bytes, .freed_at = freed_at};
