@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +19,14 @@ os.environ["VRAMLAB_NATIVE"] = str(PROGRAMS.parent / "native")
 from vramlab.machine.backend import choose_backend, find_runtime
 from vramlab.workflows.replay.contenders import find_contender
 
-TRACES = sorted((ROOT / "fixtures/traces").glob("*.csv.gz"))
-ROUNDS = 5
+TRACES = ROOT / "fixtures/traces"
+ROUNDS = int(os.getenv("ROUNDS", "5"))
+JOBS_AT_ONCE, STEPS = 9, 15
 
 
 def pair_nanoseconds(name: str, threads: int, stream: str) -> Callable[[], float]:
     subject, options = find_contender(name)
-    pairs = {"pool": 1_000_000, "cub": 10_000}.get(name, 100_000)
+    pairs = 1_000_000 if "pool" in name else 10_000 if name == "cub" else 100_000
     words = map(str, (PROGRAMS / "warm_pairs", threads, stream, pairs, subject.library, *options))
     command = list(words)
     return lambda: output(*command)[0]
@@ -31,11 +34,11 @@ def pair_nanoseconds(name: str, threads: int, stream: str) -> Callable[[], float
 
 def warm_pairs() -> None:
     for stream in ("default", "own"):
-        names = ("pool", "torch", "cub", "cuda-async")
+        names = ("torch-pool", "torch", "cub", "cuda-async", "pool")
         peers = {name: pair_nanoseconds(name, 1, stream) for name in names}
         peers["pool, 8 threads"] = pair_nanoseconds("pool", 8, stream)
         medians = compare(f"A warm pair, on the thread's {stream} stream", "ns", peers, ROUNDS)
-        print(f"  8 threads give {medians[0] / medians[-1]:.1f}x the throughput of one")
+        print(f"  8 threads give {medians[-2] / medians[-1]:.1f}x the throughput of one")
 
 
 def replayed(trace: Path, *flags: str) -> dict[str, Any]:
@@ -48,11 +51,11 @@ def replayed(trace: Path, *flags: str) -> dict[str, Any]:
     return result
 
 
-def replays() -> None:
+def replays(traces: list[Path]) -> None:
     print(f"Replays (median of {ROUNDS}): reserved over live, then time, for the pool and for")
     print("PyTorch with expandable segments; then the pool on a card of 1.01x the live bytes")
     ratios = []
-    for trace in TRACES:
+    for trace in sorted(traces):
         flags = ("--allocator", "pool", "--allocator", "torch-expandable")
         results = [replayed(trace, *flags) for _ in range(ROUNDS)]
         sides = list(zip(*(result["allocators"] for result in results), strict=True))
@@ -62,28 +65,63 @@ def replays() -> None:
         tight = replayed(trace, "--allocator", "pool", "--limit", limit)["allocators"][0]
         ratios.append((*memory, ours / theirs))
         print(
-            f"  {trace.name.partition('.')[0]:<22}{memory[0]:7.3f}{memory[1]:7.3f}"
+            f"  {trace.name.partition('.')[0]:<30}{memory[0]:7.3f}{memory[1]:7.3f}"
             f"{ours:8.1f} ms{theirs:8.1f} ms{ours / theirs:6.2f}x  ",
             f"{tight['seconds'] * 1e3:.0f} ms" if tight["completed"] else "did not complete",
             flush=True,
         )
     means = [statistics.geometric_mean(column) for column in zip(*ratios, strict=True)]
-    print(f"  {'geometric mean':<22}{means[0]:7.3f}{means[1]:7.3f}{means[2]:28.2f}x")
+    print(f"  {'geometric mean':<30}{means[0]:7.3f}{means[1]:7.3f}{means[2]:28.2f}x")
 
 
-def training() -> None:
-    peaks = {}
+def tuned() -> None:
+    replays([*TRACES.glob("*.csv.gz"), *TRACES.glob("jobs/*.csv.gz")])
 
-    def step_milliseconds(allocator: str) -> Callable[[], float]:
-        def measure() -> float:
-            script = str(ROOT / "fixtures/frameworks/train_on.py")
-            milliseconds, peaks[allocator], *_ = output(sys.executable, script, allocator, "150")
-            return milliseconds
 
-        return measure
+def held_out() -> None:
+    replays([*TRACES.glob("held_out/*.csv.gz")])
 
-    compare("A training step", "ms", {n: step_milliseconds(n) for n in ("default", "pool")}, 3)
-    print(f"  peak MiB reserved: {peaks}")
+
+def job_figures(name: str, pool: str, lock: str) -> dict[str, Any]:
+    """The entry point that turns the pool on is there only where vramlab is installed."""
+    start = "import torch; from vramlab.frameworks import torch_autoload; torch_autoload.start()"
+    steps = STEPS if name != "mistral_7b" else STEPS // 2
+    script = f"{start}; import steps; steps.main({name!r}, {steps})"
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        cwd=ROOT / "fixtures/models",
+        env=os.environ | {"VRAMLAB_POOL": pool, "CARD_LOCK": lock},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if done.returncode:
+        sys.exit(f"{name} failed:\n{done.stderr[-2000:]}")
+    figures: dict[str, Any] = json.loads(done.stdout.splitlines()[-1])
+    return figures
+
+
+def jobs() -> None:
+    """Several jobs warm up together on both allocators, and then take turns on the card."""
+    names = re.findall(r"@job\ndef (\w+)", (ROOT / "fixtures/models/jobs.py").read_text())
+    runs = [(name, pool) for name in names if name != "mistral_7b" for pool in "01"]
+    waves = [runs[i : i + 2 * JOBS_AT_ONCE] for i in range(0, len(runs), 2 * JOBS_AT_ONCE)]
+    waves += [[("mistral_7b", pool)] for pool in "01"]  # each needs most of a card
+    figures = []
+    with tempfile.NamedTemporaryFile() as lock, ThreadPoolExecutor(2 * JOBS_AT_ONCE) as threads:
+        for wave in waves:
+            figures += threads.map(lambda run: job_figures(*run, lock.name), wave)
+    print("Jobs, on the pool over PyTorch's allocator: peak allocated, peak reserved and the")
+    print("median step; then how far apart the first losses are, and the furthest")
+    for theirs, ours in zip(figures[::2], figures[1::2], strict=True):
+        step = statistics.median(ours["milliseconds"]) / statistics.median(theirs["milliseconds"])
+        losses = zip(ours["losses"], theirs["losses"], strict=True)
+        apart = [abs(one / other - 1) for one, other in losses] or [0]
+        print(
+            f"  {ours['job']:<30}{ours['allocated'] / theirs['allocated']:7.3f}"
+            f"{ours['reserved'] / theirs['reserved']:7.3f}{step:7.3f}"
+            f"{apart[0]:9.1e}{max(apart):9.1e}"
+        )
 
 
 if __name__ == "__main__":
@@ -92,6 +130,6 @@ if __name__ == "__main__":
         sys.exit()
     folders = (os.environ.get("LD_LIBRARY_PATH"), str(find_runtime().parent))
     os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, folders))
-    for part in (warm_pairs, replays, training):
+    for part in (warm_pairs, tuned, held_out, jobs):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

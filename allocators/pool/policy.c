@@ -69,7 +69,7 @@ static sizing size_up(heap *in, uint64_t bytes, bool frugal) {
     sizes.room_by_budget = less_or_zero(allowed + slack_for_time(on, peak), on->reserved);
     sizes.least_saving = peak / SAVING_SHARE;
     if (!takes_small_pages(on) && !in->key.small)
-        sizes.least_growth = pool_min(GRANULE + peak / SURPLUS_SHARE, LARGEST_SURPLUS - GRANULE);
+        sizes.least_growth = pool_min(pool_min(GRANULE, sizes.least_saving) + peak / SURPLUS_SHARE, LARGEST_SURPLUS - GRANULE);
     return sizes;
 }
 

@@ -31,16 +31,15 @@ static uint64_t adopt_from(heap *giver, heap *taker, uint64_t bytes) {
     uint64_t adopted = 0;
     /* First the tightest span that is enough, and those above it; then the largest of the rest. Far
      * more goes than is needed, since each heap would make new aliases of its part. */
-    const uint64_t wanted = taker->key.small ? bytes : MOST_ADOPTED_OVER_NEED * bytes;
+    const uint64_t wanted =
+        taker->key.small || giver->key.small ? bytes : MOST_ADOPTED_OVER_NEED * bytes;
     const size_t count = on->pieces.count;
     size_t first = 0;
     while (first < count && on->pieces.at[first].span->bytes < bytes) first++;
-    const span *last = NULL;
     for (size_t i = 0; i < count; i++) {
         const piece *next = &on->pieces.at[first + i < count ? first + i : count - 1 - i];
         page *seen = next->page;
-        if (adopted >= wanted && (next->span != last || taker->key.small)) break;
-        last = next->span;
+        if (adopted >= wanted) break;
         if (!is_idle(seen) || (taker->key.small && seen->bytes > LARGEST_PAGE_FOR_SMALL)) continue;
         const span model = {.address = seen->home, .bytes = seen->bytes, .freed_at = freed_at};
         spans_give(&taker->spans, spans_new(&taker->spans, model));
