@@ -42,7 +42,8 @@ heap *pool_recent_heap(device *on, heap_key *key) {
 
 static heap *lock_if_unused(heap *asked) {
     spin_acquire(&asked->lock);
-    if (!asked->spans.live_count && !asked->spans.free_count && !asked->spans.has_parked && !asked->withheld && !asked->closing)
+    if (!asked->spans.live_count && !asked->spans.free_count && !asked->spans.has_parked &&
+        !asked->withheld && !asked->closing)
         return asked;
     spin_release(&asked->lock);
     return NULL;

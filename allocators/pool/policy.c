@@ -19,9 +19,9 @@ enum { FREE_MAPPINGS = 32, FREES_PER_MAPPING = 100, FEW_SPANS = 2048 };
 #define LARGEST_TOLERANCE (128 * MIB) /* for each heap */
 
 typedef struct sizing {
-    uint64_t room;            /* what may be taken without first looking for idle memory */
-    uint64_t room_by_budget;  /* and without making new aliases */
-    uint64_t least_saving;    /* that is worth those */
+    uint64_t room;           /* what may be taken without first looking for idle memory */
+    uint64_t room_by_budget; /* and without making new aliases */
+    uint64_t least_saving;   /* that is worth those */
     uint64_t least_growth, peak;
     bool frugal; /* memory has run out once */
 } sizing;
@@ -69,7 +69,8 @@ static sizing size_up(heap *in, uint64_t bytes, bool frugal) {
     sizes.room_by_budget = less_or_zero(allowed + slack_for_time(on, peak), on->reserved);
     sizes.least_saving = peak / SAVING_SHARE;
     if (!takes_small_pages(on) && !in->key.small)
-        sizes.least_growth = pool_min(pool_min(GRANULE, sizes.least_saving) + peak / SURPLUS_SHARE, LARGEST_SURPLUS - GRANULE);
+        sizes.least_growth = pool_min(pool_min(GRANULE, sizes.least_saving) + peak / SURPLUS_SHARE,
+                                      LARGEST_SURPLUS - GRANULE);
     return sizes;
 }
 

@@ -98,7 +98,8 @@ static vl_status try_cold(device *on, const order *asked, bool frugal, vl_block 
     vl_status status = pool_heap_for(on, asked->stream, asked->key, &in, error);
     if (status == VL_OK) {
         status = find_or_make_span(in, asked, frugal, &from, error);
-        if (status == VL_OK) hand_out(in, spans_take(&in->spans, from, asked->bytes, asked->alignment), block);
+        if (status == VL_OK)
+            hand_out(in, spans_take(&in->spans, from, asked->bytes, asked->alignment), block);
         if (status == VL_OK && !pool_count(in, asked->bytes)) {
             in->in_use += asked->bytes;
             pool_count_exactly(on, in, false);

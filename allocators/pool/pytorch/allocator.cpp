@@ -403,8 +403,8 @@ class PoolAllocator final : public Stack<Forwarder, Snapshots, Recording> {
     }
 
     // PyTorch's allocator may have memory that it can give back, or a private pool to lend from.
-    COLD void *take_after_failure(size_t bytes, DeviceIndex device,
-                                                       cudaStream_t stream, bool lasts) {
+    COLD void *take_after_failure(size_t bytes, DeviceIndex device, cudaStream_t stream,
+                                  bool lasts) {
         vl_error error;
         if (const vl_status status = vl_binding_failure(&error); status != VL_ERR_OOM)
             check(status);
