@@ -159,3 +159,11 @@ def test_fail_on_oom_passes_over_other_errors(sim):
         for error in ("oom", "unknown")
     ]
     assert codes == [1, 0]
+
+
+def test_a_sweeps_summary_is_short_and_starts_with_what_failed(sim, program):
+    lines = [f"if (cudaMalloc(&a, {n})) return 1; else cudaFree(a);" for n in range(1, 20)]
+    built = program("\n".join([*lines, "if (cudaMalloc(&a, 99)) abort();"]))
+    short, long = (sim.sweep(flag, built).lines for flag in ("", "--verbose"))
+    assert (len(short) <= 30 < len(long), short[1].split()[0]) == (True, "CRASH")
+    assert "and 19 more sites; --verbose lists every trial" in short

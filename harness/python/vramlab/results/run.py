@@ -83,6 +83,12 @@ class RunFields(CommandResult, Measurements, _RunOptional):
     repro: str
 
 
+def advice_after(result: RunFields) -> list[str]:
+    """For a run that ran out of memory with nothing else to blame."""
+    is_too_large = any(one["kind"] in ("capacity", "cap") for one in result.get("causes", [])[:1])
+    return result.get("advice", [])[:2] if is_too_large else []
+
+
 @final
 class RunResult(RunFields):
     kind: Literal["run"]

@@ -4,6 +4,8 @@ from typing import TypedDict
 
 from vramlab.results.rows import Place
 
+WASTES = ("context", "pinned")  # the kinds of cause that end no program by themselves
+
 
 class Cause(Place):
     kind: str

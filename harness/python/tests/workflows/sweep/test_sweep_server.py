@@ -59,6 +59,13 @@ def test_a_server_that_keeps_its_last_failed_request_leaks(faulty_server):
     assert "of the failed request's" in run.result["trials"][0]["message"]
 
 
+def test_host_memory_that_grows_with_each_failed_request_is_a_leak(faulty_server):
+    run = faulty_server("keep-on-host")
+    assert (run.code, run.outcomes) == (1, ["leak"]), run.stdout
+    assert run.result["trials"][0]["message"].startswith("the server's host memory grows by 3")
+    assert faulty_server("host-once").outcomes == ["error"]
+
+
 def test_a_worker_that_exits_behind_a_live_parent_is_a_crash(faulty_server, sim):
     run = faulty_server("exit")
     trial = run.result["trials"][0]

@@ -9,7 +9,7 @@ from vramlab.base.text import plural, size
 from vramlab.capture.reader import Capture
 from vramlab.results.run_causes import Cause
 
-_LONG_COLLECTION = 5
+_LONG_COLLECTION, _MOST_NAMED = 5, 3
 _MANY_PASSES = 3  # of one line in one module; two may be a model with two inputs
 
 _CURES = {
@@ -72,11 +72,15 @@ def censuses(capture: Capture, process: int) -> list[Census]:
     ]
 
 
-def keeper_of(capture: Capture, process: int, origins: set[int]) -> Keeper | None:
-    """The one that has been seen with most of what these origins made."""
+def keeper_of(
+    capture: Capture, process: int, origins: set[int], across_errors: bool = False
+) -> Keeper | None:
+    """The one that has been seen with most of what these origins made. With `across_errors`, only
+    what lasted from one error to the next counts."""
 
     def share(keeper: Keeper) -> int:
-        return sum(amount for origin, amount, _ in keeper.origins if origin in origins)
+        rows = (row for row in keeper.origins if row[0] in origins)
+        return sum(older if across_errors else amount for _, amount, older in rows)
 
     named = (
         keeper
@@ -128,14 +132,29 @@ def _merged(keepers: list[Keeper]) -> list[Keeper]:
     return list(merged.values())
 
 
+def _at_last_error(evidence: Evidence, process: int, device: int) -> Census:
+    errors = [one for one in censuses(evidence.capture, process) if one.occasion == "error"]
+    last = errors[-1] if errors else Census("error", 0, [])
+    return last._replace(keepers=_merged([one for one in last.keepers if one.device == device]))
+
+
 def faults(evidence: Evidence, process: int, device: int, least_bytes: int) -> list[Cause]:
     """Those of the process's last error that hold at least so much, largest first."""
-    errors = [one for one in censuses(evidence.capture, process) if one.occasion == "error"]
+    census = _at_last_error(evidence, process, device)
     found = (
-        _cause(evidence, process, census, keeper)
-        for census in errors[-1:]
-        for keeper in _merged([one for one in census.keepers if one.device == device])
-        if keeper.bytes >= least_bytes
+        _cause(evidence, process, census, one) for one in census.keepers if one.bytes >= least_bytes
     )
     large = [cause for cause in found if cause and (cause["bytes"] or 0) >= least_bytes]
     return sorted(large, key=lambda cause: -(cause["bytes"] or 0))
+
+
+def largest(evidence: Evidence, process: int, device: int, least_bytes: int) -> list[Cause]:
+    """For an error at which nothing was at fault: one row, if a few variables kept most."""
+    keepers = _at_last_error(evidence, process, device).keepers
+    named = [one for one in keepers if one.name and one.bytes >= least_bytes][:_MOST_NAMED]
+    if not named:
+        return []
+    message = f"{size(named[0].bytes)} was kept by {named[0].phrase}"
+    message += "".join(f", {size(one.bytes)} by {one.phrase}" for one in named[1:])
+    total = sum(one.bytes for one in named)
+    return [evidence.cause("variables", process, named[0].origins[0][0], message, "", total)]

@@ -12,6 +12,7 @@ from vramlab.frameworks.caches import cache_of
 from vramlab.results.run_causes import Cause
 
 _NOTABLE = 1 / 10  # of what was live, or of the capacity
+_MUCH_OUTSIDE = 1 / 4  # less may be what a framework's own libraries take
 _SLACK = 1 / 20  # real allocators lose this much of the capacity, so it is not what is wrong
 _UNSEEN_OVERHEAD = 2 << 30  # contexts and code take no more of a real card
 _MOST_KEEPERS = 3
@@ -83,7 +84,7 @@ class _Shortage:
                 "other-process", message, "give each process a device of its own", total
             )
         outside = self._balance.refusal.by_role[0]
-        if self._event.point == "tensor" and outside >= least:
+        if self._event.point == "tensor" and outside >= self._capacity * _MUCH_OUTSIDE:
             message = f"{size(outside)} was taken from CUDA outside the framework's allocator"
             rows = [
                 one
@@ -132,14 +133,16 @@ class _Shortage:
 
     def causes(self) -> list[Cause]:
         least = max(int(self._live * _NOTABLE), 1)
-        kept = keepers.faults(self._evidence, self._process, self._event.device, least)
-        kept = kept[:_MOST_KEEPERS] if self._asked <= self._capacity else []
+        if self._asked > self._capacity:
+            return [self._of_capacity()]
+        part = self._evidence, self._process, self._event.device, least
+        kept = keepers.faults(*part)[:_MOST_KEEPERS]
         first = [cause for cause in kept if cause["kind"] in _ALWAYS_FAULTS]
         rest = [*(cause for cause in kept if cause not in first), *self._of_neighbours()]
         rest.sort(key=lambda cause: -(cause["bytes"] or 0))
         if layout := self._of_the_cache():
             return [*first, layout, *rest]
-        return [*first, *rest, self._of_capacity()]
+        return [*first, *rest, self._of_capacity(), *([] if kept else keepers.largest(*part))]
 
 
 def _of_pinned_limit(evidence: Evidence, event: Event) -> Cause:

@@ -117,6 +117,11 @@ def parser() -> Parser:
         metavar="REGEX",
         help="lines of stdout that are never wrong",
     )
+    add(
+        "--verbose",
+        action="store_true",
+        help="list every trial, however long that makes the summary",
+    )
     add("--allow-unexercised", action="store_true", help="accept trials that tested nothing")
     add(
         "-j",
@@ -201,5 +206,5 @@ def execute(given: Namespace) -> SweepResult:
         )
     )
     result["warnings"] += warnings
-    print_result(result, str(plan.backend), sys.stdout)
+    print_result(result, str(plan.backend), sys.stdout, given.verbose)
     return result

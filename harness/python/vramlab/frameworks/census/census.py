@@ -21,7 +21,9 @@ LISTED_TENSOR = struct.Struct("<3Q3IhH")  # a vl_listed_tensor
 
 _WARNING_RECORD, _KEEPERS_RECORD = 10, 55
 _LONGEST_RECORD = 16000
-_PROMPT_ERRORS = 3  # later ones take at most a tenth of the program's time
+# The first errors are looked at, and so is one with more live than any before. The others take at
+# most a tenth of the program's time.
+_PROMPT_ERRORS, _NEWS = 3, 1.1
 _BALLAST = 20_000
 
 
@@ -52,6 +54,7 @@ class Census:
         self._ballast = [CellType() for _ in range(_BALLAST)]
         self._marks = [0, 0]  # the serials of the last two errors
         self._errors, self._not_before, self._missed_error = 0, 0.0, False
+        self._most_seen = 0
         self._has_failed = self._has_ended = False
         os.register_at_fork(after_in_child=self._lock._at_fork_reinit)  # type: ignore[attr-defined]
 
@@ -128,8 +131,11 @@ class Census:
         self._marks = [self._marks[1], self._core.vl_tensor_mark()]
         self._errors += 1
         start = monotonic()
-        self._missed_error = self._errors > _PROMPT_ERRORS and start < self._not_before
+        live = sum(row[1] for row in LISTED_TENSOR.iter_unpack(self._live_tensors()))
+        is_news = self._errors <= _PROMPT_ERRORS or live > self._most_seen * _NEWS
+        self._missed_error = not is_news and start < self._not_before
         if not self._missed_error:
+            self._most_seen = max(self._most_seen, live)
             self.take(self._record_keepers, "error")
             self._not_before = monotonic() + 9 * (monotonic() - start)
 

@@ -47,9 +47,10 @@ def _of_type(objects: "list[Any]", kind: type) -> "list[Any]":
 
 def _fields(value: object) -> "dict[str, Any]":
     try:
-        return object.__getattribute__(value, "__dict__")  # type: ignore[no-any-return]
+        fields = object.__getattribute__(value, "__dict__")
     except AttributeError:
         return {}
+    return fields if type(fields) is dict else {}  # a class gives only a view
 
 
 def _size(value: "Any") -> "int | None":
@@ -286,7 +287,8 @@ class _Search:
             step = self._step(parent, child, are_fields)
             if step == "[*]" and (_size(parent) or 0) > largest[0]:
                 largest = _size(parent) or 0, name
-            are_fields = child is _fields(parent) or step[1:] in _MODULE_TABLES
+            is_class = issubclass(type(parent), type)
+            are_fields = is_class or child is _fields(parent) or step[1:] in _MODULE_TABLES
             name += "" if step[1:] in _MODULE_TABLES else step
         if how == "variable" and live.is_in_graph:
             how = "graph"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vramlab.reports.html import memory
+from vramlab.reports.html import memory, run_causes
 from vramlab.reports.html.holders import holder_table
 from vramlab.reports.html.markup import Section, table, tag
 from vramlab.reports.html.tables import coverage, findings
@@ -21,6 +21,7 @@ def sections(result: RunFields, stacks: Stacks) -> Iterator[Section]:
         result["refusal_count"],
         limit_changed=any(order["order"] == "limit" for order in result.get("orders", [])),
     )
+    yield from run_causes.sections(result, stacks)
     if held := result["held_by"]:
         body = holder_table(stacks, held[:100], result["leaked_bytes"], "other stacks")
         yield Section("Held at exit", body)

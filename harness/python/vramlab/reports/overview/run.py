@@ -1,5 +1,6 @@
 """The overview of `run`."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from vramlab.base.text import plural, size
@@ -14,7 +15,9 @@ from vramlab.reports.overview.parts import (
     sentence,
 )
 from vramlab.reports.text.terminal import finding_text
-from vramlab.results.run import RunFields
+from vramlab.results.peaks import KIND_NAMES, has_kinds
+from vramlab.results.run import RunFields, advice_after
+from vramlab.results.run_causes import WASTES
 
 NO_FAILURE_PATH = Step(
     "No call failed, so no failure path ran. `vramlab sweep` fails each in turn."
@@ -36,6 +39,8 @@ def _run_steps(result: RunFields, status: str) -> Iterator[Step]:
     yield from (Step(sentence(text)) for text in result["obstacles"] or result["unexercised"])
     findings = (Step(f"Fix the {finding_text(row)}.") for row in result["findings"])
     yield from first_few(findings, "finding")
+    for cause in result.get("causes", []):
+        yield Step(" ".join(map(sentence, filter(None, (cause["message"], cause["cure"])))))
     if any(row["kind"] == "leak" for row in result["findings"]):
         for row in [row for row in result["held_by"] if row["site"]][:1]:
             yield Step(f"Begin with {row['site']}, which held {size(row['bytes'])} at exit.")
@@ -43,13 +48,17 @@ def _run_steps(result: RunFields, status: str) -> Iterator[Step]:
         if not result["refusal_count"]:
             yield NO_FAILURE_PATH
         return
+    yield from (Step(sentence(text)) for text in advice_after(result))
+    has_cause = any(cause["kind"] not in WASTES for cause in result.get("causes", []))
     if result["refusals"] and (result["program_exit_code"] or result["timed_out"]):
         is_last = len(result["refusals"]) == result["refusal_count"]
         yield Step(refusal_advice(result["refusals"][-1], is_last))
         yield from _fragmentation_steps(result)
     elif result["timed_out"]:
         yield Step("Find what it was waiting for, or raise --timeout.")
-    elif result["program_exit_code"] and not result["findings"] and not result["obstacles"]:
+    elif result["program_exit_code"] and not (
+        result["findings"] or result["obstacles"] or has_cause
+    ):
         yield Step("No call was refused, so look for the cause in the program's own output.")
     yield Step("Run it again:", result["repro"])
 
@@ -62,6 +71,15 @@ def _room(result: RunFields) -> str:
     return (
         f"of {size(total)}" if limit is None or limit >= total else f"of a limit of {size(limit)}"
     )
+
+
+def _kinds_table(result: RunFields) -> list[Table]:
+    peaks = filter(has_kinds, result.get("peaks", []))
+    if not (peak := max(peaks, key=lambda one: one["reserved_bytes"], default=None)):
+        return []
+    kinds = (+Counter(peak["kinds"])).most_common()
+    rows = [(KIND_NAMES.get(kind, kind), size(amount)) for kind, amount in kinds]
+    return [Table("At the peak", ("Kind", ">Size"), rows)]
 
 
 def overview(result: RunFields, plain: Overview) -> Overview:
@@ -81,10 +99,14 @@ def overview(result: RunFields, plain: Overview) -> Overview:
         )
     if card := result.get("smallest_card"):
         figures.append(Figure("Smallest card", card["name"], size(card["total_bytes"])))
+    if pinned := result.get("pinned"):
+        room = f"of a limit of {pinned['limit']}" if pinned["limit"] else ""
+        figures.append(Figure("Pinned peak", size(pinned["peak_bytes"]), room))
     refusals = [(row["message"], row["site"] or "") for row in result["refusals"]]
     tables = [Table("Refusals", ("Call", "Site"), refusals)] if refusals else []
     for last in result["refusals"][-1:]:
         tables += holder_table(result["stacks"], "Holders at the last of them", last["holders"])
+    tables += _kinds_table(result)
     tables += holder_table(result["stacks"], "Held at exit", result["held_by"])
     headline = "the program exited 0 with no finding" if plain.status == PASSED else plain.headline
     tells_ending = plain.status == PASSED or result["program_exit_code"] or result["timed_out"]

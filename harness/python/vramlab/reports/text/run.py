@@ -10,6 +10,7 @@ from vramlab.base.text import plural, shell_command, size
 from vramlab.errors import UNEXERCISED
 from vramlab.reports import JUnitCase, Suite
 from vramlab.reports.text.terminal import (
+    MOST_LINES,
     Row,
     finding_text,
     holder_rows,
@@ -22,7 +23,6 @@ from vramlab.results.simulator import figure_rows
 if TYPE_CHECKING:  # every run would pay for making these types
     from vramlab.results.run import RunFields
 
-_MOST_ROWS = 29  # and the headline
 _SHOWN_MESSAGES, _SHOWN_DEVICES = 4, 4
 _HELD_NOUNS = {
     "physical": "virtual-memory allocation",
@@ -124,7 +124,7 @@ def rows(result: RunFields, verbose: bool = False) -> Iterator[Row]:
     body = [*_leading_rows(result, verbose), *_measured_rows(result, verbose)]
     ending = [*_few("warning", result["warnings"], verbose)]
     ending += [("repro", result["repro"])] if result["exit_code"] else []
-    if not verbose and len(body) > (room := _MOST_ROWS - len(ending)):
+    if not verbose and len(body) > (room := MOST_LINES - 1 - len(ending)):
         body[room - 1 :] = [("", f"and {len(body) - room + 1} more lines; --verbose shows them")]
     yield from body + ending
 

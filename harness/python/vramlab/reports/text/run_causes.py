@@ -7,8 +7,8 @@ from vramlab.base.text import plural, size
 from vramlab.reports.text.terminal import Row, place, process_name, refusal_rows
 from vramlab.results.peaks import Peak, by_layer, describe_kinds, has_kinds
 from vramlab.results.rows import Refusal
-from vramlab.results.run import RunFields
-from vramlab.results.run_causes import Stall
+from vramlab.results.run import RunFields, advice_after
+from vramlab.results.run_causes import WASTES, Stall
 
 _SHOWN_CAUSES, _SHOWN_CURES = 4, 2
 _SHOWN_PLACES, _SHOWN_NAMES = 4, 4
@@ -48,7 +48,7 @@ def _stall_rows(result: RunFields, verbose: bool) -> Iterator[Row]:
 def cause_rows(result: RunFields, verbose: bool) -> Iterator[Row]:
     causes = result.get("causes", [])
     for index, cause in enumerate(causes if verbose else causes[:_SHOWN_CAUSES]):
-        is_waste = cause["kind"] in ("context", "pinned") or not result["exit_code"]
+        is_waste = cause["kind"] in WASTES or not result["exit_code"]
         yield "note" if is_waste else "cause", cause["message"]
         if cause["cure"] and (verbose or index < _SHOWN_CURES):
             yield "", cause["cure"]
@@ -72,11 +72,8 @@ def memory_rows(result: RunFields, verbose: bool) -> Iterator[Row]:
     )
     for peak in peaks if verbose else peaks[:1]:
         yield from _kind_rows(result, peak, verbose)
-    ran_out = any(cause["kind"] in ("capacity", "cap") for cause in result.get("causes", [])[:1])
-    advice = result.get("advice", [])
-    yield from (
-        ("advice", text) for text in (advice if verbose else advice[: _SHOWN_CURES * ran_out])
-    )
+    advice = result.get("advice", []) if verbose else advice_after(result)
+    yield from (("advice", text) for text in advice)
     for context in result.get("contexts", []) if verbose else []:
         where = f", made at {place(result['stacks'], context)}" if context["site"] else ""
         yield (

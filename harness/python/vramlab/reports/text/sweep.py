@@ -1,12 +1,14 @@
 """The result of `sweep`."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from vramlab.base.text import plural, printable, shell_command, size
 from vramlab.reports import JUnitCase, Suite
 from vramlab.reports.text.terminal import (
     GREEN,
+    MOST_LINES,
     RED,
     YELLOW,
     Row,
@@ -22,6 +24,7 @@ from vramlab.results.simulator import figure_rows
 from vramlab.results.sweep import SweepResult, Trial, by_site, left_untested
 
 _SHOWN_TRIALS = 4
+_SHOWN_ALIKE_ROWS, _LEAST_ROOM = 2, 6  # where the whole would be too long
 _SHOWN_CHARACTERS = 160
 _SHOWN_STDERR_LINES = 20
 
@@ -123,11 +126,46 @@ def _rows(result: SweepResult) -> Iterator[Row]:
     yield from (("not tested", message) for message in result["obstacles"])
 
 
-def print_result(result: SweepResult, backend: str, stream: TextIO) -> None:
-    for site, trials in by_site(result["trials"]).items():
-        lines = [line for group in alike(trials) for line in _group_lines(group, stream)]
-        print(printable(site), *lines, sep="\n", file=stream)
-    print_rows(result, backend, _rows(result), stream)
+def _site_lines(site: str, groups: Iterable[list[Trial]], stream: TextIO) -> list[str]:
+    return [printable(site), *(line for group in groups for line in _group_lines(group, stream))]
+
+
+def _few_sites(sites: dict[str, list[Trial]], room: int, stream: TextIO) -> list[str]:
+    """Those whose trials failed come first, with those trials alone."""
+    failed = {site: [one for one in trials if one["failed"]] for site, trials in sites.items()}
+    chosen = {site: trials for site, trials in failed.items() if trials} or sites
+    lines: list[str] = []
+    shown = 0
+    for site, trials in chosen.items():
+        more = _site_lines(site, alike(trials), stream)
+        if lines and len(lines) + len(more) >= room:
+            break
+        lines, shown = (lines + more)[: room - 1], shown + 1
+    bad = len(chosen) - shown if chosen is not sites else 0
+    rest = plural(len(sites) - shown, "more site") + (f", {bad} of them failed" if bad else "")
+    return [*lines, f"and {rest}; --verbose lists every trial"]
+
+
+def _few_rows(rows: list[Row]) -> Iterator[Row]:
+    for label, group in itertools.groupby(rows, lambda row: row[0]):
+        alike_rows = list(group)
+        if len(alike_rows) <= _SHOWN_ALIKE_ROWS + 1:
+            yield from alike_rows
+        elif label == "said":
+            yield from alike_rows[-_SHOWN_ALIKE_ROWS:]
+        else:
+            yield from [*alike_rows[:_SHOWN_ALIKE_ROWS], (label, "and more; --verbose lists them")]
+
+
+def print_result(result: SweepResult, backend: str, stream: TextIO, verbose: bool = False) -> None:
+    sites, rows = by_site(result["trials"]), list(_rows(result))
+    lines = [line for site in sites for line in _site_lines(site, alike(sites[site]), stream)]
+    if not verbose and len(lines) + len(rows) >= MOST_LINES:
+        rows = list(_few_rows(rows))
+    if not verbose and len(lines) + len(rows) >= MOST_LINES:
+        lines = _few_sites(sites, max(MOST_LINES - 1 - len(rows), _LEAST_ROOM), stream)
+    stream.writelines(f"{line}\n" for line in lines)
+    print_rows(result, backend, rows, stream)
 
 
 def _case(trial: Trial, allow_unexercised: bool) -> JUnitCase:

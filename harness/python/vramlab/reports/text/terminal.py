@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # every run would pay for making these types
     from vramlab.results.rows import Finding, Holder, Place, Refusal, StackTable
 
 GREEN, RED, YELLOW = "32", "31", "33"
+MOST_LINES = 30  # of a summary, with its headline, unless it is --verbose
 
 _SHOWN_ROWS = 20
 _SHOWN_HOLDERS = 5

@@ -149,7 +149,7 @@ def started(settings: SweepSettings) -> Iterator[Server]:
     """Ready, and with its whole tree ended afterwards."""
     serving = settings.serving
     assert serving
-    plan = settings.plan._replace(stacks=True, watch_crashes=True, tensors=True)
+    plan = settings.plan._replace(stacks=True, watch_crashes=True, tensors=True, explains=True)
     with Session(plan, settings.command) as session:
         try:
             with Background(settings.command, session) as program:

@@ -7,11 +7,12 @@ from collections import Counter
 from typing import NamedTuple
 
 from vramlab.analysis import coverage
+from vramlab.analysis.causes.keepers import keeper_of
 from vramlab.analysis.explanations import Explainer
 from vramlab.analysis.holdings import NOTHING, Holdings, Place, holdings, measure
 from vramlab.analysis.simulator import simulator_figures
 from vramlab.base.progress import Progress
-from vramlab.base.text import plural
+from vramlab.base.text import plural, size
 from vramlab.capture.reader import Capture, RawStack
 from vramlab.capture.stacks import resolver
 from vramlab.errors import UnexercisedError
@@ -23,6 +24,7 @@ from vramlab.results.sweep import Trial
 from vramlab.trials import process_tree
 from vramlab.trials.observation import FOR_EVER, Observation, derived_deadline
 from vramlab.workflows.sweep import server_process as servers
+from vramlab.workflows.sweep.host_memory import host_bytes, recurring_growth
 from vramlab.workflows.sweep.judge import Judge, Verdict
 from vramlab.workflows.sweep.planning import Planner, shard_of
 from vramlab.workflows.sweep.result import SweepRecord
@@ -45,6 +47,7 @@ class _Round(NamedTuple):
     growth: Holdings
     shrank: bool
     death: str | None
+    host_growth: int
 
 
 def _recurring(growth: Holdings) -> tuple[str, Holdings]:
@@ -79,6 +82,7 @@ class _Sweep:
         self._leaking_sites: set[Place] = set()
         self._request_stacks: set[RawStack] = set()  # whose memory a clean workload gives back
         self._lasting_growth = Counter[Place]()  # trials that left more, and did not recur
+        self._clean_host_growths: list[int] = []
         self._probe_seconds = 0.0
         self._workers_come_and_go = self._has_failed_a_call = False
         self._starts = 0
@@ -92,6 +96,7 @@ class _Sweep:
         if misuse := Explainer(self._capture, self._settings.plan).findings():
             raise self._server.give_up(f"as the server started, {misuse[0]['message']}")
         self._held = self._measure(self._capture)
+        self._host_bytes = host_bytes(self._server.processes())
         self._crashes = self._server.session.status()["crashes"]
         self._alive = self._server.processes()
         self._residents: set[int] = set()  # that have outlived a round, unlike a request's own
@@ -157,7 +162,9 @@ class _Sweep:
         self._capture, before, self._held = whole, self._held, self._measure(whole)
         death = self._death(status["crashes"], status["crash_signal"])
         shrank = self._held.bytes < before.bytes
-        self._last = _Round(seen, probe, self._held, self._held.beyond(before), shrank, death)
+        host_before, self._host_bytes = self._host_bytes, host_bytes(self._alive)
+        growth, host_growth = self._held.beyond(before), self._host_bytes - host_before
+        self._last = _Round(seen, probe, self._held, growth, shrank, death, host_growth)
         return self._last
 
     def _clean_round(self) -> _Round:
@@ -170,6 +177,7 @@ class _Sweep:
             )
             raise self._server.give_up(f"with no fault, {what}, so nothing more was tested{said}")
         self._judge.learn(done.seen)
+        self._clean_host_growths.append(max(done.host_growth, 0))
         capture = done.seen.capture
         made = {capture.stack_of(call.process, call.origin) for call in done.seen.calls}
         self._request_stacks |= made - {one.stack for one in holdings(capture, self._stacks)}
@@ -248,6 +256,27 @@ class _Sweep:
             return _recurring(extra)
         return f"the server still holds {extra.amount} of the failed request's{extra.where}", extra
 
+    def _host_leak(self, job: Job, first: _Round) -> str | None:
+        def fail_again() -> int | None:
+            return again.host_growth if self._is_sound(again := self._round(job)) else None
+
+        growth = recurring_growth(first.host_growth, min(self._clean_host_growths), fail_again)
+        return f"the server's host memory grows by {size(growth)} each time" if growth else None
+
+    def _kept_by(self, leaked: Holdings) -> str:
+        """A clause to end a message with."""
+        sites = {site for site, _ in leaked.by_place}
+        stacks = {one for one in self._request_stacks if self._stacks.site(one).name in sites}
+        for process in self._capture.processes:
+            origins = {
+                number
+                for (owner, number), origin in self._capture.origins.items()
+                if owner == process and origin.stack in stacks
+            }
+            if keeper := keeper_of(self._capture, process, origins, across_errors=True):
+                return f"; it is kept by {keeper.phrase}"
+        return ""
+
     def _late_death(self) -> str | None:
         self._server.pause(_LATE_SECONDS)
         self._server.settle()
@@ -259,11 +288,14 @@ class _Sweep:
         verdict, leak = self._judge.verdict(done.seen), None
         if self._is_sound(self._last) and (done.shrank or not self._extra(done).is_empty):
             leak = self._leak(job, done)
+        leak_text = leak and leak[0] + self._kept_by(leak[1])
+        if not leak and self._is_sound(self._last):
+            leak_text = self._host_leak(job, done)
         probe = self._last.probe
         problems = {
             "crash": self._last.death or (is_last and self._late_death()),
             "hang": probe.ending.timed_out and verdict.outcome != "hang" and f"the probe {probe}",
-            "leak": leak and leak[0],
+            "leak": leak_text,
         }
         found = [self._judge.named(outcome, text) for outcome, text in problems.items() if text]
         return max([*found, verdict], key=lambda one: one.failed), leak[1] if leak else NOTHING

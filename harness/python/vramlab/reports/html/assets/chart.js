@@ -79,7 +79,7 @@ class Chart {
       element("svg.swatch", { "aria-hidden": true },
         element(`line.${kind}`, { x1: 0, x2: 28, y1: 6, y2: 6, "stroke-dasharray": dashes ?? "none" }));
     const items = series.map((one, index) => {
-      const sample = one.fill ? element("span.area") : swatch(`h${index % 8}`, DASHES[index % DASHES.length]);
+      const sample = one.fill ? element("span.area") : swatch(`h${(one.tone ?? index) % 8}`, DASHES[index % DASHES.length]);
       const button = element("button", { type: "button", "aria-pressed": this.visible[index] }, sample, one.label);
       button.addEventListener("click", () => {
         this.visible[index] = !this.visible[index];
@@ -106,7 +106,7 @@ class Chart {
     const { series } = this.content;
     const axis = { gridLineColor: colour("line"), axisLineColor: colour("faint"), axisLabelFontSize: 12 };
     const styleOf = (one, index) => ({
-      color: colour(`h${index % 8}`),
+      color: colour(`h${(one.tone ?? index) % 8}`),
       fillGraph: Boolean(one.fill),
       strokeWidth: one.fill ? 1.25 : 2,
       strokePattern: DASHES[index % DASHES.length],
@@ -192,7 +192,7 @@ class Chart {
       this.readout.textContent = "Point or use \u2190 \u2192 to read it. Drag or press + to zoom; double-click or press 0 to see all.";
       return;
     }
-    const when = `Event ${grouped(events[row])}${microseconds ? `, at ${duration(microseconds[row])}` : ""}`;
+    const when = `${this.content.unit ?? "Event"} ${grouped(events[row])}${microseconds ? `, at ${duration(microseconds[row])}` : ""}`;
     const values = series.filter((one, index) => this.visible[index] && one.values[row] !== undefined);
     const here = marks.filter((mark) => mark.event === events[row]).map((mark) => mark.title);
     this.readout.textContent = [when, ...values.map((one) => `${one.label}: ${size(one.values[row])}`), ...here].join("  \u00b7  ");
