@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,7 @@ enum { MOST_SETTINGS = 48, MOST_GUESSES = 160, MOST_TEXT_BYTES = 1 << 18, MANY_C
 
 static struct {
     bool is_known;
+    bool needs_users_folder;         /* as for an option that names a file to read */
     size_t guesses, options_guessed; /* so far, for a probe that goes on where one crashed */
     size_t count;
     setting all[MOST_SETTINGS + 1];
@@ -67,7 +69,8 @@ void override_option(const char *assignment) {
 }
 
 void move_to_session(void) {
-    if (chdir(vl_shim_session()->directory)) cannot_write_in_session();
+    if (!found->needs_users_folder && chdir(vl_shim_session()->directory))
+        cannot_write_in_session();
 }
 
 static setting *add_setting(setting added) {
@@ -130,10 +133,11 @@ static void try_word(setting guess, bool is_likely) {
     const response usual =
         respond_to(text_of("%s=%s", guess.name, guess.is_choice ? guess.value : "4099"));
     added->seems_count = usual.calls > MANY_CALLS;
-    const bool is_option = differ(usual, to_nonsense) ||
-                           (to_nonsense.status == VL_OK
-                                ? is_likely
-                                : differ(respond_to(text_of("%s=1", guess.name)), to_nonsense));
+    const bool is_option =
+        differ(usual, to_nonsense) ||
+        (to_nonsense.status == VL_OK
+             ? is_likely
+             : !guess.is_choice && differ(respond_to(text_of("%s=1", guess.name)), to_nonsense));
     found->options_guessed += is_option;
     if (!is_option) found->all[--found->count] = (setting){0};
 }
@@ -143,15 +147,28 @@ static void try_words_of(const char *message) {
     for (size_t length = 0; *(message += strcspn(message, NAME_LETTERS)); message += length) {
         length = strspn(message, NAME_LETTERS);
         try_word(parsed(message, length), false);
+        /* As in "pages=large|small". */
+        const char *value = message + length;
+        setting choice = parsed(message, length);
+        choice.is_choice = true;
+        for (size_t size = 0; (*value == '=' || *value == '|') && isalpha((unsigned char)*++value);
+             value += size) {
+            size = strspn(value, NAME_LETTERS);
+            snprintf(choice.value, sizeof choice.value, "%.*s", (int)size, value);
+            try_word(choice, false);
+        }
     }
 }
 
 /* A subject that compares its options with constants has their names among its own texts. */
 static void try_texts(const char *start, const char *end, bool with_equals) {
+    __typeof__(&vramlab_allocator_declarations) declarations =
+        (__typeof__(declarations))dlsym(subject.library, "vramlab_allocator_declarations");
     for (const char *text = start, *zero = NULL; (zero = memchr(text, 0, (size_t)(end - text)));
          text = zero + 1) {
         const size_t name = strspn(text, NAME_LETTERS), length = (size_t)(zero - text);
-        if (name < 3 || length >= sizeof found->all->name || isupper((unsigned char)*text) ||
+        if (name < 3 || (declarations && !strcmp(text, declarations())) ||
+            length >= sizeof found->all->name || isupper((unsigned char)*text) ||
             (with_equals ? text[name] != '=' : name < length))
             continue;
         setting guess = parsed(text, length);
@@ -223,11 +240,15 @@ static void find_settings(const void *unused) {
     respond_to(NULL);
     is_listening = false;
     add_variables();
+    const int folder = open(".", O_PATH | O_CLOEXEC);
     move_to_session();
+    found->needs_users_folder |= respond_to(NULL).status != VL_OK;
+    if (found->needs_users_folder && fchdir(folder)) return;
     __typeof__(&vramlab_allocator_options) listed =
         (__typeof__(listed))dlsym(subject.library, "vramlab_allocator_options");
-    for (const char *const *given = subject.options; *given; given++)
-        add_setting(parsed(*given, strlen(*given)));
+    for (const char *const *given = subject.options; *given; given++) {
+        if (strchr(*given, '=')) add_setting(parsed(*given, strlen(*given)));
+    }
     if (listed)
         add_listed_options(listed());
     else if (!is_process_wide()) /* whose first instance alone would heed one */

@@ -46,6 +46,7 @@ CONTROLS = {
     "rmm_async_pool_leak": ("size_t{1} << 50", "1024"),
     "rmm_pool_third_stream": ("ALLOCATE(pool, 512 << 10, second.value());", ""),
     "rmm_size_wraps": ("resource, SIZE_MAX,", "resource, SIZE_MAX / 4,"),
+    "torch_async_breaks_capture": ("submit(torch.cuda.empty_cache)", "submit(int)"),
     "torch_async_free_null": ("alloc(0)", "alloc(1)"),
     "torch_expandable_other_device": ("non_blocking=True", "non_blocking=False"),
     "torch_inherits_error": ("1 << 50", "1000"),

@@ -75,7 +75,8 @@ static bool is_switch(const char *value) {
     return !strcmp(value, "true") || !strcmp(value, "false");
 }
 
-static void vary(const setting *varied, bool to_extremes) {
+/* Returns whether it has any values to try. */
+static bool vary(const setting *varied, bool to_extremes) {
     const bool isolated = varied->is_variable || is_process_wide();
     vl_size given = {0};
     if (varied->is_choice || is_switch(varied->value)) {
@@ -83,7 +84,7 @@ static void vary(const setting *varied, bool to_extremes) {
         if (!to_extremes)
             run_trial(try_variation,
                       &(variation){varied, varied->is_choice ? varied->value : other, 0}, isolated);
-        return;
+        return !to_extremes;
     }
     const bool is_fraction = varied->value[0] && strchr(varied->value, '.') &&
                              !varied->value[strspn(varied->value, "0123456789.")];
@@ -92,11 +93,11 @@ static void vary(const setting *varied, bool to_extremes) {
             to_extremes ? "0" : text_of("%.9f", strtod(varied->value, NULL) * 0.7654321);
         run_trial(try_variation, &(variation){varied, strdupa(other), to_extremes ? 0 : 3},
                   isolated);
-        return;
+        return true;
     }
     if (varied->value[0] &&
         (vl_size_parse(varied->value, &given, &(vl_error){0}) != VL_OK || given.share))
-        return; /* a text, for which nothing is awkward that the subject would take */
+        return false; /* a text, for which nothing is awkward that the subject would take */
     const uint64_t usual = given.bytes && given.bytes < CARD_BYTES ? given.bytes
                            : varied->seems_count                   ? UNKNOWN_COUNT
                                                                    : UNKNOWN_SIZE;
@@ -109,17 +110,23 @@ static void vary(const setting *varied, bool to_extremes) {
         if (to_extremes || number > 1)
             run_trial(try_variation, &(variation){varied, value, number}, isolated);
     }
+    return true;
 }
 
 static void vary_all(bool to_extremes) {
     const setting *all = settings_of_subject();
-    if (!all->name[0]) UNSUPPORTED("not declared: any option, and it reads no variable");
+    char names[512] = "";
     /* A library may read a variable as it loads, so those come before this process loads it. */
     for (int variables = 1; variables >= 0; variables--) {
         for (const setting *next = all; next->name[0]; next++) {
-            if (next->is_variable == variables) vary(next, to_extremes);
+            if (next->is_variable != variables || !vary(next, to_extremes)) continue;
+            const size_t length = strlen(names);
+            snprintf(names + length, sizeof names - length, " %s%s%s", next->name,
+                     next->is_choice ? "=" : "", next->is_choice ? next->value : "");
         }
     }
+    if (!names[0]) UNSUPPORTED("not declared: any option or variable that can be varied");
+    conclude("pass", "it was varied in%s", names);
 }
 
 static void awkward(void) { vary_all(false); }

@@ -33,7 +33,8 @@ static void grant_limit(const void *limit) {
     const uint64_t bytes = *(const uint64_t *)limit - padding_for(*(const uint64_t *)limit);
     fixture.limit_bytes = *(const uint64_t *)limit;
     begin_counting_resources();
-    for (int used = 0; used <= 1; used++) {
+    /* Only a cache promises to give back the slabs that it has cut up. */
+    for (int used = 0; used <= (declares(VL_CAP_CACHE) && !excludes(COALESCING)); used++) {
         create();
         for (uint64_t size = 1000; used && size < bytes / 2; size *= 6) try_sound_block(size);
         free_all_blocks();

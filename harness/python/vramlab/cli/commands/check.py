@@ -185,11 +185,12 @@ def _expect_only_verification(given: Namespace) -> None:
 def execute(given: Namespace) -> CheckResult:
     """What only one path needs is imported there, to keep start-up short."""
     process_tree.exit_on_termination()
-    printer = CheckPrinter(sys.stdout, lists_cases=bool(given.verbose or given.case or given.trace))
+    lists_cases = bool(given.verbose or given.case or given.trace)
     if given.verify:
         from vramlab.workflows.check.certificate.issue import Request, verify
 
         _expect_only_verification(given)
+        printer = CheckPrinter("", sys.stdout, lists_cases)
         request = Request(given.kind, given.subject, given.backend, given.jobs)
         result = verify(given.verify, request, printer.case)
     else:
@@ -197,7 +198,8 @@ def execute(given: Namespace) -> CheckResult:
             _expect_whole_check(given)
         subjects = _subjects(given)
         settings = _settings(given, subjects)
-        print(f"check, on {settings.plan.backend}", flush=True)
+
+        printer = CheckPrinter(str(settings.plan.backend), sys.stdout, lists_cases)
         on_case = printer.case
         if given.certificate or given.lcov_file:
             from vramlab.reports import lcov

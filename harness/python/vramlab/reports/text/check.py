@@ -89,13 +89,15 @@ def _searched(search: SearchTotals) -> list[str]:
 class CheckPrinter:
     """Prints each subject's causes, and what it came to; with `lists_cases`, first each case."""
 
-    def __init__(self, stream: TextIO, lists_cases: bool = False) -> None:
+    def __init__(self, backend: str, stream: TextIO, lists_cases: bool = False) -> None:
+        self._heading = backend and f"check, on {backend}\n"
         self._lists_cases = lists_cases
         self._stream = stream
         self._subject: str | None = None
 
     def _print(self, text: str = "") -> None:
-        print(text, file=self._stream, flush=True)
+        print(self._heading + text, file=self._stream, flush=True)
+        self._heading = ""
 
     def case(self, case: CaseResult) -> None:
         if not self._lists_cases:
@@ -188,8 +190,7 @@ class CheckPrinter:
 
 
 def print_result(result: CheckResult, backend: str, stream: TextIO) -> None:
-    print(f"check, on {backend}", file=stream)
-    CheckPrinter(stream).summary(result)
+    CheckPrinter(backend, stream).summary(result)
 
 
 def _case(row: CaseResult) -> JUnitCase:

@@ -7,8 +7,8 @@ from vramlab.errors import VramlabError
 from vramlab.subjects.find import find_subject
 from vramlab.subjects.subject import Subject, own_subjects
 
-# One serves no device memory, and the others only repeat the allocator that they wrap.
-_UNCOMPARED = ("pinned_arena", "aligned", "checked", "retry")
+# Two serve no device memory, and the others only repeat the allocator that they wrap.
+_UNCOMPARED = ("pinned_arena", "pinned_cache", "aligned", "checked", "retry")
 # Those that need no compiler, and are quick enough to replay unasked.
 _COMPARED = ("cub", "cuda-async", "torch", "torch-expandable")
 
