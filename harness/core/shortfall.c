@@ -76,7 +76,7 @@ void vl_shortfall_record(const vl_event *refusal) {
                           .origin = refusal->origin_number,
                           .pending_events = refusal->point == VL_POINT_TENSOR ? pending_events : 0};
     vl_process_lock();
-    measure_gaps(&found, refusal->device);
+    if (vl_self.tally->tensors) measure_gaps(&found, refusal->device);
     vl_accounts_note_refusal(refusal, found);
     vl_process_unlock();
 }

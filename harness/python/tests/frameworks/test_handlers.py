@@ -135,6 +135,8 @@ except RuntimeError as error: sys.exit(7 if "out of memory" in str(error) else 8
 def test_pytorchs_pinned_tensors_are_followed_through_its_cache(vramlab, job):
     command = job("torch", PINNED)
     assert vramlab.run("--fail memory:nth=2", *command).code == 7  # the cache had a block for it
+    limited = vramlab.run("--pinned-limit 150M", *command)
+    assert (limited.code, limited.result["out_of_memory_errors"]) == (7, 1), limited.stderr
     run = vramlab.run("--fail-on leak", *command)
     assert run.result["findings"][0]["message"] == "99 MiB in 3 blocks was never freed"
     assert "pinned tensors of 99 MiB, made at job.py:5 (pin), took 192 MiB" in run.stderr

@@ -200,3 +200,15 @@ def test_a_million_events_give_a_small_page(sim, show):
     page = show((sim.folder / "r.html").read_text())
     assert page.evaluate(INK)[0] > 500
     assert 100 < page.locator(".piece").count() < 1500
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1240), ("dark", 380)])
+def test_the_kinds_of_memory_are_drawn_and_legible(root, show, scheme, width):
+    result = json.loads((root / "fixtures/formats/run-explained-1.json").read_text())
+    page = show(html.render(result), width, color_scheme=scheme)
+    page.screenshot(path=root / f"build/screenshots/kinds-{scheme}.png", full_page=True)
+    use_everything(page)
+    assert "Optimizer state: 72.15 MiB" in page.locator(".readout").last.inner_text()
+    assert page.evaluate(INK)[-1] > 500
+    assert page.evaluate(CONTRAST)[0] >= 4.5
+    assert page.evaluate("document.documentElement.scrollWidth") == width

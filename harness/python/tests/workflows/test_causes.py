@@ -138,7 +138,7 @@ def test_a_timeout_shows_where_each_process_was_and_still_lets_it_clean_up(sim):
     (sim.folder / "job.py").write_text(HANG)
     run = sim.run("--timeout 5", sys.executable, "job.py")
     assert (run.code, run.lines) == (124, ["cleaned up"] * 3)
-    assert "rank 1 at job.py:2 (compute)" in first_row(run)
+    assert ("rank 1 at job.py:2 (compute)" in first_row(run), run.result["processes"]) == (True, 3)
     sites = sorted(row["site"] for row in run.result["stalls"])
     assert sites == ["job.py:10 (<module>)", "job.py:2 (compute)", *["job.py:3 (wait)"] * 2]
 

@@ -1,9 +1,14 @@
 """Which refusals a program saw. A framework meets many by emptying its cache and trying again."""
 
-from vramlab.capture.reader import REFUSALS, Capture, Event
+from vramlab.capture.reader import REFUSALS, Capture, Event, Origin
 from vramlab.frameworks.caches import cache_of
 
 _OUT_OF_MEMORY = 2
+
+
+def _is_retried(origin: Origin | None) -> bool:
+    """A cache of pinned memory passes CUDA's refusal on."""
+    return bool(origin and origin.for_cache and not origin.point.startswith("host."))
 
 
 def seen_refusals(capture: Capture) -> int:
@@ -13,7 +18,7 @@ def seen_refusals(capture: Capture) -> int:
     hidden = sum(
         origin.failed
         for (process, _), origin in capture.origins.items()
-        if origin.for_cache or (origin.point == "tensor" and process not in raised)
+        if _is_retried(origin) or (origin.point == "tensor" and process not in raised)
     )
     refused = sum(
         process.causes.get(cause, 0) for process in capture.processes.values() for cause in REFUSALS
@@ -27,11 +32,7 @@ def seen_events(capture: Capture) -> list[Event]:
 
     def is_seen(event: Event) -> bool:
         origin = capture.origins.get((event.process, event.origin))
-        return (
-            event.process in raised
-            if event.point == "tensor"
-            else not (origin and origin.for_cache)
-        )
+        return event.process in raised if event.point == "tensor" else not _is_retried(origin)
 
     return [event for event in capture.failures if event.cause in REFUSALS and is_seen(event)]
 

@@ -57,12 +57,15 @@ def unreached_caches(capture: Capture) -> list[str]:
 
 def unfollowed_caches(capture: Capture, process: int | None = None) -> list[str]:
     """Those that took device memory for tensors that were not followed."""
+    followed = {number for (number, _), one in capture.origins.items() if one.point == "tensor"}
     found = {
-        cache_of(origin.stack)
-        for (number, _), origin in capture.origins.items()
-        if origin.point.startswith("alloc.") and process in (None, number) and not origin.for_cache
+        name
+        for number in capture.processes
+        if process in (None, number)
+        for name in caches_in(capture, number)
+        if number not in followed or name not in _WITH_TENSOR_POINT
     }
-    return [name for name in _CACHES if name in found]
+    return sorted(found)
 
 
 def why_unfired(rule: str, capture: Capture) -> str:

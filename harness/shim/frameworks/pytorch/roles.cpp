@@ -9,6 +9,7 @@ extern "C" {
 
 // CPython's stable interface. The process has it already.
 // NOLINTBEGIN(readability-identifier-naming)
+int Py_IsInitialized();
 int PyGILState_Ensure();
 void PyGILState_Release(int state);
 int PyGILState_Check();
@@ -75,6 +76,7 @@ int raise_again(void *kept) {
 // An object is passed by its address, since torch.compile would trace a frame that has a module.
 // A signal's handler may run meanwhile, and what it raises is the program's.
 void call_python(const void *callable, const void *object) {
+    if (!Py_IsInitialized()) return;
     const int state = PyGILState_Ensure();
     Error earlier{}, raised{};
     PyErr_Fetch(&earlier.type, &earlier.value, &earlier.traceback);

@@ -24,6 +24,7 @@ def add_to(
     result["causes"] += outside.wastes(evidence)
     if capture.stalls:
         result["stalls"] = outside.stalls(evidence)
+        result["processes"] -= outside.joined_by_stalling(evidence)
     if with_growth:
         result["growth"] = steady_growth.growing_lines(evidence)
         result["findings"] += steady_growth.findings(evidence, result["growth"])

@@ -1,5 +1,6 @@
 """Causes outside the allocator: forks, contexts, NVML, graph captures and pinned memory."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from vramlab.analysis.causes.evidence import Evidence
@@ -24,6 +25,14 @@ def stalls(evidence: Evidence) -> list[Stall]:
         {"process": process, "pid": processes[process].pid, **evidence.place(process, origin)}
         for process, origin in sorted(evidence.capture.stalls.items())
     ]
+
+
+def joined_by_stalling(evidence: Evidence) -> int:
+    """How many processes have records only because they were asked where they were."""
+    capture = evidence.capture
+    started = {one.process for one in facts(capture, "start")}
+    origins = Counter(process for process, _ in capture.origins)
+    return sum(process not in started and origins[process] == 1 for process in capture.stalls)
 
 
 def _forks(evidence: Evidence, has_failed: bool) -> Iterator[Cause]:

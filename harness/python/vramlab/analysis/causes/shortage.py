@@ -154,17 +154,9 @@ def _of_pinned_limit(evidence: Evidence, event: Event) -> Cause:
     return evidence.cause("pinned-limit", event.process, event.origin, message, "", event.charged)
 
 
-def _seen_or_pinned(evidence: Evidence) -> list[Event]:
-    """A cache of pinned memory passes CUDA's refusal on."""
-    pinned = [
-        one for one in evidence.capture.failures if (one.cause, one.device) == ("limit", HOST)
-    ]
-    return sorted([*seen_events(evidence.capture), *pinned], key=lambda event: event.time_ns)
-
-
 def causes(evidence: Evidence) -> list[Cause]:
     """The most telling first."""
-    for event in _seen_or_pinned(evidence)[-1:]:
+    for event in seen_events(evidence.capture)[-1:]:
         if (event.cause, event.device) == ("limit", HOST):
             return [_of_pinned_limit(evidence, event)]
         balance = evidence.balances.get((event.process, event.device))
