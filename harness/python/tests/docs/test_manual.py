@@ -146,7 +146,7 @@ def test_a_guide_shows_what_each_command_prints(reader, page):
     for line, shown in typed:
         # Later commands may read the files of one that was left out.
         if reader.lacks_a_framework(line) or any(name in line for name in left_out):
-            left_out += [line, *re.findall(r"\S+\.(?:json|vl|pickle|log|txt)\b", line)]
+            left_out += [line, *re.findall(r"\S+\.(?:json|vl|pickle|log|txt|py)\b", line)]
             continue
         code, printed = reader.enter(line)
         assert matches(shown, printed), f"{line}\n{printed}"
