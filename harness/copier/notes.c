@@ -1,5 +1,6 @@
 /* Notes the paths that the program changes before it is copied. A cold start would change them
- * again for each trial, so vramlab puts them back, or sees that no copy has touched them. */
+ * again for each trial, so vramlab puts them back, or sees that no copy has touched them. Of a
+ * copy it notes only the paths that it makes. */
 #include "copier.h"
 
 #include <errno.h>
@@ -10,8 +11,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A path is FRESH if all that it holds comes from this run. */
-enum { UNTOUCHED = 0, FRESH = 'N', CHANGED = 'C' };
+/* All that a path holds comes from this run if it was MADE or EMPTIED. */
+enum { UNTOUCHED = 0, MADE = 'M', EMPTIED = 'N', CHANGED = 'C' };
 
 void add_note(char kind, const char *text) {
     char buffer[PATH_MAX + 16];
@@ -26,12 +27,10 @@ void add_note(char kind, const char *text) {
     errno = earlier_errno;
 }
 
-static bool is_watching(void) { return *session_directory && !is_copy; }
-
 static void note_path(char kind, int folder, const char *path) {
     char whole[PATH_MAX];
     ssize_t length = 0;
-    if (!kind || !is_watching() || !path) return;
+    if (!kind || !*session_directory || !path || (is_copy && kind != MADE)) return;
     const int earlier_errno = errno;
     if (*path != '/') {
         char link[32] = "/proc/self/cwd";
@@ -48,12 +47,12 @@ static void note_path(char kind, int folder, const char *path) {
 /* What opening it so will make of a path. A log that is only added to is left as it is. */
 static char effect_of(int folder, const char *path, int flags) {
     const bool writes = (flags & O_ACCMODE) != O_RDONLY;
-    if (!is_watching() || (flags & O_TMPFILE) == O_TMPFILE || !(writes || flags & O_CREAT))
-        return UNTOUCHED;
+    if ((flags & O_TMPFILE) == O_TMPFILE || !(writes || flags & O_CREAT)) return UNTOUCHED;
     const int earlier_errno = errno;
     const bool is_new = syscall(SYS_faccessat, folder, path, F_OK) != 0;
     errno = earlier_errno;
-    return is_new || flags & O_TRUNC ? FRESH : !writes || flags & O_APPEND ? UNTOUCHED : CHANGED;
+    if (is_new || flags & O_TRUNC) return is_new ? MADE : EMPTIED;
+    return !writes || flags & O_APPEND ? UNTOUCHED : CHANGED;
 }
 
 static int flags_of(const char *mode) {
@@ -85,7 +84,7 @@ static int flags_of(const char *mode) {
         return file;                                                                               \
     }
 #define MAKES(name, parameters, arguments, folder)                                                 \
-    CHANGES(int, name, parameters, arguments, FRESH, folder, path, result >= 0)
+    CHANGES(int, name, parameters, arguments, MADE, folder, path, result >= 0)
 /* A path that was not there to remove is one that a cold start would have cleared all the same. */
 #define ALTERS(name, parameters, arguments, folder)                                                \
     CHANGES(int, name, parameters, arguments, CHANGED, folder, path, true)
@@ -101,7 +100,8 @@ static int flags_of(const char *mode) {
             effect_of(AT_FDCWD, path, flags_of(mode)), AT_FDCWD, path, result)                     \
     CHANGES(FILE *, freopen##SUFFIX, (const char *path, const char *mode, FILE *file),             \
             (path, mode, file), effect_of(AT_FDCWD, path, flags_of(mode)), AT_FDCWD, path, result) \
-    MAKES(creat##SUFFIX, (const char *path, mode_t mode), (path, mode), AT_FDCWD)                  \
+    CHANGES(int, creat##SUFFIX, (const char *path, mode_t mode), (path, mode),                     \
+            effect_of(AT_FDCWD, path, flags_of("w")), AT_FDCWD, path, result >= 0)                 \
     MAKES(mkstemp##SUFFIX, (char *path), (path), AT_FDCWD)                                         \
     MAKES(mkstemps##SUFFIX, (char *path, int suffix), (path, suffix), AT_FDCWD)                    \
     MAKES(mkostemp##SUFFIX, (char *path, int flags), (path, flags), AT_FDCWD)                      \
@@ -111,7 +111,7 @@ static int flags_of(const char *mode) {
 // NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses)
 IN_BOTH_WIDTHS()
 IN_BOTH_WIDTHS(64)
-CHANGES(char *, mkdtemp, (char *path), (path), FRESH, AT_FDCWD, path, result)
+CHANGES(char *, mkdtemp, (char *path), (path), MADE, AT_FDCWD, path, result)
 MAKES(mkdir, (const char *path, mode_t mode), (path, mode), AT_FDCWD)
 MAKES(mkdirat, (int folder, const char *path, mode_t mode), (folder, path, mode), folder)
 MAKES(mkfifo, (const char *path, mode_t mode), (path, mode), AT_FDCWD)

@@ -20,6 +20,7 @@
 
 static char directory[PATH_MAX];
 static const struct link_map *shim;
+static _Atomic uint64_t *unload_count; /* the shim's */
 static bool is_simulated;
 static vl_library_request_data request; /* the last that was redirected */
 
@@ -67,8 +68,14 @@ static void *find_exported(const struct link_map *map, const char *name) {
     return found;
 }
 
+static bool find_unload_count(void) {
+    return unload_count || (unload_count = find_exported(shim, "vl_unload_count"));
+}
+
 static void note_stand_in(const struct link_map *map, const char *file) {
     if (!strcmp(file, "libcuda.so.1")) shim = map;
+    if (!strcmp(file, "libvramlab_copier.so"))
+        find_unload_count(); /* or every copy would, at exit */
     for (size_t i = 0; i < VL_COUNT(vl_stand_ins);
          i++) { /* the driver and the runtimes need no telling */
         if (!strcmp(file, vl_stand_ins[i].file) &&
@@ -106,8 +113,7 @@ VL_API unsigned la_objopen(struct link_map *map, Lmid_t name_space, uintptr_t *c
 /* The shim remembers stacks by their addresses, which another library may now be given. */
 // NOLINTNEXTLINE(readability-non-const-parameter)
 VL_API unsigned la_objclose(uintptr_t *cookie) {
-    static _Atomic uint64_t *unload_count;
     (void)cookie;
-    if (unload_count || (unload_count = find_exported(shim, "vl_unload_count"))) ++*unload_count;
+    if (find_unload_count()) ++*unload_count;
     return 0;
 }

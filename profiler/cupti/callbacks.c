@@ -1,5 +1,6 @@
 #include "callbacks.h"
 
+#include "call_clock.h"
 #include "calls.h"
 
 /* A callback can still be running after CUPTI has been told to stop them. */
@@ -19,6 +20,7 @@ static _Thread_local struct {
     uint32_t made_in_graph;
     CUcontext context; /* the last one, to save asking for its device */
     uint32_t context_id, device;
+    call_clock clock;
     bool ignored;
 } here;
 
@@ -29,7 +31,7 @@ static vl_profile_event new_call_event(uint64_t start_ns) {
     vl_profile_event_init(&event);
     event.source = VL_SOURCE_CALLBACK;
     event.start_ns = start_ns;
-    event.end_ns = cupti_now(active.cupti);
+    event.end_ns = call_clock_read(&here.clock, read_clock);
     event.thread = this_thread_id();
     return event;
 }
@@ -75,7 +77,7 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
     const CUpti_CallbackData *call = domain == CUPTI_CB_DOMAIN_DRIVER_API ? data : NULL;
     if (call && call->callbackSite == CUPTI_API_ENTER) {
         here.made_node = here.made_in_graph = 0;
-        read_clock(call->correlationData);
+        *call->correlationData = call_clock_read(&here.clock, read_clock);
         return;
     }
     pthread_rwlock_rdlock(&lock);

@@ -26,7 +26,7 @@ def without_times(value):
         return {
             key: without_times(item)
             for key, item in value.items()
-            if key not in ("seconds", "started", "deadline_seconds")
+            if key not in ("seconds", "started", "deadline_seconds", "forked")
         }
     return value
 

@@ -28,7 +28,8 @@ def _own_modules() -> "dict[str, object]":
 
 
 def _has_python_destructor(modules: "dict[str, object]") -> bool:
-    waiting, seen = [object], set()
+    waiting: list[type] = [object]
+    seen: set[int] = set()
     while waiting:
         kind = waiting.pop()
         space = vars(kind)

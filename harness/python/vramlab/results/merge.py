@@ -44,11 +44,14 @@ def _whole_sweep(merged: SweepResult, shards: list[SweepResult]) -> SweepResult:
         merged["findings"] = [row for shard in shards for row in shard.get("findings", [])][:1]
     if untested := [text for shard in shards for text in shard.get("untested", [])]:
         merged["untested"] = list(dict.fromkeys(untested))
+    # Libraries' frames have names only in a shard where the stack's trial failed.
+    stacks = [pair for shard in shards for pair in shard["stacks"].items()]
     return summarise(
         merged
         | {
             "trials": [trial for shard in shards for trial in shard["trials"]],
-            "stacks": {key: frames for shard in shards for key, frames in shard["stacks"].items()},
+            "stacks": dict(sorted(stacks, key=lambda pair: len(str(pair[1])))),
+            "forked": any(shard["forked"] for shard in shards),
             "coverage": merge_coverage(coverage),
             "deterministic": all(shard["deterministic"] for shard in shards),
             "allow_unexercised": all(shard["allow_unexercised"] for shard in shards),

@@ -38,20 +38,27 @@ _PREFIX = "vramlab-"
 _COPIER = "libvramlab_copier.so"
 
 
-def _libraries(plan: Plan) -> dict[str, Path]:
+def _libraries(plan: Plan) -> dict[str, str]:
+    """Ours lie behind the link `native`, since a short link is much cheaper to make and remove."""
     ours = native.directory()
-    libraries = {path.name: path for path in (ours / "front").iterdir()}
+    folders = ("front", "sim") if plan.backend.simulated else ("front",)
+    libraries = {"native": str(ours)} | {
+        name: f"native/{folder}/{name}"
+        for folder in folders
+        for name in os.listdir(ours / folder)  # noqa: PTH208
+    }
+    if plan.is_copied:
+        libraries[_COPIER] = f"native/lib/{_COPIER}"
     if plan.backend.simulated:
-        libraries["libcuda.so"] = libraries["libcuda.so.1"]  # for compilers to link with
-        return libraries | {path.name: path for path in (ours / "sim").iterdir()}
+        return libraries | {"libcuda.so": "libcuda.so.1"}  # for compilers to link with
     if driver := find_library("libcuda.so.1"):
-        libraries["libvramlab_driver.so"] = driver
+        libraries["libvramlab_driver.so"] = str(driver)
     if nvml := find_library("libnvidia-ml.so.1"):
-        libraries["libvramlab_nvml_driver.so"] = nvml
+        libraries["libvramlab_nvml_driver.so"] = str(nvml)
     else:
         del libraries["libnvidia-ml.so.1"]
     if plan.needs_runtime:
-        libraries["libcudart.so.13"] = find_runtime()
+        libraries["libcudart.so.13"] = str(find_runtime())
     return libraries
 
 
@@ -110,11 +117,9 @@ class Session:
     def _start(self, command: list[str]) -> None:
         plan, error = self.plan, native.Error()
         for name, target in _libraries(plan).items():
-            (self.directory / name).symlink_to(target)
+            os.symlink(target, f"{self.directory}/{name}")  # noqa: PTH211
         if plan.backend.simulated:
             (self.directory / SIMULATED_MARK).touch()
-        if plan.is_copied:
-            (self.directory / _COPIER).symlink_to(native.directory() / "lib" / _COPIER)
         if plan.lists_files:
             (self.directory / "loaded").touch()
         description = {

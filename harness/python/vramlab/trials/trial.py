@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from vramlab.base.programs import find_program
 from vramlab.trials import process_tree
-from vramlab.trials.background import cannot_start
 from vramlab.trials.session import Session
 
 _FORWARDED = {
@@ -46,10 +45,16 @@ class Ending(NamedTuple):
         return f"was killed by signal {-self.status} ({signal.strsignal(-self.status)})"
 
 
+def _cannot_start(program: str, error: OSError) -> Exception:
+    from vramlab.trials.background import cannot_start  # which a run that starts does not need
+
+    return cannot_start(program, error)
+
+
 def check_startable(program: str) -> None:
     if not find_program(program):
         number = errno.EACCES if "/" in program and Path(program).exists() else errno.ENOENT
-        raise cannot_start(program, OSError(number, os.strerror(number)))
+        raise _cannot_start(program, OSError(number, os.strerror(number)))
 
 
 class _AttachedProgram:
@@ -67,7 +72,7 @@ class _AttachedProgram:
                 setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),  # Python ignores these
             )
         except OSError as error:
-            raise cannot_start(command[0], error) from error
+            raise _cannot_start(command[0], error) from error
         self.status: int | None = None
         self.interrupted = False
 

@@ -50,7 +50,7 @@ def test_cupy_qualifies(vramlab):
 @pytest.mark.parametrize("job", JOBS)
 def test_real_jobs_agree_trial_by_trial(vramlab, root, job):
     pytest.importorskip("transformers")
-    script = f"import jobs; jobs.{job}()"
+    script = f"import jobs; jobs.torch.manual_seed(0); jobs.{job}()"
     options = {"env": {"PYTHONPATH": str(root / "fixtures/models")}}
     warm = vramlab.sweep("--per-site", sys.executable, "-Bc", script, **options)
     cold = vramlab.sweep("--per-site --cold", sys.executable, "-Bc", script, **options)

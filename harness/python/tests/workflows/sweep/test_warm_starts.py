@@ -231,6 +231,14 @@ def test_a_program_that_copies_could_misjudge_gets_the_cold_verdict(
     assert reason in warning
 
 
+def test_a_file_that_a_failure_leaves_cannot_change_the_next_copy(sim, built):
+    clear = 'if (!access("mark", F_OK)) unlink("mark");'
+    failure = 'if (i == 2 && access("mark", F_OK)) abort(); return creat("mark", 0600);'
+    run = sim.sweep("--fork -j1", built(clear + LOOP % failure))
+    assert run.outcomes == ["error", "error", "crash"]
+    assert "a failure leaves" in run.result["warnings"][0]
+
+
 def test_a_failure_of_a_copy_alone_is_no_finding(sim, built):
     body = f"long id = {OUR_ID}; usleep(150000);" + LOOP % f"if (id != {OUR_ID}) abort();"
     run = sim.sweep("-j1", built(body))

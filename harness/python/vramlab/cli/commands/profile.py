@@ -70,7 +70,7 @@ def parser() -> Parser:
         type=_buffer_size,
         default=_USUAL.buffer_bytes,
         metavar="SIZE",
-        help="of each buffer that CUPTI fills (default 32K)",
+        help="of each buffer that CUPTI fills (default 1M)",
     )
     add("--cupti", type=Path, metavar="FILE", help="the CUPTI library, in place of a search")
     add_program(parser)

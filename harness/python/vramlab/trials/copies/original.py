@@ -64,12 +64,15 @@ class Original:
         self._is_restored = True
         self._has_ended = False
         self._usual_readings: ClockReadings | None = None  # of a clean copy
+        self._usually_left = 0  # the new paths that a clean copy leaves behind
         self._innocent_sources = b""
         self.stopping_seconds = 0.0  # that the last stop cost
 
     def _notes(self, start: int = 0) -> list[tuple[str, str]]:
         file = self._lists[-1]
-        text = os.pread(file, max(os.fstat(file).st_size - start, 0), start)
+        if (length := os.lseek(file, 0, os.SEEK_END) - start) <= 0:
+            return []
+        text = os.pread(file, length, start)
         return [(note[0], note[1:]) for note in os.fsdecode(text).split("\0") if note]
 
     def chunks(self) -> list[bytes]:
@@ -208,16 +211,23 @@ class Original:
     def observe(self, ending: Ending, usual: Collection[bytes] = ()) -> Observation:
         return observation.collect(self.program, ending, False, usual)
 
-    def learn_clock(self) -> None:
-        """From the last copy, which had no fault."""
+    def learn_from_clean_copy(self) -> None:
+        """That is the last one."""
+        self._usually_left = len(self._paths.left_behind(self._notes(self._saved_sizes[-1])))
         self._usual_readings = self._sources.clock_readings()
 
     def is_copy_doubtful(self) -> bool:
         """Whether the last copy did what only a cold run can be trusted with: it used a thread's
         id, or its failure path read the clock, perhaps to compare it with an earlier reading."""
-        if any(kind == "D" for kind, _ in self._notes(self._saved_sizes[-1])):
-            return True
-        if not self._has_read_clock or self._usual_readings is None:
+        if self._usual_readings is None:
+            return False
+        if notes := self._notes(self._saved_sizes[-1]):
+            # A cold start would have come upon it, and might have cleared it.
+            if len(left := self._paths.left_behind(notes)) > self._usually_left:
+                raise UnsafeError(f"a failure leaves {left[0]} behind")
+            if any(kind == "D" for kind, _ in notes):
+                return True
+        if not self._has_read_clock:
             return False
         if (table := self._sources.read()) != self._innocent_sources:
             if self._sources.clock_readings() - self._usual_readings:

@@ -5,6 +5,7 @@ what this run gave it is put back before each copy, and no copy may touch any ot
 """
 
 import os
+import re
 import shutil
 import stat
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,7 @@ from vramlab.trials.copies import UnsafeError
 
 _MOST_PATHS, _MOST_BYTES = 2000, 64 << 20
 _NOT_FILES = ("/dev/", "/proc/", "/sys/")
+_IN_A_CACHE = re.compile(r"/(__pycache__|\.cache|\.triton|\.cupy|\.nv|torchinductor_[^/]*)(/|$)")
 
 _Stamp = tuple[int, ...] | None  # None if there is no such path
 
@@ -61,7 +63,7 @@ class Paths:
             kinds.setdefault(link if is_unnamed else path, "N" if is_unnamed else "C")
         self._saved: dict[Path, _Saved] = {}
         self._bytes = 0
-        for path in sorted(path for path, kind in kinds.items() if kind == "N"):
+        for path in sorted(path for path, kind in kinds.items() if kind != "C"):
             if path not in self._saved and path.exists():
                 self._save(path)
         self._stamps = {path: self._stamp(path) for path in (*self._saved, *kinds)}
@@ -92,6 +94,16 @@ class Paths:
         else:
             path.write_bytes(saved.content)
         path.chmod(stat.S_IMODE(saved.mode))
+
+    def left_behind(self, notes: Iterable[tuple[str, str]]) -> list[Path]:
+        """Of the paths that a copy has made, those that the next copy would find."""
+        made = {Path(os.path.realpath(name)) for kind, name in notes if kind == "M"}
+        return sorted(
+            path
+            for path in made
+            if path.exists() and not _IN_A_CACHE.search(str(path))
+            if self._saved.keys().isdisjoint((path, *path.parents))
+        )
 
     def restore(self) -> None:
         """Folders come before what they hold."""

@@ -43,7 +43,7 @@ class _Runner:
         if original.is_copy_doubtful() or seen.status["processes"] > 1:
             raise UnsafeError("a copy would not go as a cold run does")
         if not plan.limit:
-            original.learn_clock()
+            original.learn_from_clean_copy()
         return seen
 
     def run(self, job: Job) -> Observation | None:

@@ -26,7 +26,7 @@ class ProfileSettings(NamedTuple):
     kinds: tuple[str, ...] = RECORD_KINDS[:3]
     max_calls: int = 1 << 21
     max_records: int = 1 << 21
-    buffer_bytes: int = 32 << 10
+    buffer_bytes: int = 1 << 20  # CUPTI slows a launch by several percent with small ones
     cupti: Path | None = None
 
     def flags(self) -> list[str]:

@@ -88,7 +88,7 @@ class Journal:
 
     def _read(self, file: TextIO, fingerprint: str) -> None:
         if (first := file.readline().strip()) and first != fingerprint:
-            self.why_not_resumed = "the program has changed"
+            self.why_not_resumed = "the program has changed, or the release of vramlab has"
             return
         with contextlib.suppress(ValueError):  # the last line may be cut short
             for line in file:

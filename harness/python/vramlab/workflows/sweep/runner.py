@@ -116,7 +116,7 @@ class _Copier:
             raise UnsafeError(f"a copy failed with no fault: {why}")
         if copy.status["matches_digest"] != self._course.digest:
             raise UnsafeError("its calls differ from run to run")
-        original.learn_clock()
+        original.learn_from_clean_copy()
         self._clean_copy = copy
         return original
 
