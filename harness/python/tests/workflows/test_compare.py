@@ -80,6 +80,16 @@ def test_no_pass_without_two_whole_runs(sim, base, new, code, words):
     assert bool(code) == (counts["failures"] != "0" or counts["errors"] != "0")
 
 
+@pytest.mark.parametrize(("tensors", "outside", "grown"), [(103, 100, 103), (100, 105, 205)])
+def test_tensors_are_judged_by_themselves_and_with_the_rest(sim, tensors, outside, grown):
+    for name, own, rest in (("base", 100, 100), ("new", tensors, outside)):
+        result = save(sim, name, "", "steps", *take(own, rest).split())
+        result["peaks"][0] |= {"level": "tensors", "kinds": {"outside": rest * MIB}}
+        (sim.folder / f"{name}.json").write_text(json.dumps(result))
+    run = compare(sim)
+    assert (run.code, run.result["parts"][0]["new_bytes"]) == (1, grown * MIB)
+
+
 def test_ranks_are_matched_whatever_their_order(sim):
     def ranks(name, *pairs):
         line = "; ".join(f"RANK={rank} steps {take(amount)}" for rank, amount in pairs)

@@ -111,6 +111,12 @@ def grown_lines(base: Sequence[SourceLine], new: Sequence[SourceLine]) -> list[L
     return sorted(notable, key=rank, reverse=True)[:_MOST_LINES]
 
 
+def _lines_to_blame(base: Sequence[SourceLine], new: Sequence[SourceLine]) -> list[LineChange]:
+    """Where tensors peak at another moment than all memory does, each line is taken at its most."""
+    at_most = ([line | {"bytes": line["most_bytes"]} for line in side] for side in (base, new))
+    return grown_lines(base, new) or grown_lines(*at_most)
+
+
 class Measure(NamedTuple):
     allocated: int = 0
     lines: Sequence[SourceLine] = ()
@@ -128,7 +134,7 @@ def compared(name: str, base: Measure, new: Measure, allowed: int) -> Compared:
         "allowed_bytes": allowed,
         "base_reserved_bytes": base.reserved,
         "new_reserved_bytes": new.reserved,
-        "lines": grown_lines(base.lines, new.lines) if change > 0 else [],
+        "lines": _lines_to_blame(base.lines, new.lines) if change > 0 else [],
         "kind_changes": {
             kind: amount - kinds.get(kind, 0)
             for kind, amount in new.kinds

@@ -141,12 +141,25 @@ def _some(names: list[str], noun: str) -> str:
     return f"{plural(len(names), noun)} ({', '.join(names[:_MOST_NAMED])}{more})"
 
 
-def _measure(peak: Peak | None) -> Measure:
+def _measure(peak: Peak | None, allocated: int) -> Measure:
     if not peak:
         return Measure(reserved=0)
     kinds = [(kind, peak["kinds"].get(kind, 0)) for kind in ROLES if peak["level"] == "tensors"]
     lines = [*peak["lines"], *peak.get("other_lines", [])]
-    return Measure(peak["allocated_bytes"], lines, peak["reserved_bytes"], kinds)
+    return Measure(allocated, lines, peak["reserved_bytes"], kinds)
+
+
+def _whole_bytes(peak: Peak | None) -> int:
+    return peak["allocated_bytes"] if peak else 0
+
+
+def _own_bytes(result: RunResult, peak: Peak | None) -> int:
+    """Its tensors, if it has any. Beside a small model, libraries' handles would hide a rise."""
+    if not peak or peak["level"] != "tensors":
+        return _whole_bytes(peak)
+    if len(result.get("peaks", [])) == 1 and "tensors" in result:
+        return result["tensors"]["peak_bytes"]  # which may come before the handles are made
+    return peak["allocated_bytes"] - peak["kinds"].get("outside", 0)
 
 
 def _by_place(result: RunResult) -> dict[tuple[int, str], list[Peak]]:
@@ -167,7 +180,7 @@ def _compare_runs(
     before, after = _by_place(base), _by_place(new)
     largest: dict[int, int] = defaultdict(int)
     for peak in base.get("peaks", []):
-        largest[peak["device"]] = max(largest[peak["device"]], peak["allocated_bytes"])
+        largest[peak["device"]] = max(largest[peak["device"]], _own_bytes(base, peak))
     for device, rank in sorted({*before, *after}, key=lambda key: (len(key[1]), key[1], key[0])):
         # A small helper process is held to the tolerance of the largest beside it.
         allowed = tolerance.of(largest.get(device) or max(largest.values(), default=0))
@@ -176,8 +189,15 @@ def _compare_runs(
         for number, (old, peak) in enumerate(pairs, 1):
             name = f"{f'rank {rank}, ' if rank else ''}device {device}"
             name += f", process {number} by size" if len(pairs) > 1 else ""
-            if old or is_fuller:  # or else the new process ran at another time than the others
-                into["parts"].append(compared(name, _measure(old), _measure(peak), allowed))
+            if not old and not is_fuller:  # the new process ran at another time than the others
+                continue
+            own = _own_bytes(base, old), _own_bytes(new, peak)
+            part = compared(name, _measure(old, own[0]), _measure(peak, own[1]), allowed)
+            whole = _measure(old, _whole_bytes(old)), _measure(peak, _whole_bytes(peak))
+            more = max(allowed, tolerance.of(_whole_bytes(old)))
+            total = compared(f"{name}, with what is not a tensor", *whole, more)
+            has_grown_outside = total["verdict"] == "grew" != part["verdict"]
+            into["parts"] += [part, total] if has_grown_outside else [part]
     ranks = [{peak["rank"] for peak in one.get("peaks", [])} - {None} for one in (base, new)]
     if ranks[0] != ranks[1] and base.get("peaks") and new.get("peaks"):
         counts = [plural(len(one), "rank") for one in ranks]
