@@ -5,15 +5,16 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
-SOURCE = Path(__file__).parents[1] / "fixtures/kernels/speed.cu"
+from benchmarking import ROOT, compare, wall_milliseconds
+
+SOURCES = ROOT / "fixtures/kernels"
+RUN = [sys.executable, "-m", "vramlab", "run", "--backend", "sim", "--"]
 
 
 def seconds_on(cores: list[int], program: str) -> dict[str, tuple[float, float]]:
     """For each kernel, its time and that of its loop."""
-    command = ["taskset", "-c", ",".join(map(str, cores)), sys.executable, "-m", "vramlab"]
-    command += ["run", "--backend", "sim", "--", program]
+    command = ["taskset", "-c", ",".join(map(str, cores)), *RUN, program]
     lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
     return {name: (float(kernel), float(loop)) for name, kernel, loop in map(str.split, lines)}
 
@@ -21,7 +22,7 @@ def seconds_on(cores: list[int], program: str) -> dict[str, tuple[float, float]]
 def bench_kernels() -> None:
     cores = sorted(os.sched_getaffinity(0))[:2]
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(["nvcc", "-O2", SOURCE, "-o", f"{folder}/speed"], check=True)
+        subprocess.run(["nvcc", "-O2", SOURCES / "speed.cu", "-o", f"{folder}/speed"], check=True)
         alone, together = (seconds_on(used, f"{folder}/speed") for used in (cores[:1], cores))
     print("Kernels on the simulator (best of 5)")
     for name, (kernel, loop) in alone.items():
@@ -31,8 +32,24 @@ def bench_kernels() -> None:
         )
 
 
+def bench_start() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        peers = {}
+        for name, flag in {
+            "holds no kernel": "-UKERNELS",
+            "holds 100 kernels": "-DKERNELS",
+        }.items():
+            program = f"{folder}/idle{flag}"
+            subprocess.run(["nvcc", flag, SOURCES / "idle.cu", "-o", program], check=True)
+            peers[name] = wall_milliseconds(
+                *RUN, "sh", "-c", 'for i in $(seq 50); do "$0"; done', program
+            )
+        compare("50 starts of a program that launches nothing", "ms", peers, 5)
+
+
 if __name__ == "__main__":
     if shutil.which("nvcc"):
         bench_kernels()
+        bench_start()
     else:
         print("The kernels' benchmark is left out: it needs nvcc")
