@@ -202,6 +202,14 @@ int curandGenerateSeeds(generator *g) {
     return status;
 }
 
+/* The real library takes seconds to seed MT19937 on the host. */
+static uint64_t operations_for(const generator *g, const request *asked) {
+    const bool seeds_slowly = g->type->number == CURAND_RNG_PSEUDO_MT19937 &&
+                              (!g->has_drawn || asked->changes & NEW_SEED);
+    return vl_add(vl_multiply(asked->length, asked->distribution >= NORMAL ? 128 : 32),
+                  seeds_slowly ? 16 * VL_GIB : 0);
+}
+
 static int draw(const char *name, generator *g, void *output, request asked, bool can_compute) {
     ENTER(g);
     REQUIRE(asked.length % (is_quasi(g)                    ? g->next.dimensions
@@ -224,9 +232,8 @@ static int draw(const char *name, generator *g, void *output, request asked, boo
                                    .is_exact = true}};
     status =
         run(g,
-            (vl_library_call){
-                name, accesses, VL_COUNT(accesses), can_compute ? draw_values : NULL,
-                .operations = vl_multiply(asked.length, asked.distribution >= NORMAL ? 128 : 32)},
+            (vl_library_call){name, accesses, VL_COUNT(accesses), can_compute ? draw_values : NULL,
+                              .operations = operations_for(g, &asked)},
             &asked);
     if (status) return status;
     g->next.offset += lanes_used(&asked); /* a new seed goes on from here */

@@ -17,6 +17,7 @@ from interpreter import Case, read_cases  # noqa: E402
 from record import resources_taken  # noqa: E402
 
 MEMORY_CASES = [*read_cases("memory.txt")]
+NO_VALUES = "--allow-uncomputed --compute-budget 100M"
 
 
 def rows_from(backend, flags, script, *words):
@@ -48,14 +49,14 @@ def lasting(step):
 
 @pytest.mark.parametrize("number", range(len(MEMORY_CASES)))
 def test_calls_take_what_they_take_on_a_gpu(sim, number):
-    rows_from(sim, "--allow-uncomputed --capture capture", "memory.py", "trace", number)
+    rows_from(sim, f"{NO_VALUES} --capture capture", "memory.py", "trace", number)
     ours, real = resources_taken(sim.folder / "capture"), recorded("memory")[number][0]
     assert [*map(lasting, ours)] == [*map(lasting, real)], MEMORY_CASES[number]
 
 
 @pytest.mark.parametrize("number", range(len(MEMORY_CASES)))
 def test_a_failed_call_gives_the_real_status(sim, number):
-    _, ours = rows_from(sim, "--allow-uncomputed", "memory.py", "faults", number)
+    _, ours = rows_from(sim, NO_VALUES, "memory.py", "faults", number)
     real = recorded("memory")[number][1]
     names = [words[0] for words in Case(MEMORY_CASES[number], None).statements]
 
