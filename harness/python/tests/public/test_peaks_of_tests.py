@@ -77,6 +77,7 @@ def test_a_test_that_outgrows_its_baseline_fails(sim, run_pytest):
     assert sim("report", "new.json", "--junit", "r.xml", "--html", "r.html").code == 0
 
 
+@pytest.mark.slow
 def test_a_shared_fixture_has_a_baseline_of_its_own(run_pytest):
     code, said = run_pytest("--vramlab-baseline base.json", MODEL="103")
     assert (code, "the fixture model of test_job.py outgrew" in said) == (1, True), said

@@ -29,7 +29,7 @@ def compare(sim, *flags):
 def of_steps(sim, base, new, flags="", new_flags=None):
     save(sim, "base", flags, "steps", *base.split())
     save(sim, "new", flags if new_flags is None else new_flags, "steps", *new.split())
-    return compare(sim)
+    return compare(sim, "--junit", "r.xml")
 
 
 def test_it_names_the_line_that_grew_though_it_moved_and_was_edited(sim, program):
@@ -75,7 +75,6 @@ def take(*mebibytes):
 def test_no_pass_without_two_whole_runs(sim, base, new, code, words):
     run = of_steps(sim, base, new, "--devices 2 --limit 200M")
     assert (run.code, words in run.stdout) == (code, True), run.stdout + run.stderr
-    sim("compare", "base.json", "new.json", "--junit", "r.xml")
     counts = ElementTree.parse(sim.folder / "r.xml").getroot().attrib
     assert bool(code) == (counts["failures"] != "0" or counts["errors"] != "0")
 

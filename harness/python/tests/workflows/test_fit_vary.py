@@ -32,6 +32,7 @@ def test_a_quadratic_job_is_fitted_in_four_runs(vramlab, program):
     assert vramlab.shell(run.result["above"]["repro"]).returncode == 1
 
 
+@pytest.mark.slow
 def test_a_small_first_run_does_not_lead_to_a_leap_too_far(sim, program):
     run = sim.fit("--limit 40G --vary N=64..99999", program(JOB.replace("300", "3")))
     assert (run.code, len(run.result["runs"])) == (0, 4)

@@ -153,11 +153,11 @@ def _whole_bytes(peak: Peak | None) -> int:
     return peak["allocated_bytes"] if peak else 0
 
 
-def _own_bytes(result: RunResult, peak: Peak | None) -> int:
+def _own_bytes(result: RunResult, peak: Peak | None, is_alone: bool) -> int:
     """Its tensors, if it has any. Beside a small model, libraries' handles would hide a rise."""
     if not peak or peak["level"] != "tensors":
         return _whole_bytes(peak)
-    if len(result.get("peaks", [])) == 1 and "tensors" in result:
+    if is_alone and "tensors" in result:
         return result["tensors"]["peak_bytes"]  # which may come before the handles are made
     return peak["allocated_bytes"] - peak["kinds"].get("outside", 0)
 
@@ -178,9 +178,10 @@ def _compare_runs(
     base: RunResult, new: RunResult, tolerance: Tolerance, into: CompareResult
 ) -> None:
     before, after = _by_place(base), _by_place(new)
+    is_alone = all(len(one.get("peaks", [])) == 1 for one in (base, new))
     largest: dict[int, int] = defaultdict(int)
     for peak in base.get("peaks", []):
-        largest[peak["device"]] = max(largest[peak["device"]], _own_bytes(base, peak))
+        largest[peak["device"]] = max(largest[peak["device"]], _own_bytes(base, peak, is_alone))
     for device, rank in sorted({*before, *after}, key=lambda key: (len(key[1]), key[1], key[0])):
         # A small helper process is held to the tolerance of the largest beside it.
         allowed = tolerance.of(largest.get(device) or max(largest.values(), default=0))
@@ -191,7 +192,7 @@ def _compare_runs(
             name += f", process {number} by size" if len(pairs) > 1 else ""
             if not old and not is_fuller:  # the new process ran at another time than the others
                 continue
-            own = _own_bytes(base, old), _own_bytes(new, peak)
+            own = _own_bytes(base, old, is_alone), _own_bytes(new, peak, is_alone)
             part = compared(name, _measure(old, own[0]), _measure(peak, own[1]), allowed)
             whole = _measure(old, _whole_bytes(old)), _measure(peak, _whole_bytes(peak))
             more = max(allowed, tolerance.of(_whole_bytes(old)))
