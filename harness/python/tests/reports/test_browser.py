@@ -207,7 +207,7 @@ def test_the_kinds_of_memory_are_drawn_and_legible(root, show, scheme, width):
     result = json.loads((root / "fixtures/formats/run-explained-1.json").read_text())
     page = show(html.render(result), width, color_scheme=scheme)
     page.screenshot(path=root / f"build/screenshots/kinds-{scheme}.png", full_page=True)
-    use_everything(page)
+    page.locator("[role=application]").last.press("End")
     assert "Optimizer state: 72.15 MiB" in page.locator(".readout").last.inner_text()
     assert page.evaluate(INK)[-1] > 500
     assert page.evaluate(CONTRAST)[0] >= 4.5

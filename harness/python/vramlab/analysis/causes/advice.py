@@ -27,7 +27,7 @@ def _activations(peak: Peak, amount: int) -> str:
     return text
 
 
-def _temporaries(evidence: Evidence, peak: Peak, amount: int) -> str:
+def _temporaries(evidence: Evidence, peak: Peak, amount: int) -> Iterator[str]:
     process = peak["process"]
     balance = next(
         one
@@ -42,11 +42,13 @@ def _temporaries(evidence: Evidence, peak: Peak, amount: int) -> str:
             by_site[site := evidence.site(process, one.origin)] += held
             origins[site] = one.origin
     site, most = by_site.most_common(1)[0]
+    if most < peak["reserved_bytes"] * _WORTH_A_WORD / 2:
+        return
     stack = evidence.capture.stack_of(process, origins[site])
     cure = "working on a slice at a time would save much of that"
     if any(function.startswith("_multi_tensor_") for _, function, _ in stack):
         cure = "an optimizer with fused=True or foreach=False would save most of that"
-    return f"temporaries take {size(amount)}, and {size(most)} of them come from {site}: {cure}"
+    yield f"temporaries take {size(amount)}, and {size(most)} of them come from {site}: {cure}"
 
 
 def _texts(evidence: Evidence, peak: Peak) -> Iterator[str]:
@@ -56,7 +58,7 @@ def _texts(evidence: Evidence, peak: Peak) -> Iterator[str]:
         if kind == "activations":
             yield _activations(peak, amount)
         elif kind == "temporaries":
-            yield _temporaries(evidence, peak, amount)
+            yield from _temporaries(evidence, peak, amount)
         elif kind == "optimizer":
             cure = f"8-bit state in place of 32-bit would save {size(amount * 3 // 4)}"
             yield f"optimizer state takes {size(amount)}: {cure}"

@@ -14,6 +14,11 @@ from vramlab.results.run import RunFields
 _MOST_PEAKS, _MOST_ROWS, _SHOWN_ROWS = 8, 200, 12
 # page.css has eight colours, and one for the rest.
 _TONES = {kind: f"h{index}" if index < 8 else "hx" for index, kind in enumerate(KIND_NAMES)}
+# What lasts longest lies at the bottom of the plot.
+_FROM_THE_TOP = (
+    *("cache", "temporaries", "activations", "gradients"),
+    *("other", "optimizer", "outside", "weights"),
+)
 
 
 def _table(title: str, columns: tuple[str, ...], lines: list[Html]) -> Html:
@@ -41,12 +46,24 @@ def _over_time(peak: Peak) -> Html | None:
         return None
     kinds = timeline["kinds"]
     series = [
-        {"label": name.capitalize(), "values": kinds[kind], "tone": index}
-        for index, (kind, name) in enumerate(KIND_NAMES.items())
+        {
+            "label": KIND_NAMES[kind].capitalize(),
+            "values": kinds[kind],
+            "fill": True,
+            "tone": [*KIND_NAMES].index(kind),
+        }
+        for kind in _FROM_THE_TOP
         if kind in kinds
     ]
-    content = {"events": timeline["allocation"], "series": series, "unit": "Allocation"}
-    head = tag("p.subhead", "Over time ", tag("span", "by the number of allocations so far"))
+    content = {
+        "events": timeline["allocation"],
+        "series": series,
+        "unit": "Allocation",
+        "stacked": True,
+    }
+    head = tag(
+        "p.subhead", "Over time ", tag("span", "stacked, by the number of allocations so far")
+    )
     return join(head, widgets.chart("Kinds of memory over time", content))
 
 

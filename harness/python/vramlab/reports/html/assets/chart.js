@@ -68,7 +68,9 @@ class Chart {
   // A limit far above the lines would flatten them.
   get top() {
     const { series, limit, marks } = this.content;
-    const highest = Math.max(1, ...series.flatMap((one, index) => (this.visible[index] ? one.values : [])));
+    const shown = series.filter((_, index) => this.visible[index]);
+    const sums = () => this.xs.map((_, row) => shown.reduce((sum, one) => sum + one.values[row], 0));
+    const highest = Math.max(1, ...(this.content.stacked ? sums() : shown.flatMap((one) => one.values)));
     const asked = marks.map((mark) => Math.min(mark.level + (mark.request ?? 0), 1.4 * highest));
     return 1.12 * Math.max(highest, limit <= 4 * highest ? limit : 0, ...asked);
   }
@@ -79,7 +81,7 @@ class Chart {
       element("svg.swatch", { "aria-hidden": true },
         element(`line.${kind}`, { x1: 0, x2: 28, y1: 6, y2: 6, "stroke-dasharray": dashes ?? "none" }));
     const items = series.map((one, index) => {
-      const sample = one.fill ? element("span.area") : swatch(`h${(one.tone ?? index) % 8}`, DASHES[index % DASHES.length]);
+      const sample = one.fill ? element(`span.area.h${one.tone ?? 0}`) : swatch(`h${index % 8}`, DASHES[index % DASHES.length]);
       const button = element("button", { type: "button", "aria-pressed": this.visible[index] }, sample, one.label);
       button.addEventListener("click", () => {
         this.visible[index] = !this.visible[index];
@@ -109,7 +111,7 @@ class Chart {
       color: colour(`h${(one.tone ?? index) % 8}`),
       fillGraph: Boolean(one.fill),
       strokeWidth: one.fill ? 1.25 : 2,
-      strokePattern: DASHES[index % DASHES.length],
+      strokePattern: one.fill ? null : DASHES[index % DASHES.length],
     });
     return {
       labels: ["x", ...series.map((_, index) => `s${index}`)],
@@ -138,7 +140,8 @@ class Chart {
       stepPlot: true,
       rightGap: 36, // half a label, or the last one is moved off its place
       plotter: [Dygraph.Plotters.fillPlotter, drawSteps],
-      fillAlpha: 0.22,
+      stackedGraph: Boolean(this.content.stacked),
+      fillAlpha: this.content.stacked ? 0.55 : 0.22,
       legend: "never",
       showLabelsOnHighlight: false,
       underlayCallback: (pen, area, graph) => this.drawMarks(pen, area, graph),
