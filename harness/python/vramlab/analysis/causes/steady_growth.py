@@ -23,6 +23,7 @@ from vramlab.results.run_causes import GrowingLine
 _LEAST_RATE = 4 << 10  # bytes a step, on a device; a history of losses stays below it
 _LEAST_LATE_RISES = 3  # after the first third of the time, which is warm-up
 _SLOWING = 1 / 4  # a rise that has fallen to this share of its earlier rate is levelling off
+_CLOSE = 4 / 3
 _MOST_FINDINGS = 3
 
 
@@ -121,7 +122,9 @@ class _Judge:
         steps = median_low(counts or [self._rises])
         steps = min(steps, passes) if passes else steps
         # The counts of companions are estimates, and that of the rises is exact.
-        is_close = any(0.75 < self._rises / one < 1.33 for one in ([steps] if passes else counts))
+        # A step may have several backward passes, but a backward pass has no more than one step.
+        counts = [one for one in counts if not passes or one < passes * _CLOSE]
+        is_close = any(1 / _CLOSE < self._rises / one < _CLOSE for one in [steps, *counts])
         return self._rises if is_close else max(steps, 1)
 
     def rate(self, has_model: bool) -> _Rate | None:

@@ -12,8 +12,7 @@ from vramlab.results.peaks import KIND_NAMES, Peak, by_layer, describe_kinds, ha
 from vramlab.results.run import RunFields
 
 _MOST_PEAKS, _MOST_ROWS, _SHOWN_ROWS = 8, 200, 12
-# page.css has eight colours, and one for the rest.
-_TONES = {kind: f"h{index}" if index < 8 else "hx" for index, kind in enumerate(KIND_NAMES)}
+_TONES = dict(zip(KIND_NAMES, ("h0", "h1", "h2", "h3", "h4", "h5", "hx", "h7", "h6"), strict=True))
 # What lasts longest lies at the bottom of the plot.
 _FROM_THE_TOP = (
     *("cache", "temporaries", "activations", "gradients"),
@@ -50,7 +49,7 @@ def _over_time(peak: Peak) -> Html | None:
             "label": KIND_NAMES[kind].capitalize(),
             "values": kinds[kind],
             "fill": True,
-            "tone": [*KIND_NAMES].index(kind),
+            "tone": _TONES[kind],
         }
         for kind in _FROM_THE_TOP
         if kind in kinds

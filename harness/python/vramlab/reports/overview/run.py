@@ -14,6 +14,7 @@ from vramlab.reports.overview.parts import (
     first_few,
     sentence,
 )
+from vramlab.reports.text.run import notable_pinned
 from vramlab.reports.text.terminal import finding_text
 from vramlab.results.peaks import KIND_NAMES, has_kinds
 from vramlab.results.run import RunFields, advice_after
@@ -99,7 +100,7 @@ def overview(result: RunFields, plain: Overview) -> Overview:
         )
     if card := result.get("smallest_card"):
         figures.append(Figure("Smallest card", card["name"], size(card["total_bytes"])))
-    if pinned := result.get("pinned"):
+    if pinned := notable_pinned(result):
         room = f"of a limit of {pinned['limit']}" if pinned["limit"] else ""
         figures.append(Figure("Pinned peak", size(pinned["peak_bytes"]), room))
     refusals = [(row["message"], row["site"] or "") for row in result["refusals"]]

@@ -22,6 +22,7 @@ from vramlab.results.simulator import figure_rows
 
 if TYPE_CHECKING:  # every run would pay for making these types
     from vramlab.results.run import RunFields
+    from vramlab.results.run_causes import Pinned
 
 _SHOWN_MESSAGES, _SHOWN_DEVICES = 4, 4
 _HELD_NOUNS = {
@@ -45,6 +46,12 @@ def _held(result: RunFields) -> str:
     )
 
 
+def notable_pinned(result: RunFields) -> Pinned | None:
+    """Libraries pin a few bytes for themselves."""
+    pinned = result.get("pinned")
+    return pinned if pinned and (pinned["limit"] or pinned["peak_bytes"] >= 1 << 20) else None
+
+
 def _peak_rows(result: RunFields, verbose: bool) -> Iterator[Row]:
     devices = result["devices"]
     used = [pair for pair in enumerate(devices) if pair[1]["peak_bytes"]] or [*enumerate(devices)][
@@ -59,7 +66,7 @@ def _peak_rows(result: RunFields, verbose: bool) -> Iterator[Row]:
         room = size(total) if limit is None or limit >= total else f"a limit of {size(limit)}"
         which = f" on device {index}" if len(devices) > 1 else ""
         yield "peak", f"{size(device['peak_bytes'])} of {room}{which}{among}"
-    if pinned := result.get("pinned"):
+    if pinned := notable_pinned(result):
         room = f" of a limit of {pinned['limit']}" if pinned["limit"] else ""
         yield "pinned peak", size(pinned["peak_bytes"]) + room
 

@@ -81,7 +81,7 @@ class Chart {
       element("svg.swatch", { "aria-hidden": true },
         element(`line.${kind}`, { x1: 0, x2: 28, y1: 6, y2: 6, "stroke-dasharray": dashes ?? "none" }));
     const items = series.map((one, index) => {
-      const sample = one.fill ? element(`span.area.h${one.tone ?? 0}`) : swatch(`h${index % 8}`, DASHES[index % DASHES.length]);
+      const sample = one.fill ? element(`span.area.${one.tone ?? "h0"}`) : swatch(`h${index % 8}`, DASHES[index % DASHES.length]);
       const button = element("button", { type: "button", "aria-pressed": this.visible[index] }, sample, one.label);
       button.addEventListener("click", () => {
         this.visible[index] = !this.visible[index];
@@ -108,7 +108,7 @@ class Chart {
     const { series } = this.content;
     const axis = { gridLineColor: colour("line"), axisLineColor: colour("faint"), axisLabelFontSize: 12 };
     const styleOf = (one, index) => ({
-      color: colour(`h${(one.tone ?? index) % 8}`),
+      color: colour(one.tone ?? `h${index % 8}`),
       fillGraph: Boolean(one.fill),
       strokeWidth: one.fill ? 1.25 : 2,
       strokePattern: one.fill ? null : DASHES[index % DASHES.length],
