@@ -118,6 +118,7 @@ static bool names_physical(const vl_resource *resource) {
 
 static bool try_commit(vl_event *event, vl_resource *resource) {
     vl_process_lock();
+    vl_table_prefetch(&vl_self.ledger, resource->kind, resource->key);
     bool fits = !shares_a_page(resource) || enter_page(event, resource);
     if (fits) {
         resource->serial = ++vl_self.serial;

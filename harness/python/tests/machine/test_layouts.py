@@ -42,6 +42,11 @@ SIZES = {
         "RISE": "sizeof(vl_rise)",
         "PROGRESS": "sizeof(vl_progress)",
     },
+    "copier/loop/loop.c": {
+        "trials.copies.loop.Piece": "sizeof(piece)",
+        "trials.copies.loop._Trial": "sizeof(trial)",
+        "trials.copies.loop.Loop": "sizeof(loop)",
+    },
     "copier/sources.c": {"SOURCE_PLACE": "sizeof(place)"},
     "core/facts.h": {"FACT": "sizeof(vl_fact)"},
     "core/reads.h": {"READ": "sizeof(vl_read_tally)"},

@@ -78,6 +78,11 @@ class Background:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def pipes(self) -> tuple[int, int] | None:
+        """Of stdout and stderr, unless the program has closed one."""
+        return (self._stdout, self._stderr) if len(self._pipes) == 2 else None
+
     def close(self) -> None:
         while self._pipes:
             os.close(self._pipes.pop())

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import io
 import os
 import signal
 import sys
@@ -63,13 +64,14 @@ def descendants(spared: Collection[int] = ()) -> list[int]:
     return [pid for pid in found[1:] if pid not in spared]
 
 
+def list_of_children() -> io.FileIO:
+    """Of this process's first thread, with those that have ended. Not every kernel has it."""
+    return io.FileIO(f"/proc/self/task/{os.getpid()}/children")
+
+
 def children() -> list[int]:
-    """Of this process's first thread, with those that have ended. Not every kernel lists them."""
-    file = os.open(f"/proc/self/task/{os.getpid()}/children", os.O_RDONLY)
-    try:
-        return [*map(int, os.read(file, 1 << 16).split())]
-    finally:
-        os.close(file)
+    with list_of_children() as file:
+        return [*map(int, file.read(1 << 16).split())]
 
 
 def cpu_seconds() -> float:

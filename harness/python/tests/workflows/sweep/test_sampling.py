@@ -1,5 +1,6 @@
 """A long job has few trials, and a short one has all."""
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -31,6 +32,7 @@ def test_places_share_the_budget():
     assert sampling.share([50] * 100, has_tensors=True) == 3
 
 
+@pytest.mark.uncounted
 def test_a_long_loop_is_sampled_and_the_report_says_so(sim):
     run = sim.sweep("", "retries", "3000")
     assert (run.code, len(run.outcomes), run.result["forked"]) == (0, 1000, True)

@@ -45,11 +45,12 @@ def test_copies_come_to_what_cold_starts_do(vramlab, jobs):
     assert (warm.code, warm.result["forked"], warm.result["warnings"]) == (1, True, [])
 
 
-def test_a_slow_start_is_paid_twice_by_default_and_each_time_if_cold(sim, built):
+def test_a_slow_start_is_paid_for_each_trial_only_if_it_is_cold(sim, built):
     program = built(COUNT_START + "usleep(150000);" + LOOP % "")
-    for flags, starts in (("-j1", 2), ("-j1 --cold", 5), ("--trial 2", 3)):
+    # By default there are the clean run, the original, and perhaps a cold check of one trial.
+    for flags, starts in (("-j1", (2, 3)), ("-j1 --cold", (5,)), ("--trial 2", (3,))):
         assert sim.sweep(flags, program).code == 0
-        assert len((sim.folder / "starts").read_text()) == starts
+        assert len((sim.folder / "starts").read_text()) in starts
         (sim.folder / "starts").unlink()
 
 
@@ -74,6 +75,27 @@ def test_trials_of_a_loop_that_differ_are_not_taken_for_repeats(sim, built):
     assert [trial["ordinal"] - 1 for trial in first if trial["failed"]] == [5, 7, 11, 13, 14]
     assert [trial["stderr"] for trial in first] == [f"retry {i}\n" for i in range(16)]
     assert warm.result["forked"]
+
+
+def test_every_kind_of_difference_ends_a_run_of_repeats(sim, built):
+    oddities = {
+        "cudaMalloc(&b, 9);": "leak",
+        'puts("wrong");': "wrong-output",
+        "return 3;": "error",
+        "cudaEventCreate(&(cudaEvent_t){0});": "leak",
+        "if (!fork()) abort(); wait(0);": "crash",
+        "if (!fork()) { usleep(50000); abort(); }": "crash",
+        "usleep(50000); abort();": "crash",
+        'for (int n = 0; n < 99999; n++) fputs("long", stderr);': "recovered",
+        "raise(SIGKILL);": "crash",
+    }
+    places = {40 + 12 * index: text for index, text in enumerate(oddities)}
+    cases = "".join(f"if (i == {place}) {{ {text} }}" for place, text in places.items())
+    body = LOOP.replace("3", "160") % cases
+    run = sim.sweep("--fork -j1", built(body))
+    first = [trial["outcome"] for trial in run.result["trials"] if "earlier_faults" not in trial]
+    assert first == [oddities.get(places.get(index), "recovered") for index in range(160)]
+    assert run.result["forked"]
 
 
 def test_a_copy_keeps_its_locks_offsets_and_buffers(sim, built):
@@ -203,7 +225,7 @@ def test_what_the_start_wrote_is_put_back_for_each_copy(sim, built, setup, is_th
         ('flock(open(".", O_RDONLY), LOCK_SH);', "1", "", "has locked"),
         ("timer_create(CLOCK_MONOTONIC, 0, &(timer_t){0});", "1", "", "a timer"),
         (
-            "pthread_create(&(pthread_t){0}, 0, (void *)sleep, (void *)99); usleep(20000);",
+            "pthread_create(&(pthread_t){0}, 0, (void *)sleep, (void *)99); usleep(300000);",
             "1",
             "",
             "a thread that sleeps",
@@ -250,8 +272,8 @@ def test_a_failure_of_a_copy_alone_is_no_finding(sim, built):
 def test_a_failure_path_that_reads_the_clock_is_run_cold(sim, built):
     now = """double now(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t);
         return t.tv_sec + t.tv_nsec / 1e9; }"""
-    loop = LOOP % "if (i == 2 && now() < began + 0.3) abort();"
-    run = sim.sweep("--fork -j1", built(f"double began = now(); {loop} usleep(150000);", now))
+    loop = LOOP % "if (i == 2 && now() < began + 1.5) abort();"
+    run = sim.sweep("--fork -j1", built(f"double began = now(); {loop} usleep(550000);", now))
     assert (run.outcomes, run.result["forked"]) == (["recovered", "recovered", "crash"], True)
 
 

@@ -6,13 +6,15 @@ import functools
 import os
 import time
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from vramlab.capture.stacks import resolver
 from vramlab.errors import VramlabError
 from vramlab.machine import layouts, native
 from vramlab.machine.plan import Plan
-from vramlab.trials import observation
-from vramlab.trials.copies import UnsafeError, inspection
+from vramlab.trials import observation, process_tree
+from vramlab.trials.copies import UnsafeError, inspection, loop
+from vramlab.trials.copies.loop import Piece
 from vramlab.trials.copies.paths import Paths
 from vramlab.trials.copies.sources import ClockReadings, Sources
 from vramlab.trials.observation import Observation
@@ -24,6 +26,12 @@ AT_START = 2**64 - 1  # the stop before CUDA starts; any other is one of the fir
 _LISTS = ("loaded", "notes")  # files of the session that only grow
 _FIRST_READ_BYTES = 4096
 _SPARE_CHUNKS = 4  # that stay in the capture, empty, so that the next copy need not allocate them
+
+
+class Repeated(NamedTuple):
+    seconds: float
+    stdout: str
+    stderr: str
 
 
 @functools.cache
@@ -57,7 +65,9 @@ class Original:
             self.program = resources.enter_context(observation.start(command, session))
             self.close = resources.pop_all().close
         self._harmless = inspection.our_files()
-        self._saved_session = ctypes.create_string_buffer(_core().vl_session_bytes())
+        self._saved_session, *self._loop_sessions = (
+            ctypes.create_string_buffer(_core().vl_session_bytes()) for _ in range(3)
+        )
         self._spared: Collection[int] = (self.program.pid,)
         self._paths = Paths((), ())
         self._seconds = 0.0  # that it has run for
@@ -108,20 +118,24 @@ class Original:
         self._saved_outputs = self.program.stdout.copy(), self.program.stderr.copy()
         self._has_read_clock = bool(self._sources.clock_readings())
 
+    def _saved_pieces(self) -> list[tuple[int, int, bytes]]:
+        """Files, offsets and what belongs there. Chunks that copies added are emptied."""
+        first, step, kept = self._first_chunk, self._chunk_bytes, len(self._saved_chunks)
+        count = (os.lseek(self._capture, 0, os.SEEK_END) - first) // step
+        if count > kept + _SPARE_CHUNKS:
+            os.ftruncate(self._capture, first + (count := kept) * step)
+        chunks = self._saved_chunks + [bytes(layouts.TWO_WORDS.size)] * (count - kept)
+        pieces = [(self._capture, first + at * step, chunk) for at, chunk in enumerate(chunks)]
+        return [*pieces, (self._sources.file, 0, self._saved_sources)]
+
     def _restore(self) -> None:
         """In place, since the files are mapped."""
         if self._is_restored:
             return
         self._is_restored = True
         _core().vl_session_restore(self.session.handle, self._saved_session)
-        first, step, kept = self._first_chunk, self._chunk_bytes, len(self._saved_chunks)
-        count = (os.lseek(self._capture, 0, os.SEEK_END) - first) // step
-        if count > kept + _SPARE_CHUNKS:
-            os.ftruncate(self._capture, first + (count := kept) * step)
-        for index in range(count):
-            chunk = self._saved_chunks[index] if index < kept else bytes(layouts.TWO_WORDS.size)
-            os.pwrite(self._capture, chunk, first + index * step)
-        os.pwrite(self._sources.file, self._saved_sources, 0)
+        for file, offset, content in self._saved_pieces():
+            os.pwrite(file, content, offset)
         for file, size in zip(self._lists, self._saved_sizes, strict=True):
             if os.lseek(file, 0, os.SEEK_END) != size:
                 os.ftruncate(file, size)
@@ -181,7 +195,7 @@ class Original:
         """For the next copy. `matched` calls from the first rule's stack lie before the stop."""
         self._restore()
         self._restore_paths()
-        self._is_restored = False
+        self._is_restored, self._last_rules = False, (rules, matched)
         if limit:
             self.session.set_limit(limit)
         if rules:
@@ -200,13 +214,81 @@ class Original:
                 return pid
         raise UnsafeError("it could not be copied")
 
+    def _conclude(self, status: int | None, started: float, timeout: float) -> Ending:
+        ending = observation.conclude(self.program, status, started, timeout, self._spared)
+        _core().vl_session_reset_lock(self.session.handle)
+        return ending
+
     def run_copy(self, timeout: float) -> Ending:
         """After prepare(). What the copy leaves stays until the next call of that."""
         started = time.monotonic() - self._seconds
         status = self.program.wait(self._start_copy(), started + timeout)
-        ending = observation.conclude(self.program, status, started, timeout, self._spared)
-        _core().vl_session_reset_lock(self.session.handle)
-        return ending
+        return self._conclude(status, started, timeout)
+
+    def _likeness(self, masks: Sequence[bytes], children: int) -> list[Piece]:
+        """What the next copies must leave, to have gone as the last one did."""
+        first, step, chunks = self._first_chunk, self._chunk_bytes, self.chunks()
+        pieces = [
+            Piece(self._capture, first + index * step, len(chunk), len(chunk), chunk, mask)
+            for index, (chunk, mask) in enumerate(zip(chunks, masks, strict=True))
+        ]
+        pieces.append(Piece(self._capture, first + len(chunks) * step, 0, 1))
+        pieces.append(Piece(self._lists[-1], self._saved_sizes[-1], 0, 1))
+        pids = os.pread(children, _FIRST_READ_BYTES, 0)
+        pieces.append(Piece(children, 0, len(pids), len(pids) + 1, pids))
+        if self._has_read_clock:
+            table = self._sources.read()
+            pieces.append(Piece(self._sources.file, 0, len(table), len(table), table))
+        return pieces
+
+    def repeat_last_copy(
+        self, last: Ending, masks: Sequence[bytes], nths: Sequence[int], timeout: float
+    ) -> tuple[list[Repeated], Ending | None]:
+        """Runs the last copy's rule with each `nth`, until a copy goes otherwise. `masks` has the
+        bits that matter in each chunk of the capture. Returns the copies that went alike, and the
+        ending of the one that did not, whose files are left as run_copy() leaves them."""
+        handle, stopped, pipes = (
+            self.session.handle,
+            self.session.socket.stopped,
+            self.program.pipes,
+        )
+        if self._paths or self._notes(self._saved_sizes[-1]) or not stopped or not pipes:
+            return [], None
+        model, before = self._loop_sessions
+        with process_tree.list_of_children() as children:
+            checked = self._likeness(masks, children.fileno())
+            _core().vl_session_save(handle, model)
+            self.prepare(*self._last_rules)
+            _core().vl_session_save(handle, before)
+            settings = loop.Loop(
+                session=handle,
+                before=ctypes.addressof(before),
+                model=ctypes.addressof(model),
+                line=stopped[0].fileno(),
+                listener=self.session.socket.fileno(),
+                pipes=pipes,
+                model_status=last.status,
+            )
+            put_back = [Piece(*place, len(text), 0, text) for *place, text in self._saved_pieces()]
+            alike, other = loop.run(settings, put_back, checked, nths)
+        earlier = self.program.stdout.text(), self.program.stderr.text()
+        repeated = [
+            Repeated(
+                self._seconds + seconds,
+                earlier[0] + os.fsdecode(out),
+                earlier[1] + os.fsdecode(err),
+            )
+            for seconds, out, err in alike
+        ]
+        if not other:
+            return repeated, None
+        self.program.stdout.add(other.stdout)
+        self.program.stderr.add(other.stderr)
+        started = time.monotonic() - self._seconds - other.seconds
+        status = settings.status
+        if not settings.has_ended:
+            status = self.program.wait(settings.pid, started + timeout)
+        return repeated, self._conclude(status, started, timeout)
 
     def observe(self, ending: Ending, usual: Collection[bytes] = ()) -> Observation:
         return observation.collect(self.program, ending, False, usual)

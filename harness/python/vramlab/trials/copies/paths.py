@@ -68,6 +68,9 @@ class Paths:
                 self._save(path)
         self._stamps = {path: self._stamp(path) for path in (*self._saved, *kinds)}
 
+    def __bool__(self) -> bool:
+        return bool(self._stamps)
+
     def _stamp(self, path: Path) -> _Stamp:
         return _stamp(path, path in self._open)
 

@@ -4,6 +4,7 @@ The trials of one stack in a loop mostly differ only in counts that no verdict r
 judging each capture would cost more than running its trial.
 """
 
+import io
 import struct
 from collections import deque
 from collections.abc import Collection, Hashable, Iterator
@@ -27,10 +28,14 @@ _TIME_TO_THREAD, _MATCH = _span("", "8QI"), _span("8QIiHBBhHQI", "I")
 _SUCCEEDED, _FAILED = _span("IB?h", "Q"), _span("IB?hQ", "Q")
 
 
-class _Model(NamedTuple):
+class Model(NamedTuple):
     name: int
     mask: int
     pattern: int
+
+    def masks(self, chunks: list[bytes]) -> list[bytes]:
+        whole = io.BytesIO(self.mask.to_bytes(sum(map(len, chunks)), "little"))
+        return [whole.read(len(chunk)) for chunk in chunks]
 
 
 def _records(chunks: list[bytes]) -> Iterator[tuple[int, int, bytes]]:
@@ -68,18 +73,18 @@ def _mask(chunks: list[bytes], usual: Collection[bytes], counts_retries: bool) -
 class Repeats:
     def __init__(self, usual: Collection[bytes]) -> None:
         self._usual = usual
-        self._models: dict[Hashable, deque[_Model]] = {}
+        self._models: dict[Hashable, deque[Model]] = {}
 
-    def find(self, key: Hashable, chunks: list[bytes]) -> int | None:
-        """The name of a trial with the same key whose capture was alike."""
+    def find(self, key: Hashable, chunks: list[bytes]) -> Model | None:
+        """A trial with the same key whose capture was alike."""
         if models := self._models.get((key, *map(len, chunks))):
             content = int.from_bytes(b"".join(chunks), "little")
             for model in models:
                 if content & model.mask == model.pattern:
-                    return model.name
+                    return model
         return None
 
     def add(self, name: int, key: Hashable, chunks: list[bytes], counts_retries: bool) -> None:
         mask = _mask(chunks, self._usual, counts_retries)
         models = self._models.setdefault((key, *map(len, chunks)), deque(maxlen=_KEPT_MODELS))
-        models.appendleft(_Model(name, mask, int.from_bytes(b"".join(chunks), "little") & mask))
+        models.appendleft(Model(name, mask, int.from_bytes(b"".join(chunks), "little") & mask))

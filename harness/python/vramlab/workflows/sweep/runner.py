@@ -5,7 +5,8 @@ so that a trial costs only what follows its fault.
 """
 
 import contextlib
-from collections import Counter
+import itertools
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -13,9 +14,12 @@ from vramlab.trials import observation
 from vramlab.trials.copies import UnsafeError
 from vramlab.trials.copies.original import AT_START, Original
 from vramlab.trials.observation import Observation
+from vramlab.trials.trial import Ending
 from vramlab.workflows.sweep.faults import hash_step
-from vramlab.workflows.sweep.repeats import Repeats
+from vramlab.workflows.sweep.repeats import Model, Repeats
 from vramlab.workflows.sweep.settings import Job, SweepSettings
+
+_LONGEST_LOOP = 100  # after which the original may move on
 
 
 class Course(NamedTuple):
@@ -120,14 +124,19 @@ class _Copier:
         self._clean_copy = copy
         return original
 
-    def _prepare(self, job: Job, timeout: float) -> Original:
-        """The original moves on once its copies have spent as long catching up as a stop takes."""
-        original = self._original or self._start(timeout)
+    def _count_replay(self, job: Job) -> int:
+        """Returns the stop that would spare its copy that time."""
         calls, wanted = self._course.calls, min(job.ordinal, self._furthest)
         if wanted > self._position:
             self._replayed_ns += calls[wanted - 1][2] - calls[self._position - 1][2]
-            if self._replayed_ns > original.stopping_seconds * 1e9:
-                self._advance(original, wanted, timeout)
+        return wanted
+
+    def _prepare(self, job: Job, timeout: float) -> Original:
+        """The original moves on once its copies have spent as long catching up as a stop takes."""
+        original = self._original or self._start(timeout)
+        wanted = self._count_replay(job)
+        if wanted > self._position and self._replayed_ns > original.stopping_seconds * 1e9:
+            self._advance(original, wanted, timeout)
         try:
             original.prepare(self._settings.rules_for(job), self._passed[job.faults[0].at])
         except UnsafeError:
@@ -147,10 +156,18 @@ class _Copier:
                 if is_hopeless:
                     raise
 
-    def _run(self, job: Job, timeout: float) -> Copied | Repeat | None:
-        original = self._prepare_safely(job, timeout)
-        ending = original.run_copy(timeout)
-        status, program, fault = original.session.status(), original.program, job.faults[0]
+    def _repeat(self, model: Model, seconds: float, stdout: str, stderr: str) -> Repeat:
+        out, err = self._outputs[model.name]
+        return Repeat(
+            model.name,
+            seconds,
+            None if stdout == out else stdout,
+            None if stderr == err else stderr,
+        )
+
+    def _read(self, original: Original, job: Job, ending: Ending) -> Copied | Model | None:
+        """What the last copy has left: something new, an earlier trial's likeness, or a doubt."""
+        status, fault = original.session.status(), job.faults[0]
         if status["processes"] > 1 or original.is_copy_doubtful():
             return None
         if fault.nth == 1 or len(job.faults) > 1 or ending.timed_out:
@@ -158,10 +175,8 @@ class _Copier:
         (counts,), chunks = status["rules"], original.chunks()
         ended = ending.status, status["crashes"], status["errno"]
         key = fault.at, job.mode, ended, counts["fired"], counts["absorbed"]
-        if (model := self._repeats.find(key, chunks)) is not None:
-            now, before = (program.stdout.text(), program.stderr.text()), self._outputs[model]
-            stdout, stderr = (None if a == b else a for a, b in zip(now, before, strict=True))
-            return Repeat(model, ending.seconds, stdout, stderr)
+        if model := self._repeats.find(key, chunks):
+            return model
         seen = original.observe(ending, self._course.usual)
         if seen.capture.tensors:  # such trials are few, and their captures large
             return Copied(seen, -1)
@@ -169,9 +184,38 @@ class _Copier:
         self._outputs.append((seen.stdout, seen.stderr))
         return Copied(seen, len(self._outputs) - 1)
 
+    def _run_alike(self, jobs: list[Job], timeout: float) -> Iterator[Copied | Repeat | None]:
+        """These differ only in which of one stack's calls they fail."""
+        waiting = deque(jobs)
+        ending = None  # of the first waiting job, if its copy has run already
+        while waiting:
+            job = waiting.popleft()
+            if not ending:
+                original = self._prepare_safely(job, timeout)
+                ending = original.run_copy(timeout)
+            last, ending = ending, None
+            found = self._read(original, job, last)
+            if not isinstance(found, Model):
+                yield found
+                continue
+            program, masks = original.program, found.masks(original.chunks())
+            yield self._repeat(found, last.seconds, program.stdout.text(), program.stderr.text())
+            if nths := [one.faults[0].nth for one in itertools.islice(waiting, _LONGEST_LOOP)]:
+                repeated, ending = original.repeat_last_copy(last, masks, nths, timeout)
+                for one in repeated:
+                    self._count_replay(waiting.popleft())
+                    yield self._repeat(found, *one)
+
+    def _run_all(self, jobs: list[Job], timeout: float) -> list[Copied | Repeat | None]:
+        def kind(job: Job) -> object:
+            return job.mode, job.faults[0]._replace(nth=0), job.faults[1:]
+
+        groups = (list(group) for _, group in itertools.groupby(jobs, kind))
+        return [trial for group in groups for trial in self._run_alike(group, timeout)]
+
     def run(self, batch: Batch) -> BatchReply:
         try:
-            trials = [self._run(job, batch.timeout) for job in batch.jobs]
+            trials = self._run_all(batch.jobs, batch.timeout)
         except UnsafeError as reason:
             self._finish(batch.timeout)
             return BatchReply([], [], str(reason))
