@@ -69,6 +69,7 @@ static vl_status make_device(pool *owner, int ordinal, device **opened, vl_error
     made->pool = owner;
     made->ordinal = ordinal;
     made->limit = owner->limit;
+    made->recent_peak = UINT64_MAX;
     status = list_access(made, count, error);
     if (status == VL_OK) status = CHECKED(cuDevicePrimaryCtxRetain, &made->context, ordinal);
     if (status != VL_OK) {

@@ -30,6 +30,7 @@ typedef struct sizing {
  * is spent instead: quickly up to a fourteenth of the peak, which mostly ends the need for new
  * aliases, and slowly up to a quarter. */
 static uint64_t slack_for_time(const device *on, uint64_t peak) {
+    if (on->pool->pages == PAGES_SMALL) return 0; /* whoever asks for those has chosen memory */
     const uint64_t budget =
         FREE_MAPPINGS + on->frees / FREES_PER_MAPPING + peak / BYTES_PER_MAPPING;
     const uint64_t excess =
@@ -61,7 +62,8 @@ static uint64_t largest_page(const device *on, uint64_t bytes, uint64_t peak, ui
 static sizing size_up(heap *in, uint64_t bytes, bool frugal) {
     device *on = in->device;
     const uint64_t in_use = pool_count_exactly(on, in, false);
-    const uint64_t peak = pool_max(on->peak_in_use, in_use + bytes);
+    on->recent_peak = pool_max(on->recent_peak, in_use + bytes);
+    const uint64_t peak = pool_min(pool_max(on->peak_in_use, in_use + bytes), on->recent_peak);
     const uint64_t allowed = peak + peak / SLACK_SHARE + slack_for_rest(on);
     sizing sizes = {.peak = peak, .frugal = frugal};
     if (frugal) return sizes;
@@ -219,6 +221,12 @@ static vl_status rearrange(heap *in, uint64_t bytes, sizing sizes, uint64_t *lac
         on->rearrangements++;
     }
     return VL_OK;
+}
+
+void pool_forget_the_past(device *on) {
+    pthread_mutex_lock(&on->lock);
+    on->recent_peak = on->rearrangements = on->mappings_made = 0;
+    pthread_mutex_unlock(&on->lock);
 }
 
 vl_status pool_refill(heap *in, uint64_t bytes, bool frugal, span **made, vl_error *error) {

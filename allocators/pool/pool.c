@@ -291,6 +291,7 @@ static vl_status release(void *self, uint64_t *released_bytes, vl_error *error) 
         const vl_status status =
             on ? pool_release(on, released_bytes, first_failure ? &later : error) : VL_OK;
         if (first_failure == VL_OK) first_failure = status;
+        if (on) pool_forget_the_past(on);
     }
     return first_failure;
 }

@@ -163,6 +163,7 @@ typedef struct device {
     ARRAY_OF(mapping) mappings; /* by address */
     size_t page_count, mappings_after_pruning;
     uint64_t frees, rearrangements, mappings_made; /* see policy.c */
+    uint64_t recent_peak; /* of use, at misses since the caller's last release; else UINT64_MAX */
     uint64_t surveys, runs;
     _Atomic uint64_t retries;  /* of requests, after a release */
     ARRAY_OF(piece) pieces;    /* of the latest survey, span by span */
@@ -311,6 +312,8 @@ span *pool_stitch(heap *in, uint64_t address, uint64_t bytes);
 void pool_surrender(heap *from);
 
 /* policy.c */
+/* With no lock, after a release that the caller asked for: earlier use earns no more slack. */
+void pool_forget_the_past(device *on);
 /* With both locks, in a visit: finds a free span of at least `bytes`, or stitches one. */
 vl_status pool_refill(heap *in, uint64_t bytes, bool frugal, span **made, vl_error *error);
 

@@ -13,7 +13,8 @@
  * may be another than the allocation's. That stream, and any that the block was recorded on, must
  * still exist then.
  *
- * release(), destroy() and a request that would otherwise be OOM may synchronise the device. */
+ * release(), destroy() and a request that would otherwise be OOM may wait for the device. That
+ * leaves other threads' captures valid. */
 #ifndef VRAMLAB_POOL_H
 #define VRAMLAB_POOL_H
 

@@ -233,6 +233,7 @@ vl_status vl_binding_release(int only, uint64_t *released_bytes) {
         if (!on || (only >= 0 && ordinal != only)) continue;
         spin_acquire(&shared_devices[ordinal].lock);
         const vl_status latest = binding_note(pool_release(on, released_bytes, binding_error()));
+        pool_forget_the_past(on);
         spin_release(&shared_devices[ordinal].lock);
         if (latest != VL_OK) status = latest;
     }

@@ -501,7 +501,7 @@ void install(const char *options) {
     native = get();
     History::start();
     allocator = PoolAllocator::self = new PoolAllocator;
-    c10::SetAllocator(c10::kCUDA, PoolAllocator::self);
+    c10::SetAllocator(c10::kCUDA, PoolAllocator::self, UINT8_MAX); // the highest priority
 }
 
 } // namespace vramlab

@@ -112,6 +112,9 @@ class History {
             Walk walk{*this, device, {}, {}, with_traces};
             vl_binding_walk(device, Walk::visit, &walk);
             if (only == c10::MempoolId_t{0, 0}) add_segments(walk.ranges, whole.segments);
+            // PyTorch notes each snapshot, for later ones to show.
+            if (!walk.trace.empty() && walk.trace.back().action_ == TraceEntry::SNAPSHOT)
+                walk.trace.pop_back();
             if (with_traces) whole.device_traces.at(device) = std::move(walk.trace);
         }
         std::stable_sort(whole.segments.begin(), whole.segments.end(), [](auto &a, auto &b) {

@@ -136,6 +136,20 @@ static void test_a_limit_binds_the_others_too(void **unused) {
     release_all();
 }
 
+static void test_an_old_peak_earns_no_slack_after_a_release(void **unused) {
+    vl_binding_receipt done;
+    (void)unused;
+    assert_true(vl_binding_give(vl_binding_take(4096 * VL_MIB, 0, NULL, true, &done), &done));
+    release_all();
+    void *first = vl_binding_take(64 * VL_MIB, 0, NULL, true, &done);
+    void *between = vl_binding_take(64 * VL_MIB, 0, NULL, true, &done);
+    assert_true(vl_binding_give(first, &done));
+    void *larger = vl_binding_take(128 * VL_MIB, 0, NULL, true, &done);
+    assert_int_equal(done.reserved_bytes, 192 * VL_MIB);
+    assert_true(vl_binding_give(between, &done) && vl_binding_give(larger, &done));
+    release_all();
+}
+
 static void test_a_peer_is_admitted_to_old_blocks_and_new(void **unused) {
     const CUmemLocation peer = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = 1};
     vl_binding_receipt done;
@@ -158,6 +172,7 @@ int main(void) {
         cmocka_unit_test(test_counts_ranges_and_events_agree),
         cmocka_unit_test(test_threads_lose_no_count),
         cmocka_unit_test(test_a_limit_binds_the_others_too),
+        cmocka_unit_test(test_an_old_peak_earns_no_slack_after_a_release),
         cmocka_unit_test(test_a_peer_is_admitted_to_old_blocks_and_new)};
     if (cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) || cuCtxSetCurrent(context) ||
         cuStreamCreate(&streams[1], CU_STREAM_NON_BLOCKING) ||

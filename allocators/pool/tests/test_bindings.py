@@ -65,3 +65,23 @@ def test_the_shared_pool_starts_once_and_says_what_is_wrong(sim):
         assert bindings.stats(0, reset_peaks=True) == (0, 4 << 20, 3 << 20, 4 << 20)
         print(bindings.release(), bindings.stats().peak_in_use_bytes)"""
     assert python(sim, None, "-c", program) == f"{4 << 20} 0\n"
+
+
+@pytest.mark.parametrize(("card", "answers"), [("H100", "1 0 0 0"), ("RTX4090", "0 217 1 0")])
+def test_without_peer_access_only_the_peer_call_copies_mapped_memory(sim, card, answers):
+    program = """if True:
+        from ctypes import CDLL, byref, c_int, c_size_t, c_void_p
+        from vramlab.frameworks import bindings
+
+        library, cuda, can = bindings.start(None, {}), CDLL("libcuda.so.1"), c_int()
+        here, there = (c_void_p(library.vl_binding_allocate(8, on, None)) for on in (0, 1))
+        contexts, size = [c_void_p(), c_void_p()], c_size_t(8)
+        for ordinal, context in enumerate(contexts):
+            cuda.cuDevicePrimaryCtxRetain(byref(context), ordinal)
+        cuda.cuCtxSetCurrent(contexts[0])
+        cuda.cuDeviceCanAccessPeer(byref(can), 0, 1)
+        print(can.value, cuda.cuCtxEnablePeerAccess(contexts[1], 0),
+              cuda.cuMemcpy(there, here, size),
+              cuda.cuMemcpyPeer(there, contexts[1], here, contexts[0], size))"""
+    run = sim.run(f"--devices 2 --card {card}", sys.executable, "-c", program)
+    assert (run.code, run.lines) == (0, [answers]), run.stderr

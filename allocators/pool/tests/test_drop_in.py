@@ -25,6 +25,14 @@ def test_tensors_are_copied_between_cards_with_and_without_peer_access(sim, prog
     assert run.code == 0, run.stderr
 
 
+@pytest.mark.slow
+def test_ddp_and_fsdp_train_alike_on_two_cards(sim, program):
+    python, script = program
+    launch = python, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"
+    run = sim.run("--pool --devices 2", *launch, script, "data_parallel")
+    assert run.code == 0, run.stderr
+
+
 def test_a_rule_fails_a_tensor_on_the_pool_with_pytorchs_error(sim):
     code = """if True:
         import torch
