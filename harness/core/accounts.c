@@ -109,9 +109,9 @@ void vl_accounts_count(const vl_resource *resource, int direction) {
     vl_balance *balance = balance_of(resource->device);
     if (balance && is_context) balance->context_bytes = resource->bytes;
     if (is_context) return;
-    const vl_origin_tally *origin = resource->origin ? resource->origin->tally : NULL;
+    const vl_origin *origin = resource->origin;
     vl_account *account =
-        balance && !(origin && origin->for_cache) ? account_of(resource, balance) : NULL;
+        balance && !(origin && origin->tally->for_cache) ? account_of(resource, balance) : NULL;
     if (!account) return;
     if (vl_the_session->follows_growth)
         vl_trends_count(resource, direction, total_of(&balance->now));
@@ -120,7 +120,7 @@ void vl_accounts_count(const vl_resource *resource, int direction) {
     balance->now.bytes[account->role] += (uint64_t)direction * resource->bytes;
     if (direction < 0) return;
     account->last_serial = resource->serial;
-    account->origin_most = vl_max(account->origin_most, origin ? origin->held_bytes : 0);
+    account->origin_most = vl_max(account->origin_most, origin ? origin->tally->held_bytes : 0);
     note_rise(balance);
 }
 
@@ -156,8 +156,9 @@ void vl_accounts_relabel(vl_resource *tensor, vl_memory_role role, uint32_t modu
     move_at(&balance->now, tensor, from);
     move_at(&balance->peak, tensor, from);
     move_at(&balance->refusal, tensor, from);
-    size_t span = ((balance->allocations - 1) >> balance->span_shift) + 1;
-    while (span-- && move_at(&balance->timeline[span], tensor, from)) continue;
+    for (size_t span = ((balance->allocations - 1) >> balance->span_shift) + 1; span > 0; span--) {
+        if (!move_at(&balance->timeline[span - 1], tensor, from)) break;
+    }
     if (vl_the_session->follows_growth && vl_is_model_state(role) && !vl_is_model_state(from))
         vl_trends_note_model_state(tensor);
 }

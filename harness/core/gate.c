@@ -87,6 +87,11 @@ static void count_at_origin(vl_event *event) {
     atomic_fetch_add_explicit(failed ? &tally->failed : &tally->succeeded, 1, memory_order_relaxed);
 }
 
+static void describe_failure(vl_event *event) {
+    if (!event->origin && vl_the_session->takes_stacks) event->origin = vl_origin_here(event);
+    if (vl_is_refusal(event->cause) && !event->limit) vl_limit_describe(event);
+}
+
 void vl_gate_leave(vl_event *event, int result) {
     if (vl_the_session->explains) vl_facts_note_call(event, result);
     if (event->point == VL_POINT_NONE && !event->cause) return;
@@ -100,10 +105,7 @@ void vl_gate_leave(vl_event *event, int result) {
     if (result) vl_sticky_note(event);
     if (vl_point_in(event->point, VL_ALLOC_POINTS)) was_refused = result;
     const vl_session *session = vl_the_session;
-    if (event->cause) {
-        if (!event->origin && session->takes_stacks) event->origin = vl_origin_here(event);
-        if (vl_is_refusal(event->cause) && !event->limit) vl_limit_describe(event);
-    }
+    if (event->cause) describe_failure(event);
     if (event->origin) count_at_origin(event);
     if (event->cause && session->explains) vl_shortfall_record(event);
     const bool is_recorded = vl_session_records(session, event->point);
