@@ -20,7 +20,7 @@ static row *rows;
 static size_t row_count, row_capacity;
 static vl_table places; /* by origin; `parent` is the index of its row */
 static uint64_t first_serial, held, peak, peaks;
-static bool is_open, is_blind;
+static bool is_open, lacks_stacks, has_frameworks_blocks;
 
 static row *row_of(const vl_origin *origin) {
     vl_resource place = {.key = origin->tally->number, .parent = row_count};
@@ -43,9 +43,11 @@ void vl_window_count(const vl_resource *resource, int direction) {
     const bool is_tensor = resource->kind == VL_KIND_TENSOR;
     if (!is_open || resource->serial < first_serial || resource->device < 0) return;
     if (!is_tensor && !vl_kind_is_memory(resource->kind)) return;
-    if (!origin || (!is_tensor && (origin->in_framework || origin->tally->for_cache))) {
-        is_blind |= !origin || !(origin->tally->for_cache || vl_self.tally->tensors);
-        return;
+    lacks_stacks |= !origin;
+    if (!origin || origin->tally->for_cache) return;
+    if (!is_tensor && origin->in_framework) {
+        if (vl_self.tally->tensors) return; /* a library's handle */
+        has_frameworks_blocks = true;
     }
     row *own = row_of(origin);
     if (!own) {
@@ -79,7 +81,7 @@ uint64_t vl_window_peak(void) {
 
 bool vl_window_is_blind(void) {
     vl_process_lock();
-    const bool answer = is_blind;
+    const bool answer = lacks_stacks || (has_frameworks_blocks && !vl_self.tally->tensors);
     vl_process_unlock();
     return answer;
 }

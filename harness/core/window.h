@@ -17,7 +17,7 @@ void vl_window_count(const vl_resource *resource, int direction);
 /* Ends any earlier window. */
 VL_API void vl_window_open(void);
 VL_API uint64_t vl_window_peak(void);
-/* Whether memory has ever been taken that a window cannot see into, such as XLA's cache. */
+/* Whether stacks are off, or a framework whose tensors are not followed has taken memory. */
 VL_API bool vl_window_is_blind(void);
 /* Of the origins that took memory, from 0; returns false past the last. `figures` gets the origin's
  * number, what it held at the peak, and the most that it held. */

@@ -11,7 +11,7 @@ from vramlab.analysis.explanations import Explainer
 from vramlab.capture import accounts
 from vramlab.capture.accounts import HOST, Account, Balance
 from vramlab.capture.reader import Capture, RawStack
-from vramlab.frameworks.caches import unfollowed_caches
+from vramlab.frameworks.caches import is_switched_off, unfollowed_caches
 from vramlab.results.peaks import KINDS, ROLES, KindsOverTime, Peak, PeakLine, PeakModule
 
 _LONGEST_SOURCE = _MOST_OTHER_LINES = 200
@@ -89,12 +89,13 @@ def peaks(capture: Capture, explainer: Explainer | None = None) -> list[Peak]:
         reserved = max(balance.most_reserved - contexts, allocated)
         amounts = *balance.peak.by_role, reserved - allocated, contexts
         lines = _lines(capture, explainer, balance, rows) if explainer else []
+        caches = unfollowed_caches(capture, balance.process)
         peak: Peak = {
             "process": balance.process,
             "rank": capture.rank_of(balance.process),
             "device": balance.card,
             "level": "tensors" if capture.processes[balance.process].tensors else "blocks",
-            "cache": next(iter(unfollowed_caches(capture, balance.process)), None),
+            "cache": next((name for name in caches if not is_switched_off(name)), None),
             "allocated_bytes": allocated,
             "reserved_bytes": reserved,
             "kinds": dict(zip(KINDS, amounts, strict=True)),

@@ -39,6 +39,12 @@ def caches_in(capture: Capture, process: int | None = None) -> list[str]:
     return [name for name in _CACHES if name in found]
 
 
+def is_switched_off(name: str) -> bool:
+    """Its framework then asks CUDA for each tensor."""
+    variable, value = _SWITCHES.get(name, ("", ""))
+    return os.environ.get(variable) == value
+
+
 def unreached_caches(capture: Capture) -> list[str]:
     """A message for each cache whose tensors are not followed, so that its hits cannot fail."""
     followed = {number for (number, _), one in capture.origins.items() if one.point == "tensor"}
@@ -51,7 +57,7 @@ def unreached_caches(capture: Capture) -> list[str]:
         f"the cache of {name} serves requests with no call to CUDA, and its tensors cannot be "
         f"followed here; set {variable}={value} to turn it off"
         for name, (variable, value) in _SWITCHES.items()
-        if name in found and os.environ.get(variable) != value
+        if name in found and not is_switched_off(name)
     ]
 
 

@@ -17,6 +17,7 @@ from vramlab.base import inputs
 from vramlab.base.files import check_writable, write_atomically
 from vramlab.base.text import plural, printable
 from vramlab.errors import VramlabError
+from vramlab.frameworks.caches import is_switched_off
 from vramlab.machine.backend import Backend
 from vramlab.reports.text.compare import part_rows
 from vramlab.results.common import new_header
@@ -52,7 +53,7 @@ class _Window:
 
     @property
     def is_blind(self) -> bool:
-        return bool(self._core.vl_window_is_blind())
+        return bool(self._core.vl_window_is_blind()) and not is_switched_off("XLA")
 
     def _site(self, index: int, origin: int) -> str:
         if origin not in self._sites:

@@ -262,7 +262,7 @@ def compare(base: Side, new: Side, tolerance: Tolerance) -> CompareResult:
         "command": command_of(new.result),
         "tolerance": tolerance.text,
         "parts": [],
-        "obstacles": [*_distrust(base), *_distrust(new)],
+        "obstacles": [*dict.fromkeys([*_distrust(base), *_distrust(new)])],
         "warnings": [],
         "exit_code": errors.UNEXERCISED,  # until the verdict
         "summary": "",
