@@ -189,6 +189,11 @@ def test_a_pool_of_openmp_goes_on_in_a_copy(sim, built):
             'fputs("more", state);',
         ),
         (
+            "char *flag = mmap(0, 9, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);",
+            "!*flag",
+            "*flag = 1;",
+        ),
+        (
             "int scratch = fileno(tmpfile()); char letter;",
             "pread(scratch, &letter, 1, 0) == 0",
             'write(scratch, "x", 1);',
@@ -217,7 +222,8 @@ def test_what_the_start_wrote_is_put_back_for_each_copy(sim, built, setup, is_th
         ("int seed = getpid();", "seed == getpid()", "", "its process id at"),
         ("getrandom(&b, 8, 0);", "1", "", "random bytes at"),
         (
-            "char *flag = mmap(0, 9, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);",
+            'int file = open("flag", O_RDWR | O_CREAT | O_TRUNC, 0600); ftruncate(file, 9);'
+            "char *flag = mmap(0, 9, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);",
             "!*flag",
             "*flag = 1;",
             "a shared mapping",
@@ -298,11 +304,13 @@ def test_a_copy_that_dies_with_the_sessions_lock_does_not_stop_the_next(sim, bui
 
 def test_python_is_copied_with_its_threads_and_temporary_folders(sim, root):
     script = """if True:
-        import buffers, os, tempfile
+        import buffers, multiprocessing, os, tempfile
+        lock = multiprocessing.Lock()  # as tqdm makes
         from concurrent.futures import ThreadPoolExecutor
         with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
             pool.submit(os.mkdir, folder + "/one").result()
-            print(buffers.largest_batch(10) > 0, pool.submit(os.listdir, folder).result())"""
+            print(buffers.largest_batch(10) > 0, pool.submit(os.listdir, folder).result())
+        print(lock.acquire(timeout=0))"""
     environment = {"PYTHONPATH": str(root / "examples/pytest")}
     run = sim.sweep("--fork", sys.executable, "-B", "-c", script, env=environment)
     assert (run.outcomes, run.result["forked"]) == (["error", "recovered"], True)

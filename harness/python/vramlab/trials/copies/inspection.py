@@ -11,6 +11,7 @@ from vramlab.trials.copies import UnsafeError
 
 _HARMLESS_FILES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 _HELPERS_CHANNEL = 3
+_MOST_SHARED_BYTES = 16 << 20
 
 
 def our_files() -> set[str]:
@@ -56,12 +57,31 @@ def written_files(pid: int, harmless: Collection[str], line: int) -> list[Path]:
     return written
 
 
-def check_memory_and_timers(pid: int, session: Path) -> None:
+def _has_no_name(name: str, inode: int) -> bool:
+    """A semaphore is mapped under a passing name, and may have kept another."""
+    if name.startswith("/dev/shm/sem.") and name.endswith(" (deleted)"):
+        with os.scandir("/dev/shm") as entries:
+            return all(entry.inode() != inode for entry in entries)
+    return name == "/dev/zero (deleted)"  # anonymous memory
+
+
+def shared_memory(pid: int, session: Path) -> list[range]:
+    """Addresses that only it and its copies share, as a lock of `multiprocessing` has. What they
+    hold can be put back. It must share no others."""
+    ranges = []
     for row in Path(f"/proc/{pid}/maps").read_bytes().split(b"\n"):
-        if b" rw-s " in row or b" rwxs " in row:
-            name = os.fsdecode(b"".join(row.split(maxsplit=5)[5:]))
-            if not name.startswith(f"{session.resolve()}/"):
-                raise UnsafeError(f"it has a shared mapping of {name or 'memory'}")
+        if b" rw-s " not in row and b" rwxs " not in row:
+            continue
+        addresses, _, _, _, inode, *rest = os.fsdecode(row).split(maxsplit=5)
+        if (name := "".join(rest)).startswith(f"{session.resolve()}/"):
+            continue
+        ranges.append(range(*(int(end, 16) for end in addresses.split("-"))))
+        if not _has_no_name(name, int(inode)) or sum(map(len, ranges)) > _MOST_SHARED_BYTES:
+            raise UnsafeError(f"it has a shared mapping of {name or 'memory'}")
+    return ranges
+
+
+def check_timers(pid: int) -> None:
     timers = Path(f"/proc/{pid}/timers")
     if timers.exists() and timers.read_bytes():
         raise UnsafeError("it has a timer")

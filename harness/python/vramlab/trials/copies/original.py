@@ -63,7 +63,9 @@ class Original:
             resources.callback(observation.end_tree)
             _core().vl_session_set_stop(session.handle, AT_START)
             self.program = resources.enter_context(observation.start(command, session))
-            self.close = resources.pop_all().close
+            self._resources = resources.pop_all()
+        self._memory: int | None = None  # its own, as a file
+        self._saved_memory: list[tuple[int, int, bytes]] = []
         self._harmless = inspection.our_files()
         self._saved_session, *self._loop_sessions = (
             ctypes.create_string_buffer(_core().vl_session_bytes()) for _ in range(3)
@@ -77,6 +79,9 @@ class Original:
         self._usually_left = 0  # the new paths that a clean copy leaves behind
         self._innocent_sources = b""
         self.stopping_seconds = 0.0  # that the last stop cost
+
+    def close(self) -> None:
+        self._resources.close()
 
     def _notes(self, start: int = 0) -> list[tuple[str, str]]:
         file = self._lists[-1]
@@ -106,9 +111,19 @@ class Original:
         helpers = inspection.helpers_of(pid)
         self._spared = (pid, *helpers)
         written = inspection.written_files(pid, {*self._harmless, *helpers.values()}, int(line))
-        inspection.check_memory_and_timers(pid, self.session.directory)
+        inspection.check_timers(pid)
+        self._save_memory(inspection.shared_memory(pid, self.session.directory))
         self._sources.check_original()
         self._paths = Paths(self._notes(), written)
+
+    def _save_memory(self, ranges: list[range]) -> None:
+        if ranges and self._memory is None:
+            self._memory = os.open(f"/proc/{self.program.pid}/mem", os.O_RDWR)
+            self._resources.callback(os.close, self._memory)
+        if (file := self._memory) is not None:
+            self._saved_memory = [
+                (file, at.start, os.pread(file, len(at), at.start)) for at in ranges
+            ]
 
     def _save(self) -> None:
         self.program.drain()
@@ -126,7 +141,7 @@ class Original:
             os.ftruncate(self._capture, first + (count := kept) * step)
         chunks = self._saved_chunks + [bytes(layouts.TWO_WORDS.size)] * (count - kept)
         pieces = [(self._capture, first + at * step, chunk) for at, chunk in enumerate(chunks)]
-        return [*pieces, (self._sources.file, 0, self._saved_sources)]
+        return [*pieces, *self._saved_memory, (self._sources.file, 0, self._saved_sources)]
 
     def _restore(self) -> None:
         """In place, since the files are mapped."""
