@@ -127,7 +127,9 @@ class Reader:
             return 0, ""
         if line.startswith("vramlab ") and not re.search(r"[$|&<>;]", line):
             run = self.sim(*words_of(line))
-            return run.code, run.stdout + run.stderr
+            # Only a slow sweep says how long it will take, and how far it has come.
+            said = re.sub(r"(?m)^vramlab: .*(should take about .*| left)\n", "", run.stderr)
+            return run.code, run.stdout + said
         done = self.sim.shell(f"cd {shlex.quote(str(self.sim.folder))} && {line}")
         return done.returncode, done.stdout + done.stderr
 
