@@ -67,7 +67,7 @@ def run(
     loop.put_back, loop.put_back_count = (Piece * len(put_back))(*put_back), len(put_back)
     loop.checked, loop.checked_count = (Piece * len(checked))(*checked), len(checked)
     loop.outputs, loop.output_room = (ctypes.addressof(out), ctypes.addressof(err)), _OUTPUT_BYTES
-    trials = (_Trial * len(nths))(*((nth,) for nth in nths))
+    trials = (_Trial * len(nths))(*map(_Trial, nths))
     count = _library().vl_run_repeats(loop, trials, len(nths))
     looped, out_start, err_start = [], 0, 0
     for trial in trials[: count + bool(loop.pid)]:
