@@ -7,8 +7,9 @@ from vramlab.subjects.subject import Subject, own_subjects
 
 PEERS = (  # other people's allocators, which peers.py finds
     *("cub", "thrust", "cuda-async", "rmm-pool", "rmm-arena", "rmm-async", "cupy"),
-    *("torch", "torch-expandable", "torch-async", "torch-pool"),
+    *("torch", "torch-expandable", "torch-async"),
 )
+_ON_TORCH = "torch-pool"  # ours, but built against the user's PyTorch, so peers.py finds it too
 
 
 def find_adapter(text: str) -> Subject:
@@ -24,7 +25,7 @@ def find_adapter(text: str) -> Subject:
 
 def find_subject(text: str, kind: str = "allocator") -> Subject:
     own = {subject.name: subject for subject in own_subjects(kind)}
-    built_in = [*own, *(PEERS if kind == "allocator" else ())]
+    built_in = [*own, *((*PEERS, _ON_TORCH) if kind == "allocator" else ())]
     if text in own:
         return own[text]
     if text in built_in:
