@@ -107,10 +107,10 @@ def jobs() -> None:
     runs = [(name, pool) for name in names if name != "mistral_7b" for pool in "01"]
     waves = [runs[i : i + 2 * JOBS_AT_ONCE] for i in range(0, len(runs), 2 * JOBS_AT_ONCE)]
     waves += [[("mistral_7b", pool)] for pool in "01"]  # each needs most of a card
-    figures = []
+    figures: list[dict[str, Any]] = []
     with tempfile.NamedTemporaryFile() as lock, ThreadPoolExecutor(2 * JOBS_AT_ONCE) as threads:
         for wave in waves:
-            figures += threads.map(lambda run: job_figures(*run, lock.name), wave)
+            figures += threads.map(lambda run: job_figures(run[0], run[1], lock.name), wave)
     print("Jobs, on the pool over PyTorch's allocator: peak allocated, peak reserved and the")
     print("median step; then how far apart the first losses are, and the furthest")
     for theirs, ours in zip(figures[::2], figures[1::2], strict=True):

@@ -81,7 +81,9 @@ static __attribute__((noinline)) void *take_slowly(shared_device *locked, size_t
     heap *in = NULL;
     span *taken = NULL;
     uint64_t address = 0;
-    if (binding_note(take_anyhow(locked, requested, stream, asks, &in, &taken)) == VL_OK) {
+    const vl_status status = take_anyhow(locked, requested, stream, asks, &in, &taken);
+    binding_note(status);
+    if (status == VL_OK) {
         in->stream_lasts |= lasts && !asks;
         enter_block(locked, in, taken, requested);
         write_receipt(locked, taken->bytes, receipt);

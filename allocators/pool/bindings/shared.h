@@ -10,7 +10,7 @@
 
 enum { CACHED_STREAMS = 64 };
 
-_Static_assert((int)VL_BINDING_DEVICES == (int)MOST_DEVICES, "both index the same devices");
+_Static_assert(VL_BINDING_DEVICES - MOST_DEVICES == 0, "both index the same devices");
 
 _Static_assert(VL_MEASURES % 2 == 0, "a warm call counts two at a time");
 
