@@ -212,6 +212,7 @@ def follow_torch(torch: "Any", library: str) -> None:
             _warn(f"the tensors of PyTorch {torch.__version__} are not followed: {why.decode()}")
 
     if torch.version.cuda:
+        ctypes.PyDLL(library).vl_follow_torch_pinned_tensors()  # which run no lazy call
         torch.cuda._lazy_call(start)
 
 

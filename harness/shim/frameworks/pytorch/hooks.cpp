@@ -176,6 +176,5 @@ extern "C" VL_API const char *vl_follow_torch_tensors() {
     owner.divert_method(slots, scope + "21raw_alloc_with_streamEmP11CUstream_st",
                         &torch.raw_alloc_with_stream, raw_alloc_with_stream);
     follow_autograd();
-    follow_pinned_cache();
     return nullptr;
 }

@@ -28,7 +28,4 @@ void follow_autograd();
 // Tells the core where the calling thread is. It may run Python.
 void before_request();
 
-// pinned_cache.cpp
-void follow_pinned_cache();
-
 #endif

@@ -53,13 +53,16 @@ DataPtr *allocate(DataPtr *result, void *self, size_t bytes) {
 
 } // namespace
 
-void follow_pinned_cache() {
+extern "C" VL_API void vl_follow_torch_pinned_tensors() {
+    if (real_allocate) return;
     const Library library("libtorch_cuda.so");
     void ***(*allocator_of)(int8_t device_type) = nullptr; // before 2.8 it takes no argument
     if (!library.find("_ZN2at16getHostAllocatorEN3c1010DeviceTypeE", &allocator_of) &&
         !library.find("_ZN2at4cuda23getCachingHostAllocatorEv", &allocator_of))
         return;
-    void **slots = *allocator_of(CUDA_DEVICE);
+    void ***allocator = allocator_of(CUDA_DEVICE);
+    if (!allocator) return;
+    void **slots = *allocator;
     real_allocate = reinterpret_cast<decltype(real_allocate)>(slots[ALLOCATE_SLOT]);
     overwrite(&slots[ALLOCATE_SLOT], allocate);
 }
