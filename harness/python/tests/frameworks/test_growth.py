@@ -44,6 +44,12 @@ def test_a_program_with_no_framework_keeps_time_by_its_work(vramlab, program, st
     assert [row["message"] for row in run.result["findings"]] == expected
 
 
+def test_a_profile_judges_growth_too(sim, program):
+    built = program(LOOP.format("cudaMalloc(&held[i], MIB);", 0))
+    run = sim.on_program("profile", "--fail-on growth", built)
+    assert (run.code, [row["kind"] for row in run.result["findings"]]) == (1, ["growth"])
+
+
 def test_growth_needs_stacks(sim):
     run = sim.steps("--fail-on growth --no-stacks", "start")
     assert (run.code, "drop --no-stacks" in run.stderr) == (2, True)

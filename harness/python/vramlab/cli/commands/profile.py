@@ -87,6 +87,8 @@ def execute(given: Namespace) -> ProfileResult:
     plan = plan._replace(
         rules=tuple(given.fail), capture=given.capture, stacks=True, tensors=given.tensors
     )
+    if "growth" in given.fail_on:
+        plan = plan._replace(tensors=True, explains=True, follows_growth=True)
     result = profile(
         given.command,
         plan,
