@@ -38,9 +38,9 @@ def read_pins():
     return pins
 
 
-def passes_on_the_page(name):
-    page = (ROOT / "docs/reference/real-subjects.md").read_text()
-    return int(re.search(rf"^\| `{name}` \| [^|]+ \| (\d+) \|", page, re.MULTILINE)[1])
+def pinned_passes(name):
+    pins = (FRAMEWORKS / "verdicts.txt").read_text()
+    return int(re.search(rf"^\[{name}\].*\npasses (\d+)", pins, re.MULTILINE)[1])
 
 
 def test_each_failure_has_a_reproducer_that_the_page_describes():
@@ -91,4 +91,4 @@ def test_its_verdicts_are_those_of_its_version(vramlab, name, monkeypatch):
         for case in cases
         if vramlab.backend == "gpu"
     )
-    assert passed <= passes_on_the_page(name) <= passed + len(searches) + excused
+    assert passed <= pinned_passes(name) <= passed + len(searches) + excused
