@@ -124,9 +124,9 @@ static response to_nonsense;
 /* A word is an option if the subject treats it otherwise than nonsense, as by crashing. */
 static void try_word(setting guess, bool is_likely) {
     static size_t guesses;
-    if (!isalpha((unsigned char)guess.name[0]) || ++guesses <= found->guesses ||
-        guesses > MOST_GUESSES)
-        return;
+    if (!isalpha((unsigned char)guess.name[0])) return;
+    guesses++;
+    if (guesses <= found->guesses || guesses > MOST_GUESSES) return;
     found->guesses = guesses;
     setting *added = add_setting(guess);
     if (!added) return;
@@ -151,11 +151,11 @@ static void try_words_of(const char *message) {
         const char *value = message + length;
         setting choice = parsed(message, length);
         choice.is_choice = true;
-        for (size_t size = 0; (*value == '=' || *value == '|') && isalpha((unsigned char)*++value);
-             value += size) {
-            size = strspn(value, NAME_LETTERS);
+        while ((*value == '=' || *value == '|') && isalpha((unsigned char)value[1])) {
+            const size_t size = strspn(++value, NAME_LETTERS);
             snprintf(choice.value, sizeof choice.value, "%.*s", (int)size, value);
             try_word(choice, false);
+            value += size;
         }
     }
 }

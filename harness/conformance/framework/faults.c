@@ -81,8 +81,8 @@ static void expect_to_give_up(const vl_event *event) {
     if (refusals < FEW_REFUSALS) return;
     const uint64_t late_ms = vl_subtract((vl_now_ns() - first_refusal_ns) / 1000000,
                                          2 * (uint64_t)subject.ops.oom_wait_ms);
-    if (late_ms < (refusals < MANY_REFUSALS ? LONG_MS : SHORT_MS) * (is_simulated() ? 1U : 5U))
-        return;
+    const uint64_t allowed_ms = refusals < MANY_REFUSALS ? LONG_MS : SHORT_MS;
+    if (late_ms < allowed_ms * (is_simulated() ? 1 : 5)) return;
     the_outcome->stalls++;
     subject_is_stalled = true;
     blame_last_failure();

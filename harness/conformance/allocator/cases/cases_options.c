@@ -75,6 +75,21 @@ static bool is_switch(const char *value) {
     return !strcmp(value, "true") || !strcmp(value, "false");
 }
 
+static void vary_number(const setting *varied, vl_size given, bool to_extremes, bool isolated) {
+    const uint64_t usual = given.bytes && given.bytes < CARD_BYTES ? given.bytes
+                           : varied->seems_count                   ? UNKNOWN_COUNT
+                                                                   : UNKNOWN_SIZE;
+    const uint64_t awkward[] = {usual + 1, usual - 1, usual + usual / 8 + (usual > 1024 ? 128 : 2)};
+    const uint64_t extreme[] = {0, 1, usual / 256 | 3};
+    for (size_t i = 0; i < VL_COUNT(awkward); i++) {
+        char value[24];
+        const uint64_t number = to_extremes ? extreme[i] : awkward[i];
+        snprintf(value, sizeof value, "%" PRIu64, number);
+        if (to_extremes || number > 1)
+            run_trial(try_variation, &(variation){varied, value, number}, isolated);
+    }
+}
+
 /* Returns whether it has any values to try. */
 static bool vary(const setting *varied, bool to_extremes) {
     const bool isolated = varied->is_variable || is_process_wide();
@@ -98,18 +113,7 @@ static bool vary(const setting *varied, bool to_extremes) {
     if (varied->value[0] &&
         (vl_size_parse(varied->value, &given, &(vl_error){0}) != VL_OK || given.share))
         return false; /* a text, for which nothing is awkward that the subject would take */
-    const uint64_t usual = given.bytes && given.bytes < CARD_BYTES ? given.bytes
-                           : varied->seems_count                   ? UNKNOWN_COUNT
-                                                                   : UNKNOWN_SIZE;
-    const uint64_t awkward[] = {usual + 1, usual - 1, usual + usual / 8 + (usual > 1024 ? 128 : 2)};
-    const uint64_t extreme[] = {0, 1, usual / 256 | 3};
-    for (size_t i = 0; i < VL_COUNT(awkward); i++) {
-        char value[24];
-        const uint64_t number = to_extremes ? extreme[i] : awkward[i];
-        snprintf(value, sizeof value, "%" PRIu64, number);
-        if (to_extremes || number > 1)
-            run_trial(try_variation, &(variation){varied, value, number}, isolated);
-    }
+    vary_number(varied, given, to_extremes, isolated);
     return true;
 }
 

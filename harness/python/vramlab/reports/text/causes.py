@@ -40,9 +40,8 @@ def evidence_lines(finding: CaseFinding) -> Iterator[str]:
         is_same_line = failure["frames"][0]["text"] == finding["site"]
         yield "after: " + (f"{failure['title']}, there" if is_same_line else _call(failure))
     for index, call in enumerate(calls):
-        is_same_line = (
-            index and call["frames"] and call["frames"][:1] == calls[index - 1]["frames"][:1]
-        )
+        lines = call["frames"][:1]
+        is_same_line = bool(index and lines) and lines == calls[index - 1]["frames"][:1]
         told = f"{call['title']}, there too" if is_same_line else _call(call)
         yield f"{_MARGIN if index else 'calls: '}{told}"
     frames = [frame for one in (*finding["stacks"], *calls) for frame in one["frames"]]

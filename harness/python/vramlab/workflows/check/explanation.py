@@ -44,7 +44,9 @@ def _frames(addresses: tuple[Address, ...]) -> list[Frame]:
         Frame(*symbol, library, address)
         for library, address in addresses
         if _is_subjects(library)
-        for symbol in (symbols.symbols_at(library, address) if _is_read(library) else [("", "", 0)])
+        for symbol in (
+            symbols.symbols_at(library, address) if _is_read(library) else [symbols.Symbol()]
+        )
     ]
     # A static runtime has frames of its own in the subject's library.
     in_runtime = [not frame.line and RUNTIME_FUNCTION.match(frame.function) for frame in frames]
