@@ -31,6 +31,13 @@ def test_the_first_cause_names_the_keeper(vramlab, script, framework, name):
     assert (run.code, run.result["warnings"]) == (1, [])
 
 
+@pytest.mark.parametrize("name", ["optimizer", "skip_connections"])
+def test_a_model_that_is_just_too_large_has_no_list_blamed(vramlab, script, name):
+    run = vramlab.run("--limit 256M", *script("keepers", "torch", name))
+    assert run.result["causes"][0]["kind"] == "capacity", run.stderr
+    assert "  advice" in run.stderr
+
+
 def test_a_graph_is_put_down_to_the_variable_that_keeps_it(vramlab, script):
     run = vramlab.run("--limit 256M", *script("keepers", "torch", "graph"))
     assert "kept by the autograd graph of `total` in graph()" in run.result["causes"][0]["message"]

@@ -51,6 +51,7 @@ class Keeper(NamedTuple):
             "garbage": f"garbage in a reference cycle, through {self}",
             "view": f"views in {self}, which show only {size(self.shown)}",
             "graph": f"the autograd graph of {self}",
+            "working graph": f"the autograd graph of {self}",
             "native": f"native code, through {self}",
         }.get(self.how, str(self))
 
@@ -108,12 +109,16 @@ def _cause(evidence: Evidence, process: int, census: Census, keeper: Keeper) -> 
     kind, amount, verb = keeper.how, keeper.bytes, "is kept by"
     if kind == "view":
         amount -= keeper.shown
-    elif kind == "graph" and keeper.repeats < _MANY_PASSES and keeper.length < 2:
+    elif kind == "graph" and keeper.repeats < (2 if keeper.length > 1 else _MANY_PASSES):
         kind = "variable"  # any step has one
-    if kind in ("variable", "native") and (older := _outlived(evidence, process, census, keeper)):
+    if (
+        kind in ("variable", "native", "model")
+        and keeper.name
+        and (older := _outlived(evidence, process, census, keeper))
+    ):
         kind, amount, verb = "outlived", older, "outlived an earlier recovery from this error, in"
-    elif kind == "variable" and keeper.length >= _LONG_COLLECTION:
-        kind = "collection"
+    elif keeper.how == "variable" and min(keeper.length, keeper.repeats) >= _LONG_COLLECTION:
+        kind = "collection"  # and not one with a tensor for each layer
     if kind not in _CURES:
         return None
     origin = keeper.origins[0][0]
@@ -151,7 +156,8 @@ def faults(evidence: Evidence, process: int, device: int, least_bytes: int) -> l
 def largest(evidence: Evidence, process: int, device: int, least_bytes: int) -> list[Cause]:
     """For an error at which nothing was at fault: one row, if a few variables kept most."""
     keepers = _at_last_error(evidence, process, device).keepers
-    named = [one for one in keepers if one.name and one.bytes >= least_bytes][:_MOST_NAMED]
+    large = [one for one in keepers if one.name and one.bytes >= least_bytes]
+    named = [one for one in large if one.how != "model"][:_MOST_NAMED]  # the kinds tell of those
     if not named:
         return []
     message = f"{size(named[0].bytes)} was kept by {named[0].phrase}"

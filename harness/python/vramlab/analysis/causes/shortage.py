@@ -123,9 +123,7 @@ class _Shortage:
             else "live"
         )
         short = (
-            f", and was {size(-self._spare)} short"
-            if self._spare < 0
-            else "; rounding, caches and contexts took the rest"
+            f", and was {size(-self._spare)} short" if self._spare < 0 else ", which left no room"
         )
         return self._cause(
             "capacity", f"{asked} with {size(self._live)} {held} of {capacity}{short}"

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _INSTALLED = re.compile(r"/(site|dist)-packages/|/lib/python3[.\dt]*/|^<frozen ")
 _COLLECTIONS = (list, deque, set, dict)
 _ERRORS = (BaseException, TracebackType, FrameType)
-_MODEL_ROLES = (1, 2, 3)  # of vl_memory_role
+_WEIGHTS, _MODEL_ROLES = 1, (1, 2, 3)  # of vl_memory_role
 _MODULE_TABLES = ("_modules", "_parameters", "_buffers")
 _HAS_VARIABLES = 1  # CO_OPTIMIZED: the frame is a function's
 _IS_A_CLASS = 1 << 9  # Py_TPFLAGS_HEAPTYPE: the type is not built in
@@ -99,6 +99,7 @@ class _Search:
         self._roots: dict[int, tuple[str, str, int]] = {}  # how, name, and how far in its frame is
         self._put_off: deque[object] = deque()  # exceptions
         self._closed: deque[object] = deque()  # modules and classes
+        self._own_depth = 0  # the variables of libraries' frames lie deeper
         self._graphs: list[tuple[int, int, int, Any, Any]] = []
 
     def _root_of(self, value: object) -> "tuple[str, str, int]":
@@ -242,6 +243,7 @@ class _Search:
             or not _INSTALLED.search(str(space.get("__file__") or "<frozen >"))
         ]
         own_frames = [one for one in frames if not _INSTALLED.search(one.f_code.co_filename)]
+        self._own_depth = len(frames)
         narrow = (*_ERRORS, ModuleType, type)
         self._start_from("variable", [*self._globals(own), *self._locals(own_frames)], narrow)
         inner = ((name, value, len(frames) + depth) for name, value, depth in self._locals(frames))
@@ -273,7 +275,7 @@ class _Search:
         while id(path[-1]) not in self._roots:
             path.append(self._parents[id(path[-1])])
         path.reverse()
-        how, root, _ = self._roots[id(path[0])]
+        how, root, depth = self._roots[id(path[0])]
         name, _, function = root.partition("\0")
         largest, are_fields = (0, ""), False
         for parent, child in zip(path, [*path[1:], None]):  # noqa: B905 (3.9)
@@ -290,12 +292,19 @@ class _Search:
             is_class = issubclass(type(parent), type)
             are_fields = is_class or child is _fields(parent) or step[1:] in _MODULE_TABLES
             name += "" if step[1:] in _MODULE_TABLES else step
-        if how == "variable" and live.is_in_graph:
+        is_a_librarys = depth > self._own_depth
+        if how == "variable" and live.role in _MODEL_ROLES:
+            if live.role != _WEIGHTS or is_a_librarys:  # its weight or its module has it too
+                return "model", "", "", 0
+            how = "model"
+        elif how == "variable" and (
+            function == "forward" or (is_a_librarys and (live.is_in_graph or not live.module))
+        ):
+            how = "working graph" if live.is_in_graph else "working"  # the present step needs it
+        elif how == "variable" and live.is_in_graph:
             how = "graph"
         elif how == "variable" and 0 < 2 * live.shown <= live.bytes:
             how = "view"
-        elif how == "variable" and live.role in _MODEL_ROLES and not largest[0]:
-            how = "model"
         return how, (largest[1] or name)[-_LONGEST_NAME:], function, largest[0]
 
 
