@@ -6,10 +6,11 @@ import struct
 from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TypedDict
 
 from vramlab.errors import VramlabError
 from vramlab.machine import layouts
+from vramlab.results.validation import bad_field
 
 VERSION = 1
 _IS_CAPPED = 1 << 16  # in the version's upper half
@@ -176,6 +177,21 @@ class Dropped(NamedTuple):
     granted: int  # the process's allocations until then
 
 
+class _Names(TypedDict):
+    calls: list[str]
+    points: list[str]
+
+
+class Description(_Names, total=False):
+    """The fields that we read of a capture's header."""
+
+    backend: str
+    limit: str | None
+    rules: list[str]
+    own_code: list[str]
+    allows_uncomputed: bool
+
+
 class Read(NamedTuple):
     """The reads, from one stack, of bytes that the simulator did not compute."""
 
@@ -315,9 +331,10 @@ class Capture:
             or self._first_chunk >> 32
         ):
             raise ValueError("impossible sizes")
-        self.description: dict[str, Any] = json.loads(file.read(length))
-        self._calls: list[str] = list(self.description["calls"])
-        self._points: list[str] = list(self.description["points"])
+        self.description: Description = json.loads(file.read(length))
+        if bad_field(self.description, Description):
+            raise ValueError("a damaged description")
+        self._calls, self._points = self.description["calls"], self.description["points"]
 
     def _chunks(self, file: BinaryIO) -> Iterator[bytes]:
         file.seek(self._first_chunk)

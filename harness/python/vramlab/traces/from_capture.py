@@ -55,7 +55,7 @@ class _Source(ctypes.Structure):
 def source_of(capture: Capture, groups: tuple[tuple[str, ...], ...]) -> _Source:
     """For the C code to walk. The points of each group have one role, numbered from 1."""
     role_of = {name: role for role, names in enumerate(groups, 1) for name in names}
-    roles = bytes(role_of.get(str(name), 0) for name in capture.description["points"])
+    roles = bytes(role_of.get(name, 0) for name in capture.description["points"])
     return _Source(os.fsencode(capture.path), *capture.layout, roles.ljust(256, b"\0"))
 
 
@@ -123,7 +123,7 @@ class _Whole(Recording):
         lacks_events = written > capture.event_count and not capture.is_capped
         self.is_truncated = lacks_events or has_lost_bytes(capture.path)
         self.backend = "sim" if capture.description.get("backend") == "sim" else "gpu"
-        self.own_code = tuple(map(str, capture.description.get("own_code") or ()))
+        self.own_code = tuple(capture.description.get("own_code", ()))
         shortfalls = [event for event in _shortfalls(capture) if self._is_wanted(event, wanted)]
         process = capture.processes.get(wanted.process or 0)
         self._of_tensors = bool(process.tensors if process else capture.tensors)
