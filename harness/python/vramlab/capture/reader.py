@@ -177,12 +177,12 @@ class Dropped(NamedTuple):
     granted: int  # the process's allocations until then
 
 
-class _Names(TypedDict):
+class _CallsAndPoints(TypedDict):
     calls: list[str]
     points: list[str]
 
 
-class Description(_Names, total=False):
+class Description(_CallsAndPoints, total=False):
     """The fields that we read of a capture's header."""
 
     backend: str
