@@ -170,8 +170,7 @@ def _add_capture_fields(
 ) -> None:
     capture, chosen = recording.capture, recording.chosen
     assert capture
-    rules = capture.description.get("rules")
-    rules = tuple(map(str, rules)) if isinstance(rules, list) else ()
+    rules = tuple(capture.description.get("rules", ()))
     plan = Plan(Backend(str(recording.backend)), rules=rules, own_code=own_code)
     explainer = Explainer(capture, plan)
     if with_memory_views:

@@ -54,4 +54,5 @@ def test_real_jobs_agree_trial_by_trial(vramlab, root, job):
     options = {"env": {"PYTHONPATH": str(root / "fixtures/models")}}
     warm = vramlab.sweep("--per-site", sys.executable, "-Bc", script, **options)
     cold = vramlab.sweep("--per-site --cold", sys.executable, "-Bc", script, **options)
-    assert (warm.result["forked"], rows(warm)) == (True, rows(cold))
+    assert rows(warm) == rows(cold)
+    assert warm.result["forked"], warm.stderr
