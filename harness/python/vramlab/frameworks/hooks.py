@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from vramlab.frameworks.hook_settings import HookSettings
+
 _HOOK_NAME = "vramlab"
 _POOL_VARIABLE = "VRAMLAB_POOL"
 _WARNING_RECORD = 10
@@ -146,7 +148,7 @@ def _let_threads_rest() -> None:
             return
 
 
-def _count_until_exit(settings: "dict[str, Any]") -> None:
+def _count_until_exit(settings: "HookSettings") -> None:
     import gc
     import runpy
     from pathlib import Path
@@ -166,18 +168,18 @@ def _count_until_exit(settings: "dict[str, Any]") -> None:
         _exit_steps.append(lambda: skip(settings["session"]))
 
 
-def _start_census(name: str, settings: "dict[str, Any]") -> None:
+def _start_census(name: str, settings: "HookSettings") -> None:
     from importlib.machinery import SourceFileLoader
     from pathlib import Path
 
-    def load(part: str) -> "dict[str, Any]":
+    def load(part: str, wanted: str) -> "Any":
         path = Path(settings["session"], "hooks.py").resolve().parent / f"census/{part}.py"
-        space = {"__name__": f"vramlab.{part}"}
+        space: dict[str, object] = {"__name__": f"vramlab.{part}"}
         exec(SourceFileLoader(part, str(path)).get_code(part) or "", space)
-        return space
+        return space[wanted]
 
     if not _census:
-        _census.append(load("census")["Census"](load, settings))
+        _census.append(load("census", "Census")(load, settings))
         _exit_steps.insert(0, _census[0].on_exit)
     _census[0].add(name)
 
@@ -318,7 +320,7 @@ def _hook_each_thread(load: "Callable[[], None]") -> None:
 class _Snapshots:
     """The file is written at each out-of-memory error, so that it ends up with the last."""
 
-    def __init__(self, torch: "Any", settings: "dict[str, Any]") -> None:
+    def __init__(self, torch: "Any", settings: "HookSettings") -> None:
         self._torch, self._settings = torch, settings
         self._count, self._not_before = 0, 0.0
         self._unsaved: dict[str, object] = {}
@@ -351,7 +353,7 @@ class _Snapshots:
         import os
         from pathlib import Path
 
-        path, session = Path(self._settings["torch_snapshot"]), Path(self._settings["session"])
+        path, session = Path(str(self._settings["torch_snapshot"])), Path(self._settings["session"])
         with contextlib.suppress(FileExistsError):
             (session / "first-snapshot").symlink_to(str(os.getpid()))
         if (session / "first-snapshot").readlink().name == str(os.getpid()):

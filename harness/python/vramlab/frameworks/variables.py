@@ -34,7 +34,7 @@ def _is_model_state(value: Any) -> bool:
     )
 
 
-def _set_by_functions(space: "dict[str, Any]") -> "set[str]":
+def _set_by_functions(space: "dict[str, object]") -> "set[str]":
     return {
         instruction.argval
         for value in space.values()

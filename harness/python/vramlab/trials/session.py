@@ -31,6 +31,7 @@ from vramlab.machine.stand_ins import SIMULATED_MARK, preloaded
 from vramlab.trials.session_socket import SessionSocket
 
 if TYPE_CHECKING:  # every run would pay for making these types
+    from vramlab.frameworks.hook_settings import HookSettings
     from vramlab.results.rows import Rule
     from vramlab.results.status import RuleStatus, SessionStatus
 
@@ -187,7 +188,8 @@ class Session:
             self._hook_python()
 
     def _hook_python(self) -> None:
-        settings = {
+        snapshot = self.plan.torch_snapshot
+        settings: HookSettings = {
             "session": str(self.directory),
             "backend": self.plan.backend.name,
             "tensors": self.follows_tensors,
@@ -196,7 +198,7 @@ class Session:
             "explains": self.plan.explains,
             "growth": self.plan.follows_growth,
             "torch_library": str(native.directory() / native.TORCH_HOOKS),
-            "torch_snapshot": self.plan.torch_snapshot and str(self.plan.torch_snapshot.resolve()),
+            "torch_snapshot": str(snapshot.resolve()) if snapshot else None,
         }
         (self.directory / "hooks.json").write_text(json.dumps(settings))
         (self.directory / "hooks.py").symlink_to(

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from vramlab.frameworks.hook_settings import HookSettings
+
 LISTED_TENSOR = struct.Struct("<3Q3IhH")  # a vl_listed_tensor
 
 _WARNING_RECORD, _KEEPERS_RECORD = 10, 55
@@ -37,14 +39,14 @@ def _came_from_a_signal(error: BaseException) -> bool:
 
 
 class Census:
-    def __init__(self, load: "Callable[[str], dict[str, Any]]", settings: "dict[str, Any]") -> None:
+    def __init__(self, load: "Callable[[str, str], Any]", settings: "HookSettings") -> None:
         self._load, self._settings = load, settings
         self._core = core = ctypes.PyDLL(None)
         core.vl_list_tensors.argtypes = ctypes.c_void_p, ctypes.c_size_t
         core.vl_tensor_mark.restype = ctypes.c_uint64
         core.vl_python_local.argtypes = ctypes.py_object, ctypes.c_int
         core.vl_python_local.restype = ctypes.c_void_p
-        self._find_keepers = load("keepers")["find_keepers"]
+        self._find_keepers = load("keepers", "find_keepers")
         self._frameworks: list[Any] = []
         self._models: Any = None  # PyTorch's
         self._set_compiler: Callable[[object], object] = bool
@@ -62,10 +64,10 @@ class Census:
         """A framework that has been imported."""
         module = sys.modules[name]
         if name == "cupy":
-            self._frameworks.append(self._load("cupy_arrays")["Arrays"](module))
+            self._frameworks.append(self._load("cupy_arrays", "Arrays")(module))
         elif module.version.cuda:
             self._set_compiler = module._C._dynamo.eval_frame.set_eval_frame
-            make = self._load("torch_models")["Models"]
+            make = self._load("torch_models", "Models")
             self._models = make(module, self._settings["torch_library"], self.take, self.on_growth)
             self._frameworks.append(self._models)
 

@@ -45,7 +45,7 @@ def _of_type(objects: "list[Any]", kind: type) -> "list[Any]":
     return [one for one in objects if type(one) is kind]
 
 
-def _fields(value: object) -> "dict[str, Any]":
+def _fields(value: object) -> "dict[str, object]":
     try:
         fields = object.__getattribute__(value, "__dict__")
     except AttributeError:
@@ -157,7 +157,7 @@ class _Search:
                 yield f"{name}\0{code.co_name}", value, depth
 
     @staticmethod
-    def _globals(spaces: "Iterable[dict[str, Any]]") -> "Iterator[tuple[str, object, int]]":
+    def _globals(spaces: "Iterable[dict[str, object]]") -> "Iterator[tuple[str, object, int]]":
         for space in spaces:
             module = space.get("__name__")
             prefix = "" if module == "__main__" else f"{module}."
@@ -212,7 +212,7 @@ class _Search:
         pairs = zip(rest, counts)  # noqa: B905 (3.9)
         return rest, [one for one, count in pairs if count - ours > inner[id(one)]]
 
-    def _search_the_rest(self, spaces: "list[dict[str, Any]]") -> None:
+    def _search_the_rest(self, spaces: "list[dict[str, object]]") -> None:
         self._start_from("variable", self._globals(spaces), _ERRORS)
         self._follow(self._closed, _ERRORS)
         self._follow(self._put_off, ())
