@@ -10,18 +10,29 @@ import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from benchmarking import PROGRAMS, ROOT, VRAMLAB, compare, output
 
 os.environ["VRAMLAB_NATIVE"] = str(PROGRAMS.parent / "native")
 
 from vramlab.machine.backend import choose_backend, find_runtime
+from vramlab.results.replay import ReplayResult
 from vramlab.workflows.replay.contenders import find_contender
 
 TRACES = ROOT / "fixtures/traces"
 ROUNDS = int(os.getenv("ROUNDS", "5"))
 JOBS_AT_ONCE, STEPS = 9, 15
+
+
+class JobFigures(TypedDict):
+    """What fixtures/models/steps.py prints."""
+
+    job: str
+    allocated: int
+    reserved: int
+    losses: list[float]
+    milliseconds: list[float]
 
 
 def pair_nanoseconds(name: str, threads: int, stream: str) -> Callable[[], float]:
@@ -41,13 +52,13 @@ def warm_pairs() -> None:
         print(f"  8 threads give {medians[-2] / medians[-1]:.1f}x the throughput of one")
 
 
-def replayed(trace: Path, *flags: str) -> dict[str, Any]:
+def replayed(trace: Path, *flags: str) -> ReplayResult:
     with tempfile.NamedTemporaryFile() as file:
         command = [VRAMLAB, "replay", str(trace), "--backend", "gpu", "--json", file.name, *flags]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode > 1:
             sys.exit(done.stdout + done.stderr)
-        result: dict[str, Any] = json.loads(Path(file.name).read_text())
+        result: ReplayResult = json.loads(Path(file.name).read_text())
     return result
 
 
@@ -82,7 +93,7 @@ def held_out() -> None:
     replays([*TRACES.glob("held_out/*.csv.gz")])
 
 
-def job_figures(name: str, pool: str, lock: str) -> dict[str, Any]:
+def job_figures(name: str, pool: str, lock: str) -> JobFigures:
     """The entry point that turns the pool on is there only where vramlab is installed."""
     start = "import torch; from vramlab.frameworks import torch_autoload; torch_autoload.start()"
     steps = STEPS if name != "mistral_7b" else STEPS // 2
@@ -97,7 +108,7 @@ def job_figures(name: str, pool: str, lock: str) -> dict[str, Any]:
     )
     if done.returncode:
         sys.exit(f"{name} failed:\n{done.stderr[-2000:]}")
-    figures: dict[str, Any] = json.loads(done.stdout.splitlines()[-1])
+    figures: JobFigures = json.loads(done.stdout.splitlines()[-1])
     return figures
 
 
@@ -107,7 +118,7 @@ def jobs() -> None:
     runs = [(name, pool) for name in names if name != "mistral_7b" for pool in "01"]
     waves = [runs[i : i + 2 * JOBS_AT_ONCE] for i in range(0, len(runs), 2 * JOBS_AT_ONCE)]
     waves += [[("mistral_7b", pool)] for pool in "01"]  # each needs most of a card
-    figures: list[dict[str, Any]] = []
+    figures: list[JobFigures] = []
     with tempfile.NamedTemporaryFile() as lock, ThreadPoolExecutor(2 * JOBS_AT_ONCE) as threads:
         for wave in waves:
             figures += threads.map(lambda run: job_figures(run[0], run[1], lock.name), wave)

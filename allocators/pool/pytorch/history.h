@@ -95,9 +95,8 @@ class History {
     void add_native(const TraceEntry &entry) {
         const std::lock_guard<std::mutex> guard(lock);
         if (entry.action_ == TraceEntry::OOM) return;
-        if (entry.action_ != TraceEntry::SNAPSHOT) {
-            for (const AllocatorTraceTracker &tracker : trackers) tracker(entry);
-        }
+        if (entry.action_ == TraceEntry::SNAPSHOT) return snapshots_begun.push_back(entry);
+        for (const AllocatorTraceTracker &tracker : trackers) tracker(entry);
         keep(entry);
     }
 
@@ -112,11 +111,11 @@ class History {
             Walk walk{*this, device, {}, {}, with_traces};
             vl_binding_walk(device, Walk::visit, &walk);
             if (only == c10::MempoolId_t{0, 0}) add_segments(walk.ranges, whole.segments);
-            // PyTorch notes each snapshot, for later ones to show.
-            if (!walk.trace.empty() && walk.trace.back().action_ == TraceEntry::SNAPSHOT)
-                walk.trace.pop_back();
             if (with_traces) whole.device_traces.at(device) = std::move(walk.trace);
         }
+        std::unique_lock<std::mutex> guard(lock);
+        for (const TraceEntry &entry : std::exchange(snapshots_begun, {})) keep(entry);
+        guard.unlock();
         std::stable_sort(whole.segments.begin(), whole.segments.end(), [](auto &a, auto &b) {
             return std::tie(a.device, a.address) < std::tie(b.device, b.address);
         });
@@ -225,6 +224,7 @@ class History {
     size_t most_entries = 1;
     std::unordered_map<int, std::deque<TraceEntry>> traces; // by device
     std::unordered_map<uint64_t, Context> stacks;           // of active blocks, by address
+    std::vector<TraceEntry> snapshots_begun;                // a snapshot shows only in later ones
     std::vector<AllocatorTraceTracker> trackers;
     c10::ApproximateClockToUnixTimeConverter clock;
 };

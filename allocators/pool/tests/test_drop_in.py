@@ -54,5 +54,8 @@ def test_a_program_never_passes_without_the_pool_that_was_asked_for(sim):
 
 @pytest.mark.slow
 def test_check_passes_the_pool_through_this_binding(vramlab):
-    run = vramlab("check", "allocator", "torch-pool", "--backend", vramlab.backend)
+    """On a GPU, each trial of a sweep or a search would start CUDA again."""
+    quick = ["--case=alloc.basic.*", "--case=alloc.release.*", "--case=alloc.thread.spares*"]
+    cases = quick if vramlab.backend == "gpu" else []
+    run = vramlab("check", "allocator", "torch-pool", "--backend", vramlab.backend, *cases)
     assert run.code == 0, run.stdout + run.stderr
