@@ -93,11 +93,14 @@ def test_it_shows_its_defect_and_passes_without_its_fault(
         words = "-std=c++17", "-DNDEBUG", "-pthread", *headers
         return [compile_source("repro", source, *words, language="cpp")]
 
-    command = command_for(text)
-    if vramlab.backend == "gpu" and not flags:
-        done = subprocess.run(
+    def run_alone(command):
+        return subprocess.run(
             command, env=vramlab.environment, capture_output=True, text=True, check=False
         )
+
+    command, is_alone = command_for(text), vramlab.backend == "gpu" and not flags
+    if is_alone:
+        done = run_alone(command)
         assert "reproduced" in done.stdout + done.stderr, done
     else:
         run = vramlab.run(flags, *command)
@@ -108,5 +111,9 @@ def test_it_shows_its_defect_and_passes_without_its_fault(
         trigger, harmless = CONTROLS[path.stem]
         assert trigger in text
         command = command_for(text.replace(trigger, harmless))
+    if is_alone:
+        done = run_alone(command)
+        assert (done.returncode, "reproduced" in done.stdout + done.stderr) == (0, False), done
+        return
     control = vramlab.run(re.sub(r"--fail \S+", "", flags), *command)
     assert (control.code, "reproduced" in shown_by(control)) == (0, False), control.stderr

@@ -148,13 +148,17 @@ def _memory(
     capture: Capture, explainer: Explainer, status: SessionStatus, most_events: int
 ) -> list[MemoryView]:
     from vramlab.analysis.memory.of_capture import views
+    from vramlab.base.inputs import InputError
 
     limits = {
         index: min(device["limit_bytes"], device["total_bytes"])
         for index, device in enumerate(status["devices"])
         if device["limit_bytes"] is not None
     }
-    return views(capture, explainer.locate, limits=limits, most_events=most_events)
+    try:
+        return views(capture, explainer.locate, limits=limits, most_events=most_events)
+    except InputError:  # an allocator granted a size that wrapped around, which cannot be drawn
+        return []
 
 
 def _unjudged(capture: Capture, fail_on: Collection[str], result: RunResult) -> list[str]:
