@@ -227,7 +227,7 @@ def test_a_subject_may_serve_nothing_but_pinned_memory(sim, build):
         dict.fromkeys(
             [
                 *("alloc.basic.no_host_touch", "alloc.align.upstream", "alloc.exit.fork/free"),
-                "alloc.kernel.data",
+                *("alloc.kernel.data", "alloc.thread.spares_captures"),
                 *("alloc.device.placed", "alloc.device.invalid", "alloc.device.untouched"),
             ],
             "unsupported",

@@ -228,7 +228,8 @@ def test_a_signal_ends_a_search_that_hangs(sim, compile_source, number):
     text = "#include <stdio.h>\n" + re.sub(r"@\w+@", "", SOURCE.replace("@FIRST@", hangs))
     words = "check", "allocator", f"{compile_source('cache.so', text)}:take,give", "--backend=sim"
     command = [*sim.command, *words, "--case=alloc.search.*", "--budget=600"]
-    with subprocess.Popen(command, cwd=sim.folder, env=sim.environment) as process:
+    interruptible = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, cwd=sim.folder, env=sim.environment, **interruptible) as process:
         while not (sim.folder / "hung").exists() and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(number)

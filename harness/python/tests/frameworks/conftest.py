@@ -11,7 +11,9 @@ def script(root):
     def command(name, framework, *words):
         folder = root / "fixtures/frameworks"
         if framework == "like_cupy":
-            start = ["env", f"PYTHONPATH={folder / framework}", sys.executable]
+            # While lines are counted, the hooks' bytecode imports our package.
+            path = f"{folder / framework}:{root / 'harness/python'}"
+            start = ["env", f"PYTHONPATH={path}", sys.executable]
             return [*start, folder / f"{name}.py", "cupy", *words]
         if not importlib.util.find_spec(framework):
             pytest.skip(f"needs {framework}")
