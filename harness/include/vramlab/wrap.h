@@ -95,7 +95,7 @@ class options {
         std::string list;
         for (const auto &[name, otherwise] : asked_) {
             if (!otherwise.empty() && otherwise.find_first_of(" ,|") == std::string::npos)
-                list += name + "=" + otherwise + ",";
+                list.append(name).append("=").append(otherwise).append(",");
         }
         return list;
     }

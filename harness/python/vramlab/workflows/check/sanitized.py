@@ -50,7 +50,8 @@ class SubjectSession(Session):
         environment = super().environment(program)
         if not is_sanitized(self._library):
             return environment
-        runtimes = [name for name in _runtimes_of(self._library) if "ubsan" not in name]
+        wanted = {*_runtimes_of(self._library)} - {*_runtimes_of(Path(program))}
+        runtimes = sorted(name for name in wanted if "ubsan" not in name)
         environment["LD_PRELOAD"] = ":".join([*runtimes, environment["LD_PRELOAD"]])
         if any("tsan" in name for name in runtimes):  # its thread-local storage is vast
             environment["GLIBC_TUNABLES"] += f":glibc.rtld.optional_static_tls={2 << 20}"
