@@ -111,7 +111,6 @@ class Reader:
         (cuda / "include").symlink_to(headers)
         (cuda / "lib64/libcudart.so").symlink_to(native.directory() / "sim/libcudart.so.13")
         sim.environment |= {"PATH": f"{tools}:{sim.environment['PATH']}", "CUDA_HOME": str(cuda)}
-        sim.environment["INCLUDE"] = str(ROOT / "harness/include")
 
     def lacks_a_framework(self, line):
         named = [self.sim.folder / word for word in shlex.split(line) if word.endswith(".py")]
