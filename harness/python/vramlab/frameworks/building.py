@@ -1,12 +1,14 @@
 """Libraries that are built at their first use, against packages that the user has installed."""
 
 import fcntl
+import functools
 import hashlib
+import json
 import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from vramlab.errors import VramlabError
@@ -47,6 +49,22 @@ def build(what: str, source: str, flags: Iterable[str], versions: object, name: 
     finally:
         os.close(lock)
     return built
+
+
+def answering(make: Callable[..., Path]) -> "functools._lru_cache_wrapper[bytes]":
+    """For a session's process, which sends the arguments of `make` as JSON."""
+
+    @functools.cache
+    def answer(question: bytes) -> bytes:
+        """The library's path, or "!" and the reason why there is none."""
+        try:
+            return os.fsencode(make(*json.loads(question)))
+        except VramlabError as error:
+            return os.fsencode(f"!{error}")
+        except OSError as error:
+            return os.fsencode(f"!{error}; set XDG_CACHE_HOME to a folder that can be written")
+
+    return answer
 
 
 def _compile(what: str, command: list[str], flags: list[str], built: Path) -> None:

@@ -3,15 +3,12 @@
 The sources are in allocators/pool/pytorch/.
 """
 
-import functools
-import json
-import os
 import re
 from pathlib import Path
 
 from vramlab.errors import VramlabError
 from vramlab.frameworks import bindings
-from vramlab.frameworks.building import build, toolkit_headers
+from vramlab.frameworks.building import answering, build, toolkit_headers
 from vramlab.machine import native
 
 _OLDEST = (2, 9)
@@ -78,12 +75,4 @@ def library(folder: str, version: str, commit: str, cxx11_abi: bool = True) -> P
     )
 
 
-@functools.cache
-def answer(question: bytes) -> bytes:
-    """For a session's process: the library's path, or "!" and the reason why there is none."""
-    try:
-        return os.fsencode(library(*json.loads(question)))
-    except VramlabError as error:
-        return os.fsencode(f"!{error}")
-    except OSError as error:
-        return os.fsencode(f"!{error}; set XDG_CACHE_HOME to a folder that can be written")
+answer = answering(library)

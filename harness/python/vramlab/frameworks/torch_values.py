@@ -4,14 +4,11 @@ The program's own process asks for it when its PyTorch starts CUDA, since only t
 which PyTorch it has. The sources are in harness/sim/pytorch/.
 """
 
-import functools
-import json
-import os
 import re
 from pathlib import Path
 
 from vramlab.errors import VramlabError
-from vramlab.frameworks.building import build
+from vramlab.frameworks.building import answering, build
 from vramlab.machine import native
 
 _OLDEST = (2, 4)
@@ -41,12 +38,4 @@ def _build(folder: str, version: str, commit: str, cxx11_abi: bool) -> Path:
     )
 
 
-@functools.cache
-def answer(question: bytes) -> bytes:
-    """The library's path, or "!" and the reason why there is none."""
-    try:
-        return os.fsencode(_build(*json.loads(question)))
-    except VramlabError as error:
-        return os.fsencode(f"!{error}")
-    except OSError as error:
-        return os.fsencode(f"!{error}; set XDG_CACHE_HOME to a folder that can be written")
+answer = answering(_build)
