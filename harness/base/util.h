@@ -9,6 +9,10 @@
 #define VL_MIB ((uint64_t)1 << 20)
 #define VL_GIB ((uint64_t)1 << 30)
 #define VL_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+/* A hot call is compiled as one function, without the paths that it seldom takes. */
+#define VL_HOT __attribute__((flatten))
+#define VL_NOINLINE __attribute__((noinline))
+#define VL_COLD __attribute__((noinline, cold))
 /* Our libraries are preloaded, so they can use the cheapest kind of thread-local storage. */
 #define VL_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 

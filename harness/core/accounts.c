@@ -16,11 +16,16 @@ static vl_intern_set accounts; /* keys include the process's number, for a forke
 /* By device, after the host's. */
 static vl_balance *_Atomic balances[VL_MAX_DEVICES + 1];
 static _Atomic uint64_t reserved[VL_MAX_DEVICES + 1];
+/* Sums over the roles, which every allocation compares. */
+static struct totals {
+    uint64_t now, peak, latest_span;
+} totals[VL_MAX_DEVICES + 1];
 
 void vl_accounts_forget_all(void) {
     for (size_t i = 0; i < VL_COUNT(balances); i++) {
         balances[i] = NULL;
         reserved[i] = 0;
+        totals[i] = (struct totals){0};
     }
 }
 
@@ -30,16 +35,20 @@ void vl_accounts_note_charge(int device, uint64_t bytes) {
     if (balance && bytes > balance->most_reserved) balance->most_reserved = bytes;
 }
 
-static vl_balance *balance_of(int device) {
+VL_COLD static vl_balance *open_balance(int device) {
     static vl_balance fresh; /* too large for a small thread's stack */
-    if (device >= VL_MAX_DEVICES) return NULL;
-    if (balances[device + 1]) return balances[device + 1];
     const vl_device *card = device < 0 ? NULL : vl_self.devices[device];
     fresh.device = device;
     fresh.card = card ? (int32_t)(card - vl_the_session->devices) : device;
     fresh.most_reserved = reserved[device + 1];
     return balances[device + 1] =
                vl_capture_append(&vl_self.writer, VL_RECORD_BALANCE, &fresh, sizeof fresh);
+}
+
+static vl_balance *balance_of(int device) {
+    if (device >= VL_MAX_DEVICES) return NULL;
+    vl_balance *known = balances[device + 1];
+    return known ? known : open_balance(device);
 }
 
 static vl_account *open_account(uint64_t key, const vl_account *first) {
@@ -53,8 +62,7 @@ static vl_account *open_account(uint64_t key, const vl_account *first) {
     return known->record;
 }
 
-/* Its figures at the peak are saved first, since the caller is about to change it. */
-static vl_account *account_of(const vl_resource *resource, const vl_balance *balance) {
+VL_NOINLINE static vl_account *find_account(const vl_resource *resource) {
     const vl_account first = {.origin = resource->origin ? resource->origin->tally->number : 0,
                               .module = resource->label.module,
                               .device = resource->device,
@@ -64,6 +72,16 @@ static vl_account *account_of(const vl_resource *resource, const vl_balance *bal
                                           (uint16_t)first.device);
     const known_account *known = vl_intern_find(&accounts, key);
     vl_account *account = known ? known->record : open_account(key, &first);
+    if (resource->origin) resource->origin->last_account = account;
+    return account;
+}
+
+/* Its figures at the peak are saved first, since the caller is about to change it. */
+static vl_account *account_of(const vl_resource *resource, const vl_balance *balance) {
+    vl_account *account = resource->origin ? resource->origin->last_account : NULL;
+    if (!account || account->module != resource->label.module ||
+        account->role != resource->label.role || account->device != resource->device)
+        account = find_account(resource);
     if (account && account->peaks != balance->peaks) {
         account->count_at_peak = account->count;
         account->bytes_at_peak = account->bytes;
@@ -78,7 +96,7 @@ static uint64_t total_of(const vl_moment *moment) {
     return total;
 }
 
-static void halve_timeline(vl_balance *balance) {
+VL_COLD static void halve_timeline(vl_balance *balance) {
     vl_moment *spans = balance->timeline;
     for (size_t i = 0; i < VL_TIMELINE_SPANS; i += 2)
         spans[i / 2] = spans[i + (total_of(&spans[i + 1]) > total_of(&spans[i]))];
@@ -92,15 +110,18 @@ static const vl_moment *stamp(vl_balance *balance) {
     return &balance->now;
 }
 
-static void note_rise(vl_balance *balance) {
-    const uint64_t total = total_of(stamp(balance));
-    if (total > total_of(&balance->peak)) {
+static void note_rise(vl_balance *balance, struct totals *total) {
+    stamp(balance);
+    if (total->now > total->peak) {
+        total->peak = total->now;
         balance->peak = balance->now;
         balance->peaks++;
     }
     if (balance->allocations >> balance->span_shift == VL_TIMELINE_SPANS) halve_timeline(balance);
-    vl_moment *span = &balance->timeline[balance->allocations++ >> balance->span_shift];
-    if (total >= total_of(span)) *span = balance->now;
+    const uint64_t place = balance->allocations++, span = place >> balance->span_shift;
+    if (place != span << balance->span_shift && total->now < total->latest_span) return;
+    total->latest_span = total->now;
+    balance->timeline[span] = balance->now;
 }
 
 void vl_accounts_count(const vl_resource *resource, int direction) {
@@ -113,15 +134,16 @@ void vl_accounts_count(const vl_resource *resource, int direction) {
     vl_account *account =
         balance && !(origin && origin->tally->for_cache) ? account_of(resource, balance) : NULL;
     if (!account) return;
-    if (vl_the_session->follows_growth)
-        vl_trends_count(resource, direction, total_of(&balance->now));
+    struct totals *total = &totals[resource->device + 1];
+    if (vl_the_session->follows_growth) vl_trends_count(resource, direction, total->now);
+    total->now += (uint64_t)direction * resource->bytes;
     account->count += (uint32_t)direction;
     account->bytes += (uint64_t)direction * resource->bytes;
     balance->now.bytes[account->role] += (uint64_t)direction * resource->bytes;
     if (direction < 0) return;
     account->last_serial = resource->serial;
     account->origin_most = vl_max(account->origin_most, origin ? origin->tally->held_bytes : 0);
-    note_rise(balance);
+    note_rise(balance, total);
 }
 
 /* Returns whether the tensor was live at that moment. */

@@ -1,5 +1,6 @@
 #include "block_list.h"
 
+#include "base/util.h"
 #include "process.h"
 
 #include <string.h>
@@ -28,7 +29,7 @@ static void add_rows(void) {
     for (size_t i = 0; added && i < ROWS_PER_RECORD; i++) make_empty(&added[i]);
 }
 
-void vl_block_list_add(const vl_resource *block, uint64_t stream) {
+VL_NOINLINE void vl_block_list_add(const vl_resource *block, uint64_t stream) {
     if (block->device < 0 || !(vl_kind_is_memory(block->kind) || block->kind == VL_KIND_TENSOR))
         return;
     if (!empty_row) add_rows();
@@ -48,7 +49,7 @@ void vl_block_list_add(const vl_resource *block, uint64_t stream) {
     atomic_store_explicit(&row->serial, block->serial, memory_order_release);
 }
 
-void vl_block_list_remove(const vl_resource *block) {
+VL_NOINLINE void vl_block_list_remove(const vl_resource *block) {
     vl_resource *entry = vl_table_find(&rows, VL_KIND_DEVICE, block->serial);
     if (!entry) return;
     vl_listed_block *row = (vl_listed_block *)(uintptr_t)entry->parent;

@@ -28,7 +28,7 @@ void vl_facts_note_fork(void) {
     recorded_count = 0;
 }
 
-static vl_fact *record(vl_fact_kind kind, unsigned call, int device, uint32_t origin,
+VL_COLD static vl_fact *record(vl_fact_kind kind, unsigned call, int device, uint32_t origin,
                        const uint8_t *uuid) {
     const vl_device *card = device >= 0 && device < VL_MAX_DEVICES ? vl_self.devices[device] : NULL;
     vl_fact fact = {.kind = (uint16_t)kind,
@@ -82,7 +82,7 @@ static bool wants_cuda(const vl_event *event) {
            event->call == VL_CALL_cuMemAlloc_v2;
 }
 
-static void note_error(const vl_event *event, int result) {
+VL_COLD static void note_error(const vl_event *event, int result) {
     if (result == NOT_INITIALIZED && wants_cuda(event)) vl_facts_note_use_after_fork();
     if (result == VL_CUDA_NOT_READY) vl_shortfall_note_pending();
     if ((result == CAPTURE_UNSUPPORTED || result == CAPTURE_IMPLICIT || result == CAPTURED_EVENT) &&

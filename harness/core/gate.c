@@ -87,7 +87,7 @@ static void count_at_origin(vl_event *event) {
     atomic_fetch_add_explicit(failed ? &tally->failed : &tally->succeeded, 1, memory_order_relaxed);
 }
 
-static void describe_failure(vl_event *event) {
+VL_COLD static void describe_failure(vl_event *event) {
     if (!event->origin && vl_the_session->takes_stacks) event->origin = vl_origin_here(event);
     if (vl_is_refusal(event->cause) && !event->limit) vl_limit_describe(event);
 }

@@ -16,7 +16,7 @@ enum { REMEMBERED_FREES = 16384 };
 enum { MOST_CACHED_ENTRIES = 16384 }; /* that the processor's caches can be expected to hold */
 
 static void (*reclaimer)(int device);
-static uint64_t free_count, version;
+static uint64_t free_count, changes, changes_of_ranges;
 static struct freed {
     uint64_t key, bytes;
     vl_origin *origin;
@@ -60,16 +60,21 @@ void vl_ledger_cancel(const vl_resource *resource) {
     if (resource->charge) vl_limit_cancel(resource->device, resource->charge);
 }
 
+static void note_change(unsigned kind) {
+    changes++;
+    changes_of_ranges += vl_kind_has_address(kind);
+}
+
 static vl_resource *insert(const vl_resource *resource) {
     vl_resource *entry = vl_table_insert(&vl_self.ledger, resource);
     if (!entry) vl_session_fail(vl_the_session, ENOMEM);
-    version++;
+    note_change(resource->kind);
     return entry;
 }
 
 static void erase(vl_resource *entry) {
+    note_change(entry->kind);
     vl_table_remove(&vl_self.ledger, entry);
-    version++;
 }
 
 /* An array's address is hidden, so a device's small arrays are taken to pack into one run of pages.
@@ -84,7 +89,7 @@ static uint64_t page_charge(const vl_resource *block, uint64_t page_bytes) {
     return block->kind == VL_KIND_ARRAY ? charge : vl_min(charge, VL_PAGE_BYTES);
 }
 
-static bool enter_page(vl_event *event, const vl_resource *block) {
+VL_NOINLINE static bool enter_page(vl_event *event, const vl_resource *block) {
     vl_resource fresh = {.kind = VL_KIND_PAGE, .key = page_key(block), .device = block->device};
     vl_resource *page = vl_table_find(&vl_self.ledger, VL_KIND_PAGE, fresh.key);
     if (!page) page = &fresh;
@@ -100,7 +105,7 @@ static bool enter_page(vl_event *event, const vl_resource *block) {
     return true;
 }
 
-static uint64_t leave_page(const vl_resource *block) {
+VL_NOINLINE static uint64_t leave_page(const vl_resource *block) {
     vl_resource *page = vl_table_find(&vl_self.ledger, VL_KIND_PAGE, page_key(block));
     if (!page) return 0;
     assert(page->bytes >= block->bytes && page->device == block->device);
@@ -160,20 +165,19 @@ bool vl_ledger_prefetch(vl_kind kind, uint64_t key) {
 
 bool vl_ledger_detach(vl_kind kind, uint64_t key, vl_resource *resource) {
     vl_process_lock();
-    vl_resource *entry = vl_table_find(&vl_self.ledger, kind, key);
-    if (entry) {
-        *resource = *entry;
-        erase(entry);
+    const bool is_held = vl_table_take(&vl_self.ledger, kind, key, resource);
+    if (is_held) {
+        note_change(resource->kind);
         assert(vl_self.tally->held[resource->kind].count > 0);
         assert(vl_self.tally->held[resource->kind].bytes >= resource->bytes);
         vl_count_held(resource, -1);
         remember_free(resource);
     }
     vl_process_unlock();
-    return entry != NULL;
+    return is_held;
 }
 
-void vl_ledger_reattach(const vl_resource *resource) {
+VL_COLD void vl_ledger_reattach(const vl_resource *resource) {
     vl_process_lock();
     insert(resource);
     vl_count_held(resource, 1);
@@ -181,7 +185,7 @@ void vl_ledger_reattach(const vl_resource *resource) {
 }
 
 /* Physical memory returns when its last handle and its last mapping have both gone. */
-static void leave_physical(vl_event *event, uint64_t key) {
+VL_COLD static void leave_physical(vl_event *event, uint64_t key) {
     vl_resource *physical = vl_table_find(&vl_self.ledger, VL_KIND_PHYSICAL, key);
     assert(!physical || physical->references > 0);
     if (!physical || --physical->references) return;
@@ -222,7 +226,7 @@ static const vl_resource *find_holder(uint64_t key, uint64_t kinds) {
     return holder;
 }
 
-void vl_ledger_diagnose_free(vl_event *event, vl_kind kind) {
+VL_COLD void vl_ledger_diagnose_free(vl_event *event, vl_kind kind) {
     const uint64_t internal = 1U << VL_KIND_PAGE | 1U << VL_KIND_PHYSICAL;
     vl_process_lock();
     const vl_resource *holder = find_holder(event->handle, ~internal);
@@ -344,25 +348,21 @@ void vl_ledger_set_writable(uint64_t mapping, bool writable) {
     vl_process_lock();
     vl_resource *entry = vl_table_find(&vl_self.ledger, VL_KIND_MAPPING, mapping);
     if (entry) entry->writable = writable;
-    version++;
+    note_change(VL_KIND_MAPPING);
     vl_process_unlock();
 }
 
 size_t vl_ledger_list(vl_resource *resources, size_t capacity) {
-    size_t count = 0;
+    const uint32_t kinds = ~(1U << VL_KIND_PAGE | 1U << VL_KIND_CONTEXT);
     vl_process_lock();
-    for (const vl_resource *entry = NULL; (entry = vl_table_next(&vl_self.ledger, entry));) {
-        if (entry->kind == VL_KIND_PAGE || entry->kind == VL_KIND_CONTEXT) continue;
-        if (count < capacity) resources[count] = *entry;
-        count++;
-    }
+    const size_t count = vl_table_list(&vl_self.ledger, kinds, resources, capacity);
     vl_process_unlock();
     return count;
 }
 
-uint64_t vl_ledger_version(void) {
+uint64_t vl_ledger_version(bool of_ranges) {
     vl_process_lock();
-    uint64_t current = version;
+    uint64_t current = of_ranges ? changes_of_ranges : changes;
     vl_process_unlock();
     return current;
 }

@@ -50,7 +50,7 @@ void vl_ledger_set_writable(uint64_t mapping, bool writable);
 
 /* Copies up to `capacity` resources, in no order, and returns how many there are. */
 VL_API size_t vl_ledger_list(vl_resource *resources, size_t capacity);
-/* Changes whenever the list does. */
-VL_API uint64_t vl_ledger_version(void);
+/* Changes whenever the list does, or else whenever its resources that have addresses do. */
+VL_API uint64_t vl_ledger_version(bool of_ranges);
 
 #endif

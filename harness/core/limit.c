@@ -112,7 +112,7 @@ static card card_of(const vl_device *device) {
                : seen;
 }
 
-bool vl_limit_reserve(vl_event *event, uint64_t bytes) {
+VL_NOINLINE bool vl_limit_reserve(vl_event *event, uint64_t bytes) {
     vl_session *session = vl_the_session;
     vl_device *device = device_of(event->device);
     if (!device) return true;
@@ -201,7 +201,7 @@ bool vl_limit_change_overhead(int ordinal, vl_overhead before, vl_overhead after
     return fits;
 }
 
-static uint64_t change_charge(int ordinal, uint64_t held, uint64_t pending) {
+VL_NOINLINE static uint64_t change_charge(int ordinal, uint64_t held, uint64_t pending) {
     vl_device *device = device_of(ordinal);
     if (!device) return 0;
     vl_session_lock(vl_the_session);

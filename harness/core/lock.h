@@ -4,6 +4,8 @@
 #ifndef VL_LOCK_H
 #define VL_LOCK_H
 
+#include "base/util.h"
+
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -11,13 +13,17 @@
 
 typedef _Atomic bool vl_lock; /* zero is unlocked */
 
-static inline void vl_lock_acquire(vl_lock *lock) {
+VL_COLD __attribute__((unused)) static void vl_lock_await(vl_lock *lock) {
     for (unsigned tries = 0; atomic_exchange_explicit(lock, true, memory_order_acquire); tries++) {
         if (tries < 100)
             sched_yield();
         else
             nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
     }
+}
+
+static inline void vl_lock_acquire(vl_lock *lock) {
+    if (atomic_exchange_explicit(lock, true, memory_order_acquire)) vl_lock_await(lock);
 }
 
 static inline void vl_lock_release(vl_lock *lock) {

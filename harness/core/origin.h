@@ -31,6 +31,7 @@ typedef struct vl_origin {
     vl_interned entry;
     struct vl_origin *older;
     vl_origin_tally *tally;
+    struct vl_account *last_account; /* spares the look-up; under the process's lock */
     size_t frame_count;
     uint64_t address;  /* what a rule's `at` gives: the same in every run of the program */
     bool in_framework; /* the call was made by one that reports errors as Python's exceptions */

@@ -1,5 +1,6 @@
 #include "pause.h"
 
+#include "base/util.h"
 #include "base/text.h"
 
 #include <pthread.h>
@@ -47,7 +48,7 @@ vl_status vl_pause_create(const char *point, vl_pause **pause, vl_error *error) 
     return VL_OK;
 }
 
-void vl_pause_reach(unsigned point) {
+VL_COLD void vl_pause_reach(unsigned point) {
     pthread_mutex_lock(&lock);
     vl_pause *pause = unreached;
     while (pause &&

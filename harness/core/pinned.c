@@ -17,7 +17,7 @@ static vl_pinning pinned_by_all(vl_session *session) {
     return sum;
 }
 
-bool vl_pinned_reserve(vl_event *event) {
+VL_NOINLINE bool vl_pinned_reserve(vl_event *event) {
     vl_session *session = vl_the_session;
     if (!session->has_pinned_limit || !vl_self.share || event->call == VL_CALL_TENSOR) return true;
     vl_session_lock(session);
@@ -35,7 +35,7 @@ bool vl_pinned_reserve(vl_event *event) {
     return false;
 }
 
-void vl_pinned_cancel(void) {
+VL_NOINLINE void vl_pinned_cancel(void) {
     if (!set_aside) return;
     vl_session_lock(vl_the_session);
     vl_self.share->pinned.pending -= set_aside;
@@ -43,7 +43,7 @@ void vl_pinned_cancel(void) {
     set_aside = 0;
 }
 
-void vl_pinned_count(const vl_resource *resource, int direction) {
+VL_NOINLINE void vl_pinned_count(const vl_resource *resource, int direction) {
     vl_session *session = vl_the_session;
     if (!vl_kind_is_memory(resource->kind) || !vl_self.share) return;
     vl_session_lock(session);

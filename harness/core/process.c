@@ -98,7 +98,7 @@ static int find_rank(uint32_t process) {
     return (int)process - 1;
 }
 
-static void join(void) {
+VL_COLD static void join(void) {
     uint32_t process = atomic_fetch_add(&vl_the_session->processes, 1) + 1;
     hold_life_lock(process);
     vl_self.writer = vl_self.event_writer =
@@ -150,7 +150,7 @@ static void record_to(vl_writer *writer, vl_record_type type, const vl_event *ev
     if (vl_the_session->records_every_call) record_shortage(writer, event);
 }
 
-void vl_record_event(vl_event *event) {
+VL_NOINLINE void vl_record_event(vl_event *event) {
     if (!thread_id) thread_id = (uint32_t)syscall(SYS_gettid);
     event->thread = thread_id;
     if (event->cause && !vl_is_refusal(event->cause))

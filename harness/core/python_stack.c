@@ -227,8 +227,7 @@ static uint64_t hash_string(uint64_t hash, const char *string) {
     return hash;
 }
 
-uint64_t vl_python_stack_hash(uint64_t hash) {
-    if (!known) return hash;
+VL_NOINLINE static uint64_t hash_frames(uint64_t hash) {
     vl_python_frame frames[VL_MOST_PYTHON_FRAMES];
     const size_t count = vl_python_stack(frames);
     for (size_t i = 0; i < count; i++) {
@@ -240,6 +239,8 @@ uint64_t vl_python_stack_hash(uint64_t hash) {
     }
     return hash;
 }
+
+uint64_t vl_python_stack_hash(uint64_t hash) { return known ? hash_frames(hash) : hash; }
 
 int vl_python_line(const vl_python_frame *frame) { return line_at(frame->code, frame->offset); }
 

@@ -49,7 +49,7 @@ static size_t room_in(size_t slot_count) {
 }
 
 /* A table that cannot grow still works, until it is full. */
-static void rebuild(vl_table *table) {
+VL_COLD static void rebuild(vl_table *table) {
     const vl_table old = *table;
     size_t count = FIRST_SLOT_COUNT;
     while (2 * room_in(count) < 3 * (table->count + 1)) count *= 2;
@@ -73,24 +73,29 @@ vl_resource *vl_table_insert(vl_table *table, const vl_resource *resource) {
     return entry;
 }
 
-vl_resource *vl_table_find(const vl_table *table, vl_kind kind, uint64_t key) {
+static vl_slot *find_slot(const vl_table *table, vl_kind kind, uint64_t key) {
     const uint64_t hash = hash_of(kind, key);
     if (!table->count) return NULL;
     for (uint64_t place = hash; slot_at(table, place)->hash; place++) {
-        vl_resource *entry = slot_at(table, place)->entry;
-        if (slot_at(table, place)->hash != hash || !entry) continue;
-        vl_prefetch(entry, sizeof *entry);
-        if (entry->key == key && space_of(entry->kind) == space_of(kind)) return entry;
+        vl_slot *slot = slot_at(table, place);
+        if (slot->hash != hash || !slot->entry) continue;
+        vl_prefetch(slot->entry, sizeof *slot->entry);
+        if (slot->entry->key == key && space_of(slot->entry->kind) == space_of(kind)) return slot;
     }
     return NULL;
+}
+
+vl_resource *vl_table_find(const vl_table *table, vl_kind kind, uint64_t key) {
+    const vl_slot *slot = find_slot(table, kind, key);
+    return slot ? slot->entry : NULL;
 }
 
 void vl_table_prefetch(const vl_table *table, vl_kind kind, uint64_t key) {
     if (table->count) __builtin_prefetch(slot_at(table, hash_of(kind, key)));
 }
 
-void vl_table_remove(vl_table *table, vl_resource *entry) {
-    vl_slot *slot = slot_of(table, entry);
+static void vacate(vl_table *table, vl_slot *slot) {
+    vl_slab_give(&table->entries, slot->entry, sizeof *slot->entry);
     slot->entry = NULL;
     table->vacated++;
     /* No search needs to pass a vacated slot that lies before an empty one. */
@@ -99,8 +104,28 @@ void vl_table_remove(vl_table *table, vl_resource *entry) {
         slot->hash = 0;
         slot = slot_at(table, --place);
     }
-    vl_slab_give(&table->entries, entry, sizeof *entry);
     table->count--;
+}
+
+void vl_table_remove(vl_table *table, vl_resource *entry) { vacate(table, slot_of(table, entry)); }
+
+bool vl_table_take(vl_table *table, vl_kind kind, uint64_t key, vl_resource *taken) {
+    vl_slot *slot = find_slot(table, kind, key);
+    if (!slot) return false;
+    *taken = *slot->entry;
+    vacate(table, slot);
+    return true;
+}
+
+size_t vl_table_list(const vl_table *table, uint32_t kinds, vl_resource *list, size_t capacity) {
+    size_t count = 0;
+    for (size_t i = 0; i < table->slot_count; i++) {
+        const vl_resource *entry = table->slots[i].entry;
+        if (!entry || !(kinds >> entry->kind & 1)) continue;
+        if (count < capacity) list[count] = *entry;
+        count++;
+    }
+    return count;
 }
 
 void vl_table_destroy(vl_table *table) {

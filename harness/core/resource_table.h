@@ -20,6 +20,10 @@ vl_resource *vl_table_find(const vl_table *table, vl_kind kind, uint64_t key);
 /* Starts to bring in the memory that finding it will read. */
 void vl_table_prefetch(const vl_table *table, vl_kind kind, uint64_t key);
 void vl_table_remove(vl_table *table, vl_resource *entry);
+/* Finds an entry, copies it and removes it. False if there is none. */
+bool vl_table_take(vl_table *table, vl_kind kind, uint64_t key, vl_resource *taken);
+/* Copies up to `capacity` entries whose kinds' bits are set, and returns how many there are. */
+size_t vl_table_list(const vl_table *table, uint32_t kinds, vl_resource *list, size_t capacity);
 void vl_table_destroy(vl_table *table);
 
 /* Visits every entry in no order; pass NULL to start. Get the next before removing an entry. */

@@ -118,7 +118,7 @@ static bool apply(vl_armed_rule *armed, size_t index, uint16_t which, vl_event *
     return true;
 }
 
-int vl_apply_rules(vl_event *event) {
+VL_NOINLINE int vl_apply_rules(vl_event *event) {
     vl_session *session = vl_the_session;
     int error = 0;
     vl_session_lock(session);

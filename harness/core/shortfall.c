@@ -67,7 +67,7 @@ static void measure_gaps(vl_shortfall *found, int device) {
     free(edges);
 }
 
-void vl_shortfall_record(const vl_event *refusal) {
+VL_COLD void vl_shortfall_record(const vl_event *refusal) {
     const bool is_lack = refusal->cause == VL_CAUSE_FRAMEWORK || refusal->cause == VL_CAUSE_LIMIT ||
                          refusal->cause == VL_CAUSE_DEVICE;
     /* A cache goes on to make room, and its own refusal follows if it cannot. */

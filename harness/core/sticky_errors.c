@@ -1,5 +1,6 @@
 #include "sticky_errors.h"
 
+#include "base/util.h"
 #include "cuda_errors.h"
 #include "findings.h"
 #include "process.h"
@@ -21,7 +22,7 @@ static bool breaks_the_context(int result) {
            result == TENSOR_MEMORY_LEAK;
 }
 
-void vl_sticky_note(const vl_event *event) {
+VL_COLD void vl_sticky_note(const vl_event *event) {
     const bool is_sticky =
         event->cause ? event->result == vl_self.sticky_error : breaks_the_context(event->result);
     if (event->cause && event->cause != VL_CAUSE_STICKY) has_met_failure = true;

@@ -38,10 +38,10 @@ static row *row_of(const vl_origin *origin) {
     return &rows[row_count++];
 }
 
-void vl_window_count(const vl_resource *resource, int direction) {
+VL_NOINLINE static void count_in_window(const vl_resource *resource, int direction) {
     const vl_origin *origin = resource->origin;
     const bool is_tensor = resource->kind == VL_KIND_TENSOR;
-    if (!is_open || resource->serial < first_serial || resource->device < 0) return;
+    if (resource->serial < first_serial || resource->device < 0) return;
     if (!is_tensor && !vl_kind_is_memory(resource->kind)) return;
     lacks_stacks |= !origin;
     if (!origin || origin->tally->for_cache) return;
@@ -61,6 +61,10 @@ void vl_window_count(const vl_resource *resource, int direction) {
     held += (uint64_t)direction * resource->bytes;
     peaks += held > peak;
     peak = vl_max(peak, held);
+}
+
+void vl_window_count(const vl_resource *resource, int direction) {
+    if (is_open) count_in_window(resource, direction);
 }
 
 void vl_window_open(void) {

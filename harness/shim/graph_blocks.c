@@ -53,7 +53,7 @@ static CUgraph capturing_graph(const vl_event *event) {
     return graph;
 }
 
-CUresult shim_note_captured_block(const vl_event *event, CUresult result,
+VL_COLD CUresult shim_note_captured_block(const vl_event *event, CUresult result,
                                   const CUdeviceptr *address) {
     if (result != CUDA_SUCCESS) return result;
     vl_event node = *event;

@@ -102,7 +102,7 @@ static CUresult follow(const vl_event *event) {
     return CUDA_SUCCESS;
 }
 
-CUresult shim_delay_work(const vl_event *event, CUresult result) {
+VL_NOINLINE CUresult shim_delay_work(const vl_event *event, CUresult result) {
     if (result != CUDA_SUCCESS) return result;
     vl_lock_acquire(&lock);
     result = follow(event);

@@ -52,7 +52,7 @@ static pool *unused_record(void) {
     return record;
 }
 
-static pool *enter_pool(CUmemoryPool handle, int device) {
+VL_COLD static pool *enter_pool(CUmemoryPool handle, int device) {
     pthread_mutex_lock(&pools_lock);
     pool *record = find_pool(handle);
     if (!record && (record = unused_record())) {
@@ -66,7 +66,7 @@ static pool *enter_pool(CUmemoryPool handle, int device) {
     return record;
 }
 
-static uint64_t reserved_bytes(const pool *record) {
+VL_NOINLINE static uint64_t reserved_bytes(const pool *record) {
     cuuint64_t reserved = record->charged;
     if (!record->handle) return used_bytes(record) ? reserved : 0;
     CUstreamCaptureMode mode = shim_begin_own_calls();
@@ -82,7 +82,7 @@ static void refund_shrinkage(pool *record, uint64_t reserved) {
 }
 
 /* Reads every pool's charge again, after trimming the pools of `trimmed_device`, if not -1. */
-static void refresh_pools(int trimmed_device) {
+VL_NOINLINE static void refresh_pools(int trimmed_device) {
     for (pool *record = pools; record; record = record->next) {
         if (!record->charged) continue;
         vl_lock_acquire(&record->lock);
@@ -99,7 +99,7 @@ CUresult shim_after_sync(CUresult result) {
     return result;
 }
 
-void shim_trim_pools(int device) {
+VL_COLD void shim_trim_pools(int device) {
     CUstreamCaptureMode mode = shim_begin_own_calls();
     refresh_pools(device);
     shim_trim_graph_memory(device);
@@ -131,7 +131,7 @@ static CUresult call_driver(const request *asked) {
 }
 
 /* The free must have happened on the device before the pool lets go of the memory. */
-static void undo_growth(const request *asked) {
+VL_COLD static void undo_growth(const request *asked) {
     CUstream stream = shim_event_stream(asked->event);
     CUstreamCaptureMode mode = shim_begin_own_calls();
     driver.cuMemFreeAsync(*asked->address, stream);

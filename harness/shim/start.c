@@ -2,6 +2,7 @@
  * no environment variable has to reach the program beside those that load us. */
 #include "shim.h"
 
+#include "base/util.h"
 #include "core/fork_point.h"
 #include "core/limit.h"
 #include "core/process.h"
@@ -89,7 +90,7 @@ static void start_once(void) {
     shim_started = true;
 }
 
-bool shim_start(void) {
+VL_COLD bool shim_start(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_once);
     return shim_started;
@@ -100,9 +101,8 @@ __attribute__((constructor)) static void start_on_load(void) { shim_start(); }
 
 VL_API vl_session *vl_shim_session(void) { return shim_start() ? vl_the_session : NULL; }
 
-void shim_learn_devices(void) {
+VL_COLD static void list_devices(void) {
     int count = 0;
-    if (devices_known) return;
     lock_devices();
     if (!devices_known && driver.cuDeviceGetCount(&count) == CUDA_SUCCESS) {
         for (int device = 0; device < count; device++) {
@@ -115,6 +115,10 @@ void shim_learn_devices(void) {
         devices_known = true;
     }
     unlock_devices();
+}
+
+void shim_learn_devices(void) {
+    if (!devices_known) list_devices();
 }
 
 static void start_profiler(void) {

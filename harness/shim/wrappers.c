@@ -52,6 +52,10 @@ static uint64_t explicit_stream(CUstream stream, bool per_thread) {
     return (uintptr_t)(stream ? stream : per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY);
 }
 
+/* The only allocations that a real driver makes in about a microsecond. */
+VL_HOT __typeof__(cuMemAllocAsync) cuMemAllocAsync, cuMemAllocAsync_ptsz;
+VL_HOT __typeof__(cuMemFreeAsync) cuMemFreeAsync, cuMemFreeAsync_ptsz;
+
 #pragma GCC diagnostic ignored "-Woverride-init" /* a row may name the device */
 #define VL_SYMBOL(symbol, is_per_thread, point_id, parameters, body, ...)                          \
     VL_API CUresult symbol parameters {                                                            \

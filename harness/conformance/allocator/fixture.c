@@ -68,7 +68,7 @@ static void expect_backed(const block *taken, const char *when) {
 
 static void expect_all_backed(void) {
     static uint64_t checked_version;
-    uint64_t version = vl_ledger_version();
+    uint64_t version = vl_ledger_version(true);
     if (version == checked_version || fixture.unchecked) return;
     checked_version = version;
     for (size_t i = 0; i < fixture.live_count; i++)

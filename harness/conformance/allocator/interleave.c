@@ -36,6 +36,7 @@ static void interleave_once(const void *argument) {
     start_cuda();
     begin_counting_resources();
     add_watcher(&watcher);
+    be_hasty();
     take_turn();
     chances = 0;
     has_stopped = false;

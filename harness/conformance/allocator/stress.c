@@ -18,7 +18,6 @@ enum {
     BRIEF_LIVES = 5,
     BRIEF_STEPS = 20,
     LONG_STEPS = 12000,
-    LONG_MILLISECONDS = 250,
     PREEMPT_NANOSECONDS = 100000
 };
 
@@ -43,7 +42,7 @@ typedef struct worker {
 } worker;
 
 static struct {
-    unsigned steps;
+    unsigned steps, milliseconds;
     pthread_barrier_t start;
     void *other_stream;
     held_block *_Atomic in_transit;
@@ -59,6 +58,9 @@ static void note(const held_block *block, bool freed) {
 static vl_status allocate(worker *self, held_block **slot, vl_error *error) {
     static const uint64_t sizes[] = {300, 300, 300, 4096, 4096, 70000, 70000, VL_MIB + 1};
     held_block made = {request_for(sizes[vl_random(&self->random) % VL_COUNT(sizes)]), {0}};
+    /* No two of these fit, so any race for the last of a limit shows. */
+    if (fixture.limit_bytes && vl_random(&self->random) % 2)
+        made.request.bytes += fixture.limit_bytes / 2;
     made.request.stream = self->stream;
     self->call = "allocate";
     vl_status status = subject.ops.allocate(fixture.self, &made.request, &made.given, error);
@@ -134,7 +136,7 @@ static bool start_preempting(void) {
 
 static vl_status work(void *argument) {
     worker *self = argument;
-    const uint64_t deadline = vl_now_ns() + LONG_MILLISECONDS * (uint64_t)1000000;
+    const uint64_t deadline = vl_now_ns() + run.milliseconds * (uint64_t)1000000;
     vl_error error = {0};
     for (unsigned i = 0; i < run.steps && (i < BRIEF_STEPS || vl_now_ns() < deadline); i++) {
         const vl_status status = one_step(self, &error);
@@ -213,7 +215,8 @@ static void one_life(const void *steps) {
     expect_clean_end();
 }
 
-void stress(void) {
+void stress(unsigned milliseconds) {
+    run.milliseconds = milliseconds;
     sigaction(SIGURG, &(struct sigaction){.sa_handler = step_aside, .sa_flags = SA_RESTART}, NULL);
     set_activity("%d threads were using the subject at once", THREADS);
     for (int life = 0; life < BRIEF_LIVES; life++) try_afresh(one_life, &(unsigned){BRIEF_STEPS});

@@ -22,6 +22,7 @@ static size_t disowned_count;
 /* A copy of the ledger: first the ranges of memory in order, then the rest. */
 static vl_resource *resources;
 static size_t resource_count, range_count;
+static uint64_t version_of_ranges;
 
 static void *allocate_on_heap(void *context, size_t bytes) {
     void *pointer = vl_gate_heap_fails(bytes) ? NULL : malloc(bytes);
@@ -94,9 +95,10 @@ uint64_t pinned_bytes(void) {
 static void copy_ledger(void) {
     static uint64_t copied_version;
     static size_t capacity;
-    uint64_t version = vl_ledger_version();
+    uint64_t version = vl_ledger_version(false);
     if (version == copied_version) return;
     copied_version = version;
+    version_of_ranges = vl_ledger_version(true);
     resource_count = list_ledger(&resources, &capacity);
     range_count = 0;
     for (size_t i = 0; i < resource_count; i++) {
@@ -258,7 +260,7 @@ void blame_resource(const vl_resource *held) {
 }
 
 const vl_resource *holder_of(uint64_t address) {
-    copy_ledger();
+    if (vl_ledger_version(true) != version_of_ranges) copy_ledger();
     size_t low = 0, high = range_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;

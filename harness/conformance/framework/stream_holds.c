@@ -117,7 +117,9 @@ static void after_call(const vl_event *event) {
 }
 
 /* A thread of the subject's own may wait for as long as it likes. */
-static bool on_blocked(void) { return vl_thread_id() == active_thread && give_way(); }
+static bool on_blocked(void) {
+    return (operation_here() || vl_thread_id() == active_thread) && give_way();
+}
 
 static void on_race(const char *message) {
     if (has_race) return;

@@ -8,7 +8,7 @@
 /* Below this, malloc is quicker than a mapping and wastes less. */
 #define MAPPED_FROM (64 * VL_KIB)
 /* A small write into a filled range costs one tile of host memory. */
-#define TILE_BYTES (128 * VL_KIB)
+#define TILE_BYTES (16 * VL_KIB)
 /* Writable pages count against `ulimit -d` and strict overcommit even if they are never touched, so
  * large storage becomes writable a step at a time. Smaller steps could use up the host's mappings.
  */
@@ -91,6 +91,15 @@ static int uniform_byte(const storage *of, uint64_t offset) {
     return !of->sparse ? -1 : of->uniform ? of->uniform[offset / TILE_BYTES] : 0;
 }
 
+/* How many of these bytes lie in tiles that are in the first one's state. */
+static uint64_t alike_bytes(const storage *of, uint64_t offset, uint64_t bytes) {
+    if (!of->sparse || !of->uniform) return bytes;
+    const int16_t *first = &of->uniform[offset / TILE_BYTES], *next = first + 1;
+    const int16_t *last = &of->uniform[(offset + bytes - 1) / TILE_BYTES];
+    while (next <= last && *next == *first) next++;
+    return vl_min(bytes, (uint64_t)(next - of->uniform) * TILE_BYTES - offset);
+}
+
 int storage_share(storage *shared) {
     if (shared->file >= 0) return shared->file;
     int file = memfd_create("vramlab", MFD_CLOEXEC);
@@ -98,9 +107,9 @@ int storage_share(storage *shared) {
     const off_t file_bytes = (off_t)(SHARED_MAP_BYTES + shared->size);
     storage *moved = ftruncate(file, file_bytes) == 0 ? storage_import(file) : NULL;
     if (!moved) return -1;
-    for (uint64_t offset = 0; offset < shared->size; offset += TILE_BYTES) {
-        if (uniform_byte(shared, offset) != 0)
-            storage_copy(moved, offset, shared, offset, vl_min(TILE_BYTES, shared->size - offset));
+    for (uint64_t offset = 0, piece = 0; offset < shared->size; offset += piece) {
+        piece = alike_bytes(shared, offset, shared->size - offset);
+        if (uniform_byte(shared, offset) != 0) storage_copy(moved, offset, shared, offset, piece);
     }
     free_bytes(shared);
     shared->bytes = moved->bytes;
@@ -142,7 +151,8 @@ static unsigned char *resident(storage *of, uint64_t offset) {
                                            : map_bytes(of->size, -1, of->size <= WRITABLE_STEP);
     if (!of->bytes) vl_model_out_of_memory();
     const uint64_t tile = offset - offset % TILE_BYTES, step = offset - offset % WRITABLE_STEP;
-    if (of->size > WRITABLE_STEP &&
+    const bool follows_a_real_tile = tile > step && uniform_byte(of, tile - 1) < 0;
+    if (of->size > WRITABLE_STEP && !follows_a_real_tile &&
         mprotect(of->bytes + step, vl_min(WRITABLE_STEP, of->size - step), PROT_READ | PROT_WRITE))
         vl_model_out_of_memory();
     resident_bytes += rest_of_tile(of, tile);
@@ -151,28 +161,42 @@ static unsigned char *resident(storage *of, uint64_t offset) {
     return of->bytes + offset;
 }
 
-/* Within one tile. */
-static void fill_piece(storage *to, uint64_t offset, uint64_t bytes, int byte) {
-    if (uniform_byte(to, offset) == byte) return;
-    if (!to->sparse || bytes < TILE_BYTES) {
-        memset(resident(to, offset), byte, bytes);
-        return;
+/* Whole tiles of mapped storage, which give their host memory back. */
+static void fill_tiles(storage *to, uint64_t offset, uint64_t bytes, int byte) {
+    if (!to->uniform && !byte) return;
+    int16_t *states = tile_state(to, offset);
+    uint64_t real = 0;
+    for (uint64_t i = 0; i < bytes / TILE_BYTES; i++) {
+        real += states[i] < 0;
+        states[i] = (int16_t)byte;
     }
-    if (uniform_byte(to, offset) < 0) {
-        madvise(to->bytes + offset, TILE_BYTES, MADV_DONTNEED);
-        resident_bytes -= TILE_BYTES;
+    if (real) madvise(to->bytes + offset, bytes, MADV_DONTNEED);
+    resident_bytes -= real * TILE_BYTES;
+}
+
+static void fill_bytes(storage *to, uint64_t offset, uint64_t bytes, int byte) {
+    const bool keeps_tiles = to->sparse && to->size >= MAPPED_FROM;
+    for (uint64_t piece = 0; bytes; offset += piece, bytes -= piece) {
+        piece = vl_min(bytes, rest_of_tile(to, offset));
+        if (keeps_tiles && piece == TILE_BYTES)
+            fill_tiles(to, offset, piece = bytes - bytes % TILE_BYTES, byte);
+        else if (uniform_byte(to, offset) != byte)
+            memset(resident(to, offset), byte, piece);
     }
-    *tile_state(to, offset) = (int16_t)byte;
 }
 
 unsigned char *storage_bytes(storage *of, uint64_t offset, uint64_t bytes) {
-    for (uint64_t at = offset; at < offset + bytes; at += rest_of_tile(of, at)) resident(of, at);
+    for (uint64_t at = offset, end = offset + bytes; at < end;) {
+        const bool is_real = uniform_byte(of, at) < 0;
+        resident(of, at);
+        at += is_real ? alike_bytes(of, at, end - at) : rest_of_tile(of, at);
+    }
     return resident(of, offset);
 }
 
 bool storage_holds_only(const storage *of, uint64_t offset, uint64_t bytes, uint8_t byte) {
     for (uint64_t piece = 0; bytes; offset += piece, bytes -= piece) {
-        piece = vl_min(bytes, rest_of_tile(of, offset));
+        piece = alike_bytes(of, offset, bytes);
         const int uniform = uniform_byte(of, offset);
         if (uniform >= 0 ? uniform != byte
                          : of->bytes[offset] != byte ||
@@ -191,40 +215,38 @@ void storage_write(storage *to, uint64_t offset, const void *data, uint64_t byte
     for (uint64_t piece = 0; bytes; next += piece, offset += piece, bytes -= piece) {
         piece = vl_min(bytes, rest_of_tile(to, offset));
         if (!memcmp(next, next + 1, piece - 1))
-            fill_piece(to, offset, piece, *next);
+            fill_bytes(to, offset, piece, *next);
         else
             memcpy(resident(to, offset), next, piece);
     }
 }
 
 void storage_discard(storage *of, uint64_t offset, uint64_t bytes) {
-    if (!of->sparse || !of->bytes) return;
-    for (uint64_t tile = vl_round_up(offset, TILE_BYTES); tile + TILE_BYTES <= offset + bytes;
-         tile += TILE_BYTES)
-        fill_piece(of, tile, TILE_BYTES, 0);
+    const uint64_t start = vl_round_up(offset, TILE_BYTES);
+    const uint64_t whole = vl_subtract(offset + bytes, start) / TILE_BYTES * TILE_BYTES;
+    if (of->sparse && of->bytes && of->size >= MAPPED_FROM) fill_tiles(of, start, whole, 0);
 }
 
 void storage_copy(storage *to, uint64_t to_offset, storage *from, uint64_t from_offset,
                   uint64_t bytes) {
     for (uint64_t piece = 0; bytes; to_offset += piece, from_offset += piece, bytes -= piece) {
-        piece = vl_min(bytes, vl_min(rest_of_tile(to, to_offset), rest_of_tile(from, from_offset)));
-        int byte = uniform_byte(from, from_offset);
+        const int byte = uniform_byte(from, from_offset);
+        piece = alike_bytes(from, from_offset, bytes);
         if (byte >= 0)
-            fill_piece(to, to_offset, piece, byte);
+            fill_bytes(to, to_offset, piece, byte);
         else
-            memmove(resident(to, to_offset), from->bytes + from_offset, piece);
+            memmove(storage_bytes(to, to_offset, piece), from->bytes + from_offset, piece);
     }
 }
 
 void storage_fill(storage *to, uint64_t offset, uint64_t bytes, uint32_t value,
                   unsigned element_bytes) {
-    bool one_byte = !memcmp(&value, (char *)&value + 1, element_bytes - 1);
+    if (!memcmp(&value, (char *)&value + 1, element_bytes - 1)) {
+        fill_bytes(to, offset, bytes, (int)(value & 0xff));
+        return;
+    }
     for (uint64_t piece = 0; bytes; offset += piece, bytes -= piece) {
         piece = vl_min(bytes, rest_of_tile(to, offset));
-        if (one_byte) {
-            fill_piece(to, offset, piece, (int)(value & 0xff));
-            continue;
-        }
         unsigned char *start = resident(to, offset);
         for (uint64_t i = 0; i < piece; i += element_bytes)
             memcpy(start + i, &value, element_bytes);

@@ -109,7 +109,7 @@ static void limit_enforced(void) {
     if (!declares(VL_CAP_THREADS) || fixture.elsewhere) return;
     interleave(create_and_take_over_half, allocate_over_half, expect_clean_end);
     fixture.limit_bytes = 6 * VL_MIB;
-    if (!subject.ops.oom_wait_ms) stress();
+    if (!subject.ops.oom_wait_ms) stress(80); /* briefly, since refusals are slow */
 }
 
 static void use_and_free_some(void) {

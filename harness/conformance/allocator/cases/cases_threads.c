@@ -40,7 +40,7 @@ static void expect_no_double_free_at_end(void) {
 static void safe(void) {
     interleave(first_use_then_each_path, allocate_on_two_streams_and_release,
                expect_no_double_free_at_end);
-    stress();
+    stress(250);
 }
 
 static void produce(void) {

@@ -53,6 +53,8 @@ def _problem(value: object, expected: object) -> Problem | None:
         return "", f"is not {' or '.join(dict.fromkeys(map(_name, choices)))}"
     if isinstance(value, list):
         (of_item,) = get_args(chosen)
+        if of_item is str and set(map(type, value)) <= {str}:  # each capture has hundreds
+            return None
         for index, item in enumerate(value):
             if found := _problem(item, of_item):
                 return f"[{index}]{found[0]}", found[1]
