@@ -30,7 +30,8 @@ from vramlab.workflows.sweep.warm import seconds_after_stops
 
 # What a process takes from a card unseen: its context, and the code that it loads.
 _UNSEEN_BYTES = 2 << 30
-_QUICK_SECONDS = 0.2  # for all of a sweep's cold starts; copies would save nothing worth a doubt
+_QUICK_SECONDS = 0.1  # for all of a sweep's cold starts; copies would save nothing worth a doubt
+_SESSION_SECONDS = 0.004  # that a cold trial costs beyond its process
 _FEWEST_COPIES = 3
 _COPIES_ON_A_GPU = 4
 _ANNOUNCED_SECONDS = 2
@@ -76,7 +77,8 @@ class _Sweep:
     def gains_by_copies(self, jobs: list[Job]) -> bool:
         if self._settings.fork:
             return bool(jobs)
-        cold_seconds = len(jobs) * self._clean.ending.seconds / self._rounds.at_once
+        each = self._clean.ending.seconds + _SESSION_SECONDS
+        cold_seconds = len(jobs) * each / self._rounds.at_once
         return len(jobs) >= _FEWEST_COPIES and cold_seconds > _QUICK_SECONDS
 
     def _announce(self, jobs: list[Job], is_warm: bool) -> None:
