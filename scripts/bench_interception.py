@@ -4,12 +4,11 @@ import contextlib
 import importlib.util
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 from collections.abc import Callable
 
-from benchmarking import PROGRAMS, ROOT, VRAMLAB, compare, output, wall_milliseconds
+from benchmarking import PROGRAMS, ROOT, VRAMLAB, average, compare, output, wall_milliseconds
 
 from vramlab.machine.backend import choose_backend, find_runtime
 
@@ -59,9 +58,6 @@ def bench_training_step() -> None:
     if not importlib.util.find_spec("torch"):
         print("PyTorch is not installed, so the training step is left out")
         return
-
-    def average(trainers: list[Callable[[], float]]) -> Callable[[], float]:
-        return lambda: statistics.mean(measure() for measure in trainers)
 
     # Two processes of the same command may differ by a few percent, so each peer has several, and a
     # second plain peer shows what noise is left.

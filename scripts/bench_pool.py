@@ -1,14 +1,12 @@
-"""The pool beside other allocators, on a GPU. pool.md gives the method and the figures."""
+"""The pool beside other allocators, on a GPU. docs/benchmarks.md gives the method and the figures."""
 
 import json
 import os
-import re
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypedDict
 
@@ -22,13 +20,13 @@ from vramlab.workflows.replay.contenders import find_contender
 
 TRACES = ROOT / "fixtures/traces"
 ROUNDS = int(os.getenv("ROUNDS", "5"))
-JOBS_AT_ONCE, STEPS = 9, 15
 
 
 class JobFigures(TypedDict):
     """What fixtures/models/steps.py prints."""
 
     job: str
+    allocator: str
     allocated: int
     reserved: int
     losses: list[float]
@@ -93,35 +91,12 @@ def held_out() -> None:
     replays([*TRACES.glob("held_out/*.csv.gz")])
 
 
-def job_figures(name: str, pool: str, lock: str) -> JobFigures:
-    """The entry point that turns the pool on is there only where vramlab is installed."""
-    start = "import torch; from vramlab.frameworks import torch_autoload; torch_autoload.start()"
-    steps = STEPS if name != "mistral_7b" else STEPS // 2
-    script = f"{start}; import steps; steps.main({name!r}, {steps})"
-    done = subprocess.run(
-        [sys.executable, "-c", script],
-        cwd=ROOT / "fixtures/models",
-        env=os.environ | {"VRAMLAB_POOL": pool, "CARD_LOCK": lock},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    if done.returncode:
-        sys.exit(f"{name} failed:\n{done.stderr[-2000:]}")
-    figures: JobFigures = json.loads(done.stdout.splitlines()[-1])
-    return figures
-
-
 def jobs() -> None:
-    """Several jobs warm up together on both allocators, and then take turns on the card."""
-    names = re.findall(r"@job\ndef (\w+)", (ROOT / "fixtures/models/jobs.py").read_text())
-    runs = [(name, pool) for name in names if name != "mistral_7b" for pool in "01"]
-    waves = [runs[i : i + 2 * JOBS_AT_ONCE] for i in range(0, len(runs), 2 * JOBS_AT_ONCE)]
-    waves += [[("mistral_7b", pool)] for pool in "01"]  # each needs most of a card
-    figures: list[JobFigures] = []
-    with tempfile.NamedTemporaryFile() as lock, ThreadPoolExecutor(2 * JOBS_AT_ONCE) as threads:
-        for wave in waves:
-            figures += threads.map(lambda run: job_figures(run[0], run[1], lock.name), wave)
+    command = [sys.executable, str(ROOT / "fixtures/models/steps.py")]
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "harness/python")}
+    lines = subprocess.check_output(command, env=environment, text=True).splitlines()
+    figures: list[JobFigures] = [json.loads(line) for line in lines if line.startswith('{"job"')]
+    figures.sort(key=lambda run: (run["job"], run["allocator"] == "vramlab"))
     print("Jobs, on the pool over PyTorch's allocator: peak allocated, peak reserved and the")
     print("median step; then how far apart the first losses are, and the furthest")
     for theirs, ours in zip(figures[::2], figures[1::2], strict=True):

@@ -9,13 +9,13 @@ import subprocess
 import sys
 from collections.abc import Callable
 
-from benchmarking import PROGRAMS, ROOT, VRAMLAB, compare
+from benchmarking import PROGRAMS, ROOT, VRAMLAB, average, compare
 
 from vramlab.machine.backend import choose_backend, find_library
 from vramlab.workflows.profile.session import cupti_in_wheels
 
 RECORDS = 2_000_000
-ROUNDS = 7
+ROUNDS, PROCESSES = 7, 3
 
 Peer = tuple[list[str], dict[str, str]]  # a command, and what it adds to the environment
 
@@ -54,6 +54,7 @@ def bench_loop(
     title: str, loop: list[str], launches: int, cupti: str, more: dict[str, Peer]
 ) -> None:
     bare = {"CUDA_INJECTION64_PATH": str(PROGRAMS / "libbare_cupti.so"), "BARE_CUPTI": cupti}
+    bare["BARE_BUFFER_BYTES"] = str(1 << 20)  # as `profile` has by default
     peers: dict[str, Peer] = {
         "CUPTI, records and callbacks": (loop, bare | {"BARE_CALLS": "callbacks"}),
         "vramlab profile": ([VRAMLAB, "profile", "--cupti", cupti, "--", *loop], {}),
@@ -61,8 +62,12 @@ def bench_loop(
         "CUPTI, with no calls": (loop, bare),
         "plain": (loop, {}),
     }
+    # Two processes of one command may differ by a few percent, so each peer has several.
     with contextlib.ExitStack() as stack:
-        started = {name: _started(peer, launches, stack) for name, peer in (peers | more).items()}
+        started = {
+            name: average([_started(peer, launches, stack) for _ in range(PROCESSES)])
+            for name, peer in (peers | more).items()
+        }
         for warm_up in started.values():
             warm_up()
         compare(title, "ns", started, ROUNDS)
@@ -72,7 +77,7 @@ def bench_on_a_gpu() -> None:
     cupti = cupti_in_wheels() or find_library("libcupti.so.13")
     if not cupti:
         sys.exit("the profiler's benchmark needs CUPTI: pip install nvidia-cuda-cupti")
-    bench_loop("A launch from C", [str(PROGRAMS / "launch_loop")], 80_000, str(cupti), {})
+    bench_loop("A launch from C", [str(PROGRAMS / "launch_loop")], 40_000, str(cupti), {})
     if importlib.util.find_spec("torch"):
         loop = [sys.executable, str(ROOT / "fixtures/frameworks/launch_loop.py")]
         theirs: dict[str, Peer] = {"torch.profiler": ([*loop, "torch"], {})}

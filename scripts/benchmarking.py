@@ -30,6 +30,10 @@ def compare(
     return medians
 
 
+def average(measures: list[Callable[[], float]]) -> Callable[[], float]:
+    return lambda: statistics.mean(measure() for measure in measures)
+
+
 def wall_milliseconds(*command: str) -> Callable[[], float]:
     def measure() -> float:
         start = time.perf_counter()

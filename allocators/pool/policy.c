@@ -11,11 +11,11 @@
 #include <inttypes.h>
 
 /* Shares of the peak use. */
-enum { SLACK_SHARE = 200, SAVING_SHARE = 256, SURPLUS_SHARE = 400, PAGE_SHARE = 16 };
+enum { SLACK_SHARE = 160, SAVING_SHARE = 300, SURPLUS_SHARE = 224, PAGE_SHARE = 32 };
 enum { SMALL_PAGES_IN_CEILING = 2048, PAGES_IN_FREE_MEMORY = 128 };
-enum { FREE_MAPPINGS = 32, FREES_PER_MAPPING = 100, FEW_SPANS = 2048 };
-#define BYTES_PER_MAPPING (16 * MIB)
-#define USUAL_PAGE (32 * MIB)
+enum { FREE_MAPPINGS = 8, FREES_PER_MAPPING = 1000, FEW_SPANS = 2048 };
+#define BYTES_PER_MAPPING (8 * MIB)
+#define USUAL_PAGE (56 * MIB)
 #define LARGEST_TOLERANCE (128 * MIB) /* for each heap */
 
 typedef struct sizing {
@@ -27,15 +27,14 @@ typedef struct sizing {
 } sizing;
 
 /* Mappings have a budget that grows with the program's size and with its calls. Past that, memory
- * is spent instead: quickly up to a fourteenth of the peak, which mostly ends the need for new
- * aliases, and slowly up to a quarter. */
+ * is spent instead, up to an eighth of the peak, which mostly ends the need for new aliases. */
 static uint64_t slack_for_time(const device *on, uint64_t peak) {
     if (on->pool->pages == PAGES_SMALL) return 0; /* whoever asks for those has chosen memory */
     const uint64_t budget =
         FREE_MAPPINGS + on->frees / FREES_PER_MAPPING + peak / BYTES_PER_MAPPING;
     const uint64_t excess =
-        peak / budget * pool_min(less_or_zero(on->mappings_made, budget), 2 * budget);
-    return pool_max(pool_min(excess / 2, peak / 14), excess / 8);
+        peak / budget * pool_min(less_or_zero(on->mappings_made, budget), budget);
+    return pool_min(excess / 3, peak / 8);
 }
 
 /* A program that goes on missing, however rarely, is given a little more until it comes to rest. */

@@ -1,17 +1,17 @@
 /* The benchmark's peer, for CUDA_INJECTION64_PATH: CUPTI with the profiler's usual kinds of record,
- * which it throws away. BARE_CUPTI names the library. BARE_CALLS may ask for the driver's calls
- * too: "callbacks", which it ignores, or "records". */
+ * which it throws away. BARE_CUPTI names the library, and BARE_BUFFER_BYTES gives a buffer's size.
+ * BARE_CALLS may ask for the driver's calls too: "callbacks", which it ignores, or "records". */
 #include <cupti.h>
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { BUFFER_BYTES = 32 << 10 };
+static size_t buffer_bytes;
 
 static void CUPTIAPI lend(uint8_t **data, size_t *bytes, size_t *most_records) {
-    *data = malloc(BUFFER_BYTES);
-    *bytes = BUFFER_BYTES;
+    *data = malloc(buffer_bytes);
+    *bytes = buffer_bytes;
     *most_records = 0;
 }
 
@@ -37,7 +37,9 @@ static void must_work(CUptiResult result, const char *name) {
 int InitializeInjection(void) {
     const char *calls = getenv("BARE_CALLS");
     void *cupti = dlopen(getenv("BARE_CUPTI"), RTLD_NOW);
-    if (!cupti) abort();
+    const char *size = getenv("BARE_BUFFER_BYTES");
+    if (!cupti || !size) abort();
+    buffer_bytes = strtoull(size, NULL, 10);
     CALL(cuptiActivityRegisterCallbacks, lend, discard);
     CALL(cuptiActivityEnable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     CALL(cuptiActivityEnable, CUPTI_ACTIVITY_KIND_MEMCPY);

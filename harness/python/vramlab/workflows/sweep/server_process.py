@@ -116,8 +116,9 @@ class Server:
 
     def processes(self) -> set[int]:
         """The pids of those that are alive."""
-        self._reap()
-        return set(process_tree.descendants())
+        alive = set(process_tree.descendants())
+        self._reap()  # afterwards, so that a server that is not listed has its ending
+        return alive
 
     def take_stderr(self) -> str:
         """What it has written since the last call."""
