@@ -1,5 +1,6 @@
 #include "catalogue.h"
 
+#include "conformance/framework/queues.h"
 #include "fixture.h"
 
 #include <string.h>
@@ -192,6 +193,8 @@ void run_allocator_case(const char *id) {
             if (!pinned && !elsewhere && strcmp(id, next->id) != 0) continue;
             expect_supported(next->needs);
             watch_calls();
+            /* These would only be started twice. */
+            if (next->needs & (VL_CAP_STREAMS | VL_CAP_RECORD)) keep_queues_apart();
             if (pinned || next->needs & PINNED_ONLY) test_pinned_memory();
             if (elsewhere) go_elsewhere();
             next->run();

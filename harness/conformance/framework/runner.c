@@ -8,6 +8,7 @@
 #include "crashes.h"
 #include "device.h"
 #include "findings.h"
+#include "queues.h"
 #include "subject.h"
 #include "suite.h"
 #include "trials.h"
@@ -49,6 +50,7 @@ int main(int count, char **arguments) {
     open_findings(in_session("findings"));
     watch_for_crashes();
     set_card_bytes(CARD_BYTES);
+    share_one_queue();
     subject_spec spec = {.library = arguments[2],
                          .alloc = or_null(arguments[3]),
                          .free = arguments[4],

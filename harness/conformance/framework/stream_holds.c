@@ -5,6 +5,7 @@
 #include "device.h"
 #include "faults.h"
 #include "interfaces/control_table.h"
+#include "queues.h"
 #include "threads.h"
 
 #include <cuda.h>
@@ -148,6 +149,7 @@ void watch_order(void) {
 stream_hold hold_stream(void *stream) {
     vl_hold *hold = NULL;
     vl_error error;
+    need_queues_apart();
     watch_order();
     note_progress();
     if (vl_shim_controls()->hold_stream(stream, &hold, &error) != VL_OK)

@@ -3,6 +3,7 @@
 #include "case.h"
 #include "device.h"
 #include "findings.h"
+#include "queues.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -41,9 +42,11 @@ void supervise(void (*run)(const char *id), const char *id) {
     for (unsigned restarts_left = is_simulated() ? MOST_RESTARTS : MOST_RESTARTS_ON_A_GPU;;) {
         const int status = fork_and_wait(run_whole_case, &(whole_case){run, id});
         if (!the_outcome->verdict[0] && !excuse_death(status)) record_death(status);
-
-        if (!trials->was_excused && (!may_go_on() || !restarts_left--)) exit(0);
-        trials->made_earlier = trials->begun;
+        const bool lacks_queues = !strcmp(the_outcome->verdict, LACKS_QUEUES);
+        if (lacks_queues) keep_queues_apart();
+        if (!lacks_queues && !trials->was_excused && (!may_go_on() || !restarts_left--)) exit(0);
+        const size_t made = trials->begun - (lacks_queues && trials->is_under_way);
+        trials->made_earlier = vl_max(trials->made_earlier, made);
         trials->begun = 0;
         set_card_bytes(CARD_BYTES);
         trials->is_under_way = trials->was_excused = false;

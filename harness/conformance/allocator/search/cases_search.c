@@ -1,7 +1,8 @@
 /* Seeded random sequences, for the bugs that no other case was written for. */
 #include "sequence.h"
 
-#include "conformance/allocator/fixture.h"
+#include "conformance/allocator/pending_reads.h"
+#include "conformance/framework/queues.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,6 +47,7 @@ static void play_in_one_process(const void *extras) {
 static void search(unsigned extras) {
     start_ns = vl_now_ns();
     open_record();
+    if (declares(VL_CAP_STREAMS) || can_record()) keep_queues_apart();
     stops_at_any_finding = true;
     the_outcome->is_seeded = !the_search->is_given;
     while (!is_finished()) run_isolated(play_in_one_process, &extras);

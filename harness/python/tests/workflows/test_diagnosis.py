@@ -196,8 +196,8 @@ def test_odd_values_in_a_snapshot_are_read_or_refused_by_name(explain):
 LEAKS = """
     cudaMalloc(&a, 40 * MIB);
     for (;;) {
-        for (int i = 0; i < 100; i++) {
-            if (cudaMalloc(&a, 2 * MIB)) return 1;
+        for (int i = 0; i < 100; i++) { // small, since a GPU maps each large one
+            if (cudaMalloc(&a, i ? 512 : 2 * MIB)) return 1;
             cudaFree(a);
         }
         cudaMalloc(&b, 256 << 10);

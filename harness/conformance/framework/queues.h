@@ -1,0 +1,15 @@
+/* A GPU starts a context two or three times as quickly if all its streams share one hardware queue.
+ * That changes nothing for a case until it holds one stream and expects another to go on. */
+#ifndef VL_QUEUES_H
+#define VL_QUEUES_H
+
+/* Before CUDA starts. They do nothing on the simulator, or if the user has set the number. */
+void share_one_queue(void);
+void keep_queues_apart(void);
+
+/* If the streams share a queue, ends the process with the verdict below, and the case is run again.
+ */
+void need_queues_apart(void);
+#define LACKS_QUEUES "lacks queues"
+
+#endif
