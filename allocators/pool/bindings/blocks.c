@@ -3,13 +3,13 @@
 
 #include <stdio.h>
 
-enum { HINTS = 1 << 17, HINT_SHIFT = 21 };
+enum { HINTS = 1 << 17, HINT_SHIFT = 21, ORDINAL_BITS = 8 };
 
 /* Frameworks keep no cookie, so the heap that last served each granule of addresses is kept here.
  * A wrong hint only costs a search. */
-static _Atomic uint32_t hints[HINTS]; /* the device's ordinal, and then the heap's index */
+static _Atomic uint64_t hints[HINTS]; /* the heap's address, and then its device's ordinal */
 
-static inline _Atomic uint32_t *hint_for(uint64_t address) {
+static inline _Atomic uint64_t *hint_for(uint64_t address) {
     return &hints[(address >> HINT_SHIFT) % HINTS];
 }
 
@@ -23,8 +23,8 @@ static inline void write_receipt(const shared_device *locked, uint64_t bytes,
 static inline void enter_block(shared_device *locked, heap *in, span *taken, uint64_t requested) {
     taken->unasked = (uint16_t)(taken->bytes - requested);
     taken->tag = locked->captures_announced;
-    atomic_store_explicit(hint_for(taken->address), (uint32_t)in->device->ordinal << 16 | in->index,
-                          memory_order_relaxed);
+    const uint64_t hint = (uintptr_t)in << ORDINAL_BITS | (uint64_t)(locked - shared_devices);
+    atomic_store_explicit(hint_for(taken->address), hint, memory_order_relaxed);
     locked->in_use += taken->bytes;
     locked->opened->peak_in_use = pool_max(locked->opened->peak_in_use, locked->in_use);
     count_up(locked, class_of(in), amounts_of(taken, 1, 1));
@@ -142,14 +142,12 @@ static __attribute__((noinline)) span *search_for_block(uint64_t address, heap *
 
 span *binding_lock_block(const void *pointer, heap **in) {
     const uint64_t address = (uintptr_t)pointer;
-    const uint32_t hint = atomic_load_explicit(hint_for(address), memory_order_relaxed);
-    shared_device *shared = &shared_devices[hint >> 16];
+    const uint64_t hint = atomic_load_explicit(hint_for(address), memory_order_relaxed);
+    shared_device *shared = &shared_devices[hint % (1U << ORDINAL_BITS)];
     spin_acquire(&shared->lock);
-    if (shared->opened && (hint & UINT16_MAX) < shared->opened->heap_count) {
-        *in = shared->opened->heaps[hint & UINT16_MAX];
-        span *found = spans_find_live(&(*in)->spans, address);
-        if (found) return found;
-    }
+    *in = (heap *)(uintptr_t)(hint >> ORDINAL_BITS);
+    span *found = *in ? spans_find_live(&(*in)->spans, address) : NULL;
+    if (found) return found;
     spin_release(&shared->lock);
     return search_for_block(address, in);
 }
