@@ -84,7 +84,7 @@ def test_the_pytorch_adapter_breaks_only_the_rules_that_pytorch_itself_does(with
     backend = with_pytorch.backend
     workers = "12" if backend == "gpu" else "2"
     # Some cases start PyTorch's allocator 150 times, which is slow beside other tests.
-    run = with_pytorch.check("adapter", "pytorch", "-j", workers, "--timeout", "200")
+    run = with_pytorch.check("adapter", "pytorch", "-j", workers, "--timeout", "400")
     print(run.stdout)
     for name in unexpected(run, backend):
         case = run.cases[f"adapter.allocators/{name}"]
