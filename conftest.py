@@ -110,6 +110,8 @@ class Vramlab:
 
     def on_program(self, name, flags, *command, **options):
         words = [name, "--backend", self.backend, "--json", "result.json", *shlex.split(flags)]
+        if self.backend == "gpu" and name != "run":  # each trial's context then starts sooner
+            options["env"] = {"CUDA_DEVICE_MAX_CONNECTIONS": "1"} | options.get("env", {})
         return self(*words, "--", *command, **options)
 
     def steps(self, flags, steps, **options):

@@ -50,12 +50,3 @@ def test_a_program_never_passes_without_the_pool_that_was_asked_for(sim):
     run = sim.run("--allow-unexercised", *command)
     assert run.code == 1
     assert "VRAMLAB_POOL: vramlab's pool: the pool takes pages=" in run.stderr
-
-
-@pytest.mark.slow
-def test_check_passes_the_pool_through_this_binding(vramlab):
-    """On a GPU, each trial of a sweep or a search would start CUDA again."""
-    quick = ["--case=alloc.basic.*", "--case=alloc.release.*", "--case=alloc.thread.spares*"]
-    cases = quick if vramlab.backend == "gpu" else []
-    run = vramlab("check", "allocator", "torch-pool", "--backend", vramlab.backend, *cases)
-    assert run.code == 0, run.stdout + run.stderr

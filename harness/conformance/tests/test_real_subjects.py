@@ -92,3 +92,11 @@ def test_its_verdicts_are_those_of_its_version(vramlab, name, monkeypatch):
         if vramlab.backend == "gpu"
     )
     assert passed <= pinned_passes(name) <= passed + len(searches) + excused
+
+
+@pytest.mark.slow
+def test_the_pool_passes_through_pytorchs_interface(vramlab):
+    pytest.importorskip("torch")
+    chosen = [*ONE_PROCESS_EACH, "--case=alloc.thread.spares*"] if vramlab.backend == "gpu" else []
+    run = vramlab.check("allocator", "torch-pool", "-j", "4", *chosen)
+    assert run.code == 0, run.stdout + run.stderr
