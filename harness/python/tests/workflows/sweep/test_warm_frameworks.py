@@ -53,6 +53,6 @@ def test_real_jobs_agree_trial_by_trial(vramlab, root, job):
     script = f"import jobs; jobs.torch.manual_seed(0); jobs.{job}()"
     options = {"env": {"PYTHONPATH": str(root / "fixtures/models")}}
     warm = vramlab.sweep("--per-site", sys.executable, "-Bc", script, **options)
+    assert warm.result["forked"], warm.result.get("why_cold")
     cold = vramlab.sweep("--per-site --cold", sys.executable, "-Bc", script, **options)
     assert rows(warm) == rows(cold)
-    assert warm.result["forked"], warm.stderr
