@@ -77,3 +77,17 @@ def test_any_output_can_be_judged_and_a_steady_program_has_no_leeway(cleans, oth
     expected.difference(other)
     assert not any(map(expected.difference, cleans))
     assert bool(learnt(cleans[0]).difference(other)) == (other != cleans[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "differs"),
+    [
+        ("{'loss': '0.7292', 'step': 3}\n", False),
+        ("{'loss': 'nan', 'step': 3}\n", True),
+        ("{'loss': '0.7291', 'step': 2}\n", True),
+        ("", True),
+    ],
+)
+def test_the_looser_test_for_a_gpu_excuses_only_fractions(text, differs):
+    expected = learnt("{'loss': '0.7291', 'step': 3}\n")
+    assert (bool(expected.difference(text)), expected.differs_beyond_fractions(text)) == (True, differs)

@@ -159,3 +159,10 @@ class ExpectedOutput:
         return not self.difference(text) or [*map(outline, self._lines(text))] == [
             *map(outline, self._clean[0])
         ]
+
+    def differs_beyond_fractions(self, text: str) -> bool:
+        """A looser test too. A GPU's sums vary in their last digits, though a few runs may agree."""
+        masked = ExpectedOutput()
+        for clean in self._texts:
+            masked.learn(_FRACTION.sub("0.0", "\n".join(self._lines(clean))))
+        return bool(masked.difference(_FRACTION.sub("0.0", "\n".join(self._lines(text)))))

@@ -69,7 +69,7 @@ class _Shortage:
             f"{size(largest)}"
         )
         cure = "allocate what grows once, at its full size"
-        if "/libc10" in str(self._evidence.capture.stack_of(self._process, self._gaps.origin)):
+        if cache_of(self._evidence.capture.stack_of(self._process, self._gaps.origin)) == "PyTorch":
             cure += ", or set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True"
         return self._cause("fragmentation", message, cure, idle)
 

@@ -81,7 +81,7 @@ def memory_rows(result: RunFields, verbose: bool) -> Iterator[Row]:
             f"{_names(result, [context['process']])} on device {context['device']}{where}",
         )
     if result.get("growth") == []:
-        yield "growth", "no line's memory rose step after step"
+        yield "growth", "no line's memory rose step after step; a leak takes seven steps to show"
 
 
 def _with_message(result: RunFields, group: list[Refusal]) -> Refusal:

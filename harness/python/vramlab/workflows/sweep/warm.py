@@ -89,11 +89,17 @@ class WarmRound:
             raise UnsafeError(self._why_unsafe)
 
     def _check_output(self, seen: Observation, who: str, run_clean: Callable[[], object]) -> None:
+        output, is_exact = self._judge.output, self._judge.settings.plan.backend.simulated
+
+        def difference() -> str | None:
+            counts = is_exact or output.differs_beyond_fractions(seen.stdout)
+            return output.difference(seen.stdout) if counts else None
+
         for _ in range(_MORE_CLEAN_RUNS):
-            if self._judge.output.difference(seen.stdout):
+            if difference():
                 run_clean()
-        if difference := self._judge.output.difference(seen.stdout):
-            raise UnsafeError(f"{who} is not like a cold run: {difference}")
+        if found := difference():
+            raise UnsafeError(f"{who} is not like a cold run: {found}")
 
     def check(self, run_clean: Callable[[], object]) -> None:
         """Holds each original, and its copy with no fault, to the cold clean runs."""
