@@ -3,12 +3,12 @@
 #ifndef VL_QUEUES_H
 #define VL_QUEUES_H
 
-/* Before CUDA starts. They do nothing on the simulator, or if the user has set the number. */
+/* Before CUDA starts. They do nothing on the simulator, or if the user has asked for more queues.
+ */
 void share_one_queue(void);
 void keep_queues_apart(void);
 
-/* If the streams share a queue, ends the process with the verdict below, and the case is run again.
- */
+/* If the streams share a queue, ends the process with the verdict below, for a second try. */
 void need_queues_apart(void);
 #define LACKS_QUEUES "lacks queues"
 
