@@ -1,4 +1,4 @@
-"""The pool beside other allocators, on a GPU. docs/benchmarks.md gives the method and the figures."""
+"""The pool beside other allocators, on a GPU. docs/benchmarks.md gives the method and figures."""
 
 import json
 import os

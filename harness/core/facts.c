@@ -29,7 +29,7 @@ void vl_facts_note_fork(void) {
 }
 
 VL_COLD static vl_fact *record(vl_fact_kind kind, unsigned call, int device, uint32_t origin,
-                       const uint8_t *uuid) {
+                               const uint8_t *uuid) {
     const vl_device *card = device >= 0 && device < VL_MAX_DEVICES ? vl_self.devices[device] : NULL;
     vl_fact fact = {.kind = (uint16_t)kind,
                     .call = (uint16_t)call,

@@ -1,7 +1,7 @@
 #include "pause.h"
 
-#include "base/util.h"
 #include "base/text.h"
+#include "base/util.h"
 
 #include <pthread.h>
 #include <stdlib.h>

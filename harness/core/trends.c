@@ -95,7 +95,8 @@ static void note_request(vl_trend *trend, uint64_t device_bytes) {
     }
 }
 
-VL_NOINLINE void vl_trends_count(const vl_resource *resource, int direction, uint64_t device_bytes) {
+VL_NOINLINE void vl_trends_count(const vl_resource *resource, int direction,
+                                 uint64_t device_bytes) {
     vl_trend *trend = has_progress() ? trend_of(resource) : NULL;
     if (!trend) return;
     if (direction > 0) note_request(trend, device_bytes);

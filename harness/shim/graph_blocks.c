@@ -54,7 +54,7 @@ static CUgraph capturing_graph(const vl_event *event) {
 }
 
 VL_COLD CUresult shim_note_captured_block(const vl_event *event, CUresult result,
-                                  const CUdeviceptr *address) {
+                                          const CUdeviceptr *address) {
     if (result != CUDA_SUCCESS) return result;
     vl_event node = *event;
     if (address)

@@ -11,7 +11,8 @@
 void interleave(void (*scenario)(void), void (*intruder)(void), void (*judge)(void));
 
 /* Eight threads allocate and free as fast as they can, on a fresh subject, some blocks passing from
- * one to another. A slow subject is stopped after `milliseconds`. Call it before CUDA has started. */
+ * one to another. A slow subject is stopped after `milliseconds`. Call it before CUDA has started.
+ */
 void stress(unsigned milliseconds);
 
 /* Frees all, checks the statistics, destroys the subject and looks for what it left behind. */

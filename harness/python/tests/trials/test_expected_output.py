@@ -90,4 +90,7 @@ def test_any_output_can_be_judged_and_a_steady_program_has_no_leeway(cleans, oth
 )
 def test_the_looser_test_for_a_gpu_excuses_only_fractions(text, differs):
     expected = learnt("{'loss': '0.7291', 'step': 3}\n")
-    assert (bool(expected.difference(text)), expected.differs_beyond_fractions(text)) == (True, differs)
+    assert (bool(expected.difference(text)), expected.differs_beyond_fractions(text)) == (
+        True,
+        differs,
+    )

@@ -161,7 +161,7 @@ class ExpectedOutput:
         ]
 
     def differs_beyond_fractions(self, text: str) -> bool:
-        """A looser test too. A GPU's sums vary in their last digits, though a few runs may agree."""
+        """A looser test too: a GPU's sums vary in their last digits, even if a few runs agree."""
         masked = ExpectedOutput()
         for clean in self._texts:
             masked.learn(_FRACTION.sub("0.0", "\n".join(self._lines(clean))))
