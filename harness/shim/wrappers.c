@@ -53,8 +53,10 @@ static uint64_t explicit_stream(CUstream stream, bool per_thread) {
 }
 
 /* The only allocations that a real driver makes in about a microsecond. */
+// NOLINTBEGIN(readability-redundant-declaration): they add an attribute
 VL_HOT __typeof__(cuMemAllocAsync) cuMemAllocAsync, cuMemAllocAsync_ptsz;
 VL_HOT __typeof__(cuMemFreeAsync) cuMemFreeAsync, cuMemFreeAsync_ptsz;
+// NOLINTEND(readability-redundant-declaration)
 
 #pragma GCC diagnostic ignored "-Woverride-init" /* a row may name the device */
 #define VL_SYMBOL(symbol, is_per_thread, point_id, parameters, body, ...)                          \
