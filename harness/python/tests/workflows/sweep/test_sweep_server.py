@@ -66,6 +66,11 @@ def test_host_memory_that_grows_with_each_failed_request_is_a_leak(faulty_server
     assert faulty_server("host-once").outcomes == ["error"]
 
 
+def test_host_memory_that_was_freed_is_no_leak(faulty_server):
+    run = faulty_server("host-scratch")
+    assert (run.code, run.outcomes) == (0, ["error"]), run.stdout
+
+
 def test_a_worker_that_exits_behind_a_live_parent_is_a_crash(faulty_server, sim):
     run = faulty_server("exit")
     trial = run.result["trials"][0]
@@ -103,7 +108,7 @@ def test_what_a_failure_path_sets_up_once_is_only_a_warning(faulty_server):
     [
         ("segfault", "", ["respawn"], "crash", "by signal 11"),
         ("exit", "--mode both", ["respawn"], "crash", "1 worker died"),
-        ("exit-later", "", [], "crash", "1 worker died"),
+        ("exit-later", "", ["respawn"], "crash", "died, while the server lives on"),
         ("drop-cache-and-leak", "", [], "leak", "grows by 1 MiB each time"),
         ("hang", "--timeout 2", [], "hang", "deadline"),
         ("event", "", [], "leak", "grows by 1 event"),

@@ -5,6 +5,9 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+# Left to itself, glibc raises this threshold and then keeps large blocks that have been freed.
+EAGER_RELEASE = {"MALLOC_MMAP_THRESHOLD_": str(128 << 10)}
+
 _LEAST_GROWTH = 256 << 10  # a heap grows by less than this as it settles
 _BATCHES = (2, 4, 4)
 

@@ -18,6 +18,7 @@ from vramlab.trials import process_tree
 from vramlab.trials.background import KEPT_BYTES, Background, Output
 from vramlab.trials.session import Session
 from vramlab.trials.trial import Ending
+from vramlab.workflows.sweep.host_memory import EAGER_RELEASE
 from vramlab.workflows.sweep.settings import SweepSettings
 
 _POLL_SECONDS = 0.002
@@ -153,7 +154,7 @@ def started(settings: SweepSettings) -> Iterator[Server]:
     plan = settings.plan._replace(stacks=True, watch_crashes=True, tensors=True, explains=True)
     with Session(plan, settings.command) as session:
         try:
-            with Background(settings.command, session) as program:
+            with Background(settings.command, session, default_variables=EAGER_RELEASE) as program:
                 server = Server(program)
                 limit = serving.ready_timeout
                 server.await_pass("ready command", serving.ready, limit, limit)
