@@ -56,9 +56,8 @@ class Background:
         session: Session,
         stdin: str = os.devnull,
         merge_output: bool = False,
-        default_variables: dict[str, str] | None = None,
     ) -> None:
-        environment = (default_variables or {}) | session.environment(command[0])
+        environment = session.environment(command[0])
         self.session = session
         self.stdout, self.stderr = Output(), Output()
         (self._stdout, out), (self._stderr, err) = os.pipe(), os.pipe()

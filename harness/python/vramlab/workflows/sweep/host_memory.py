@@ -5,11 +5,16 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-# Left to itself, glibc raises this threshold and then keeps large blocks that have been freed.
-EAGER_RELEASE = {"MALLOC_MMAP_THRESHOLD_": str(128 << 10)}
+from vramlab.trials.session import Session
 
 _LEAST_GROWTH = 256 << 10  # a heap grows by less than this as it settles
 _BATCHES = (2, 4, 4)
+
+
+class ServerSession(Session):
+    def environment(self, program: str) -> dict[str, str]:
+        # Left to itself, glibc raises this threshold and then keeps large blocks that were freed.
+        return {"MALLOC_MMAP_THRESHOLD_": str(128 << 10)} | super().environment(program)
 
 
 def host_bytes(pids: Iterable[int]) -> int:

@@ -16,9 +16,8 @@ from vramlab.capture.reader import Capture
 from vramlab.errors import UnexercisedError
 from vramlab.trials import process_tree
 from vramlab.trials.background import KEPT_BYTES, Background, Output
-from vramlab.trials.session import Session
 from vramlab.trials.trial import Ending
-from vramlab.workflows.sweep.host_memory import EAGER_RELEASE
+from vramlab.workflows.sweep.host_memory import ServerSession
 from vramlab.workflows.sweep.settings import SweepSettings
 
 _POLL_SECONDS = 0.002
@@ -152,9 +151,9 @@ def started(settings: SweepSettings) -> Iterator[Server]:
     serving = settings.serving
     assert serving
     plan = settings.plan._replace(stacks=True, watch_crashes=True, tensors=True, explains=True)
-    with Session(plan, settings.command) as session:
+    with ServerSession(plan, settings.command) as session:
         try:
-            with Background(settings.command, session, default_variables=EAGER_RELEASE) as program:
+            with Background(settings.command, session) as program:
                 server = Server(program)
                 limit = serving.ready_timeout
                 server.await_pass("ready command", serving.ready, limit, limit)
