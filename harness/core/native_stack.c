@@ -14,8 +14,8 @@ enum { MOST_STEPS = 1 << 18 }; /* past these 16 MiB, new stacks are unwound ever
 
 typedef struct step {
     vl_interned entry;
-    const uintptr_t *_Atomic next_slot; /* NULL at the end of the stack */
-    struct step *_Atomic last_next;     /* spares the look-up while the same path is taken */
+    _Atomic uintptr_t next_slot;    /* less the walk's ceiling; 0 at the end of the stack */
+    struct step *_Atomic last_next; /* spares the look-up while the same path is taken */
     const struct step *previous;
     uintptr_t address;
     uint64_t hash; /* of the addresses up to this one */
@@ -23,6 +23,7 @@ typedef struct step {
 
 typedef struct walk {
     const uintptr_t *floor, *slots[VL_MOST_NATIVE_FRAMES];
+    uintptr_t ceiling;
     size_t count;
 } walk;
 
@@ -30,8 +31,23 @@ _Atomic uint64_t vl_unload_count;
 static vl_intern_set steps;
 static VL_THREAD_LOCAL const step *last_end; /* of the stack that was last hashed, if it is kept */
 static VL_THREAD_LOCAL bool crosses_signals;
+static VL_THREAD_LOCAL const void *outermost_frame;
 
-void vl_native_stack_cross_signals(void) { crosses_signals = true; }
+void vl_native_stack_cross_signals(void) {
+    crosses_signals = true;
+    outermost_frame = NULL;
+}
+
+const void *vl_native_stack_end_at(const void *frame) {
+    const void *earlier = outermost_frame;
+    outermost_frame = frame;
+    return earlier;
+}
+
+/* 0 for none, as when the thread has moved to another stack that lies higher. */
+static uintptr_t ceiling_over(const uintptr_t *floor) {
+    return (uintptr_t)floor < (uintptr_t)outermost_frame ? (uintptr_t)outermost_frame : 0;
+}
 
 static _Unwind_Reason_Code note_slot(struct _Unwind_Context *context, void *argument) {
     walk *found = argument;
@@ -39,6 +55,7 @@ static _Unwind_Reason_Code note_slot(struct _Unwind_Context *context, void *argu
     int interrupted = 0;
     const uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
     if (!found->count && slot < found->floor) return _URC_NO_REASON;
+    if (found->ceiling && (uintptr_t)slot >= found->ceiling) return _URC_END_OF_STACK;
     if (interrupted && crosses_signals) {
         static VL_THREAD_LOCAL uintptr_t stand_in;
         stand_in = address + 1; /* as a return address would be */
@@ -52,7 +69,7 @@ static _Unwind_Reason_Code note_slot(struct _Unwind_Context *context, void *argu
 }
 
 static const step *remember(uint64_t key, const step *previous, uintptr_t address, uint64_t hash,
-                            const uintptr_t *next_slot) {
+                            uintptr_t next_slot) {
     step *known = vl_intern_find(&steps, key);
     if (known) {
         known->next_slot = next_slot; /* a frame whose size varies has moved it */
@@ -67,18 +84,18 @@ static const step *remember(uint64_t key, const step *previous, uintptr_t addres
 
 __attribute__((noinline)) static uint64_t learn(const uintptr_t *floor, uint64_t key,
                                                 uint64_t hash) {
-    walk found = {.floor = floor};
+    walk found = {.floor = floor, .ceiling = ceiling_over(floor)};
     const step *at = NULL;
     uintptr_t address = 0;
     _Unwind_Backtrace(note_slot, &found);
     vl_process_lock();
     for (size_t i = 0; i < found.count; i++) {
-        at = remember(key, at, address, hash, found.slots[i]);
+        at = remember(key, at, address, hash, (uintptr_t)found.slots[i] - found.ceiling);
         address = *found.slots[i];
         key = vl_hash_step(key, address);
         hash = vl_hash_step(hash, address);
     }
-    last_end = remember(key, at, address, hash, NULL);
+    last_end = remember(key, at, address, hash, 0);
     vl_process_unlock();
     return hash;
 }
@@ -87,10 +104,11 @@ __attribute__((noinline)) static uint64_t learn(const uintptr_t *floor, uint64_t
 __attribute__((noinline, no_sanitize("address"))) uint64_t vl_native_stack_hash(void) {
     const uintptr_t *floor = __builtin_frame_address(0);
     uint64_t hash = vl_hash_step(1, vl_unload_count);
-    const uint64_t key = vl_hash_step(hash, (uintptr_t)floor);
+    const uintptr_t ceiling = ceiling_over(floor);
+    const uint64_t key = vl_hash_step(hash, (uintptr_t)floor - ceiling);
     for (step *known = vl_intern_find(&steps, key), *next = NULL; known; known = next) {
-        const uintptr_t *slot = known->next_slot;
-        if (!slot) return (last_end = known)->hash;
+        const uintptr_t offset = known->next_slot, *slot = (const uintptr_t *)(ceiling + offset);
+        if (!offset) return (last_end = known)->hash;
         next = known->last_next;
         if (next && next->address == *slot) continue;
         next = vl_intern_find(&steps, vl_hash_step(known->entry.key, *slot));
@@ -110,6 +128,7 @@ size_t vl_native_stack(uintptr_t addresses[VL_MOST_NATIVE_FRAMES]) {
         return count;
     }
     walk found = {.floor = __builtin_frame_address(0)};
+    found.ceiling = ceiling_over(found.floor);
     _Unwind_Backtrace(note_slot, &found);
     for (size_t i = 0; i < found.count; i++) addresses[i] = *found.slots[i];
     return found.count;

@@ -18,6 +18,10 @@ VL_API uint64_t vl_native_stack_hash(void);
 /* The stack that this thread has just hashed, innermost first; returns how many. */
 VL_API size_t vl_native_stack(uintptr_t addresses[VL_MOST_NATIVE_FRAMES]);
 
+/* From now on the thread's stacks leave out the callers of the live function that has this frame,
+ * or nothing if it is NULL. What is learnt then holds at any depth. Returns the earlier frame. */
+VL_API const void *vl_native_stack_end_at(const void *frame);
+
 /* From now on the thread's stacks go on past a signal's handler. For one that will never return. */
 void vl_native_stack_cross_signals(void);
 

@@ -7,7 +7,7 @@
 #include "origin.h"
 
 /* Returns the connection, or -1 with errno set. */
-int vl_question_open(void);
+VL_API int vl_question_open(void);
 
 /* Whether a frame of the origin fits a `stack=` glob: 1 or 0, or -1 until it has been asked. This
  * one may be called under a lock. */

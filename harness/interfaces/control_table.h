@@ -26,6 +26,8 @@ typedef struct vl_model_controls {
     void (*set_compute_capability)(int capability);
     void (*watch)(const vl_model_watcher *watcher);  /* which must last */
     void (*set_attribute)(int attribute, int value); /* a CUdevice_attribute, of every device */
+    /* Makes short-lived device memory cheaper, but the process's host memory then varies. */
+    void (*keep_spare_mappings)(void);
 } vl_model_controls;
 
 /* A program may be built against an older libvramlab.so, so these tables only grow. */

@@ -81,7 +81,9 @@ vl_status perform(step now) {
     set_operation(now.operation);
     note_progress();
     const bool had_turn = give_up_turn();
+    const void *outer_frame = vl_native_stack_end_at(__builtin_frame_address(0));
     now.status = call_catching(dispatch, &now, &now.error);
+    vl_native_stack_end_at(outer_frame);
     if (had_turn) take_turn();
     set_operation(0);
     note_progress();

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,7 +38,22 @@ static void *map_shared(int file, size_t bytes) {
     return mapped;
 }
 
-void *shared_with_children(size_t bytes) { return map_shared(-1, bytes); }
+/* Only a runner clears its own, and it has no more than these. */
+static struct iovec shared[16];
+static _Atomic size_t shared_count;
+
+void *shared_with_children(size_t bytes) {
+    void *mapped = map_shared(-1, bytes);
+    const size_t index = shared_count++;
+    if (index < VL_COUNT(shared)) shared[index] = (struct iovec){mapped, bytes};
+    return mapped;
+}
+
+bool clear_shared_memory(void) {
+    if (shared_count > VL_COUNT(shared)) return false;
+    for (size_t i = 0; i < shared_count; i++) memset(shared[i].iov_base, 0, shared[i].iov_len);
+    return true;
+}
 
 const char *in_session(const char *name) {
     static char path[PATH_MAX + 16];

@@ -76,6 +76,8 @@ const char *in_session(const char *name);
 _Noreturn void cannot_write_in_session(void);
 /* Zeroed, and never freed. */
 void *shared_with_children(size_t bytes);
+/* Zeroes all of that again, for the next case. Returns whether it could. */
+bool clear_shared_memory(void);
 
 /* Ends the process. The first verdict in its process tree stands, with the activity added to its
  * message. "fail", "crash" and "timeout" are findings, and those of one `kind` may be of one cause.

@@ -6,6 +6,7 @@
 #include "core/limit.h"
 #include "faults.h"
 #include "held_resources.h"
+#include "interfaces/control_table.h"
 #include "stream_holds.h"
 #include "subject.h"
 
@@ -78,6 +79,7 @@ void start_cuda(void) {
         MUST_WORK(cuInit(0));
         MUST_WORK(cuDeviceGetCount(&present));
         if (tested_device >= present) tested_device = 0;
+        if (model_controls()) model_controls()->keep_spare_mappings();
         start_device(home_device);
         start_device(tested_device);
     }

@@ -14,12 +14,14 @@ enum { FEW_REFUSALS = 50, MANY_REFUSALS = 100000, SHORT_MS = 300, LONG_MS = 5000
 
 call_log calls;
 vl_event first_fault, rejected_free;
+bool first_fault_was_in_background;
 const call_stack *rejected_free_stack;
 
 /* A subject may call CUDA from threads of its own. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static fault_plan plan;
 static uint64_t counted;
+static vl_point_set points_called; /* those that `calls.last` has, which is slow to clear whole */
 static _Atomic uint64_t fired;
 static unsigned current_operation;
 static bool has_started; /* until then, the subject may be loading a framework */
@@ -41,6 +43,7 @@ const char *call_text(const vl_event *event) {
 
 static void announce_first_fault(const vl_event *event, int error) {
     first_fault = *event;
+    first_fault_was_in_background = !thread_operation;
     note_first_fault(event);
     mark_trial();
     set_activity("call %llu, %s, was made to fail during %s with %s%s", (unsigned long long)counted,
@@ -102,6 +105,7 @@ static void after_call(const vl_event *event) {
     if (has_started && thread_operation & ~CREATE) the_outcome->operation = thread_operation;
     calls.made[event->point]++;
     calls.last[event->point] = *event;
+    points_called |= (vl_point_set)1 << event->point;
     calls.failures += event->result != 0;
     if (!event->result && vl_point_in(event->point, memory_points()))
         calls.acquired_bytes += event->bytes;
@@ -131,7 +135,10 @@ void watch_calls(void) {
 
 void reset_calls(void) {
     pthread_mutex_lock(&lock);
-    memset(&calls, 0, sizeof calls);
+    for (vl_point_set left = points_called; left; left &= left - 1)
+        calls.last[__builtin_ctzll(left)] = (vl_event){0};
+    points_called = 0;
+    memset(&calls, 0, offsetof(call_log, last));
     pthread_mutex_unlock(&lock);
 }
 

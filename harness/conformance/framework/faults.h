@@ -38,16 +38,18 @@ typedef struct fault_plan {
 typedef struct call_log {
     uint64_t made[VL_POINT_COUNT];
     uint64_t injected[VL_POINT_COUNT];
-    vl_event last[VL_POINT_COUNT];
     uint64_t acquired_bytes; /* of memory, by the calls that succeeded */
     uint64_t failures;       /* injected or not */
     bool card_was_full;      /* an allocation failed for want of room, not by injection */
     bool restore_refused;    /* a device call failed while the subject had switched device */
+    vl_event last[VL_POINT_COUNT];
 } call_log;
 
 extern call_log calls;
 /* The first call of the present plan that was made to fail; valid once faults_fired() > 0. */
 extern vl_event first_fault;
+/* It came from a thread of the subject's own, which may have been finishing an earlier free. */
+extern bool first_fault_was_in_background;
 /* A free that CUDA itself rejected, if `result` is not 0. */
 extern vl_event rejected_free;
 extern const call_stack *rejected_free_stack;

@@ -6,7 +6,6 @@
 #include "queues.h"
 
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -38,13 +37,13 @@ static bool may_go_on(void) {
 }
 
 void supervise(void (*run)(const char *id), const char *id) {
-    trials = shared_with_children(sizeof *trials);
+    if (!trials) trials = shared_with_children(sizeof *trials);
     for (unsigned restarts_left = is_simulated() ? MOST_RESTARTS : MOST_RESTARTS_ON_A_GPU;;) {
         const int status = fork_and_wait(run_whole_case, &(whole_case){run, id});
         if (!the_outcome->verdict[0] && !excuse_death(status)) record_death(status);
         const bool lacks_queues = !strcmp(the_outcome->verdict, LACKS_QUEUES);
         if (lacks_queues) keep_queues_apart();
-        if (!lacks_queues && !trials->was_excused && (!may_go_on() || !restarts_left--)) exit(0);
+        if (!lacks_queues && !trials->was_excused && (!may_go_on() || !restarts_left--)) return;
         const size_t made = trials->begun - (lacks_queues && trials->is_under_way);
         trials->made_earlier = vl_max(trials->made_earlier, made);
         trials->begun = 0;

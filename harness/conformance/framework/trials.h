@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 /* Runs the whole case in a child, as often as it takes. */
-_Noreturn void supervise(void (*run)(const char *id), const char *id);
+void supervise(void (*run)(const char *id), const char *id);
 
 /* Returns whether the trial called mark_trial(), now or when it was made. A case must make the same
  * trials each time, so those answers alone may decide which come next. With `isolated`, the trial

@@ -1,5 +1,6 @@
 """Whatever a subject does costs one verdict, and never gives a green one."""
 
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,6 +13,7 @@ TEMPLATE = """
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <fcntl.h>
 #include <new>
 #include <unistd.h>
 extern "C" void *take(size_t bytes, int, cudaStream_t) {
@@ -64,7 +66,7 @@ def test_a_misbehaving_subject_costs_one_verdict(
     sim, check_with, statement, verdict, message, code
 ):
     cases = ("--case", "alloc.basic.usable", "--case", "alloc.exit.live_blocks")
-    run = check_with(f"if (bytes == 1) {{ {statement}; }}", *cases, "--timeout", "1")
+    run = check_with(f"if (bytes == 1) {{ {statement}; }}", *cases, "--timeout", "1", "-j1")
     case = run.cases["alloc.basic.usable"]
     assert (run.code, case["verdict"]) == (code, verdict)
     assert run.cases["alloc.exit.live_blocks"]["verdict"] == "pass"
@@ -85,6 +87,56 @@ def test_a_daemon_that_a_subject_starts_does_not_outlive_the_check(sim, check_wi
     assert check_with(daemon, "--case", "alloc.basic.usable").code == 0
     state = Path(sim.folder / "daemon/stat")
     assert not state.exists() or ") Z" in state.read_text()
+
+
+ONE_AFTER_ANOTHER = "-j1", "--case=alloc.basic.usable", "--case=alloc.basic.size"
+
+
+def test_cases_share_a_runner_and_each_has_its_own_findings_and_output(check_with):
+    statement = 'printf("from %d of %d\\n", getpid(), getppid()); return malloc(bytes)'
+    cases = check_with(statement, *ONE_AFTER_ANOTHER).result["cases"]
+    said = [{*re.findall(r"from (\d+) of (\d+)", case["output"])} for case in cases]
+    [(first, runner)], [(second, next_runner)] = said
+    assert (first != second, runner) == (True, next_runner)
+    assert [[one["kind"] for one in case["findings"]] for case in cases] == [["unbacked"]] * 2
+
+
+@pytest.mark.parametrize(
+    "left_behind",
+    [
+        'if (!fork()) { while (access("second", F_OK)) usleep(999); _exit(creat("alive", 0600)); }',
+        "return malloc(bytes)",  # which leaves a finding
+        "cudaGraphicsUnregisterResource(0)",  # which leaves a note in the capture
+    ],
+)
+def test_what_one_case_leaves_does_not_reach_the_next(sim, check_with, left_behind):
+    statement = f"""
+        static bool is_first = access("first", F_OK);
+        if (!is_first) creat("second", 0600), usleep(10000);
+        if (is_first && access("first", F_OK)) {{ creat("first", 0600); {left_behind}; }}"""
+    second = check_with(statement, *ONE_AFTER_ANOTHER).result["cases"][1]
+    assert (second["verdict"], (sim.folder / "alive").exists()) == ("pass", False)
+
+
+def test_the_machine_that_one_case_sets_up_is_not_the_next_ones(sim, check_with):
+    statement = """
+        int count = 0;
+        cudaGetDeviceCount(&count);
+        dprintf(creat("devices", 0600), "%d", count)"""
+
+    def devices_at_last(*cases):
+        check_with(statement, "-j1", "--declare=multi_device", *(f"--case={one}" for one in cases))
+        return (sim.folder / "devices").read_text()
+
+    assert devices_at_last("alloc.device.placed") == "2"
+    assert devices_at_last("alloc.device.placed", "alloc.exit.live_blocks/") == "1"
+
+
+def test_a_runner_that_is_killed_does_not_repeat_its_last_verdict(check_with):
+    statement = """
+        static int once = access("first", F_OK) ? creat("first", 0600) : kill(0, SIGKILL)"""
+    cases = check_with(statement, *ONE_AFTER_ANOTHER).result["cases"]
+    assert [case["verdict"] for case in cases] == ["pass", "crash"]
 
 
 def test_a_copy_that_a_subject_forks_reaches_no_verdict(check_with):

@@ -5,9 +5,8 @@
 #include "core/gate.h"
 #include "core/ledger.h"
 #include "core/limit.h"
-#include "core/process.h"
+#include "test_session.h"
 
-#include <ftw.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
@@ -18,27 +17,13 @@
 #define LIMIT (64 * VL_MIB)
 enum { THREADS = 8, CONTEXT = 1 };
 
-static char directory[] = "/tmp/vramlab-test-XXXXXX";
 static const uint8_t uuid[VL_UUID_BYTES] = {1};
 
-static int start_session(__attribute__((unused)) void **state) {
+static int start_limited_session(void **state) {
     vl_error error;
-    vl_session *session =
-        mkdtemp(directory) ? vl_session_create(directory, NULL, "{}", &error) : NULL;
-    if (!session || vl_session_set(session, "limit", "64M", &error) ||
-        vl_process_attach(directory, &error))
-        return -1;
+    if (start_session(state) || vl_session_set(vl_the_session, "limit", "64M", &error)) return -1;
     vl_limit_add_device(0, uuid, 80 * VL_GIB);
     return 0;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
-    (void)status, (void)type, (void)place;
-    return remove(path);
-}
-
-static int end_session(__attribute__((unused)) void **state) {
-    return nftw(directory, remove_entry, 4, FTW_DEPTH);
 }
 
 static bool take(uint64_t address, uint64_t bytes) {
@@ -174,5 +159,5 @@ int main(void) {
         cmocka_unit_test(physical_memory_is_charged_until_its_last_name_goes),
         cmocka_unit_test(the_ledger_takes_under_200_bytes_for_a_live_block),
         cmocka_unit_test(a_tests_own_calls_shift_no_ordinals)};
-    return cmocka_run_group_tests(tests, start_session, end_session);
+    return cmocka_run_group_tests(tests, start_limited_session, end_session);
 }

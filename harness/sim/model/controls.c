@@ -69,6 +69,12 @@ static void set_compute_capability(int capability) {
     model_unlock(NULL);
 }
 
+static void keep_spare_mappings(void) {
+    model_lock();
+    keeps_spare_mappings = true;
+    model_unlock(NULL);
+}
+
 static void watch(const vl_model_watcher *chosen) {
     model_lock();
     watcher = chosen;
@@ -83,4 +89,4 @@ void note_race(const char *message) {
 const vl_model_controls model_controls = {
     hold_stream,   release_hold,           queue_work,
     set_placement, recycle_stream_handles, set_compute_capability,
-    watch,         set_attribute};
+    watch,         set_attribute,          keep_spare_mappings};

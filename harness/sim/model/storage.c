@@ -14,7 +14,17 @@
  */
 #define WRITABLE_STEP (8 * VL_MIB)
 
+/* A mapping is kept for later storage of its size, until so much of it has been written. */
+#define MOST_WRITTEN_IN_A_SPARE (512 * VL_KIB)
+
 uint64_t resident_bytes;
+bool keeps_spare_mappings;
+
+/* Zeroed. To map, fault in and unmap a few pages costs far more than to clear them. */
+static struct spare {
+    unsigned char *bytes;
+    uint64_t size, written;
+} spares[8];
 
 static storage *new_storage(void *bytes, uint64_t size) {
     storage *made = NEW(storage);
@@ -72,12 +82,40 @@ static uint64_t rest_of_tile(const storage *of, uint64_t offset) {
     return vl_min(TILE_BYTES - offset % TILE_BYTES, of->size - offset);
 }
 
+static void keep_as_spare(const storage *dying) {
+    static size_t kept;
+    struct spare *place = spares;
+    while (place < spares + VL_COUNT(spares) && place->bytes) place++;
+    if (place == spares + VL_COUNT(spares)) place = &spares[kept++ % VL_COUNT(spares)];
+    if (place->bytes) munmap(place->bytes, place->size);
+    *place = (struct spare){dying->bytes, dying->size, dying->written};
+}
+
+static unsigned char *new_bytes(storage *of) {
+    if (of->size < MAPPED_FROM) return model_allocate(of->size);
+    for (struct spare *next = spares; next < spares + VL_COUNT(spares); next++) {
+        const struct spare taken = *next;
+        if (taken.size != of->size) continue;
+        *next = (struct spare){0};
+        of->written = taken.written;
+        return taken.bytes;
+    }
+    return map_bytes(of->size, -1, of->size <= WRITABLE_STEP);
+}
+
 static void free_bytes(storage *dying) {
+    const bool is_spare = keeps_spare_mappings && dying->sparse && dying->bytes &&
+                          dying->size >= MAPPED_FROM && dying->size <= WRITABLE_STEP &&
+                          dying->written <= MOST_WRITTEN_IN_A_SPARE;
     for (uint64_t tile = 0; dying->bytes && dying->uniform && tile < dying->size;
          tile += TILE_BYTES) {
-        if (dying->uniform[tile / TILE_BYTES] < 0) resident_bytes -= rest_of_tile(dying, tile);
+        if (dying->uniform[tile / TILE_BYTES] >= 0) continue;
+        resident_bytes -= rest_of_tile(dying, tile);
+        if (is_spare) memset(dying->bytes + tile, 0, rest_of_tile(dying, tile));
     }
-    if (dying->file >= 0)
+    if (is_spare)
+        keep_as_spare(dying);
+    else if (dying->file >= 0)
         munmap(dying->states, SHARED_MAP_BYTES + dying->size);
     else if (dying->sparse && dying->size < MAPPED_FROM)
         free(dying->bytes);
@@ -146,9 +184,7 @@ static int16_t *tile_state(storage *of, uint64_t offset) {
 static unsigned char *resident(storage *of, uint64_t offset) {
     int byte = uniform_byte(of, offset);
     if (byte < 0) return of->bytes + offset;
-    if (!of->bytes)
-        of->bytes = of->size < MAPPED_FROM ? model_allocate(of->size)
-                                           : map_bytes(of->size, -1, of->size <= WRITABLE_STEP);
+    if (!of->bytes) of->bytes = new_bytes(of);
     if (!of->bytes) vl_model_out_of_memory();
     const uint64_t tile = offset - offset % TILE_BYTES, step = offset - offset % WRITABLE_STEP;
     const bool follows_a_real_tile = tile > step && uniform_byte(of, tile - 1) < 0;
@@ -156,6 +192,7 @@ static unsigned char *resident(storage *of, uint64_t offset) {
         mprotect(of->bytes + step, vl_min(WRITABLE_STEP, of->size - step), PROT_READ | PROT_WRITE))
         vl_model_out_of_memory();
     resident_bytes += rest_of_tile(of, tile);
+    of->written += TILE_BYTES;
     if (byte) memset(of->bytes + tile, byte, rest_of_tile(of, tile));
     *tile_state(of, offset) = -1;
     return of->bytes + offset;

@@ -11,6 +11,7 @@ typedef struct storage {
     /* For each tile of sparse storage, the byte that fills it, or -1 once it is in `bytes`. NULL
      * while all is zero, and for storage that is not sparse. */
     int16_t *uniform;
+    uint64_t written; /* at most so much of `bytes` has been touched, by any owner */
     bool sparse, borrowed;
     int file; /* -1 unless it is shared with other processes */
     unsigned references;
@@ -20,6 +21,7 @@ typedef struct storage {
 
 /* The host memory that sparse storage has taken. */
 extern uint64_t resident_bytes;
+extern bool keeps_spare_mappings;
 
 static inline bool storage_is_on_host(const storage *of) { return !of->sparse && of->file < 0; }
 

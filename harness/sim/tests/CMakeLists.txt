@@ -11,7 +11,7 @@ set_target_properties(test_model PROPERTIES INSTALL_RPATH ${VRAMLAB_NATIVE_DIR}/
 
 add_session_test(sim.test_model run --backend sim --devices 2 --fail-on leak -- $<TARGET_FILE:test_model>)
 add_executable(test_values test_values.c)
-target_link_libraries(test_values PRIVATE internal_headers cuda_runtime model vramlab ${CMOCKA_LIBRARY})
+target_link_libraries(test_values PRIVATE internal_headers cuda_runtime shim model vramlab ${CMOCKA_LIBRARY})
 set_target_properties(test_values PROPERTIES INSTALL_RPATH ${VRAMLAB_NATIVE_DIR}/lib)
 
 add_session_test(sim.test_values run --backend sim --fail-on leak -- $<TARGET_FILE:test_values>)

@@ -1,6 +1,7 @@
 /* The states of device bytes. Nothing here lets an uncomputed byte reach the host. */
 #include "base/util.h"
 #include "core/tests/testing.h"
+#include "interfaces/control_table.h"
 #include "interfaces/operators.h"
 
 #include <cuda_runtime_api.h>
@@ -120,8 +121,43 @@ TEST(discarded_and_repeated_bytes_take_no_host_memory) {
     OK(cudaFree(pointer(block)));
 }
 
+/* Each block is new, though its host memory may have held an earlier one. */
+TEST(sparse_storage_holds_what_an_array_would) {
+    enum { BYTES = 2 * VL_MIB, HALF = BYTES / 2 };
+    static unsigned char expected[BYTES], found[BYTES];
+    vl_shim_controls()->model->keep_spare_mappings();
+    for (uint64_t seed = 1, life = 0; life < 40; life++) {
+        const uint64_t block = allocate(BYTES);
+        OK(cudaMemset(pointer(block), 0, BYTES));
+        memset(expected, 0, BYTES);
+        for (int step = 0; step < 12; step++) {
+            /* Ranges start and end on, or just beside, the bounds of any likely tile. */
+            const uint64_t to = vl_random(&seed) % 24 * 4096 + vl_random(&seed) % 3;
+            const uint64_t bytes = vl_random(&seed) % 16 * 4096 + vl_random(&seed) % 3;
+            const uint64_t half = vl_random(&seed) % 2 * HALF, choice = vl_random(&seed) % 4;
+            unsigned char *start = expected + half + to;
+            if (choice < 2) {
+                memset(start, (int)(choice * step), bytes);
+                OK(cudaMemset(pointer(block + half + to), (int)(choice * step), bytes));
+            } else if (choice == 2) {
+                for (uint64_t i = 0; i < bytes; i++) start[i] = (unsigned char)(i % 251 + step);
+                OK(cudaMemcpy(pointer(block + half + to), start, bytes, cudaMemcpyDefault));
+            } else {
+                const uint64_t from = HALF - half + vl_random(&seed) % 24 * 4096;
+                memcpy(start, expected + from, bytes);
+                OK(cudaMemcpy(pointer(block + half + to), pointer(block + from), bytes,
+                              cudaMemcpyDefault));
+            }
+        }
+        OK(cudaMemcpy(found, pointer(block), BYTES, cudaMemcpyDefault));
+        assert_int_equal(memcmp(found, expected, BYTES), 0);
+        OK(cudaFree(pointer(block)));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sparse_storage_holds_what_an_array_would),
         cmocka_unit_test(states_follow_marks_copies_and_memsets_byte_for_byte),
         cmocka_unit_test(a_library_call_computes_unless_it_is_large_or_its_input_is_uncomputed),
         cmocka_unit_test(captured_and_held_work_runs_later_and_in_order),

@@ -59,7 +59,9 @@ static void expect_nothing_left(const char *when, void (*scenario)(void)) {
     /* A bare subject's release empties its cache; it may keep the streams and such that it made. */
     const held_resources allowed =
         is_process_wide() ? handles_of(*left_by_clean_run()) : (held_resources){0};
-    if (faults_fired() && vl_point_in(first_fault.point, GIVE_BACK_POINTS)) return;
+    const vl_point_set excused =
+        first_fault_was_in_background ? NEEDED_TO_CLEAN_UP : GIVE_BACK_POINTS;
+    if (faults_fired() && vl_point_in(first_fault.point, excused)) return;
     const held_resources held = held_after_reuse(&allowed, scenario);
     CHECK_NO_EXCESS(&held, &allowed, "%s, %s was never given back to CUDA or the host%s", when,
                     excess,

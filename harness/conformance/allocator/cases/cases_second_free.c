@@ -1,6 +1,7 @@
 /* A block that is freed twice. The subject may refuse that, or end the process. */
 #include "conformance/allocator/fault_sweep.h"
 #include "conformance/allocator/slabs.h"
+#include "conformance/framework/threads.h"
 
 enum { KEEPS_NEIGHBOURS, FREES_ALL, FREES_ONE_BETWEEN, ARRANGEMENTS };
 
@@ -31,13 +32,16 @@ static void free_twice(const void *argument) {
     if (now->arrangement != KEEPS_NEIGHBOURS) free_block(three[0]);
     if (now->arrangement == FREES_ALL) free_block(three[2]);
     synchronize();
+    let_threads_rest(); /* a subject may free on a thread of its own */
 
     set_activity("a block of %s had been freed twice; if its contract leaves that undefined, use "
                  "--declare excludes=second_free",
                  size_text(now->bytes));
     tolerate(ANY_DEATH);
     fixture.unchecked = true;
-    const bool was_noticed = perform(again) != VL_OK || calls_made(GIVE_BACK_POINTS);
+    const bool was_refused = perform(again) != VL_OK;
+    let_threads_rest();
+    const bool was_noticed = was_refused || calls_made(GIVE_BACK_POINTS);
     fixture.unchecked = false;
     if (was_noticed == now->when_noticed) {
         tolerate(DELIBERATE_DEATH);

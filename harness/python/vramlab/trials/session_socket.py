@@ -25,7 +25,7 @@ class SessionSocket:
         self._own_code = own_code
         self._listener = Line(_socket.AF_UNIX, _socket.SOCK_STREAM | _socket.SOCK_NONBLOCK)
         self.answering_seconds = 0.0  # our time, which deadlines leave out
-        self.stopped: tuple[Line, bytes] | None = None  # a process that waits to be copied
+        self.stopped: tuple[Line, bytes] | None = None  # a process that waits for its next order
         self.on_order: Callable[[Line, bytes], bytes] | None = None  # from `vramlab ctl`
 
     def listen(self, directory: Path) -> None:

@@ -37,8 +37,6 @@ class Repeated(NamedTuple):
 @functools.cache
 def _core() -> ctypes.CDLL:
     core, pointer, number = native.core(), ctypes.c_void_p, ctypes.c_uint64
-    core.vl_session_bytes.restype = ctypes.c_size_t
-    core.vl_session_save.argtypes = core.vl_session_restore.argtypes = [pointer, pointer]
     core.vl_session_replace_rules.argtypes = [pointer, pointer, number, number, pointer]
     core.vl_session_reset_lock.argtypes = [pointer]
     core.vl_session_set_stop.argtypes = [pointer, number]

@@ -1,4 +1,4 @@
-"""One conformance case, run in a process and a session of its own."""
+"""One conformance case, run in a process of its own, and what came of it."""
 
 import os
 import threading
@@ -19,10 +19,10 @@ from vramlab.subjects.subject import Subject
 from vramlab.trials.trial import Ending
 from vramlab.workflows.check import search_record
 from vramlab.workflows.check.baseline import Baseline
-from vramlab.workflows.check.case_process import Patience, overdue, run_case
 from vramlab.workflows.check.evidence import CaseEvidence, EvidenceSession
 from vramlab.workflows.check.findings import RawFinding, read_findings
-from vramlab.workflows.check.sanitized import SubjectSession, is_sanitized, sanitizer_findings
+from vramlab.workflows.check.runners import Patience, Runners, Setup, overdue
+from vramlab.workflows.check.sanitized import is_sanitized, sanitizer_findings
 
 _LOAD_SECONDS = 60
 _MOST_WAITS = 100  # how often one case may run the subject out of memory
@@ -42,6 +42,7 @@ class CheckSettings(NamedTuple):
     counts: Path | None = None
     search: search_record.Search = search_record.Search()
     cancelled: threading.Event = threading.Event()
+    runners: Runners = Runners()
 
     @property
     def case_seconds(self) -> float:
@@ -123,33 +124,17 @@ def ask_runner(
     seconds: float,
     order: search_record.Order | None = None,
 ) -> CaseOutcome:
-    symbols = (*subject.symbols, "", "", "")[:3]
-    suffix = "" if subject.kind == "allocator" else f"-{subject.kind}"
-    runner = str(native.directory() / f"bin/vramlab-case{suffix}")
-    command = [
-        runner,
-        task,
-        str(subject.library),
-        *symbols,
-        settings.declarations,
-        *subject.options,
-        *settings.options,
-        *subject.framework,
-    ]
-    plan = settings.plan._replace(needs_runtime=subject.needs_runtime)
-    with (
-        EvidenceSession(plan, command, subject.library, settings.counts)
-        if settings.counts
-        else SubjectSession(plan, command, subject.library)
-    ) as session:
+    setup = Setup(subject, settings.plan, settings.declarations, settings.options, settings.counts)
+    with settings.runners.lend(setup) as runner:
+        session = runner.session
         if order:
             search_record.write(session.directory, order)
         # A search times its own moves, and a user's --timeout may be for a subject that is slow.
         patience = Patience(seconds, None) if order or settings.timeout else Patience(seconds)
-        ending, output = run_case(command, session, patience, settings.cancelled)
+        ending, output = runner.run(task, patience, settings.cancelled)
         played = search_record.read(session.directory) if order else None
         capture, status = session.read_capture(), session.status()
-        outcome, description = session.directory / "outcome", session.directory / "description"
+        outcome, description = runner.outcome, session.directory / "description"
         if not outcome.exists():
             raise UnexercisedError(f"the case runner did not start: it {ending}. {ending.output}")
         content = outcome.read_bytes().ljust(layouts.CASE_OUTCOME.size, b"\0")

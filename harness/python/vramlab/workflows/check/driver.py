@@ -40,6 +40,7 @@ from vramlab.workflows.check.case_runner import (
     repro,
 )
 from vramlab.workflows.check.evidence import CaseEvidence, hash_file
+from vramlab.workflows.check.runners import Runners
 
 _SPARE_JOBS = 4
 
@@ -150,7 +151,8 @@ def _longest_first(cases: list[Case], subjects: list[Subject]) -> list[Case]:
     """Of each subject, so that no core stands idle while a long case that began last goes on."""
 
     def place(case: Case) -> tuple[int, bool]:
-        is_long = search_record.is_search(case.id) or "threads" in case.needs
+        has_threads = "threads" in case.needs or "limit" in case.needs  # they race for a limit
+        is_long = search_record.is_search(case.id) or has_threads
         return subjects.index(case.subject), not is_long
 
     return sorted(cases, key=place)
@@ -215,9 +217,9 @@ def _usual_jobs(subjects: list[Subject], settings: CheckSettings) -> int:
     if not settings.plan.backend.simulated:
         return 1  # cases that share a real card could starve each other of memory
     cores = len(os.sched_getaffinity(0))
-    # Cases of threads mostly wait for them. A framework's cases mostly load it, against a deadline.
+    # Many cases wait, for threads or for memory. Those of a framework load it, against a deadline.
     is_heavy = any(subject.framework or subject.brings_runtime for subject in subjects)
-    return cores if is_heavy or settings.search.budget else cores + min(cores, _SPARE_JOBS)
+    return cores if is_heavy or settings.search.budget else cores + min(2 * cores, _SPARE_JOBS)
 
 
 def check(
@@ -227,9 +229,9 @@ def check(
 ) -> CheckResult:
     """`on_case` sees each case's result, in order, as soon as there is one."""
     process_tree.adopt_orphans()
-    settings = settings._replace(cancelled=threading.Event())
     header = new_header(settings.plan.backend)
     jobs = settings.jobs or _usual_jobs(subjects, settings)
+    settings = settings._replace(cancelled=threading.Event(), runners=Runners(most_idle=jobs))
     pool = ThreadPoolExecutor(jobs)
     rows, answers = [], []
     try:
@@ -257,6 +259,7 @@ def check(
     finally:
         settings.cancelled.set()
         pool.shutdown(wait=False, cancel_futures=True)
+        settings.runners.close()
         process_tree.end_descendants()
         pool.shutdown()
 

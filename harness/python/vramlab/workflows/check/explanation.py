@@ -9,6 +9,7 @@ from vramlab.capture import symbols
 from vramlab.capture.stacks import Frame
 from vramlab.results.causes import cause_of, joined_causes
 from vramlab.results.check import CaseFinding, TitledStack
+from vramlab.results.rows import StackFrame
 from vramlab.workflows.check.call_sites import RUNTIME_FUNCTION, is_cuda
 from vramlab.workflows.check.evidence import is_harness, is_system
 from vramlab.workflows.check.findings import Address, RawFinding, RawStack
@@ -39,7 +40,7 @@ def _is_borrowed(frame: Frame) -> bool:
 
 
 @functools.cache
-def _frames(addresses: tuple[Address, ...]) -> list[Frame]:
+def _frames(addresses: tuple[Address, ...]) -> list[StackFrame]:
     frames = [
         Frame(*symbol, library, address)
         for library, address in addresses
@@ -52,12 +53,13 @@ def _frames(addresses: tuple[Address, ...]) -> list[Frame]:
     in_runtime = [not frame.line and RUNTIME_FUNCTION.match(frame.function) for frame in frames]
     frames = frames[max((i + 1 for i, is_in in enumerate(in_runtime) if is_in), default=0) :]
     # With no lines, code that was inlined into a wrapper goes by the wrapper's name.
-    return [frame for frame in frames if not _is_borrowed(frame)] or frames[:1]
+    frames = [frame for frame in frames if not _is_borrowed(frame)] or frames[:1]
+    return [frame.as_row(own=True) for frame in frames[:_MOST_FRAMES]]
 
 
 def _titled(finding: RawFinding, roles: Sequence[str], most: int) -> list[TitledStack]:
     return [
-        {"title": stack.title, "frames": [frame.as_row(own=True) for frame in frames[:most]]}
+        {"title": stack.title, "frames": frames[:most]}
         for stack in finding.stacks
         if stack.role in roles and ((frames := _frames(stack.addresses)) or stack.role == "call")
     ]

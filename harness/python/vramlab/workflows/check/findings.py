@@ -29,6 +29,7 @@ def read_findings(session: Path) -> tuple[list[RawFinding], tuple[RawStack, ...]
         return [], ()
     found: list[RawFinding] = []
     stacks: list[RawStack] = []
+    ours = f"{session}/"
     for record in records:
         role, *fields = record.split("\x1f")
         if role == "finding":
@@ -40,7 +41,7 @@ def read_findings(session: Path) -> tuple[list[RawFinding], tuple[RawStack, ...]
         addresses = (
             (library, int(address))
             for library, address in zip(fields[1::2], fields[2::2], strict=False)
-            if address.isdecimal() and library and not library.startswith(f"{session}/")
+            if address.isdecimal() and library and not library.startswith(ours)
         )
         stacks.append(RawStack(role, fields[0], tuple(addresses)))
     return found, tuple(stacks)
