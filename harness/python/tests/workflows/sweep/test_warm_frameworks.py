@@ -54,5 +54,5 @@ def test_real_jobs_agree_trial_by_trial(vramlab, root, job):
     options = {"env": {"PYTHONPATH": str(root / "fixtures/models")}}
     warm = vramlab.sweep("--per-site", sys.executable, "-Bc", script, **options)
     assert warm.result["forked"], warm.result.get("why_cold")
-    cold = vramlab.sweep("--per-site --cold", sys.executable, "-Bc", script, **options)
+    cold = vramlab.sweep("--per-site --cold -j2", sys.executable, "-Bc", script, **options)
     assert rows(warm) == rows(cold)
