@@ -85,6 +85,19 @@ CUresult cuStreamWaitEvent(CUstream stream_handle, CUevent handle, unsigned flag
     return CUDA_SUCCESS;
 }
 
+void run_event_node(stream *on, CUevent handle, bool records) {
+    event *found = object_of(HANDLE_EVENT, handle);
+    if (!found) return;
+    if (records) {
+        forget_record(found);
+        found->recorded_ns = vl_now_ns();
+        mark_stream(on);
+        clock_join(&found->after, &on->after);
+    } else {
+        clock_join(&on->after, &found->after);
+    }
+}
+
 static CUresult check_askable(const event *asked) {
     return asked->captured ? refuse_captured_event(asked->captured) : forbid_unless_relaxed();
 }

@@ -158,18 +158,6 @@ static unsigned decide(const graph_run *run, const node *conditional) {
     return conditional->conditional_type == CU_GRAPH_COND_TYPE_SWITCH ? value : !value;
 }
 
-static void use_event(const graph_run *run, const node *user) {
-    CUstream handle = run->stream == run->stream->context->legacy_stream ? CU_STREAM_LEGACY
-                      : run->stream->thread                              ? CU_STREAM_PER_THREAD
-                                                                         : run->stream->handle;
-    model_unlock(NULL);
-    if (user->type == CU_GRAPH_NODE_TYPE_EVENT_RECORD)
-        cuEventRecord(user->event, handle);
-    else
-        cuStreamWaitEvent(handle, user->event, 0);
-    model_lock();
-}
-
 static void run_work(stream *on, const node *next) {
     if (next->is_disabled || next->work.kind == WORK_NOTHING) return;
     if (next->work.kind >= WORK_ALLOCATE)
@@ -178,19 +166,31 @@ static void run_work(stream *on, const node *next) {
         report_dangling(&next->work);
 }
 
-/* Events, conditions and a framework's operators need the launch's own stream. */
-static bool can_branch(const graph *executable) {
-    bool is_chain = true;
-    for (size_t i = 0; i < executable->count; i++) {
+static bool is_chain(const graph *executable) {
+    for (size_t i = 1; i < executable->count; i++) {
         const node *each = executable->nodes[i];
-        bool follows_last = i == 0;
-        if (each->event || each->child_count || each->work.in_operator) return false;
+        bool follows_last = false;
         for (size_t edge = 0; edge < each->after_count; edge++)
             follows_last |= each->after[edge]->index + 1 == i;
-        is_chain &= follows_last;
+        if (!follows_last) return false;
     }
-    return !is_chain;
+    return true;
 }
+
+// NOLINTBEGIN(misc-no-recursion): as above.
+/* A framework's operators need the launch's own stream. */
+static bool holds_operators(const graph *executable) {
+    for (size_t i = 0; i < executable->count; i++) {
+        const node *each = executable->nodes[i];
+        if (each->work.in_operator) return true;
+        for (unsigned child = 0; child < each->child_count; child++) {
+            if (holds_operators(each->children[child])) return true;
+        }
+    }
+    return false;
+}
+
+static void run_node(const graph_run *run, const node *next);
 
 typedef struct issued_node {
     unsigned branch;
@@ -200,7 +200,8 @@ typedef struct issued_node {
 
 /* A branch is a stream of its own, so that races between branches are found. Branches past the last
  * share streams, which can hide a race but not invent one. */
-static void run_branches(stream *trunk, const graph *executable) {
+static void run_branches(const graph_run *run, const graph *executable) {
+    stream *trunk = run->stream;
     issued_node *issued = model_allocate(executable->count * sizeof *issued);
     unsigned branches = 0;
     mark_stream(trunk);
@@ -217,7 +218,7 @@ static void run_branches(stream *trunk, const graph *executable) {
         if (!next->after_count) clock_join(&on->after, &trunk->after);
         for (size_t edge = 0; edge < next->after_count; edge++)
             clock_join(&on->after, &issued[next->after[edge]->index].end);
-        run_work(on, next);
+        run_node(&(graph_run){on, run->skipped_before}, next);
         clock_join(&issued[i].end, &on->after);
     }
     for (unsigned i = 0; i < vl_min(branches, MOST_BRANCHES); i++)
@@ -227,7 +228,6 @@ static void run_branches(stream *trunk, const graph *executable) {
     mark_stream(trunk);
 }
 
-// NOLINTBEGIN(misc-no-recursion): as above.
 static void reset_conditions(const graph *in) {
     for (size_t i = 0; i < in->count; i++) {
         condition *used = in->nodes[i]->condition;
@@ -250,22 +250,22 @@ static void run_conditional(const graph_run *run, const node *conditional) {
     }
 }
 
+static void run_node(const graph_run *run, const node *next) {
+    if (next->condition)
+        run_conditional(run, next);
+    else if (next->child_count)
+        run_nodes(run, next->children[0]);
+    else if (next->event)
+        run_event_node(run->stream, next->event, next->type == CU_GRAPH_NODE_TYPE_EVENT_RECORD);
+    else
+        run_work(run->stream, next);
+}
+
 static void run_nodes(const graph_run *run, const graph *executable) {
-    if (can_branch(executable)) {
-        run_branches(run->stream, executable);
-        return;
-    }
-    for (size_t i = 0; i < executable->count; i++) {
-        const node *next = executable->nodes[i];
-        if (next->condition)
-            run_conditional(run, next);
-        else if (next->child_count)
-            run_nodes(run, next->children[0]);
-        else if (next->event)
-            use_event(run, next);
-        else
-            run_work(run->stream, next);
-    }
+    if (!is_chain(executable) && !holds_operators(executable))
+        run_branches(run, executable);
+    else
+        for (size_t i = 0; i < executable->count; i++) run_node(run, executable->nodes[i]);
 }
 // NOLINTEND(misc-no-recursion)
 

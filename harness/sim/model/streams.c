@@ -26,16 +26,20 @@ static stream *new_stream(context *owner, CUstream handle, unsigned flags, int p
     return owner->streams = made;
 }
 
-static void free_stream(stream *freed) {
-    *(freed->previous ? &freed->previous->next : &freed->context->streams) = freed->next;
-    if (freed->next) freed->next->previous = freed->previous;
+// NOLINTNEXTLINE(misc-no-recursion): branches nest only as deeply as the program's graphs do.
+static void forget_order(stream *freed) {
     for (unsigned i = 0; freed->branches && i < MOST_BRANCHES; i++) {
-        if (freed->branches[i].lane) close_lane(freed->branches[i].lane);
-        clock_clear(&freed->branches[i].after);
+        if (freed->branches[i].lane) forget_order(&freed->branches[i]);
     }
     free(freed->branches);
     close_lane(freed->lane);
     clock_clear(&freed->after);
+}
+
+static void free_stream(stream *freed) {
+    *(freed->previous ? &freed->previous->next : &freed->context->streams) = freed->next;
+    if (freed->next) freed->next->previous = freed->previous;
+    forget_order(freed);
     free(freed);
 }
 

@@ -116,6 +116,9 @@ bool is_held(const clock_set *after);
 /* A short-lived thread, for the program's own function. */
 pthread_t start_model_thread(void *(*body)(void *), void *argument);
 
+/* events.c. A graph's node that records the event, or else waits for it. */
+void run_event_node(stream *on, CUevent handle, bool records);
+
 /* kernel_services.c. Writes what kernels have printed. */
 void flush_device_output(void);
 

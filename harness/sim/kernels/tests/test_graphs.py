@@ -108,6 +108,49 @@ def test_memory_copy_host_event_and_child_nodes(shown):
     assert shown(MEMORY + body) == [1, 1, 5, 84, 84, 4, 1]
 
 
+ADDS = "OK(cudaGraphAddKernelNode(&n[{}], {}, 0, 0, ADD(a, 1)));"
+# Each puts, as n[1], a branch that uses the cell, and that n[0] is not yet ordered with.
+BRANCHES = {
+    "child": f"""cudaGraph_t child; OK(cudaGraphCreate(&child, 0)); {ADDS.format(2, "child")}
+        OK(cudaGraphAddChildGraphNode(&n[1], graph, 0, 0, child));""",
+    "beside_an_event": f"""cudaEvent_t event; OK(cudaEventCreate(&event)); {ADDS.format(1, "graph")}
+        OK(cudaGraphAddEventRecordNode(&n[2], graph, n, 1, event));""",
+    "conditional": f"""cudaGraphConditionalHandle handle;
+        OK(cudaGraphConditionalHandleCreate(&handle, graph, 1, cudaGraphCondAssignDefault));
+        struct cudaGraphNodeParams choice = {{cudaGraphNodeTypeConditional, .conditional =
+            {{handle, cudaGraphCondTypeIf, 1}}}};
+        OK(cudaGraphAddNode(&n[1], graph, 0, 0, 0, &choice));
+        {ADDS.format(2, "choice.conditional.phGraph_out[0]")}""",
+}
+
+
+@pytest.mark.parametrize("branch", BRANCHES)
+@pytest.mark.parametrize("is_ordered", [False, True])
+def test_a_missing_edge_is_a_race_whatever_nodes_the_graph_has(sim, program, branch, is_ordered):
+    edge = "OK(cudaGraphAddDependencies(graph, n, n + 1, 0, 1));" * is_ordered
+    body = f"""start(); cudaGraphNode_t n[4]; OK(cudaMalloc(&a, 4)); OK(cudaMemset(a, 0, 4));
+        {ADDS.format(0, "graph")} {BRANCHES[branch]} {edge}
+        OK(cudaGraphAddEmptyNode(&n[3], graph, 0, 0)); run(graph); again();
+        OK(cudaStreamDestroy(stream));"""
+    run = sim.run("", program(body, BEFORE))
+    kinds = {finding["kind"] for finding in run.result["findings"]}
+    assert (run.code, kinds) == ((0, set()) if is_ordered else (1, {"race"})), run.stderr
+
+
+@pytest.mark.parametrize(("after", "code"), [("n", 0), ("n + 1", 1)])
+def test_an_event_node_orders_only_what_it_depends_on(sim, program, after, code):
+    body = f"""start(); cudaGraphNode_t n[3]; cudaEvent_t event; cudaStream_t other;
+        OK(cudaEventCreate(&event)); OK(cudaStreamCreate(&other));
+        OK(cudaMalloc(&a, 4)); OK(cudaMemset(a, 0, 4)); {ADDS.format(0, "graph")}
+        OK(cudaGraphAddEmptyNode(&n[1], graph, 0, 0));
+        OK(cudaGraphAddEventRecordNode(&n[2], graph, {after}, 1, event));
+        OK(cudaGraphInstantiate(&executable, graph, 0)); OK(cudaGraphLaunch(executable, stream));
+        OK(cudaStreamWaitEvent(other, event, 0)); OK(cudaMemsetAsync(a, 0, 4, other));
+        OK(cudaDeviceSynchronize());"""
+    run = sim.run("", program(body, BEFORE))
+    assert run.code == code, run.stderr
+
+
 def test_a_kernel_after_its_graphs_free_is_a_finding(sim, program):
     late = "OK(cudaGraphAddKernelNode(&n[5], graph, n + 4, 1, ADD(made.dptr, 1))); run(graph);"
     run = sim.run("", program(f"start(); cudaGraphNode_t n[6]; {MEMORY} {late}", BEFORE))
