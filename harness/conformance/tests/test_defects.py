@@ -129,6 +129,21 @@ def test_a_defect_of_order_is_caught_on_a_gpu(gpu, build, defect):
     assert run.cases[defect.case]["verdict"] in ("fail", "crash"), run.stdout
 
 
+@pytest.mark.parametrize("is_sound", [True, False])
+def test_a_users_single_queue_changes_no_verdict(gpu, build, is_sound):
+    """With one hardware queue, a stream that is held would hold up the one that should race it."""
+    defect = next(
+        one
+        for one in ordering.DEFECTS
+        if (one.source, one.case) == (STREAMS, "alloc.stream.cross_reuse")
+        and one.name not in SEEN_ONLY_BY_THE_SIMULATOR
+    )
+    subject = build(STREAMS, None if is_sound else defect.patch)
+    one_queue = {"CUDA_DEVICE_MAX_CONNECTIONS": "1"}
+    run = gpu.check("allocator", subject, "--case", exactly(defect.case), env=one_queue)
+    assert run.cases[defect.case]["verdict"] == ("pass" if is_sound else "fail"), run.stdout
+
+
 def not_passed(run):
     cases = run.result["cases"]
     return {

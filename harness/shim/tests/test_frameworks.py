@@ -22,10 +22,7 @@ def test_thrust_built_with_plain_nvcc_runs_out_and_recovers(vramlab, root, tmp_p
     assert (run.code, run.lines) == (0, ["bad_alloc after 16 vectors", "recovered with 42"]), (
         run.stderr
     )
-    assert (run.result["kernels_skipped"] > 16) == (vramlab.backend == "sim")
-    assert (f"{run.result['kernels_skipped']} kernel launches skipped" in run.stderr) == (
-        vramlab.backend == "sim"
-    )
+    assert run.result["kernels_skipped"] == 0
 
     # Neither the static runtime nor Thrust is the site, with debug information or without.
     subprocess.run(["strip", "--strip-debug", tmp_path / "thrust"], check=True)
