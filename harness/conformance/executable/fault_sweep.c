@@ -40,6 +40,7 @@ bool end_faults(void) {
 
 static bool run_trial(void (*trial)(void)) {
     has_fired = false;
+    the_outcome->trials++;
     set_activity("%s", "");
     trial();
     return has_fired;

@@ -160,7 +160,7 @@ int fork_and_wait(void (*body)(const void *argument), const void *argument) {
     if (child == 0) {
         the_outcome->watchdog = the_outcome->operation = the_outcome->holds = 0;
         the_outcome->process = (uint64_t)getpid();
-        the_outcome->progress++;
+        the_outcome->trials++;
         body(argument);
         *child_ran_to_end = true;
         exit(0);

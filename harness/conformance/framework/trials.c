@@ -59,6 +59,7 @@ bool run_trial(void (*body)(const void *argument), const void *argument, bool is
     const size_t index = trials->begun++;
     if (index < trials->made_earlier) return trials->marks[index];
     trials->is_under_way = true;
+    the_outcome->trials++;
     if (isolated)
         run_isolated(body, argument);
     else

@@ -1,6 +1,8 @@
 """Whatever a subject does costs one verdict, and never gives a green one."""
 
 import re
+import shlex
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -77,6 +79,30 @@ def test_a_misbehaving_subject_costs_one_verdict(
     )
     assert message in reported.text
     assert "\x1b" not in run.stdout
+
+
+WITH_A_SHORT_DEFAULT_DEADLINE = """
+import runpy
+from vramlab.workflows.check.case_runner import CheckSettings
+CheckSettings.case_seconds = property(lambda settings: settings.timeout or 3)
+runpy.run_module("vramlab", run_name="__main__")"""
+
+
+@pytest.mark.parametrize(
+    ("statement", "flags", "verdict"),
+    [
+        ("static int once = usleep(200000)", [], "pass"),
+        ("static int once = usleep(200000)", ["--timeout=3"], "timeout"),
+        ("for (;;) usleep(1000), cudaFree(0), cudaGetLastError()", [], "timeout"),
+    ],
+)
+def test_the_default_deadline_is_for_each_trial(sim, compile_source, statement, flags, verdict):
+    """Each trial of a bare subject starts CUDA, which is slow on a GPU that others use."""
+    library = compile_source("slow.so", TEMPLATE % statement, language="cpp")
+    words = "check", "allocator", f"{library}:take,give", "--case=alloc.error.no_stale/", *flags
+    command = sys.executable, "-c", WITH_A_SHORT_DEFAULT_DEADLINE, *words, "--backend=sim"
+    said = sim.shell(shlex.join(command)).stdout
+    assert f": 1 {verdict}" in said or f", 1 {verdict}" in said, said
 
 
 def test_a_daemon_that_a_subject_starts_does_not_outlive_the_check(sim, check_with):

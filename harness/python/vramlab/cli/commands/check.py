@@ -99,7 +99,7 @@ def parser() -> Parser:
         metavar="FILE",
         help="write the lines run of a subject built with --coverage; else its call sites failed",
     )
-    add_common(parser, "for each case (default 30; 300 on a GPU)")
+    add_common(parser, "for each case (default: 30 for each of its trials; 300 on a GPU)")
     return parser
 
 

@@ -130,7 +130,8 @@ def ask_runner(
         if order:
             search_record.write(session.directory, order)
         # A search times its own moves, and a user's --timeout may be for a subject that is slow.
-        patience = Patience(seconds, None) if order or settings.timeout else Patience(seconds)
+        is_fixed = order or settings.timeout
+        patience = Patience(seconds, None, False) if is_fixed else Patience(seconds)
         ending, output = runner.run(task, patience, settings.cancelled)
         played = search_record.read(session.directory) if order else None
         capture, status = session.read_capture(), session.status()

@@ -25,9 +25,11 @@ _ANSWER_SECONDS = 1.5
 
 
 class Patience(NamedTuple):
-    seconds: float  # for the whole case
+    seconds: float
     # Of processor time, for one call into the subject in which it calls nothing of CUDA's.
     spin_seconds: float | None = _SPIN_SECONDS
+    # A case may make hundreds of trials, and on a shared GPU each may take seconds to start CUDA.
+    is_for_each_trial: bool = True
 
 
 class Setup(NamedTuple):
@@ -101,12 +103,16 @@ class Runner:
     def run(self, task: str, patience: Patience, cancelled: threading.Event) -> tuple[Ending, str]:
         """Also returns all that the task wrote. None of its processes is left in the group."""
         questions, watch = self.session.socket, Watch(self.outcome, patience.spin_seconds)
-        start, answered = time.monotonic(), questions.answering_seconds
+        start, trials = time.monotonic(), 0
+        timed_from = start - questions.answering_seconds
         program, timed_out = self._begin(task), False
         while not timed_out:
             if cancelled.is_set():
                 raise CancelledError
-            deadline = start + patience.seconds + questions.answering_seconds - answered
+            if patience.is_for_each_trial and watch.trials_begun != trials:
+                trials = watch.trials_begun
+                timed_from = time.monotonic() - questions.answering_seconds
+            deadline = timed_from + questions.answering_seconds + patience.seconds
             self._status = program.wait(program.pid, min(time.monotonic() + LOOK_SECONDS, deadline))
             if self._status is not None or questions.stopped:
                 break
