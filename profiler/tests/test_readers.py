@@ -77,7 +77,7 @@ def test_perfetto_opens_the_trace(vramlab, perfetto):
     counters = ask("select name from process_counter_track order by 1")
     names = "GPU 0 allocated", "GPU 0 charged", "GPU 0 limit", "pinned"
     assert counters == [[f"{name} bytes"] for name in names]
-    assert ["known_work 5"] in ask("select name from process")
+    assert ["known_work"] in ask("select name from process")
 
 
 def test_pytorchs_memory_viewer_opens_the_snapshot(vramlab):

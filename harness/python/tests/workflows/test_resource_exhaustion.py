@@ -175,7 +175,7 @@ ON_A_SMALL_DISK = {
     "run": "run --capture disk/capture {} -- steps repeat=2000",
     "sweep": "sweep -j 1 {} -- outcomes recovered",
     "profile": "profile {} -- steps repeat=500",
-    "fit": "fit {} -- steps take=9 give",
+    "fit": "fit {} -- outcomes",
     "check": "check allocator direct --case alloc.zero.* {}",
     "search": "check allocator direct --case alloc.search.* --sequences 1 {}",
     "replay": "replay trace.gz --allocator direct {}",
