@@ -114,6 +114,8 @@ void churn(unsigned steps, unsigned size_bits, void (*on_allocation)(block *));
 void churn_for_long(void);
 /* Takes ever larger blocks until one is refused, and gives those back. */
 void run_out_of_memory(void);
+/* Takes and frees a block whose size needs over 32 bits, if the subject grants one on a device. */
+void use_huge_block(void);
 /* Frees all but one of the blocks that start in each of CUDA's allocations. */
 void keep_one_block_per_chunk(void);
 /* Shrinks the card to a size in which the subject's growth step is small, and returns that. */

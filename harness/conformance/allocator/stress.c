@@ -106,6 +106,7 @@ static vl_status one_step(worker *self, vl_error *error) {
 }
 
 static _Thread_local timer_t preemption;
+static _Thread_local uint64_t preempt_until_ns; /* or a deadlock would not be seen as one */
 
 // NOLINTBEGIN(bugprone-signal-handler): these are bare system calls.
 static bool preempt_after(uint64_t nanoseconds) {
@@ -120,7 +121,8 @@ static void step_aside(int signal_number) {
     const int saved = errno;
     (void)signal_number;
     sched_yield();
-    preempt_after(vl_max(PREEMPT_NANOSECONDS, (vl_now_ns() - start) / 8));
+    if (start < preempt_until_ns)
+        preempt_after(vl_max(PREEMPT_NANOSECONDS, (vl_now_ns() - start) / 8));
     errno = saved;
 }
 // NOLINTEND(bugprone-signal-handler)
@@ -130,6 +132,7 @@ static void step_aside(int signal_number) {
 static bool start_preempting(void) {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG};
     event._sigev_un._tid = vl_thread_id();
+    preempt_until_ns = vl_now_ns() + 2 * (uint64_t)run.milliseconds * 1000000;
     return is_simulated() && !timer_create(CLOCK_MONOTONIC, &event, &preemption) &&
            preempt_after(PREEMPT_NANOSECONDS);
 }

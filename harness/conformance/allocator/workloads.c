@@ -43,6 +43,12 @@ void run_out_of_memory(void) {
     while (fixture.live_count > live_before) try_free_block(fixture.live[fixture.live_count - 1]);
 }
 
+void use_huge_block(void) {
+    block *huge =
+        tested_kind == VL_MEMORY_DEVICE ? try_allocate_block(4 * VL_GIB + 2 * VL_MIB) : NULL;
+    if (huge) free_block(huge);
+}
+
 void keep_one_block_per_chunk(void) {
     for (size_t i = fixture.live_count; i-- > 0;) {
         uint64_t chunk = holder_of(fixture.live[i]->address)->key;

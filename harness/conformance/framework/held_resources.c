@@ -16,7 +16,7 @@ static _Atomic uint64_t heap_count, heap_bytes;
 static struct {
     uint64_t serial, heap_count, heap_bytes, charged;
 } baseline;
-static uint64_t disowned[64];
+static uint64_t disowned[128];
 static size_t disowned_count;
 
 /* A copy of the ledger: first the ranges of memory in order, then the rest. */

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from fixtures.defects import DEFECTS, designs, hidden, ordering
-from fixtures.defects.defect import CACHE, SIMPLE, SLABS, STREAMS
+from fixtures.defects.defect import CACHE, SIMPLE, SLABS, STREAMS, before
 
 CACHE_SYMBOLS = ":cache_alloc,cache_free,cache_release"
 BARE = {CACHE: CACHE_SYMBOLS, STREAMS: CACHE_SYMBOLS, SIMPLE: ":mapped_alloc,mapped_free"}
@@ -142,6 +142,14 @@ def test_a_users_single_queue_changes_no_verdict(gpu, build, is_sound):
     one_queue = {"CUDA_DEVICE_MAX_CONNECTIONS": "1"}
     run = gpu.check("allocator", subject, "--case", exactly(defect.case), env=one_queue)
     assert run.cases[defect.case]["verdict"] == ("pass" if is_sound else "fail"), run.stdout
+
+
+def test_a_deadlock_among_preempted_threads_is_seen_as_one(sim, build):
+    again = "if (native && pool->limit == 6 << 20) pthread_mutex_lock(&pool->lock);"
+    subject = build(STREAMS, before("if (found) {", again))
+    case = sim.check("allocator", subject, "--case", "alloc.limit.enforced/").result["cases"][0]
+    assert {finding["kind"] for finding in case["findings"]} == {"deadlock"}
+    assert "8 threads" in case["message"]
 
 
 def not_passed(run):

@@ -78,10 +78,9 @@ static void no_host_touch(void) {
     destroy();
 }
 
-static held_resources after_rounds(int rounds) {
-    static const uint64_t sizes[] = {700, 70 * VL_KIB, 3 * VL_MIB, 5000};
+static held_resources after_rounds(const uint64_t *sizes, size_t count, int rounds) {
     for (int round = 0; round < rounds; round++) {
-        for (size_t i = 0; i < VL_COUNT(sizes); i++) allocate_block(sizes[i]);
+        for (size_t i = 0; i < count; i++) allocate_block(sizes[i]);
         free_block(fixture.live[fixture.live_count - 3]);
         while (fixture.live_count > 1) free_block(fixture.live[1]);
         synchronize();
@@ -90,14 +89,23 @@ static held_resources after_rounds(int rounds) {
     return resources_held();
 }
 
-static void bounded(void) {
-    create();
-    allocate_block(1); /* keeps a page, which makes small requests quick on a GPU */
-    held_resources early = after_rounds(100), late = after_rounds(900);
+static void repeat_pattern(const uint64_t *sizes, size_t count, int rounds) {
+    const held_resources early = after_rounds(sizes, count, 100);
+    const held_resources late = after_rounds(sizes, count, rounds - 100);
     CHECK_NO_EXCESS(&late, &early,
                     "repeating one pattern of allocations and frees, the subject gained %s between "
-                    "round 100 and round 1000",
-                    excess);
+                    "round 100 and round %d",
+                    excess, rounds);
+}
+
+static void bounded(void) {
+    static const uint64_t few[] = {700, 70 * VL_KIB, 3 * VL_MIB, 5000};
+    uint64_t one_per_octave[15];
+    for (size_t i = 0; i < VL_COUNT(one_per_octave); i++) one_per_octave[i] = (421U << i) + 3;
+    create();
+    allocate_block(1); /* keeps a page, which makes small requests quick on a GPU */
+    repeat_pattern(few, VL_COUNT(few), 1000);
+    repeat_pattern(one_per_octave, VL_COUNT(one_per_octave), 200);
 }
 
 static void expect_null_free_is_harmless(void) {

@@ -6,8 +6,27 @@
 #include <cuda.h>
 #include <stdlib.h>
 
+/* Long enough for a 16-bit counter to wrap, and for periodic housekeeping to find old blocks. A
+ * subject that asks CUDA each time has neither, and is slow. */
+static void let_blocks_age(void) {
+    enum { PAIRS = 66000, MOST_MISSES = 100, MOST_SECONDS = 5 };
+    const uint64_t deadline = vl_now_ns() + MOST_SECONDS * (uint64_t)1000000000;
+    for (uint64_t bytes = 300; bytes < 16 * VL_MIB; bytes *= 5) {
+        fill_ends(allocate_block(bytes));
+        free_block(allocate_block(2 * bytes));
+    }
+    for (int pairs = 0, misses = 0; pairs < PAIRS && misses < MOST_MISSES; pairs++) {
+        if (vl_now_ns() > deadline) break;
+        block *taken = allocate_block(300);
+        misses += calls.acquired_bytes > 0;
+        free_block(taken);
+    }
+    expect_all_intact();
+}
+
 static held_resources after_one_life(bool with_churn) {
     mixed_scenario();
+    if (with_churn && is_simulated()) let_blocks_age();
     if (with_churn) churn(200, 23, NULL);
     if (with_churn) churn_for_long();
     destroy();

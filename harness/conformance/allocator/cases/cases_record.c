@@ -3,7 +3,7 @@
 #include "conformance/allocator/pending_reads.h"
 #include "conformance/framework/threads.h"
 
-enum { OTHER = 4 /* the first of the streams that blocks are recorded on */ };
+enum { OTHER = 4 /* the first of the streams that blocks are recorded on */, IDLE_STREAMS = 70 };
 
 static const uint64_t sizes[] = {1000, VL_MIB, 6 * VL_MIB};
 
@@ -67,6 +67,17 @@ static void finish_streams_in_order(const unsigned *order, unsigned count, uint6
     attack_and_end(bytes, false);
 }
 
+/* More streams than a subject's array or mask of them is likely to hold. */
+static void record_after_many_idle_streams(void) {
+    set_activity("%d idle streams had been recorded first", IDLE_STREAMS);
+    block *taken = allocate_and_write(own_stream(0), VL_MIB);
+    for (int i = 0; i < IDLE_STREAMS; i++) try_record(taken, new_stream());
+    const stream_hold busy = read_later(taken, stream_at(OTHER));
+    if (!try_record(taken, stream_at(OTHER))) wait_for_read(busy, stream_at(OTHER));
+    free_written(taken);
+    attack_and_end(VL_MIB, false);
+}
+
 static void all_streams(void) {
     static const unsigned orders[][3] = {{1, 2, 3}, {1, 3, 2}, {2, 1, 3},
                                          {2, 3, 1}, {3, 1, 2}, {3, 2, 1}};
@@ -90,6 +101,8 @@ static void all_streams(void) {
         free_written(taken);
         attack_and_end(sizes[i], false);
     }
+    /* On a GPU, so many streams would share hardware queues with the one that is held. */
+    if (is_simulated()) record_after_many_idle_streams();
 }
 
 static held_resources after_rounds(int rounds) {

@@ -145,7 +145,7 @@ static void idle(void) {
         release();
         expect_no_idle_chunk();
     }
-    churn_for_long();
+    if (!fixture.elsewhere) churn_for_long();
     free_all_blocks();
     synchronize();
     expect_release_of_all("the device was idle");
@@ -223,6 +223,8 @@ static void count(void) {
         EXPECT(!counted_release(), "a second release in a row still found memory to give back");
         fill_ends(allocate_block(3 * VL_MIB));
     }
+    use_huge_block();
+    counted_release();
 }
 
 const test_case release_cases[] = {
@@ -230,7 +232,7 @@ const test_case release_cases[] = {
      "Before reporting out-of-memory, the allocator gives back its idle memory and tries again."},
     {"alloc.limit.enforced", MUST, VL_CAP_LIMIT | MAIN_KIND_ONLY | ALSO_ELSEWHERE, limit_enforced,
      "Live bytes never pass the limit, and a free restores room."},
-    {"alloc.release.idle", MUST, VL_CAP_RELEASE, idle,
+    {"alloc.release.idle", MUST, VL_CAP_RELEASE | ALSO_ELSEWHERE, idle,
      "Release gives back every wholly idle chunk."},
     {"alloc.release.keeps_live", MUST, VL_CAP_RELEASE, keeps_live,
      "Release keeps a chunk with a live or protected block, unless it waits for the work first."},

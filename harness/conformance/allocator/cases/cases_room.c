@@ -58,12 +58,24 @@ static void fill_odd_limit(const void *unused) {
     destroy();
 }
 
+/* The subject need not grow that far, but a limit that is cut to 32 bits is soon reached. */
+static void pass_low_bits_of_limit(const void *unused) {
+    const uint64_t low_bits = 64 * VL_MIB;
+    (void)unused;
+    fixture.limit_bytes = 4 * VL_GIB + low_bits;
+    set_activity("under a limit of %s", size_text(fixture.limit_bytes));
+    if (!try_create()) return;
+    allocate_block(2 * low_bits);
+    destroy();
+}
+
 static void whole_limit(void) {
     /* Powers of two, which any rounding of sizes leaves as they are. */
     uint64_t limit = 64 * VL_MIB;
     while (limit < vl_min(subject.ops.growth_step, 256 * VL_MIB)) limit *= 2;
     for (int i = 0; i < 2; i++, limit *= 2) try_afresh(grant_limit, &limit);
     if (!subject.ops.oom_wait_ms) try_afresh(fill_odd_limit, NULL);
+    if (tested_kind == VL_MEMORY_DEVICE) try_afresh(pass_low_bits_of_limit, NULL);
 }
 
 /* A subject that backs off takes slabs of sizes that it never has otherwise. */

@@ -102,6 +102,24 @@ static void huge_fails(void) {
     expect_out_of_memory(SIZE_MAX);
 }
 
+/* A cache that compares only the low bits of sizes takes a huge request for a block that it has. */
+static void ask_for_a_cached_size_and_more(void) {
+    leave_ample_room(); /* so that a sound subject takes no gigabytes */
+    for (uint64_t bytes = 512; bytes <= 32 * VL_MIB; bytes *= subject.ops.oom_wait_ms ? 256 : 4) {
+        set_activity("just after a block of %s was freed", size_text(bytes));
+        for (int is_impossible = 0; is_impossible <= 1; is_impossible++) {
+            try_allocate_block(bytes);
+            free_all_blocks();
+            synchronize();
+            if (is_impossible)
+                expect_out_of_memory(((uint64_t)1 << 62) + bytes);
+            else
+                try_allocate_block(4 * VL_GIB + bytes);
+            free_all_blocks();
+        }
+    }
+}
+
 static void no_wrap(void) {
     static const uint64_t margins[] = {0, 1, 255, 256, 511, 4095, 2 * VL_MIB - 1, 16 * VL_MIB - 1};
     create();
@@ -111,6 +129,7 @@ static void no_wrap(void) {
         for (uint64_t bytes = 1; bytes <= 16 * VL_MIB; bytes *= 4) allocate_block(bytes);
         free_all_blocks();
     }
+    ask_for_a_cached_size_and_more();
 }
 
 static void over_4gib(void) {
@@ -146,6 +165,6 @@ const test_case size_cases[] = {
     {"alloc.zero.no_leak", MUST, ALWAYS, zero_no_leak, "Zero-byte requests accumulate nothing."},
     {"alloc.huge.fails", MUST, ALWAYS, huge_fails, "A request larger than the device is OOM."},
     {"alloc.huge.no_wrap", MUST, ALSO_ELSEWHERE, no_wrap,
-     "Rounding and padding never wrap a huge size into a small one."},
+     "Rounding, padding and narrowing never turn a huge size into a small one."},
     {"alloc.huge.over_4gib", MUST, ALWAYS, over_4gib, "Sizes and offsets have 64 bits."},
     {0}};

@@ -18,6 +18,7 @@ static void varied_use(void) {
     allocate_and_write(own_stream(1), 3 * VL_MIB);
     drain_and_check_reads();
     free_all_blocks();
+    use_huge_block();
     release();
 }
 

@@ -13,7 +13,8 @@ enum {
     MOST_IN_SLAB = 600,
     MANY_BLOCKS = 300,
     WARM_UP_ROUNDS = 8,
-    JUDGED_ROUNDS = 3
+    JUDGED_ROUNDS = 3,
+    EMPTYINGS = 40
 };
 
 /* What the subject does for a size. Two sizes that differ in this have a threshold between them. */
@@ -138,14 +139,14 @@ static void cross_threshold(const void *argument) {
 }
 
 /* A cache may keep only so many blocks or bytes, and gives the rest back. */
-static void overflow_cache(const void *bytes) {
-    set_activity("freeing %d blocks of %s, and taking as many again", MANY_BLOCKS,
-                 size_text(*(const uint64_t *)bytes));
+static void overflow_cache(const void *argument) {
+    const uint64_t bytes = *(const uint64_t *)argument;
+    const size_t count = vl_min(MANY_BLOCKS, 5 * VL_GIB / bytes);
+    set_activity("freeing %zu blocks of %s, and taking as many again", count, size_text(bytes));
     begin_counting_resources();
     create();
     for (int round = 0; round < 2; round++) {
-        while (fixture.live_count < MANY_BLOCKS && try_sound_block(*(const uint64_t *)bytes))
-            continue;
+        while (fixture.live_count < count && try_sound_block(bytes)) continue;
         expect_all_intact();
         while (fixture.live_count > 2) free_block(fixture.live[round ? fixture.live_count - 1 : 1]);
     }
@@ -163,13 +164,14 @@ static void on_both_sides(void) {
     for (uint64_t bytes = VL_KIB; bytes <= (tested_kind == VL_MEMORY_PINNED ? VL_KIB : VL_MIB);
          bytes *= 1024)
         run_trial(overflow_cache, &bytes, false);
+    if (is_simulated() && tested_kind == VL_MEMORY_DEVICE)
+        run_trial(overflow_cache, &(uint64_t){256 * VL_MIB}, false);
     conclude("pass", "%zu thresholds were found", threshold_count);
 }
 
 /* Whether rounds of so many blocks, all freed at the end of each, stop taking memory from CUDA. */
-static bool settles(uint64_t bytes, size_t count, slab_shape *shape) {
+static bool settles_now(uint64_t bytes, size_t count, slab_shape *shape) {
     uint64_t taken = 0;
-    create();
     for (int round = 0, quiet = 0; quiet < JUDGED_ROUNDS && round < WARM_UP_ROUNDS + JUDGED_ROUNDS;
          round++) {
         for (taken = 0; fixture.live_count < count; taken += calls_made(misses()))
@@ -180,15 +182,40 @@ static bool settles(uint64_t bytes, size_t count, slab_shape *shape) {
         quiet = taken ? 0 : quiet + 1;
     }
     if (taken) blame_last_acquisition();
-    destroy();
     return !taken;
+}
+
+static bool settles(uint64_t bytes, size_t count, slab_shape *shape) {
+    create();
+    const bool has_settled = settles_now(bytes, count, shape);
+    destroy();
+    return has_settled;
 }
 
 #define WAY_OUT "if that is by design, use --declare excludes=steady_state"
 
+/* A cache that still counts what it has given back takes itself for full, and keeps nothing. */
+static void expect_to_settle_again(uint64_t bytes, bool by_release) {
+    create();
+    for (int i = 0; i < EMPTYINGS; i++) {
+        while (fixture.live_count < 4) allocate_block(bytes);
+        free_all_blocks();
+        synchronize();
+        if (by_release)
+            release();
+        else
+            try_impossible(2 * CARD_BYTES);
+    }
+    CHECK(settles_now(bytes, 4, NULL),
+          "after %d %s, rounds of 4 blocks of %s never stop asking CUDA for memory, though they "
+          "did at first; " WAY_OUT,
+          EMPTYINGS, by_release ? "releases" : "requests that ran out of memory", size_text(bytes));
+    destroy();
+}
+
 static void steady(void) {
-    bool below_settles = false, any_settles = false;
-    uint64_t tested_slab = 0;
+    bool below_settles = false;
+    uint64_t tested_slab = 0, largest_that_settles = 0;
     for (uint64_t bytes = 512; bytes <= 8 * VL_MIB; bytes *= 4) {
         slab_shape shape = {0};
         const bool round_size_settles = settles(bytes, 4, &shape);
@@ -200,7 +227,8 @@ static void steady(void) {
                   "rounds of 4 blocks of %s never stop asking CUDA for memory, though those of %s "
                   "and of %s do; " WAY_OUT,
                   size_text(odd[i]), size_text(bytes / 4), size_text(bytes));
-        any_settles |= below_settles = round_size_settles;
+        below_settles = round_size_settles;
+        if (round_size_settles) largest_that_settles = bytes;
         const uint64_t count = shape.bytes / bytes * 5 / 2;
         if (!round_size_settles || !shape.bytes || shape.bytes == tested_slab ||
             count > MOST_IN_SLAB || count * bytes > 128 * VL_MIB)
@@ -211,15 +239,18 @@ static void steady(void) {
               "stop asking CUDA for memory, though smaller rounds do; " WAY_OUT,
               (unsigned long long)count, size_text(bytes), size_text(shape.bytes));
     }
-    if (!any_settles)
+    if (!largest_that_settles)
         UNSUPPORTED("no round of blocks was served from a cache; see alloc.growth.warm");
+    if (subject.ops.release) expect_to_settle_again(largest_that_settles, true);
+    if (subject.ops.oom_wait_ms <= 10) expect_to_settle_again(largest_that_settles, false);
 }
 
-const test_case threshold_cases[] = {{"alloc.threshold.both_sides", MUST, ALWAYS, on_both_sides,
-                                      "Blocks are sound on both sides of each size and count at "
-                                      "which the allocator changes its ways."},
-                                     {"alloc.growth.steady", MUST, VL_CAP_CACHE | STEADY_STATE,
-                                      steady,
-                                      "A repeated round stops asking CUDA for memory, also with "
-                                      "odd sizes and when it takes several slabs."},
-                                     {0}};
+const test_case threshold_cases[] = {
+    {"alloc.threshold.both_sides", MUST, ALWAYS, on_both_sides,
+     "Blocks are sound on both sides of each size and count at "
+     "which the allocator changes its ways."},
+    {"alloc.growth.steady", MUST, VL_CAP_CACHE | STEADY_STATE, steady,
+     "A repeated round stops asking CUDA for memory, also with "
+     "odd sizes, when it takes several slabs, and after the cache has "
+     "been emptied."},
+    {0}};
