@@ -87,8 +87,8 @@ static bool give_way(void) {
 void note_progress(void) {
     static _Thread_local pid_t self;
     if (!self) self = vl_thread_id();
-    active_thread = self;
-    stalled = 0;
+    atomic_store_explicit(&active_thread, self, memory_order_relaxed);
+    atomic_store_explicit(&stalled, 0, memory_order_relaxed);
     polls = 0;
 }
 

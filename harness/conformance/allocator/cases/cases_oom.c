@@ -87,6 +87,27 @@ static void free_then_fit(void) {
     }
 }
 
+/* The ledger cannot see a slot, a range of addresses or a share of a quota that a refusal keeps. */
+static void repeated(void) {
+    const uint64_t wanted = 64 * VL_MIB;
+    const int tries = subject.ops.oom_wait_ms ? 4 : 40;
+    int refusals = 0;
+    create();
+    free_block(allocate_block(wanted));
+    synchronize();
+    release();
+    leave_room(0);
+    for (uint64_t bytes = 4 * VL_GIB; bytes >= VL_MIB; bytes /= 4) {
+        for (int i = 0; i < tries; i++) refusals += !try_allocate_block(bytes);
+        free_all_blocks();
+    }
+    set_card_bytes(CARD_BYTES);
+    synchronize();
+    EXPECT_AS("refusal", try_allocate_block(wanted),
+              "after %d requests had run out of memory, %s failed on an empty card (%s)", refusals,
+              step_text(&fixture.last), status_text(&fixture.last));
+}
+
 const test_case oom_cases[] = {
     {"alloc.oom.live_blocks_intact", MUST, ALWAYS, live_blocks_intact,
      "Handling out-of-memory never releases memory that holds a live block."},
@@ -94,4 +115,6 @@ const test_case oom_cases[] = {
      "Lasting out-of-memory is reported within the declared wait."},
     {"alloc.oom.free_then_fit", MUST, ALSO_ELSEWHERE, free_then_fit,
      "On a full device, freeing a block makes room for one of the same size."},
+    {"alloc.oom.repeated", MUST, ALWAYS, repeated,
+     "However many requests run out of memory, what fitted before fits again once there is room."},
     {0}};

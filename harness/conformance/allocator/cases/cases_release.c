@@ -20,6 +20,10 @@ static void releases_cache(void) {
     room = leave_ample_room();
     cache_most_of_the_room();
     expect_room_for_large_block(own_stream(0), room, "all of it was idle");
+    /* A subject that maps page by page gets far into this before it has to undo it. */
+    if (!try_allocate_block_on(own_stream(0), 2 * room))
+        expect_room_for_large_block(own_stream(0), room, "a larger request had just been refused");
+    free_all_blocks();
     if (declares(VL_CAP_STREAMS)) {
         release();
         cache_most_of_the_room();
@@ -152,6 +156,18 @@ static void idle(void) {
     use_and_free_some();
     synchronize();
     expect_release_of_all("several streams had used it");
+    try_allocate_block(2 * leave_ample_room());
+    set_card_bytes(CARD_BYTES);
+    free_all_blocks();
+    synchronize();
+    expect_release_of_all("a request for twice the room had been made");
+    if (declares(VL_CAP_ALIGN)) {
+        fixture.alignment = vl_min(subject.ops.max_alignment, 64 * VL_KIB);
+        use_and_free_some();
+        fixture.alignment = 0;
+        synchronize();
+        expect_release_of_all("its blocks had been asked for with a larger alignment");
+    }
     if (!declares(VL_CAP_THREADS)) return;
     on_another_thread(use_and_free_some);
     synchronize();
@@ -178,6 +194,9 @@ static void keeps_live(void) {
     create();
     release_beside_a_sliver(true);
     release_beside_a_sliver(false);
+    /* Nor is it idle when a count of its blocks wraps. */
+    while (fixture.live_count <= UINT8_MAX + 2) allocate_block(1), release();
+    free_all_blocks();
     for (int i = 0; i < 64; i++) fill_ends(allocate_block(i % 8 ? random_size(20) : 5 * VL_MIB));
     for (size_t i = fixture.live_count - 1; i < fixture.live_count; i -= 3)
         free_block(fixture.live[i]);
