@@ -93,6 +93,16 @@ def test_a_planted_defect_is_cut_to_a_trace_and_a_c_file_that_show_it(
     assert run_c_file(sim, shrunk["c_file"], sound).code == 0
 
 
+def test_a_trace_with_a_pause_must_pass_more_than_once(sim, build_allocator):
+    second_time = 'if (request->bytes == 8192 && mkdir("played", 0700)) abort();'
+    patch = before("found->live = true;", second_time)
+    patch |= before("#include <stdlib.h>", "#include <sys/stat.h>\n")
+    (sim.folder / "trace.csv").write_text("op,id,bytes,pause\nalloc,1,8192,before alloc.device 1\n")
+    flags = "--case=alloc.search.pauses/", "--trace", "trace.csv"
+    run = sim.check("allocator", build_allocator(STREAMS, patch), *flags)
+    assert run.cases["alloc.search.pauses"]["verdict"] == "crash"
+
+
 def test_a_search_is_the_same_for_one_seed_and_differs_for_another(sim):
     def search(*flags):
         words = "allocator", "auto_growth", "--case", "alloc.search.faults"

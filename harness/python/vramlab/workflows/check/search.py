@@ -28,6 +28,7 @@ _SHRINKING_SECONDS = 10, 60  # the least and the most; between them, the budget
 _LONGEST_SEQUENCE_SECONDS = 300
 # A search goes on past a failure, until so many sequences have shown nothing new.
 _MOST_REPEATS, _MOST_REPEATS_ON_A_GPU = 6, 1
+_REPLAYS_OF_PAUSES = 2
 _COUNTS = ("moves", "faults", "pauses")
 _STALLS = ("deadlock", "hang", "deadline")
 
@@ -184,6 +185,11 @@ class _Search:
     def run(self, budget_seconds: float) -> CaseOutcome:
         order, settings = self._order, self._settings
         whole, played = self._ask(order._replace(budget_seconds=budget_seconds), settings)
+        has_pauses = any(move.pause_points for move in unpack(order.given or b""))
+        # On a busy machine a thread can seem blocked when it is not, and a pause then ends early.
+        for _ in range(_REPLAYS_OF_PAUSES if has_pauses else 0):
+            if not whole.raw_findings and whole.verdict == "pass":
+                whole, played = self._ask(order, settings)
         if not whole.raw_findings and whole.verdict == "pass" and order.given:
             missed = _missed(order.given, played.latest)
             return whole._replace(verdict="unexercised", message=missed) if missed else whole
