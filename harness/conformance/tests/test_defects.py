@@ -202,6 +202,13 @@ def test_a_sound_cache_passes(vramlab, build, source):
     assert (run.code, verdicts_other_than_pass(run).keys() - allowed) == (0, set()), run.stdout
 
 
+def test_a_footprint_that_steps_up_once_is_no_leak(sim, build):
+    once = "static int calls; if (++calls == 2000) grow(pool, 1, request->device, error);"
+    subject = build(CACHE, before("piece *found = first_fit(", once))
+    run = sim.check("allocator", subject, "--case=alloc.basic.bounded/")
+    assert run.code == 0, run.stdout
+
+
 def test_a_kernel_of_the_subjects_that_keeps_stream_order_raises_no_alarm(vramlab, build):
     subject = build(STREAMS, designs.DEVICE_ONLY | hidden.poisoning("request->stream"))
     cases = "--case=alloc.kernel.data", "--case=alloc.stream.ordered", "--case=alloc.basic.stable"

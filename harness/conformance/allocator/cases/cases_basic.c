@@ -92,9 +92,15 @@ static held_resources after_rounds(const uint64_t *sizes, size_t count, int roun
 static void repeat_pattern(const uint64_t *sizes, size_t count, int rounds) {
     const held_resources early = after_rounds(sizes, count, 100);
     const held_resources late = after_rounds(sizes, count, rounds - 100);
+    held_resources later = late;
+    if (!excess_text(&late, &early)) return;
+    /* A ring that fills grows once. A leak goes on, even in a pool that doubles. */
+    for (int round = 0; round < 3 * rounds && !excess_text(&later, &late); round += 100)
+        later = after_rounds(sizes, count, 100);
+    if (!excess_text(&later, &late)) return;
     CHECK_NO_EXCESS(&late, &early,
                     "repeating one pattern of allocations and frees, the subject gained %s between "
-                    "round 100 and round %d",
+                    "round 100 and round %d, and went on growing",
                     excess, rounds);
 }
 
