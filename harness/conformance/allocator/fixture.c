@@ -97,8 +97,9 @@ vl_status perform(step now) {
 
 /* The hook may make calls of its own, and then fixture.last is theirs; so it is put back. */
 static bool finish_step(void) {
+    if (!fixture.after_step) return fixture.last.status == VL_OK;
     const step done = fixture.last;
-    if (fixture.after_step) fixture.after_step(&done);
+    fixture.after_step(&done);
     fixture.last = done;
     return done.status == VL_OK;
 }

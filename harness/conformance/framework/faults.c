@@ -21,7 +21,7 @@ const call_stack *rejected_free_stack;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static fault_plan plan;
 static uint64_t counted;
-static vl_point_set points_called; /* those that `calls.last` has, which is slow to clear whole */
+static vl_point_set points_called; /* those that `calls` has, which is slow to clear whole */
 static _Atomic uint64_t fired;
 static unsigned current_operation;
 static bool has_started; /* until then, the subject may be loading a framework */
@@ -60,6 +60,7 @@ static int decide(const vl_event *event) {
     int error = plan.error ? plan.error : vl_point_error(event->point);
     if (!fired++) announce_first_fault(event, error);
     calls.injected[event->point]++;
+    points_called |= (vl_point_set)1 << event->point;
     the_outcome->calls[event->point].failed++;
     if (vl_point_in(event->point, VL_ONLY(DEVICE_GET) | VL_ONLY(DEVICE_SET)))
         calls.restore_refused |= current_context() != context_on_entry;
@@ -135,10 +136,13 @@ void watch_calls(void) {
 
 void reset_calls(void) {
     pthread_mutex_lock(&lock);
-    for (vl_point_set left = points_called; left; left &= left - 1)
-        calls.last[__builtin_ctzll(left)] = (vl_event){0};
-    points_called = 0;
-    memset(&calls, 0, offsetof(call_log, last));
+    for (; points_called; points_called &= points_called - 1) {
+        const int point = __builtin_ctzll(points_called);
+        calls.made[point] = calls.injected[point] = 0;
+        calls.last[point] = (vl_event){0};
+    }
+    calls.acquired_bytes = calls.failures = 0;
+    calls.card_was_full = calls.restore_refused = false;
     pthread_mutex_unlock(&lock);
 }
 
