@@ -65,8 +65,8 @@ def main() -> None:
     print("The whole command, on the simulator")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        timed("check allocator pool", folder, "check", "allocator", "pool")
-        timed("check allocator facade", folder, "check", "allocator", "facade")
+        for subject in "pool", "facade", "arena", "direct":
+            timed(f"check allocator {subject}", folder, "check", "allocator", subject)
         timed("check allocator cub, which fails", folder, "check", "allocator", "cub", code=1)
         timed("check", folder, "check")
         write_late_failure(folder)
