@@ -12,6 +12,7 @@ typedef struct lane {
      * now on. That goes for every thread: how threads order each other cannot be seen from here. */
     uint64_t observed;
     CUstream name;
+    struct job *last_waiting;
     struct lane *next_unused;
 } lane;
 

@@ -5,7 +5,9 @@
 #include <signal.h>
 
 typedef struct job {
-    struct job *next;
+    struct job *next;   /* in `waiting` */
+    struct job *behind; /* of the same lane, and not in `waiting` until this one has ended */
+    uint64_t serial;
     work work;
     view to, from;
     occasion occasion;
@@ -14,8 +16,10 @@ typedef struct job {
     bool running; /* a callback, on its own thread */
 } job;
 
-/* In the order of submission, so whatever a job comes after is ahead of it. */
+/* The first job of each lane, so that a long backlog is not searched each time that a job ends.
+ * They are in the order of submission, so whatever a job comes after is ahead of it. */
 static job *waiting, **waiting_end = &waiting;
+static job **callback_for_this_thread; /* set while a thread that has run one could take another */
 
 uint64_t skipped_launches;
 
@@ -41,13 +45,16 @@ static void finish(job *ended) {
 
 /* As on hardware, a callback runs off the caller's thread: it may wait for that thread. */
 static void *run_callback(void *argument) {
-    job *running = argument;
-    running->work.callback(running->work.argument);
-    model_lock();
-    running->work.kind = WORK_NOTHING;
-    running->running = false;
-    run_ready_work();
-    model_unlock(NULL);
+    for (job *running = argument; running; model_unlock(NULL)) {
+        running->work.callback(running->work.argument);
+        model_lock();
+        running->work.kind = WORK_NOTHING;
+        running->running = false;
+        running = NULL;
+        callback_for_this_thread = &running;
+        run_ready_work();
+        callback_for_this_thread = NULL;
+    }
     return NULL;
 }
 
@@ -63,7 +70,10 @@ pthread_t start_model_thread(void *(*body)(void *), void *argument) {
 
 static void start_callback(job *ready) {
     clock_observe(&ready->after); /* it may tell the host, by means that we cannot see */
-    pthread_detach(start_model_thread(run_callback, ready));
+    if (callback_for_this_thread && !*callback_for_this_thread)
+        *callback_for_this_thread = ready;
+    else
+        pthread_detach(start_model_thread(run_callback, ready));
     ready->running = true;
 }
 
@@ -122,11 +132,19 @@ static bool try_to_run(job *ready) {
     return true;
 }
 
+static void insert_in_order(job **link, job *added) {
+    while (*link && (*link)->serial < added->serial) link = &(*link)->next;
+    added->next = *link;
+    *link = added;
+}
+
 void run_ready_work(void) {
     for (waiting_end = &waiting; *waiting_end;) {
         job *next = *waiting_end;
         if (try_to_run(next)) {
             *waiting_end = next->next;
+            if (next->behind) insert_in_order(waiting_end, next->behind);
+            if (next->when.lane->last_waiting == next) next->when.lane->last_waiting = NULL;
             free(next);
         } else {
             waiting_end = &next->next;
@@ -138,12 +156,27 @@ void run_ready_work(void) {
 }
 
 bool is_held(const clock_set *after) {
-    for (const job *next = waiting; next; next = next->next) {
-        if (next->work.kind == WORK_HOLD && !*(bool *)next->work.argument &&
-            next->when.position <= ordered_up_to(after, next->when.lane))
-            return true;
+    for (const job *first = waiting; first; first = first->next) {
+        const uint64_t last = ordered_up_to(after, first->when.lane);
+        for (const job *next = first; next && next->when.position <= last; next = next->behind) {
+            if (next->work.kind == WORK_HOLD && !*(bool *)next->work.argument) return true;
+        }
     }
     return false;
+}
+
+static void add_to_waiting(job *added) {
+    static uint64_t serial;
+    lane *own = added->when.lane;
+    job *last = own->last_waiting;
+    added->serial = ++serial;
+    own->last_waiting = added;
+    if (last && last->when.position <= ordered_up_to(&added->after, own)) {
+        last->behind = added;
+    } else {
+        *waiting_end = added;
+        waiting_end = &added->next;
+    }
 }
 
 static void enqueue(stream *on, job *new_job) {
@@ -158,8 +191,7 @@ static void enqueue(stream *on, job *new_job) {
         clock_join(&kept->after, &on->after);
         kept->occasion.after = &kept->after;
         if (kept->from.pageable && !kept->work.skips_bytes) stage_view(&kept->from);
-        *waiting_end = kept;
-        waiting_end = &kept->next;
+        add_to_waiting(kept);
         if (kept->work.kind == WORK_CALLBACK) try_to_run(kept);
         if (!must_wait) keep_trying(kept);
     }

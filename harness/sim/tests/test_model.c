@@ -181,6 +181,32 @@ TEST(a_callback_may_wait_for_the_thread_that_queued_it) {
     OK(failures || close(ends[0]) || close(ends[1]) || cudaFree(block));
 }
 
+static uintptr_t turns_taken, turns_out_of_order;
+static void take_turn(void *turn) { turns_out_of_order += (uintptr_t)turn != turns_taken++; }
+
+TEST(a_backlog_on_several_streams_runs_in_the_order_of_its_events) {
+    enum { TURNS = 3000 };
+    cudaStream_t streams[3];
+    cudaEvent_t event = NULL;
+    int ends[2];
+    OK(pipe(ends) || cudaEventCreate(&event));
+    for (size_t i = 0; i < VL_COUNT(streams); i++) OK(cudaStreamCreate(&streams[i]));
+    OK(cudaLaunchHostFunc(streams[2], wait_for_byte, &ends[0]) ||
+       cudaEventRecord(event, streams[2]));
+    uint64_t random = 1;
+    for (uintptr_t turn = 0; turn < TURNS; turn++) {
+        cudaStream_t on = streams[vl_random(&random) % VL_COUNT(streams)];
+        OK(cudaStreamWaitEvent(on, event, 0) || cudaLaunchHostFunc(on, take_turn, (void *)turn) ||
+           cudaEventRecord(event, on));
+    }
+    assert_int_equal(write(ends[1], "", 1), 1);
+    OK(cudaEventSynchronize(event));
+    assert_int_equal(turns_taken, TURNS);
+    assert_int_equal(turns_out_of_order, 0);
+    for (size_t i = 0; i < VL_COUNT(streams); i++) OK(cudaStreamDestroy(streams[i]));
+    OK(failures || close(ends[0]) || close(ends[1]) || cudaEventDestroy(event));
+}
+
 TEST(placement_can_be_chosen) {
     for (size_t bytes = 1024; bytes <= 2 * VL_MIB; bytes *= 2048) {
         for (vl_placement placement = VL_PLACE_ADJACENT; placement <= VL_PLACE_BARELY_ALIGNED;
@@ -290,6 +316,7 @@ int main(void) {
         cmocka_unit_test(threads_share_the_device_and_give_it_all_back),
         cmocka_unit_test(a_callback_may_wait_for_the_thread_that_queued_it),
         cmocka_unit_test(a_user_object_outlives_its_graphs_and_their_launches),
+        cmocka_unit_test(a_backlog_on_several_streams_runs_in_the_order_of_its_events),
         cmocka_unit_test(placement_can_be_chosen),
         cmocka_unit_test(stream_handles_are_recycled_only_on_request),
         cmocka_unit_test(the_compute_capability_can_be_chosen),
