@@ -64,7 +64,8 @@ typedef struct outcome {
     uint64_t watchdog;         /* its thread that never waits for long, or 0 */
     uint64_t operation; /* under way, once the subject has had its first chance to start up */
     uint64_t trials;    /* and processes that have begun; each has the default deadline afresh */
-    uint64_t stalls;    /* so far */
+    _Atomic uint64_t returns; /* of calls into the subject, which tell a slow one from a hung one */
+    uint64_t stalls;          /* so far */
     char stall_kind[16], stall_message[240]; /* the driver's, for when it sends its signal */
 } outcome;
 

@@ -183,7 +183,6 @@ uint64_t faults_fired(void) { return fired; }
 unsigned operation_here(void) { return thread_operation; }
 
 void set_operation(unsigned current) {
-
     void *context = current ? current_context() : NULL;
     pthread_mutex_lock(&lock);
     has_started |= !current && current_operation & ~CREATE;
@@ -191,6 +190,7 @@ void set_operation(unsigned current) {
     refusals = 0;
     the_outcome->operation = has_started && current != CREATE ? current : 0;
     the_outcome->progress++;
+    if (!current) the_outcome->returns++;
     context_on_entry = context;
     pthread_mutex_unlock(&lock);
 }

@@ -173,9 +173,12 @@ void wait_until_helper_blocks(void) {
 
 void await_helper(void) {
     const uint64_t patience_ms = (is_simulated() ? 1000 : 10000) + subject.ops.oom_wait_ms;
+    uint64_t returns = the_outcome->returns;
     give_up_turn();
     for (standstill seen = {0}; !helper.done;) {
         nap_on(&helper.has_ended, LONG_NAP_MICROSECONDS);
+        if (returns != the_outcome->returns) seen = (standstill){0};
+        returns = the_outcome->returns;
         if (helper.id && !helper.done) look_at(helper.thread, helper.id, &seen);
         if (seen.naps_asleep * LONG_NAP_MICROSECONDS / 1000 > patience_ms)
             conclude_stalled("fail", "deadlock",

@@ -105,6 +105,17 @@ def test_the_default_deadline_is_for_each_trial(sim, compile_source, statement, 
     assert f": 1 {verdict}" in said or f", 1 {verdict}" in said, said
 
 
+@pytest.mark.parametrize(
+    ("microseconds", "case"), [(2000, "alloc.overlap.none"), (30000, "alloc.thread.cross_free")]
+)
+def test_a_slow_subject_has_not_hung(sim, compile_source, microseconds, case):
+    library = compile_source("slow.so", TEMPLATE % f"usleep({microseconds})", language="cpp")
+    words = "check", "allocator", f"{library}:take,give", f"--case={case}/", "--declare=threads"
+    command = sys.executable, "-c", WITH_A_SHORT_DEFAULT_DEADLINE, *words, "--backend=sim"
+    said = sim.shell(shlex.join(command)).stdout
+    assert ": 1 pass" in said, said
+
+
 def test_a_daemon_that_a_subject_starts_does_not_outlive_the_check(sim, check_with):
     daemon = (
         'static int once = fork() || (setsid(), symlink(realpath("/proc/self", 0), "daemon"), '

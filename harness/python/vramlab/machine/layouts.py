@@ -44,7 +44,7 @@ REPLAY_PEAKS = Struct(f"<Q{REPLAY_SPANS}Q{REPLAY_SPANS}Q")
 
 # conformance/
 CASE_OUTCOME = Struct(f"<16s2032s512s{2 * POINT_CAPACITY}Q3Q")  # one structure, in three parts
-CASE_ACTIVITY = Struct("<7Q")
+CASE_ACTIVITY = Struct("<8Q")
 CASE_STALL = Struct("<16s240s")
 CASE_BYTES = CASE_OUTCOME.size + CASE_ACTIVITY.size + CASE_STALL.size
 MOVE = Struct("<4Q2I3H2Bb3B4x")

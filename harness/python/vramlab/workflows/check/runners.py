@@ -22,14 +22,16 @@ from vramlab.workflows.check.stalls import LOOK_SECONDS, Watch
 
 _SPIN_SECONDS = 4
 _ANSWER_SECONDS = 1.5
+_MOST_DEADLINES_FOR_A_TRIAL = 10
 
 
 class Patience(NamedTuple):
     seconds: float
     # Of processor time, for one call into the subject in which it calls nothing of CUDA's.
     spin_seconds: float | None = _SPIN_SECONDS
-    # A case may make hundreds of trials, and on a shared GPU each may take seconds to start CUDA.
-    is_for_each_trial: bool = True
+    # The time starts again with each trial, which on a shared GPU may take seconds to start CUDA,
+    # and with each call that returns, since a subject that is slow has not hung.
+    is_renewed: bool = True
 
 
 class Setup(NamedTuple):
@@ -103,15 +105,18 @@ class Runner:
     def run(self, task: str, patience: Patience, cancelled: threading.Event) -> tuple[Ending, str]:
         """Also returns all that the task wrote. None of its processes is left in the group."""
         questions, watch = self.session.socket, Watch(self.outcome, patience.spin_seconds)
-        start, trials = time.monotonic(), 0
-        timed_from = start - questions.answering_seconds
+        start, trials, returns = time.monotonic(), 0, 0
+        timed_from = trial_from = start - questions.answering_seconds
         program, timed_out = self._begin(task), False
         while not timed_out:
             if cancelled.is_set():
                 raise CancelledError
-            if patience.is_for_each_trial and watch.trials_begun != trials:
-                trials = watch.trials_begun
-                timed_from = time.monotonic() - questions.answering_seconds
+            now = time.monotonic() - questions.answering_seconds
+            if patience.is_renewed and watch.trials_begun != trials:
+                trials, timed_from, trial_from = watch.trials_begun, now, now
+            if patience.is_renewed and watch.calls_returned != returns:
+                latest = trial_from + (_MOST_DEADLINES_FOR_A_TRIAL - 1) * patience.seconds
+                returns, timed_from = watch.calls_returned, min(now, latest)
             deadline = timed_from + questions.answering_seconds + patience.seconds
             self._status = program.wait(program.pid, min(time.monotonic() + LOOK_SECONDS, deadline))
             if self._status is not None or questions.stopped:

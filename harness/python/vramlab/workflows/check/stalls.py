@@ -21,6 +21,7 @@ class _Activity(NamedTuple):
     watchdog: int
     operation: int
     trials: int
+    returns: int
 
 
 def _waits_for_ever(thread: Path) -> bool:
@@ -46,15 +47,15 @@ class Watch:
         self._last: _Activity | None = None
         self._blocked_looks, self._used_before = 0, 0.0
         self.has_intervened = False
-        self.trials_begun = 0  # at the last look
+        self.trials_begun = self.calls_returned = 0  # at the last look
 
     def _activity(self) -> _Activity:
         content = self._outcome.read_bytes().ljust(layouts.CASE_BYTES, b"\0")
-        return _Activity(*layouts.CASE_ACTIVITY.unpack_from(content, layouts.CASE_OUTCOME.size)[:6])
+        return _Activity(*layouts.CASE_ACTIVITY.unpack_from(content, layouts.CASE_OUTCOME.size)[:7])
 
     def _look(self) -> tuple[str, str] | None:
         now = self._activity()
-        self.trials_begun = now.trials
+        self.trials_begun, self.calls_returned = now.trials, now.returns
         process = Path(f"/proc/{now.process}")
         used = _processor_seconds(process)
         if now != self._last:
