@@ -31,12 +31,8 @@ void churn(unsigned steps, unsigned size_bits, void (*on_allocation)(block *)) {
     }
 }
 
-/* A subject that is slow gets fewer rounds, or it would seem to hang. */
 void churn_for_long(void) {
-    enum { ROUNDS = 8, STEPS = 1200, MOST_SECONDS = 5 };
-    const uint64_t deadline = vl_now_ns() + MOST_SECONDS * (uint64_t)1000000000;
-    for (int round = 0; is_simulated() && round < ROUNDS && vl_now_ns() < deadline; round++)
-        churn(STEPS, 14, NULL);
+    if (is_simulated()) churn(10000, 14, NULL);
 }
 
 void run_out_of_memory(void) {

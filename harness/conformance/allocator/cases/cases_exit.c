@@ -9,7 +9,7 @@
 /* Long enough for a 16-bit counter to wrap, and for periodic housekeeping to find old blocks. A
  * subject that asks CUDA each time has neither, and is slow. */
 static void let_blocks_age(void) {
-    enum { PAIRS = 66000, MOST_MISSES = 100, MOST_SECONDS = 5 };
+    enum { PAIRS = 66000, MOST_MISSES = 100, MOST_SECONDS = 20 };
     const uint64_t deadline = vl_now_ns() + MOST_SECONDS * (uint64_t)1000000000;
     for (uint64_t bytes = 300; bytes < 16 * VL_MIB; bytes *= 5) {
         fill_ends(allocate_block(bytes));

@@ -114,15 +114,16 @@ class Runner:
             now = time.monotonic() - questions.answering_seconds
             if patience.is_renewed and watch.trials_begun != trials:
                 trials, timed_from, trial_from = watch.trials_begun, now, now
+            latest = trial_from + (_MOST_DEADLINES_FOR_A_TRIAL - 1) * patience.seconds
             if patience.is_renewed and watch.calls_returned != returns:
-                latest = trial_from + (_MOST_DEADLINES_FOR_A_TRIAL - 1) * patience.seconds
                 returns, timed_from = watch.calls_returned, min(now, latest)
             deadline = timed_from + questions.answering_seconds + patience.seconds
             self._status = program.wait(program.pid, min(time.monotonic() + LOOK_SECONDS, deadline))
             if self._status is not None or questions.stopped:
                 break
             if timed_out := time.monotonic() >= deadline:
-                watch.stop("deadline", overdue(patience.seconds))
+                deadlines = _MOST_DEADLINES_FOR_A_TRIAL if timed_from == latest else 1
+                watch.stop("deadline", overdue(deadlines * patience.seconds))
                 self._status = program.wait(program.pid, time.monotonic() + _ANSWER_SECONDS)
             else:
                 watch.look()
