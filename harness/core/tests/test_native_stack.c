@@ -17,6 +17,7 @@ static volatile int inner_depth, outer_depth;
 static volatile bool ends_early;
 static taken latest;
 
+// NOLINTNEXTLINE(misc-no-recursion): the depth of the stack is what is varied.
 static FRAME void take(int depth) {
     uintptr_t addresses[VL_MOST_NATIVE_FRAMES];
     if (depth) take(depth - 1);
@@ -25,6 +26,7 @@ static FRAME void take(int depth) {
     NO_TAIL_CALL();
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): the depth of the stack is what is varied.
 static FRAME void descend(int depth) {
     const void *earlier = vl_native_stack_end_at(ends_early ? __builtin_frame_address(0) : NULL);
     if (depth)
