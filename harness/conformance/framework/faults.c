@@ -8,8 +8,6 @@
 #include "trail.h"
 #include "trials.h"
 
-#include <string.h>
-
 enum { FEW_REFUSALS = 50, MANY_REFUSALS = 100000, SHORT_MS = 300, LONG_MS = 5000 };
 
 call_log calls;

@@ -88,6 +88,17 @@ CheckSettings.case_seconds = property(lambda settings: settings.timeout or 3)
 runpy.run_module("vramlab", run_name="__main__")"""
 
 
+@pytest.fixture
+def check_with_short_deadline(sim, compile_source):
+    def check(statement, *flags):
+        library = compile_source("slow.so", TEMPLATE % statement, language="cpp")
+        words = "check", "allocator", f"{library}:take,give", *flags, "--backend=sim"
+        command = sys.executable, "-c", WITH_A_SHORT_DEFAULT_DEADLINE, *words
+        return sim.shell(shlex.join(command)).stdout
+
+    return check
+
+
 @pytest.mark.parametrize(
     ("statement", "flags", "verdict"),
     [
@@ -96,23 +107,20 @@ runpy.run_module("vramlab", run_name="__main__")"""
         ("for (;;) usleep(1000), cudaFree(0), cudaGetLastError()", [], "timeout"),
     ],
 )
-def test_the_default_deadline_is_for_each_trial(sim, compile_source, statement, flags, verdict):
+def test_the_default_deadline_is_for_each_trial(
+    check_with_short_deadline, statement, flags, verdict
+):
     """Each trial of a bare subject starts CUDA, which is slow on a GPU that others use."""
-    library = compile_source("slow.so", TEMPLATE % statement, language="cpp")
-    words = "check", "allocator", f"{library}:take,give", "--case=alloc.error.no_stale/", *flags
-    command = sys.executable, "-c", WITH_A_SHORT_DEFAULT_DEADLINE, *words, "--backend=sim"
-    said = sim.shell(shlex.join(command)).stdout
+    said = check_with_short_deadline(statement, "--case=alloc.error.no_stale/", *flags)
     assert f": 1 {verdict}" in said or f", 1 {verdict}" in said, said
 
 
 @pytest.mark.parametrize(
     ("microseconds", "case"), [(2000, "alloc.overlap.none"), (30000, "alloc.thread.cross_free")]
 )
-def test_a_slow_subject_has_not_hung(sim, compile_source, microseconds, case):
-    library = compile_source("slow.so", TEMPLATE % f"usleep({microseconds})", language="cpp")
-    words = "check", "allocator", f"{library}:take,give", f"--case={case}/", "--declare=threads"
-    command = sys.executable, "-c", WITH_A_SHORT_DEFAULT_DEADLINE, *words, "--backend=sim"
-    said = sim.shell(shlex.join(command)).stdout
+def test_a_slow_subject_has_not_hung(check_with_short_deadline, microseconds, case):
+    flags = f"--case={case}/", "--declare=threads"
+    said = check_with_short_deadline(f"usleep({microseconds})", *flags)
     assert ": 1 pass" in said, said
 
 
